@@ -1,0 +1,10 @@
+find_package(nlohmann_json 3 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+add_library(observatory_core ${sources})
+add_library(observatory::core ALIAS observatory_core)
+observatory_target(observatory_core)
+target_compile_features(observatory_core PUBLIC cxx_std_17)
+target_compile_definitions(observatory_core PUBLIC OBSERVATORY_ENABLED=$<BOOL:${OBSERVATORY_ENABLED}>)
+target_include_directories(observatory_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
+target_link_libraries(observatory_core PUBLIC Threads::Threads PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,0 +1,120 @@
+// Phases: named spans of a thread's time, nested into a tree.
+#pragma once
+
+#include <observatory/detail/recording.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace observatory {
+
+namespace detail {
+OBS_DETAIL_API std::uint32_t current_path() noexcept;
+OBS_DETAIL_API Token innermost_token() noexcept;
+OBS_DETAIL_API void unwind_to(Token token) noexcept;
+OBS_DETAIL_HOT_API void record_allocation(std::size_t bytes) noexcept;
+OBS_DETAIL_HOT_API void record_free(std::size_t bytes) noexcept;
+}  // namespace detail
+
+/// A path in the phase tree, to nest work under from elsewhere. A default one is the root.
+/// Threads: copy it anywhere. It outlives its phase and its thread.
+class Context {
+ public:
+  constexpr Context() noexcept = default;
+
+ private:
+  friend class Phase;
+  friend class Task;
+  friend class Capture;
+  friend Context current_context() noexcept;
+
+  std::uint32_t path_ = 0;
+};
+
+/// The path of this thread's innermost open phase.
+[[nodiscard]] inline Context current_context() noexcept {
+  Context context;
+  if constexpr (detail::compiled_in) context.path_ = detail::current_path();
+  return context;
+}
+
+/// One call of a phase whose name is known at run time. It ends with its scope, or earlier by end().
+/// Threads: the one that made it, or the one that runs its Task.
+class Phase {
+ public:
+  /// Nests under this thread's innermost open phase. The name is copied.
+  OBS_DETAIL_MUST_NAME explicit Phase(std::string_view name) noexcept
+      : token_(detail::recording() ? detail::enter(name) : 0) {}
+
+  /// Nests under `parent`, whatever this thread has open.
+  OBS_DETAIL_MUST_NAME Phase(Context parent, std::string_view name) noexcept
+      : token_(detail::recording() ? detail::enter_under(parent.path_, name) : 0) {}
+
+  /// For OBS_PHASE only.
+  OBS_DETAIL_MUST_NAME explicit Phase(detail::Site& site) noexcept
+      : token_(detail::recording() ? detail::enter(site) : 0) {}
+
+  Phase(const Phase&) = delete;
+  Phase& operator=(const Phase&) = delete;
+  ~Phase() { end(); }
+
+  /// Ends this call and any still open inside it. A second end does nothing.
+  void end() noexcept {
+    if (detail::compiled_in && token_ != 0) detail::leave(token_);
+    token_ = 0;
+  }
+
+  /// Says what this call works on, such as a file. Memory peaks inside it are reported with this text.
+  void set_detail(std::string_view text) const noexcept {
+    if (detail::compiled_in && token_ != 0) detail::set_detail(token_, text);
+  }
+
+ private:
+  detail::Token token_;
+};
+
+/// A place in this thread's stack of phases. Threads: the one that took it.
+class PhaseMark {
+ private:
+  friend PhaseMark mark() noexcept;
+  friend void unwind_to(PhaseMark place) noexcept;
+
+  detail::Token token_ = 0;
+};
+
+/// Take one before setjmp().
+[[nodiscard]] inline PhaseMark mark() noexcept {
+  PhaseMark place;
+  if constexpr (detail::compiled_in) place.token_ = detail::innermost_token();
+  return place;
+}
+
+/// Ends the phases opened since `place`, whose destructors a longjmp() skipped.
+inline void unwind_to(PhaseMark place) noexcept {
+  if (detail::compiled_in && place.token_ != 0) detail::unwind_to(place.token_);
+}
+
+/// Charges bytes from the host's own allocator to this thread's open phases. Safe inside operator new.
+inline void record_allocation(std::size_t bytes) noexcept {
+  if (detail::recording()) detail::record_allocation(bytes);
+}
+
+/// Lowers this thread's live bytes, from which peaks are taken. Safe inside operator delete.
+inline void record_free(std::size_t bytes) noexcept {
+  if (detail::compiled_in) detail::record_free(bytes);
+}
+
+}  // namespace observatory
+
+#define OBS_DETAIL_LITERAL(name) ::std::string_view("" name "", sizeof(name) - 1)
+
+#if OBSERVATORY_ENABLED
+/// Times the rest of the scope as a phase. `name` is a string literal.
+#define OBS_PHASE(name) OBS_DETAIL_PHASE(name, __COUNTER__)
+#define OBS_DETAIL_PHASE(name, n)                                                             \
+  static ::observatory::detail::Site OBS_DETAIL_JOIN(obs_site_, n){OBS_DETAIL_LITERAL(name)}; \
+  const ::observatory::Phase OBS_DETAIL_JOIN(obs_phase_, n)(OBS_DETAIL_JOIN(obs_site_, n))
+#else
+#define OBS_PHASE(name) static_cast<void>(sizeof("" name ""))
+#endif

@@ -1,0 +1,33 @@
+// Reports: a snapshot as one string.
+#pragma once
+
+#include <observatory/detail/config.h>
+#include <observatory/snapshot.h>
+#include <observatory/zone.h>
+
+#include <string_view>
+
+namespace observatory {
+
+enum class Format { tree, flat, pipeline, nvp, json, folded };
+
+struct ReportOptions {
+  Format format = Format::tree;
+  std::string_view filter{};  ///< As for filtered().
+  bool show_hidden = false;   ///< Show names that start with `_`. JSON always has them.
+};
+
+/// NUL-terminated text that lives as long as `zone`. Empty if memory ran out. Threads: the zone's.
+[[nodiscard]] OBS_DETAIL_API std::string_view report(const Snapshot& snapshot, Zone& zone,
+                                                     const ReportOptions& options) noexcept;
+
+[[nodiscard]] inline std::string_view report(const Snapshot& snapshot, Zone& zone,
+                                             Format format = Format::tree) noexcept {
+  return report(snapshot, zone, ReportOptions{format});
+}
+
+/// The phases and metrics whose name contains `filter`, or matches it whole if it has a `*`. A matching phase keeps
+/// its ancestors and descendants, and every row keeps its numbers.
+[[nodiscard]] OBS_DETAIL_API Snapshot filtered(const Snapshot& snapshot, std::string_view filter) noexcept;
+
+}  // namespace observatory

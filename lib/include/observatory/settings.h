@@ -1,0 +1,43 @@
+// Process-wide settings. Threads: any, at any time, also with phases open.
+#pragma once
+
+#include <observatory/detail/config.h>
+
+#include <chrono>
+#include <cstddef>
+#include <string_view>
+
+namespace observatory {
+
+enum class Clock {
+  tsc,      ///< The CPU's counter where it can be trusted, else `steady`. The default.
+  steady,   ///< std::chrono::steady_clock.
+  cpu,      ///< Each thread's CPU time, so blocked time is left out.
+  sampled,  ///< Phases read no clock. Calls are exact, times are estimates, durations are left out.
+};
+
+/// Bounds on what is kept apart. Past them, records go to an entry named "(overflow)".
+struct Limits {
+  std::size_t depth = 64;      ///< Phases in a path, 80 at most.
+  std::size_t repeats = 4;     ///< Times that one name appears in a path.
+  std::size_t paths = 10000;   ///< Distinct paths. A tenth is reserved for depths 1 to 3.
+  std::size_t names = 100000;  ///< Distinct phase names, and as many metric names.
+  std::size_t series = 10000;  ///< Series in one family.
+};
+
+/// While off, no phase starts and counters and histograms stand still. Open phases run on and gauges stay current.
+OBS_DETAIL_API void set_enabled(bool enabled) noexcept;
+
+/// Overrides OBSERVATORY_CLOCK. What is already recorded stays.
+OBS_DETAIL_API void set_clock(Clock clock) noexcept;
+
+/// Applies to paths, names and series that are first met after the call, so call it early.
+OBS_DETAIL_API void set_limits(const Limits& limits) noexcept;
+
+/// Counts calls of `phase` that take longer than `budget`, and flags those still open past it. Zero removes it.
+OBS_DETAIL_API void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcept;
+
+/// Names the calling thread in snapshots. Its name in the operating system, the default, is left alone.
+OBS_DETAIL_API void set_thread_name(std::string_view name) noexcept;
+
+}  // namespace observatory

@@ -1,0 +1,204 @@
+// Snapshots: everything recorded, as a plain value whose fields mirror the JSON.
+// Threads: a snapshot shares nothing that changes, so it is as safe as a std::vector.
+#pragma once
+
+#include <observatory/detail/config.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace observatory {
+
+/// Calls that took at most `le_ns` and more than the bound below. Bounds are the same on every machine: each
+/// whole number up to 16, then eight even steps from each power of two to the next.
+struct DurationBucket {
+  std::uint64_t le_ns = 0;
+  std::uint64_t count = 0;
+};
+
+/// Finished calls, start to end. In direct recursion only the outermost call counts.
+struct DurationStats {
+  std::uint64_t count = 0;
+  std::uint64_t sum_ns = 0;
+  std::optional<std::uint64_t> max_ns{};  ///< Absent where a window cannot know it.
+  std::uint64_t p50_ns = 0;               ///< Percentiles are within 7%.
+  std::uint64_t p90_ns = 0;
+  std::uint64_t p99_ns = 0;
+  std::vector<DurationBucket> buckets{};  ///< Rising, not cumulative, empty ones left out.
+};
+
+/// Bytes asked for in a phase and its children. Peaks are those of one run on one thread, and are absent where a
+/// window cannot know them.
+struct MemoryStats {
+  std::uint64_t allocated_bytes = 0;
+  std::optional<std::uint64_t> peak_bytes{};  ///< Above what was live when the run started.
+  std::optional<std::uint64_t> absolute_peak_bytes{};
+  std::string peak_detail{};  ///< The detail text of the run with the highest `peak_bytes`.
+};
+
+/// What OBS_PHASE_COUNT added while a phase was the innermost one.
+struct PhaseCounter {
+  std::string name{};
+  std::uint64_t value = 0;
+};
+
+/// One path of the phase tree, summed over threads.
+struct PhaseStats {
+  std::string name{};
+  std::uint64_t calls = 0;     ///< Finished.
+  std::uint64_t open = 0;      ///< Started and not finished.
+  std::uint64_t total_ns = 0;  ///< `self_ns` plus the children's `total_ns`.
+  std::uint64_t self_ns = 0;
+  std::uint64_t wait_ns = 0;            ///< Time suspended in a Task. No part of `total_ns`.
+  std::uint64_t budget_ns = 0;          ///< From set_budget(); zero for none.
+  std::uint64_t over_budget_calls = 0;  ///< Finished calls that took longer than the budget.
+  bool overflow = false;                ///< This row gathers what went past a limit.
+  std::optional<DurationStats> duration{};
+  std::optional<MemoryStats> memory{};
+  std::vector<PhaseCounter> counters{};
+  std::vector<PhaseStats> children{};  ///< In the order first recorded.
+};
+
+enum class MetricType { counter, gauge, histogram };
+enum class Unit { none, bytes, seconds };
+
+struct Label {
+  std::string name{};
+  std::string value{};
+};
+
+/// A series' labels in their declared order: a read-only list that is cheap to copy.
+class Labels {
+ public:
+  Labels() noexcept = default;
+  explicit Labels(std::vector<Label> labels) : list_(std::make_shared<const std::vector<Label>>(std::move(labels))) {}
+  Labels(std::initializer_list<Label> labels) : Labels(std::vector<Label>(labels)) {}
+
+  [[nodiscard]] std::size_t size() const noexcept { return list_ ? list_->size() : 0; }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  [[nodiscard]] const Label* begin() const noexcept { return list_ ? list_->data() : nullptr; }
+  [[nodiscard]] const Label* end() const noexcept { return begin() + size(); }
+  const Label& operator[](std::size_t index) const noexcept { return (*list_)[index]; }
+
+ private:
+  std::shared_ptr<const std::vector<Label>> list_;
+};
+
+/// Observations of at most `le` and more than the bound below. The last bucket's `le` is infinity.
+struct HistogramBucket {
+  double le = 0;
+  std::uint64_t count = 0;
+};
+
+struct Series {
+  Labels labels{};
+  double value = 0;                        ///< Of a gauge or a counter.
+  std::uint64_t count = 0;                 ///< A counter's exact value, or a histogram's number of observations.
+  double sum = 0;                          ///< Of a histogram's observations.
+  std::vector<HistogramBucket> buckets{};  ///< All of a histogram's, rising, not cumulative.
+  /// Tells a series from an earlier, removed one with the same labels. Not in the JSON.
+  std::uint64_t id = 0;
+};
+
+struct Metric {
+  std::string name{};
+  MetricType type = MetricType::counter;
+  std::string help{};
+  Unit unit = Unit::none;
+  std::vector<Series> series{};  ///< In the order first used.
+};
+
+/// A phase that a thread is inside. Direct recursion is one entry.
+struct OpenPhase {
+  std::string name{};
+  std::uint64_t open_ns = 0;
+  bool stalled = false;  ///< Open for longer than its budget.
+};
+
+/// A live thread that has recorded something.
+struct ThreadStats {
+  std::uint64_t id = 0;  ///< The operating system's.
+  std::string name{};
+  std::vector<OpenPhase> stack{};  ///< Outermost first.
+};
+
+/// A misuse or a limit reached. The message names the culprit and the remedy.
+struct Problem {
+  std::string kind{};
+  std::uint64_t count = 0;
+  std::string message{};
+};
+
+/// One run of a Capture.
+struct SlowRun {
+  std::string detail{};
+  std::uint64_t duration_ns = 0;
+  std::int64_t ended_unix_ms = 0;
+  std::uint64_t thread = 0;
+  std::vector<std::string> path{};   ///< Where the run stands in the process's tree, itself last.
+  std::vector<PhaseStats> phases{};  ///< The run's own tree, without durations.
+  std::uint64_t id = 0;              ///< Rises with each run kept. Not in the JSON.
+};
+
+/// The ten slowest runs of one Capture name, slowest first.
+struct SlowestRuns {
+  std::string name{};
+  std::vector<SlowRun> runs{};    ///< Since the start or the last reset().
+  std::vector<SlowRun> recent{};  ///< Of the last four to five minutes.
+};
+
+struct ProcessInfo {
+  std::string name{};
+  std::int64_t pid = 0;
+  std::int64_t started_unix_ms = 0;
+};
+
+/// All strings in one that the library made are valid UTF-8 without NUL.
+struct OBS_DETAIL_API Snapshot {
+  ProcessInfo process{};
+  std::string clock{};  ///< "tsc", "steady", "cpu", "sampled" or "manual".
+  std::int64_t taken_unix_ms = 0;
+  std::uint64_t elapsed_ns = 0;  ///< The span covered.
+  std::uint64_t resets = 0;
+  double phase_cost_ns = 0;  ///< What one call of a phase costs here, measured once. Zero under a manual clock.
+  std::vector<PhaseStats> phases{};
+  std::vector<Metric> metrics{};
+  std::vector<ThreadStats> threads{};
+  std::vector<SlowestRuns> slowest{};
+  std::vector<Problem> problems{};
+  /// After a reset(), the same moment counted from the start, which keeps differences right. Not in the JSON.
+  std::shared_ptr<const Snapshot> since_start{};
+
+  /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
+  [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;
+  [[nodiscard]] const Metric* find_metric(std::string_view name) const& noexcept;
+  void find_phase(std::initializer_list<std::string_view> path) const&& = delete;
+  void find_metric(std::string_view name) const&& = delete;
+};
+
+struct SnapshotOptions {
+  bool since_start = false;  ///< Count from the start of the process, whatever reset() has done.
+  /// Phases, counters and histograms of this live thread alone. `threads` is empty if there is no such thread.
+  std::optional<std::uint64_t> thread{};
+  bool callbacks = true;  ///< Read each CallbackGauge.
+  bool slowest = true;    ///< Fill in Snapshot::slowest.
+};
+
+/// Everything recorded up to now, running phases included. Threads: any; recording never waits for it.
+[[nodiscard]] OBS_DETAIL_API Snapshot snapshot(const SnapshotOptions& options = {}) noexcept;
+
+/// What happened in between, whatever reset() did. Gauges, `open` and threads come from `later`. Phases in which
+/// nothing happened are left out.
+[[nodiscard]] OBS_DETAIL_API Snapshot operator-(const Snapshot& later, const Snapshot& earlier) noexcept;
+
+/// Snapshots and reports start again from zero. Gauges, differences and /metrics are unaffected. Threads: any.
+OBS_DETAIL_API void reset() noexcept;
+
+}  // namespace observatory

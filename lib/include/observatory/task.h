@@ -1,0 +1,59 @@
+// Tasks: phases that pause, and may go on on another thread.
+#pragma once
+
+#include <observatory/phase.h>
+
+#include <string_view>
+
+namespace observatory {
+
+namespace detail {
+struct SuspendedTask;
+OBS_DETAIL_API SuspendedTask* suspend(Token token) noexcept;
+OBS_DETAIL_API void resume(SuspendedTask* task) noexcept;
+}  // namespace detail
+
+/// A phase that can leave its thread. Time while it runs counts as self and total, time while it is suspended
+/// as wait, and the whole as one call. It starts out running on the thread that makes it.
+/// Threads: one at a time. Hand it over only while it is suspended.
+class Task {
+ public:
+  OBS_DETAIL_MUST_NAME explicit Task(std::string_view name) noexcept
+      : token_(detail::recording() ? detail::enter_under(detail::current_path(), name) : 0) {}
+
+  /// Nests under `parent`, whatever this thread has open.
+  OBS_DETAIL_MUST_NAME Task(Context parent, std::string_view name) noexcept
+      : token_(detail::recording() ? detail::enter_under(parent.path_, name) : 0) {}
+
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  ~Task() { end(); }
+
+  /// Takes the task and the phases open inside it off this thread. Does nothing if it is already suspended.
+  void suspend() noexcept {
+    if (detail::compiled_in && token_ != 0 && suspended_ == nullptr) suspended_ = detail::suspend(token_);
+  }
+
+  /// Puts them back, on this thread. Does nothing if the task is running.
+  void resume() noexcept {
+    if (detail::compiled_in && suspended_ != nullptr) detail::resume(suspended_);
+    suspended_ = nullptr;
+  }
+
+  /// Ends the task, running or suspended, and the phases open inside it. A second end does nothing.
+  void end() noexcept {
+    if (!detail::compiled_in || token_ == 0) return;
+    if (suspended_ != nullptr) {
+      resume();
+      detail::unwind_to(token_);
+    }
+    detail::leave(token_);
+    token_ = 0;
+  }
+
+ private:
+  detail::Token token_;
+  detail::SuspendedTask* suspended_ = nullptr;
+};
+
+}  // namespace observatory
