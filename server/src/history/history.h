@@ -1,0 +1,36 @@
+// The recent past, kept so that a page opened after a spike still shows it.
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace observatory::detail {
+
+/// The last ten minutes in steps of one add() each; coarser, then shorter, where that needs more than `max_bytes`.
+/// Threads: any.
+class History {
+ public:
+  explicit History(std::size_t max_bytes);
+  History(const History&) = delete;
+  History& operator=(const History&) = delete;
+  ~History();
+
+  /// Takes a snapshot that counts from the start of the process.
+  void add(const Snapshot& snapshot);
+
+  /// The body of /stats/internal/<name>. Nothing for an unknown name or a bad parameter.
+  [[nodiscard]] std::optional<std::string> json(std::string_view name,
+                                                const std::map<std::string, std::string>& query) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace observatory::detail
