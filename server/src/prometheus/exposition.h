@@ -1,0 +1,21 @@
+// What the routes need from the Prometheus side. Threads: any. Each may throw std::bad_alloc.
+#pragma once
+
+#include <observatory/prometheus_options.h>
+#include <observatory/snapshot.h>
+
+#include <string>
+
+namespace observatory::detail {
+
+/// The body of /metrics, in text format 0.0.4. `snapshot` counts since the start and comes straight from the core:
+/// this function reads the host's collectables and counts export problems itself.
+std::string exposition(const Snapshot& snapshot, const PrometheusOptions& options);
+
+/// Appends the metrics of the host's collectables, for the JSON and text reports. This runs the host's code.
+void add_host_metrics(Snapshot& snapshot, const PrometheusOptions& options);
+
+/// Appends a problem for what /metrics has to rename or leave out. Call it before add_host_metrics().
+void add_export_problems(Snapshot& snapshot, const PrometheusOptions& options);
+
+}  // namespace observatory::detail
