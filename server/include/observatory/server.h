@@ -1,0 +1,100 @@
+// The live page, the reports and /metrics over HTTP.
+//
+//   auto server = observatory::serve();  // http://127.0.0.1:9464/stats
+//   if (!server) std::fprintf(stderr, "%s\n", server.error().c_str());
+//
+// A host that has an HTTP server of its own can mount the same routes with handle().
+#pragma once
+
+#include <observatory/detail/config.h>
+#include <observatory/prometheus_options.h>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace observatory {
+
+/// OBSERVATORY_ADDR (`host:port`) and OBSERVATORY_TOKEN fill whichever of the first three members is unset.
+struct ServerOptions {
+  std::optional<std::string> host{};  ///< An IPv4 or IPv6 address, or a name. The default is 127.0.0.1.
+  std::optional<int> port{};          ///< The default is 9464. Zero picks a free one.
+  /// Every route then wants it, as a Bearer token or as the Basic password. An empty token is no token.
+  std::optional<std::string> token{};
+  bool allow_anonymous = false;  ///< Permits listening beyond loopback without a token.
+  /// Names that a request's `Host` may have besides loopback's, such as a proxy's. Not checked with a token.
+  std::vector<std::string> allowed_hosts{};
+  std::size_t history_bytes = std::size_t{16} << 20U;  ///< Memory for the page's last ten minutes. Zero: no history.
+  PrometheusOptions prometheus{};
+};
+
+namespace detail {
+class Service;
+}
+
+class Server;
+
+/// Starts serving on threads of its own. A failure, such as a port in use, is in the result. Threads: any.
+[[nodiscard]] OBS_DETAIL_API Server serve(const ServerOptions& options = {}) noexcept;
+
+/// A running server, or the reason why there is none. It stops when destroyed or assigned to, and at exit().
+/// In a child of fork() it is inert, and the parent's goes on.
+/// Threads: any may call its functions at once, except for moving and destroying it.
+class OBS_DETAIL_API Server {
+ public:
+  /// Not serving, to assign to later.
+  Server() noexcept = default;
+  Server(Server&& other) noexcept = default;
+  Server& operator=(Server&& other) noexcept;
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  /// Whether it is serving now.
+  explicit operator bool() const noexcept;
+  /// Why serve() failed. Empty if it did not.
+  [[nodiscard]] const std::string& error() const noexcept { return error_; }
+  /// The port that was bound. Zero if serve() failed.
+  [[nodiscard]] int port() const noexcept { return port_; }
+  /// The page's address, such as `http://127.0.0.1:9464/stats`. Empty if serve() failed.
+  [[nodiscard]] const std::string& url() const noexcept { return url_; }
+
+  /// Closes the port and every connection. It waits for no client and for no CallbackGauge that blocks.
+  void stop() noexcept;
+
+ private:
+  friend Server serve(const ServerOptions& options) noexcept;
+
+  std::shared_ptr<detail::Service> service_;
+  std::string error_;
+  std::string url_;
+  int port_ = 0;
+};
+
+/// What the routes read of an HTTP request. A header that was not sent is empty.
+struct Request {
+  std::string method = "GET";
+  /// The path below where the routes are mounted and the query, still percent-encoded: `/stats.txt?format=flat`.
+  std::string target{};
+  std::string host{};
+  std::string authorization{};
+  std::string accept_encoding{};  ///< Leave it empty if your server compresses replies itself.
+};
+
+/// Framing is the transport's: it adds Content-Length, and leaves out the body after a HEAD request.
+struct Response {
+  int status = 200;
+  std::string content_type{};
+  std::vector<std::pair<std::string, std::string>> headers{};  ///< All the others.
+  std::string body{};
+};
+
+/// Answers one request with no thread or port of the library's, so there is no history, and `?seconds=N` blocks
+/// the caller for that long. Of the options it reads `token`, `allowed_hosts` and `prometheus`.
+/// Threads: any, many at once.
+[[nodiscard]] OBS_DETAIL_API Response handle(const Request& request, const ServerOptions& options = {}) noexcept;
+
+}  // namespace observatory

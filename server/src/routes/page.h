@@ -1,0 +1,12 @@
+// The page's files, which the build embeds.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace observatory::detail {
+
+/// The content of the file at `path` under web/src.
+std::optional<std::string_view> page_file(std::string_view path);
+
+}  // namespace observatory::detail
