@@ -1,0 +1,55 @@
+// What the text reports list, once hidden names are taken out.
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace observatory::detail {
+
+/// The label that each text report carries under the sampled clock.
+inline constexpr std::string_view estimates_label = "times are estimates";
+
+struct OutlineRow {
+  const PhaseStats* phase = nullptr;
+  std::size_t depth = 0;  ///< Zero at the top.
+  /// A hidden phase that is listed only because a visible one is inside it.
+  bool masked = false;
+
+  [[nodiscard]] std::string_view name() const noexcept;
+};
+
+/// A view of a snapshot, which must outlive it. Threads: one.
+class Outline {
+ public:
+  /// Lists `shown`, which is `whole` or what a filter left of it.
+  Outline(const Snapshot& shown, const Snapshot& whole, bool show_hidden);
+
+  [[nodiscard]] const Snapshot& snapshot() const noexcept { return shown_; }
+  /// Each parent before its children, siblings in the order first recorded.
+  [[nodiscard]] const std::vector<OutlineRow>& rows() const noexcept { return rows_; }
+  [[nodiscard]] bool hides(std::string_view name) const noexcept { return !show_hidden_ && name.starts_with('_'); }
+  /// `name`, or what stands for it if it is hidden.
+  [[nodiscard]] std::string_view mask(std::string_view name) const noexcept;
+  [[nodiscard]] bool estimated() const noexcept { return shown_.clock == "sampled"; }
+  [[nodiscard]] std::size_t hidden_phases() const noexcept { return hidden_phases_; }
+
+  /// These cover all phases, listed or not, so that a filter changes no share.
+  [[nodiscard]] std::uint64_t whole_ns() const noexcept { return whole_ns_; }
+  [[nodiscard]] std::uint64_t whole_calls() const noexcept { return whole_calls_; }
+
+ private:
+  void list(const std::vector<PhaseStats>& phases, std::size_t depth);
+
+  const Snapshot& shown_;
+  bool show_hidden_;
+  std::vector<OutlineRow> rows_;
+  std::size_t hidden_phases_ = 0;
+  std::uint64_t whole_ns_ = 0;
+  std::uint64_t whole_calls_;
+};
+
+}  // namespace observatory::detail
