@@ -1,30 +1,33 @@
 cmake_minimum_required(VERSION 3.21)
-project(observatory VERSION 0.1.0 LANGUAGES CXX)
+project(observatory VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Shows where a program's time goes while it runs")
 
 option(OBSERVATORY_ENABLED "Compile recording in" ON)
 option(OBSERVATORY_BUILD_SERVER "Build observatory::server" ON)
 option(OBSERVATORY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(OBSERVATORY_BUILD_DEMO "Build observatory-demo" ${PROJECT_IS_TOP_LEVEL})
 option(OBSERVATORY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(OBSERVATORY_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(OBSERVATORY_WERROR "Make warnings in Observatory's own sources errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-# The settings of every target that this project compiles. None of them reaches a consumer.
-function(observatory_target target)
-  set_target_properties(${target} PROPERTIES
-    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -fexceptions)
-endfunction()
-
+include(lib/cmake/targets.cmake)
 find_package(Threads REQUIRED)
+
 add_subdirectory(lib)
-if(OBSERVATORY_BUILD_SERVER AND EXISTS ${PROJECT_SOURCE_DIR}/server/CMakeLists.txt)
+observatory_library(core)
+if(OBSERVATORY_BUILD_SERVER)
   add_subdirectory(server)
+  observatory_library(server)
+endif()
+if(OBSERVATORY_INSTALL)
+  include(lib/cmake/install.cmake)
 endif()
 if(OBSERVATORY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+elseif(OBSERVATORY_BUILD_BENCHMARKS)
+  add_subdirectory(tests/bench)
 endif()

@@ -1,4 +1,10 @@
-find_package(nlohmann_json 3 REQUIRED)
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json 3.4 QUIET)
+  if(NOT nlohmann_json_FOUND)
+    message(FATAL_ERROR "Observatory needs nlohmann_json. Install it (Debian and Ubuntu: nlohmann-json3-dev), or add "
+      "its prefix to CMAKE_PREFIX_PATH.")
+  endif()
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 add_library(observatory_core ${sources})

@@ -1,4 +1,8 @@
-find_package(GTest REQUIRED)
+find_package(GTest QUIET)
+if(NOT TARGET GTest::gmock)
+  message(FATAL_ERROR "Observatory's tests need GoogleTest. Install it (Debian and Ubuntu: libgtest-dev and "
+    "libgmock-dev), or leave them out with -DOBSERVATORY_BUILD_TESTS=OFF.")
+endif()
 include(GoogleTest)
 
 # A GoogleTest program. What is recorded lives as long as the process, so CTest runs each case in its own.

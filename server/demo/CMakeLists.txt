@@ -1,0 +1,4 @@
+add_executable(observatory-demo main.cc lexer.cc options.cc outliner.cc parser.cc)
+observatory_target(observatory-demo)
+target_link_libraries(observatory-demo PRIVATE observatory::server)
+set_target_properties(observatory-demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
