@@ -1,0 +1,64 @@
+// The program's routes, as the page uses them.
+import { readDump } from '../model/dump.js';
+
+const timeoutMs = 30e3;
+
+/** The server answered, but not with what was asked for. */
+export class Refusal extends Error {
+  /** @param {number} status @param {string} body */
+  constructor(status, body) {
+    const reason = body.startsWith('<') ? '' : ` ${body.trim().slice(0, 200)}`;
+    super(status === 401 ? 'The server wants its token. Reload the page and give it as the password.'
+      : `The server answered ${status}.${reason}`);
+    this.status = status;
+  }
+}
+
+export class Server {
+  #base;
+
+  /** @param {string} base The page's URL, without credentials. */
+  constructor(base) {
+    this.#base = base;
+  }
+
+  /** @param {string} path @param {Record<string, string | number>} query Empty values are left out. */
+  async #get(path, query) {
+    const url = new URL(path, this.#base);
+    for (const [name, value] of Object.entries(query)) if (value !== '') url.searchParams.set(name, String(value));
+    const response = await fetch(url, { cache: 'no-store', signal: AbortSignal.timeout(timeoutMs) });
+    const body = await response.text();
+    if (!response.ok) throw new Refusal(response.status, body);
+    return body;
+  }
+
+  /** @param {string} thread @param {boolean} sinceStart Whether to count from the start, whatever reset() did. */
+  async dump(thread, sinceStart) {
+    return readDump(await this.#get('stats.json', { thread, since_start: sinceStart ? 1 : '' }));
+  }
+
+  /** The steps after `since`. Nothing if history is off. @param {number} since @returns {Promise<Past | undefined>} */
+  async timeline(since) {
+    try {
+      const body = await this.#get('stats/internal/timeline', { since });
+      return body ? JSON.parse(body) : undefined;
+    } catch (error) {
+      if (error instanceof Refusal && error.status === 404) return undefined;
+      throw error;
+    }
+  }
+
+  /** The dump at the nearest step on one side of a time. @param {'before' | 'after'} side @param {number} ms */
+  async at(side, ms) {
+    return readDump(await this.#get('stats/internal/at', { [side]: Math.max(0, Math.round(ms)) }));
+  }
+
+  /**
+   * @param {string[]} ids
+   * @param {number} since
+   * @returns {Promise<{times_ms: number[], values: Record<string, (number | null)[]>}>}
+   */
+  async trends(ids, since) {
+    return JSON.parse(await this.#get('stats/internal/trends', { ids: ids.join('-'), since: Math.max(0, since) }));
+  }
+}

@@ -1,0 +1,29 @@
+// Starts the page: live, or on the data that "Save as HTML" put in it.
+import { engineInPage, engineInWorker } from './engine/remote.js';
+import { Page } from './page.js';
+import { bindCommands } from './views/commands.js';
+import { byId } from './views/dom.js';
+import { Export } from './views/export.js';
+
+/** A request may not carry the token that the page's own URL can. @param {string} url */
+function plain(url) {
+  const { origin, pathname } = new URL(url);
+  return origin + pathname;
+}
+
+if (byId('saved')) {
+  const saved = JSON.parse(byId('saved').textContent ?? '');
+  if (!location.hash) history.replaceState(null, '', saved.hash);
+  const call = engineInPage();
+  await call('restore', saved);
+  const page = new Page(call);
+  bindCommands(page);
+  page.draw();
+} else {
+  const [base, main] = [plain(location.href), plain(import.meta.url)];
+  const call = engineInWorker(new URL('engine/worker.js', main).href);
+  call('connect', base).catch(() => {});
+  const page = new Page(call, new Export(base, main, [...document.styleSheets].map(({ href }) => plain(href ?? base))));
+  bindCommands(page);
+  page.poll();
+}

@@ -1,0 +1,68 @@
+// What happened between two dumps of one process, by the rules of the library's `later - earlier`.
+import { combineBuckets, durationOf } from './durations.js';
+import { byName, newPhase, sum } from './phase.js';
+
+/** @param {number} later @param {number} [earlier] */
+const less = (later, earlier = 0) => Math.max(0, later - earlier);
+
+/** @param {Duration} [later] @param {Duration} [earlier] */
+function subtractDuration(later, earlier) {
+  if (!later) return undefined;
+  const count = less(later.count, earlier?.count);
+  // A maximum that rose was set within the window.
+  const known = !earlier || (later.max ?? 0) > (earlier.max ?? Infinity);
+  const buckets = count ? combineBuckets([later.buckets], earlier?.buckets) : [];
+  return durationOf(count, less(later.sum, earlier?.sum), known ? later.max : undefined, buckets);
+}
+
+/** @param {Phase} later @param {Phase} [earlier] @param {Phase} [parent] */
+function subtractPhase(later, earlier, parent) {
+  const phase = newPhase(later.name, parent);
+  const before = byName(earlier?.children);
+  phase.children = later.children.map((child) => subtractPhase(child, before.get(child.name), phase));
+  phase.calls = less(later.calls, earlier?.calls);
+  phase.self = less(later.self, earlier?.self);
+  phase.total = phase.self + sum(phase.children, (child) => child.total);
+  phase.wait = less(later.wait, earlier?.wait);
+  phase.overBudget = less(later.overBudget, earlier?.overBudget);
+  phase.open = later.open;
+  phase.budget = later.budget;
+  phase.overflow = later.overflow;
+  phase.duration = subtractDuration(later.duration, earlier?.duration);
+  if (later.allocated) phase.allocated = less(later.allocated, earlier?.allocated) || undefined;
+  for (const [name, value] of later.counters ?? []) {
+    const added = less(value, earlier?.counters?.get(name));
+    if (added) (phase.counters ??= new Map()).set(name, added);
+  }
+  phase.idle = !(phase.calls || phase.open || phase.total || phase.wait || phase.counters || phase.allocated)
+    && phase.children.every((child) => child.idle);
+  return phase;
+}
+
+/** @param {Dump} [dump] */
+export function seriesByKey(dump) {
+  return new Map(dump?.metrics.flatMap((metric) => metric.series.map((series) => [series.key, series])));
+}
+
+/** @param {Series} later @param {Series} [earlier] @returns {Series} */
+export function subtractSeries(later, earlier) {
+  // A series that fell was removed and made again.
+  if (!earlier || later.value < earlier.value) return later;
+  const buckets = later.buckets.map(({ le, count }, i) => ({ le, count: less(count, earlier.buckets[i]?.count) }));
+  return { ...later, value: later.value - earlier.value, sum: later.sum - earlier.sum, buckets };
+}
+
+/**
+ * Both must count from the same moment. Phases in which nothing happened stay, marked idle.
+ * @param {Dump} later
+ * @param {Dump} [earlier] Without it, the result is `later`.
+ * @returns {Dump}
+ */
+export function difference(later, earlier) {
+  if (!earlier) return later;
+  const before = seriesByKey(earlier);
+  const metrics = later.metrics.map((metric) => (metric.type === 'gauge' ? metric
+    : { ...metric, series: metric.series.map((series) => subtractSeries(series, before.get(series.key))) }));
+  const root = subtractPhase(later.root, earlier.root);
+  return { ...later, elapsed: less(later.elapsed, earlier.elapsed), root, metrics, text: '' };
+}

@@ -1,0 +1,180 @@
+// Checks a dump's JSON and turns it into the model's form. Unknown keys are ignored.
+import { keyPart, newPhase, sum } from './phase.js';
+
+/** Says, in words for the user, why something is no dump. */
+export class DumpError extends Error {}
+
+const nonFinite = new Map([['+Inf', Infinity], ['-Inf', -Infinity], ['NaN', NaN]]);
+
+/** @param {string} field @param {string} where @param {string} wanted @returns {never} */
+function damaged(field, where, wanted) {
+  throw new DumpError(`It is damaged: "${field}" of ${where} should be ${wanted}.`);
+}
+
+/** @param {any} json @param {string} field @param {string} where @returns {number | undefined} */
+function optional(json, field, where) {
+  const value = json[field] ?? undefined;
+  if (value === undefined || (Number.isFinite(value) && value >= 0)) return value;
+  return damaged(field, where, 'a number, zero or more');
+}
+
+/** @param {any} json @param {string} field @param {string} where */
+function required(json, field, where) {
+  return optional(json, field, where) ?? damaged(field, where, 'present');
+}
+
+/** @param {any} json @param {string} field @param {string} where @returns {number} */
+function real(json, field, where) {
+  const value = json[field];
+  return typeof value === 'number' ? value : nonFinite.get(value) ?? damaged(field, where, 'a number');
+}
+
+/** @param {any} json @param {string} field @param {string} where @param {string} [otherwise] @returns {string} */
+function text(json, field, where, otherwise) {
+  const value = json[field] ?? otherwise;
+  return typeof value === 'string' ? value : damaged(field, where, 'text');
+}
+
+/** @param {any} json @param {string} field @param {string} where @returns {any[]} */
+function list(json, field, where) {
+  const value = json[field] ?? [];
+  const good = Array.isArray(value) && value.every((item) => item && typeof item === 'object');
+  return good ? value : damaged(field, where, 'a list of objects');
+}
+
+/** @param {any} json @param {string} where @returns {Duration | undefined} */
+function readDuration(json, where) {
+  const count = json ? required(json, 'count', where) : 0;
+  if (!count) return undefined;
+  const buckets = list(json, 'buckets', where)
+    .map((bucket) => ({ le: required(bucket, 'le_ns', where), count: required(bucket, 'count', where) }));
+  if (buckets.some((bucket, i) => !Number.isInteger(bucket.le) || (i && bucket.le <= buckets[i - 1].le))) {
+    damaged('le_ns', where, 'whole numbers that rise');
+  }
+  return {
+    count, sum: required(json, 'sum_ns', where), max: optional(json, 'max_ns', where), buckets,
+    p50: required(json, 'p50_ns', where), p90: required(json, 'p90_ns', where), p99: required(json, 'p99_ns', where),
+  };
+}
+
+/** @param {any} json @param {Phase} parent @param {number} depth */
+function readPhase(json, parent, depth) {
+  const phase = newPhase(text(json, 'name', `a phase under "${parent.key}"`), parent);
+  const where = `phase "${phase.key}"`;
+  if (depth > 200) throw new DumpError('It is damaged: its phases nest more than 200 deep.');
+  phase.calls = required(json, 'calls', where);
+  phase.total = required(json, 'total_ns', where);
+  phase.self = required(json, 'self_ns', where);
+  phase.open = optional(json, 'open', where) ?? 0;
+  phase.wait = optional(json, 'wait_ns', where) ?? 0;
+  phase.budget = optional(json, 'budget_ns', where) ?? 0;
+  phase.overBudget = optional(json, 'over_budget_calls', where) ?? 0;
+  phase.overflow = json.overflow === true;
+  phase.duration = readDuration(json.duration, where);
+  if (json.memory) {
+    phase.allocated = required(json.memory, 'allocated_bytes', where);
+    phase.peak = optional(json.memory, 'peak_bytes', where);
+    phase.absolutePeak = optional(json.memory, 'absolute_peak_bytes', where);
+    phase.peakDetail = text(json.memory, 'peak_detail', where, '');
+  }
+  if (json.counters) {
+    phase.counters = new Map(Object.keys(json.counters).map((name) => [name, required(json.counters, name, where)]));
+  }
+  phase.children = list(json, 'children', where).map((child) => readPhase(child, phase, depth + 1));
+  return phase;
+}
+
+/** @param {any} json @param {string} where */
+function readTree(json, where) {
+  const root = newPhase();
+  root.children = list(json, 'phases', where).map((child) => readPhase(child, root, 1));
+  root.total = sum(root.children, (child) => child.total);
+  return root;
+}
+
+/** @param {any} json @returns {Metric} */
+function readMetric(json) {
+  const name = text(json, 'name', 'a metric');
+  const where = `metric "${name}"`;
+  const type = text(json, 'type', where);
+  const histogram = type === 'histogram';
+  const series = list(json, 'series', where).map((one) => {
+    /** @type {[string, string][]} */
+    const labels = Object.keys(one.labels ?? {}).map((label) => [label, text(one.labels, label, where)]);
+    return {
+      key: labels.reduce((key, label) => `${key}/${keyPart(label[1])}`, keyPart(name)),
+      labels,
+      value: real(one, histogram ? 'count' : 'value', where),
+      sum: histogram ? real(one, 'sum', where) : 0,
+      buckets: list(one, 'buckets', where).map((b) => ({ le: real(b, 'le', where), count: real(b, 'count', where) })),
+    };
+  });
+  return { name, type, help: text(json, 'help', where, ''), unit: text(json, 'unit', where, ''), series };
+}
+
+/** @param {any} json @returns {Thread} */
+function readThread(json) {
+  const where = 'a thread';
+  const stack = list(json, 'stack', where).map((open) => (
+    { name: text(open, 'name', where), open: required(open, 'open_ns', where), stalled: open.stalled === true }));
+  return { id: required(json, 'id', where), name: text(json, 'name', where, ''), stack };
+}
+
+/** @param {any} json */
+function readSlowest(json) {
+  const name = text(json, 'name', 'a capture');
+  const where = `a run of "${name}"`;
+  const [runs, recent] = ['runs', 'recent'].map((field) => {
+    const keys = new Set();
+    return list(json, field, where).map((run) => {
+      const [duration, endedUnixMs, thread] = ['duration_ns', 'ended_unix_ms', 'thread']
+        .map((number) => required(run, number, where));
+      let key = `${keyPart(name)}/${endedUnixMs}-${thread}-${duration}`;
+      while (keys.has(key)) key += '+';
+      keys.add(key);
+      const path = Array.isArray(run.path) ? run.path.map(String) : [name];
+      const root = readTree(run, where);
+      return { key, detail: text(run, 'detail', where, ''), duration, endedUnixMs, thread, path, root };
+    });
+  });
+  return { name, runs, recent };
+}
+
+/**
+ * @param {string} source JSON.
+ * @returns {Dump}
+ * @throws {DumpError | SyntaxError}
+ */
+export function readDump(source) {
+  const json = JSON.parse(source);
+  const where = 'the dump';
+  if (json?.format !== 'observatory') {
+    throw new DumpError('It is JSON, but not an Observatory dump: it lacks "format": "observatory".');
+  }
+  const version = required(json, 'version', where);
+  if (version > 1) {
+    throw new DumpError(`It is a version ${version} dump, from a newer Observatory. This page reads version 1.`);
+  }
+  if (!json.phases) damaged('phases', where, 'present');
+  const process = json.process ?? {};
+  return {
+    name: text(process, 'name', 'the process', ''),
+    pid: optional(process, 'pid', 'the process') ?? 0,
+    startedUnixMs: optional(process, 'started_unix_ms', 'the process') ?? 0,
+    takenUnixMs: optional(json, 'taken_unix_ms', where) ?? 0,
+    clock: text(json, 'clock', where, ''),
+    elapsed: required(json, 'elapsed_ns', where),
+    resets: optional(json, 'resets', where) ?? 0,
+    phaseCost: optional(json, 'phase_cost_ns', where) ?? 0,
+    root: readTree(json, where),
+    metrics: list(json, 'metrics', where).map(readMetric),
+    threads: list(json, 'threads', where).map(readThread),
+    slowest: list(json, 'slowest', where).map(readSlowest),
+    problems: list(json, 'problems', where).map((problem) => ({
+      kind: text(problem, 'kind', 'a problem'),
+      count: required(problem, 'count', 'a problem'),
+      message: text(problem, 'message', 'a problem'),
+    })),
+    text: source,
+  };
+}

@@ -1,0 +1,46 @@
+// The icicle graph: each phase as wide as its total, under its caller.
+import { percent } from './format.js';
+import { colourOf } from './hash.js';
+import { timesOf } from './phase_columns.js';
+import { isHidden, keyPart, namesOf } from './phase.js';
+import { matcher } from './view.js';
+
+const minWidth = 0.002;
+const maxBlocks = 600;
+
+/**
+ * Siblings stay in first-recorded order, so that blocks do not trade places as times change.
+ * @param {Phase[]} roots
+ * @param {number} whole
+ * @param {Dump} dump
+ * @param {View} view
+ */
+export function icicle(roots, whole, dump, view) {
+  const time = timesOf(dump);
+  const matches = matcher(view);
+  const byPath = view.mode === 'top-down';
+  const selectedName = namesOf(view.select)[0];
+  /** @type {Block[]} */
+  const blocks = [];
+  // Level by level, so that the limit on blocks cuts the deepest.
+  const queue = [{ phases: roots, left: 0, depth: 0 }];
+  for (const { phases, left: start, depth } of queue) {
+    let left = start;
+    for (const phase of phases) {
+      const { key, name } = phase;
+      const width = phase.total / whole;
+      if (width >= minWidth && blocks.length < maxBlocks && (view.hidden || !isHidden(phase))) {
+        blocks.push({
+          key, name, depth, left, width, colour: colourOf(name), text: time(phase.total),
+          tip: `${time(phase.total)} total (${percent(width)}), ${time(phase.self)} self`,
+          select: byPath ? key : keyPart(name),
+          selected: byPath ? key === view.select : name === selectedName,
+          dim: !!matches && !matches(name),
+        });
+        queue.push({ phases: phase.children, left, depth: depth + 1 });
+      }
+      left += width;
+    }
+  }
+  return blocks;
+}

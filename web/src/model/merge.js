@@ -1,0 +1,86 @@
+// Rows that sum several paths: the flat list by name, and the bottom-up tree of callers.
+import { mergeDurations } from './durations.js';
+import { groupBy, newPhase } from './phase.js';
+
+/**
+ * Total and allocated bytes take in the children, so a path below another of the set adds neither.
+ * @param {Phase} row
+ * @param {Phase[]} phases
+ */
+function addUp(row, phases) {
+  const members = new Set(phases);
+  /** @param {Phase} [phase] @returns {boolean} */
+  const within = (phase) => !!phase && (members.has(phase) || within(phase.parent));
+  for (const phase of phases) {
+    row.calls += phase.calls;
+    row.open += phase.open;
+    row.self += phase.self;
+    row.overBudget += phase.overBudget;
+    row.budget ||= phase.budget;
+    row.overflow ||= phase.overflow;
+    for (const [name, value] of phase.counters ?? []) {
+      row.counters ??= new Map();
+      row.counters.set(name, (row.counters.get(name) ?? 0) + value);
+    }
+    if ((phase.peak ?? -1) > (row.peak ?? -1)) [row.peak, row.peakDetail] = [phase.peak, phase.peakDetail];
+    if ((phase.absolutePeak ?? -1) > (row.absolutePeak ?? -1)) row.absolutePeak = phase.absolutePeak;
+    if (phases.length > 1 && within(phase.parent)) continue;
+    row.total += phase.total;
+    row.wait += phase.wait;
+    if (phase.allocated !== undefined) row.allocated = (row.allocated ?? 0) + phase.allocated;
+  }
+  row.duration = mergeDurations(phases.flatMap((phase) => phase.duration ?? []));
+  row.idle = phases.every((phase) => phase.idle);
+  return row;
+}
+
+/** One row for each name that the sources have reached. @param {Source[]} sources @param {Phase} parent */
+function rowsByName(sources, parent) {
+  return [...groupBy(sources, (source) => source.reached.name)].map(([name, group]) => {
+    const phases = group.map((source) => source.phase);
+    const row = addUp(newPhase(name, parent), phases);
+    const before = phases.flatMap((phase) => phase.before ?? []);
+    if (before.length) row.before = addUp(newPhase(), before);
+    row.gone = phases.every((phase) => phase.gone);
+    row.sources = group;
+    return row;
+  });
+}
+
+/** @param {Phase[]} phases */
+export function mergeByName(phases) {
+  return rowsByName(phases.map((phase) => ({ phase, reached: phase })), newPhase());
+}
+
+/** @param {Source} source @param {Phase} top The phase in focus, whose callers are left out. */
+export function hasCaller({ reached }, top) {
+  return reached !== top && !!reached.parent?.parent;
+}
+
+/**
+ * Splits a merged row by caller. The numbers stay those of the phase at the top of the bottom-up tree.
+ * @param {Phase} row
+ * @param {Phase} top
+ */
+export function callers(row, top) {
+  const next = (row.sources ?? []).filter((source) => hasCaller(source, top))
+    .map(({ phase, reached }) => ({ phase, reached: reached.parent ?? reached }));
+  return rowsByName(next, row);
+}
+
+/**
+ * A copy of a tree in which each phase knows its baseline, and paths that only the baseline has are added.
+ * @param {Phase | undefined} now
+ * @param {Phase | undefined} before
+ * @param {Phase} [parent]
+ * @returns {Phase}
+ */
+export function withBaseline(now, before, parent) {
+  const phase = { ...(now ?? newPhase(before?.name, parent)), parent, before: before?.idle ? undefined : before };
+  phase.idle = (!now || now.idle) && !phase.before;
+  phase.gone = (!now || now.idle) && !phase.idle;
+  const [ours, theirs] = [now, before].map((side) => new Map(side?.children.map((child) => [child.name, child])));
+  phase.children = [...new Set([...ours.keys(), ...theirs.keys()])]
+    .map((name) => withBaseline(ours.get(name), theirs.get(name), phase));
+  return phase;
+}

@@ -1,0 +1,165 @@
+// The columns and tags of the phase tree.
+import { mean } from './durations.js';
+import { absent, bytes, change, number, percent, plural, rate, short, time } from './format.js';
+import { colourOf } from './hash.js';
+import { column } from './layout.js';
+import { isHidden } from './phase.js';
+
+const maxCounterColumns = 4;
+/** A change below this is not coloured. */
+const noise = 0.05;
+
+/** Formats a dump's times, marking those of the sampled clock as estimates. @param {Dump} dump */
+export function timesOf(dump) {
+  if (dump.clock !== 'sampled') return time;
+  return (/** @type {number | undefined} */ ns) => (ns === undefined ? absent : `≈${time(ns)}`);
+}
+
+/** @param {number} amount @param {Dump} dump */
+export function perSecond(amount, dump) {
+  return dump.elapsed ? (amount * 1e9) / dump.elapsed : undefined;
+}
+
+/** @param {Phase} phase @param {Dump} dump */
+export function isTooShort(phase, dump) {
+  return (mean(phase) ?? Infinity) < 10 * dump.phaseCost;
+}
+
+/** Explains a total above the window's wall time. @param {Phase} phase @param {Dump} dump */
+export function aboveWall(phase, dump) {
+  if (!dump.elapsed || phase.total <= dump.elapsed * 1.005) return undefined;
+  return `The total is above the ${time(dump.elapsed)} of wall time because threads add up: on average `
+    + `${short(phase.total / dump.elapsed)} were at work in it, those it handed work to included.`;
+}
+
+/** @param {Phase} phase @param {string} name */
+export function counterRate(phase, name) {
+  const value = phase.counters?.get(name);
+  return value !== undefined && phase.self ? `${short((value * 1e6) / phase.self)} per ms of self time` : undefined;
+}
+
+/** @param {string} id @param {string} label @param {string} hint */
+const timed = (id, label, hint) => ({ id, label, hint, width: 80, kind: 'time' });
+
+/** @param {Phase[]} phases @param {boolean} hidden @returns {Column<Phase>[]} */
+export function counterColumns(phases, hidden) {
+  const names = new Set(phases.flatMap((phase) => (phase.counters ? [...phase.counters.keys()] : [])));
+  return [...names].filter((name) => hidden || !isHidden({ name })).slice(0, maxCounterColumns).map((name) => ({
+    id: `counter:${name}`, label: name, width: Math.min(140, Math.max(84, 28 + name.length * 7)),
+    hint: `${name}, counted while this was the innermost phase`,
+    value: (phase) => phase.counters?.get(name),
+    cell: (phase) => ({ text: number(phase.counters?.get(name)), title: counterRate(phase, name) }),
+  }));
+}
+
+/** @param {Phase[]} phases @param {boolean} hidden @returns {Column<Phase>[]} Those that any phase has a value for. */
+function extraColumns(phases, hidden) {
+  const sized = { width: 88, kind: 'bytes' };
+  /** @type {Column<Phase>[]} */
+  const columns = [
+    column(timed('wait', 'Wait', 'Time suspended in a Task. No part of the total'), (p) => p.wait || undefined, time),
+    column({ id: 'late', label: 'Over budget', hint: 'Calls that took longer than their budget', width: 100 },
+      (p) => (p.budget || p.overBudget ? p.overBudget : undefined), number),
+    column({ id: 'allocated', label: 'Allocated', hint: 'Bytes asked for, children included', ...sized },
+      (p) => p.allocated, bytes),
+    column({ id: 'peak', label: 'Peak', hint: 'The most that one run held above its start', ...sized },
+      (p) => p.peak, bytes),
+  ];
+  const used = columns.filter(({ value }) => phases.some((phase) => value?.(phase) !== undefined));
+  return [...used, ...counterColumns(phases, hidden)];
+}
+
+/**
+ * @param {Heading} heading
+ * @param {(phase: Phase) => number | undefined} value
+ * @param {((value: number) => string) | undefined} format Without it, the change is shown as a percentage.
+ * @returns {Column<Phase>}
+ */
+function changeColumn(heading, value, format) {
+  /** @param {Phase} phase */
+  const sides = (phase) => [value(phase) ?? NaN, phase.before ? value(phase.before) ?? NaN : format ? 0 : NaN];
+  /** @param {Phase} phase */
+  const delta = (phase) => {
+    const [now, before] = sides(phase);
+    const amount = format ? now - before : now / before - 1;
+    return Number.isFinite(amount) ? amount : undefined;
+  };
+  /** @param {Phase} phase */
+  const cell = (phase) => {
+    const [now, before] = sides(phase);
+    const moved = format !== number && Math.abs(now - before) > noise * before;
+    return { text: change(delta(phase), format ?? percent), tone: !moved ? '' : now > before ? 'worse' : 'better' };
+  };
+  return { ...heading, width: 92, value: delta, cell };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {View} view
+ * @param {Phase[]} phases All that can be shown.
+ * @param {number} whole The time of which shares are taken.
+ * @returns {Column<Phase>[]}
+ */
+export function phaseColumns({ shown, baseline }, view, phases, whole) {
+  const estimate = timesOf(shown);
+  const mark = estimate === time ? '' : '≈';
+  const own = view.mode === 'top-down' ? 'total' : 'self';
+  /** @type {Column<Phase>} */
+  const total = {
+    ...timed('total', 'Total', 'Self time plus that of the children, summed over threads'),
+    value: (p) => p.total,
+    cell: (p) => ({ text: estimate(p.total), title: aboveWall(p, shown) }),
+  };
+  /** @type {Column<Phase>[]} */
+  const [self, calls, average] = [
+    column(timed('self', 'Self', 'Time as the innermost open phase'), (p) => p.self, estimate),
+    column({ id: 'calls', label: 'Calls', hint: 'Finished calls', width: 84 }, (p) => p.calls, number),
+    column(timed('mean', 'Mean', 'Of finished calls, start to end'), mean, time),
+  ];
+  if (baseline) {
+    const hint = 'Now, less the baseline';
+    return [
+      total, changeColumn(timed('total-change', 'Δ total', hint), (p) => p.total, estimate),
+      self, changeColumn(timed('self-change', 'Δ self', hint), (p) => p.self, estimate),
+      calls, changeColumn({ id: 'calls-change', label: 'Δ calls', hint, width: 0 }, (p) => p.calls, number),
+      column(timed('mean-before', 'Mean was', 'In the baseline'), (p) => mean(p.before), time), average,
+      changeColumn({ id: 'mean-change', label: 'Δ per call', hint: 'Change of the mean', width: 0 }, mean, undefined),
+    ];
+  }
+  /** @param {number} ns */
+  const part = (ns) => (whole ? ns / whole : 0);
+  /** @type {Column<Phase>[]} */
+  const durations = [
+    average,
+    column(timed('p50', 'p50', 'Half of the calls took no longer. Within 7%'), (p) => p.duration?.p50, time),
+    column(timed('p99', 'p99', '99 calls in 100 took no longer. Within 7%'), (p) => p.duration?.p99, time),
+    column(timed('max', 'Max', 'The longest call. Absent where a window cannot know it'), (p) => p.duration?.max, time),
+  ];
+  return [
+    total,
+    self,
+    {
+      id: 'share', label: 'Share', width: 140, kind: 'share', value: (p) => p[own],
+      hint: `Its ${own} time as a share of all. The bar is the total, its solid part self time`,
+      cell: (p) => ({ text: mark + percent(part(p[own])), bar: [part(p.total), part(p.self)] }),
+    },
+    calls,
+    column({ id: 'rate', label: 'Rate', hint: 'Finished calls per second of the window', width: 80 },
+      (p) => perSecond(p.calls, shown), (value) => rate(value)),
+    ...(mark ? [] : durations),
+    ...extraColumns(phases, view.hidden),
+  ];
+}
+
+/** @param {Phase} phase @param {Scene} scene @returns {Label} */
+export function phaseLabel(phase, { shown, baseline }) {
+  /** @type {Tag[]} */
+  const tags = [];
+  if (phase.overflow) tags.push({ text: 'past a limit', tone: 'warning', title: 'Paths past a limit, by name' });
+  if (phase.overBudget) {
+    tags.push({ text: 'over budget', tone: 'danger', title: `${plural(phase.overBudget, 'call')} over budget` });
+  }
+  if (isTooShort(phase, shown)) tags.push({ text: 'short', tone: 'quiet', title: 'Too short to time well' });
+  if (baseline && (phase.gone || !phase.before)) tags.push({ text: phase.gone ? 'gone' : 'new', tone: 'quiet' });
+  return { name: phase.name, colour: colourOf(phase.name), running: phase.open, tags };
+}

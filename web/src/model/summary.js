@@ -1,0 +1,56 @@
+// The sentences around the tables: what a window covers, and how far to trust it.
+import { bytes, number, percent, plural, short, span, time } from './format.js';
+import { isTooShort, timesOf } from './phase_columns.js';
+import { flatten, isHidden, sum } from './phase.js';
+
+const clocks = new Map([
+  ['cpu', 'CPU time: blocked time is left out'], ['sampled', 'Sampled clock: times are estimates'],
+]);
+
+/** @param {Scene} scene @param {View} view */
+export function summary({ shown, caption }, view) {
+  const { root, elapsed } = shown;
+  if (view.tab !== 'phases' || !root.total || !elapsed) return [caption];
+  const spent = `${timesOf(shown)(root.total)} in phases`;
+  const busy = root.total / elapsed;
+  return [caption, busy > 1.005 ? `${spent}, summed over ${short(busy)} busy threads on average`
+    : `${spent}, ${percent(busy)} of one thread`];
+}
+
+/** @param {Past | undefined} past */
+function historyNote(past) {
+  if (!past) return { text: 'History is off', title: 'Windows and charts start when this page asks for them.' };
+  const cap = `to fit in ${bytes(past.max_bytes)}`;
+  const title = 'The server keeps up to ten minutes. ServerOptions::history_bytes sets the cap.';
+  if (past.scope === 'none') return { text: `No history: too many paths ${cap}`, title };
+  const limits = [
+    past.coarsest > 1 && `in steps of up to ${past.coarsest} s`,
+    past.shortened && 'shortened',
+    past.scope === 'phases' && 'without metrics',
+  ].filter(Boolean);
+  const text = `History: ${span((past.last_ms - past.first_ms) * 1e6)}`;
+  return { text: limits.length ? `${text}, ${limits.join(' and ')} ${cap}` : text, title };
+}
+
+/** @param {Scene} scene @param {View} view @returns {Frame['footnotes']} */
+export function footnotes({ shown, dump, past, live }, view) {
+  const phases = flatten(shown.root.children).filter((phase) => !phase.idle);
+  const overhead = dump.phaseCost * sum(phases, (phase) => phase.calls);
+  const share = overhead / shown.root.total;
+  const brief = phases.filter((phase) => isTooShort(phase, dump)).length;
+  const hidden = view.hidden ? 0 : (view.tab === 'metrics' ? shown.metrics : phases).filter(isHidden).length;
+  return [
+    { text: plural(phases.length, 'path'), title: 'In this window' },
+    dump.clock && { text: clocks.get(dump.clock) ?? `Clock: ${dump.clock}`, title: 'OBSERVATORY_CLOCK chooses it' },
+    overhead && shown.root.total && {
+      text: `Overhead ≈${time(overhead)}, ${share < 0.001 ? 'under 0.1%' : percent(share)} of the time in phases`,
+      title: `An estimate: finished calls times the ${time(dump.phaseCost)} that one costs on that machine`,
+    },
+    brief && {
+      text: `${plural(brief, 'path')} too short to time well`,
+      title: `Marked “short”: the mean is under ${time(10 * dump.phaseCost)}`,
+    },
+    hidden && { text: `${number(hidden)} hidden`, title: 'Names that start with “_”' },
+    live && historyNote(past),
+  ].flatMap((note) => note || []);
+}

@@ -1,0 +1,70 @@
+// The threads tab: what each thread is inside now, and for how long.
+import { time } from './format.js';
+import { colourOf } from './hash.js';
+import { column } from './layout.js';
+import { timesOf } from './phase_columns.js';
+import { flatten } from './phase.js';
+import { matcher, noMatch } from './view.js';
+
+/** @param {Thread} thread */
+export function isStalled(thread) {
+  return thread.stack.some((phase) => phase.stalled);
+}
+
+/** @param {Thread} thread @param {Scene} scene @returns {Details} */
+function threadDetails({ id, name, stack }, { dump, live }) {
+  const estimate = timesOf(dump);
+  const phases = flatten(dump.root.children);
+  const notes = stack.filter((open) => open.stalled).map((open) => {
+    const budget = phases.find((phase) => phase.name === open.name && phase.budget)?.budget;
+    return `Stalled: ${open.name} has been open for ${estimate(open.open)}, past its budget`
+      + `${budget ? ` of ${time(budget)}` : ''}.`;
+  });
+  const links = stack.map(({ name, open }) => (
+    { name, colour: colourOf(name), text: estimate(open), share: open / stack[0].open || 0 }));
+  return {
+    title: name, subtitle: `Thread ${id}`, notes,
+    sections: [{ title: 'Open phases, outermost first', links, empty: 'It is in no phase.' }],
+    action: live ? { label: 'Show its phases', change: { tab: 'phases', thread: String(id) } } : undefined,
+  };
+}
+
+/** @param {Scene} scene @param {View} view @returns {Content<Thread & Keyed>} */
+export function threadsTab(scene, view) {
+  const { dump } = scene;
+  const estimate = timesOf(dump);
+  const matches = matcher(view);
+  const threads = dump.threads.map((thread) => ({ ...thread, key: String(thread.id), name: thread.name || 'unnamed' }));
+  const selected = threads.find((thread) => thread.key === view.select);
+  return {
+    outline: {
+      title: 'Threads', noun: 'Thread', scope: 'threads', sort: '',
+      roots: threads.filter((t) => !matches || [t.name, t.key, ...t.stack.map(({ name }) => name)].some(matches)),
+      columns: [
+        column({ id: 'id', label: 'ID', hint: 'The operating system’s', width: 76 }, ({ id }) => id, String),
+        column({ id: 'busy', label: 'Busy for', hint: 'Since its outermost phase began', width: 88, kind: 'time' },
+          ({ stack }) => stack[0]?.open, estimate),
+        {
+          id: 'stack', label: 'Inside now, outermost first', width: 420, kind: 'text',
+          cell: ({ stack }) => ({
+            text: stack.length ? '' : 'in no phase',
+            stack: stack.map(({ name, open, stalled }) => (
+              { name, stalled, time: estimate(open), colour: colourOf(name) })),
+          }),
+        },
+      ],
+      children: () => [],
+      startsOpen: () => false,
+      label: (thread) => ({
+        name: thread.name,
+        tags: isStalled(thread) ? [{ text: 'stalled', tone: 'danger', title: 'In a phase past its budget' }] : [],
+      }),
+    },
+    empty: threads.length ? noMatch(view) : {
+      title: 'No threads yet',
+      text: 'A live thread is listed once it has recorded something. This line gives it a name.',
+      code: 'observatory::set_thread_name("worker");',
+    },
+    details: selected && threadDetails(selected, scene),
+  };
+}

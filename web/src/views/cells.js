@@ -1,0 +1,44 @@
+// What goes in a table's cells, and the line of a chart.
+import { h, share, swatch, tint } from './dom.js';
+
+/** @param {VNode[]} paths In a square of 1,000. */
+export function svg(paths) {
+  return h('svg', { viewBox: '0 0 1000 1000', preserveAspectRatio: 'none', 'aria-hidden': true }, paths);
+}
+
+/** @param {number[][]} points From 0 to 1, upwards. */
+export function line(points) {
+  return points.map(([x, y]) => `${(x * 1e3).toFixed(1)},${Math.round(1e3 - y * 1e3)}`).join(' ');
+}
+
+/** @param {Plot} plot */
+export function curve({ points }) {
+  const d = `M${line(points)}`;
+  return svg([h('path.area', { d: `${d} V1000 H${points[0][0] * 1e3}` }), h('path.line', { d })]);
+}
+
+/** @param {Label} label */
+export function nameContent({ name, colour, running, match, tags = [] }) {
+  const text = `${running} running`;
+  return [
+    swatch(colour),
+    h('span.label', { title: name, class: match && 'match' }, name),
+    !!running && h('i.running', { role: 'img', 'aria-label': text, title: text }),
+    ...tags.map((tag) => h('span.tag', { class: tag.tone, title: tag.title }, tag.text)),
+  ];
+}
+
+/** @param {Cell} cell @param {Heading} heading */
+export function cellContent({ text, bar, spark, stack }, { kind }) {
+  if (spark) return [curve(spark)];
+  if (stack?.length) {
+    return [h('.stack', {}, stack.map(({ name, time, stalled, colour }) => h('span.chip.tint',
+      { style: tint(colour), class: stalled && 'danger' }, name, h('b', {}, ` ${time}`), stalled && ' stalled')))];
+  }
+  const [digits, unit] = kind === 'time' || kind === 'bytes' ? text.split(' ') : [text];
+  return [
+    bar && h('i.bar', { style: { '--whole': share(bar[0]), '--solid': share(bar[1]) } }),
+    h('span', { class: /^(–|0)$/.test(text) && 'faint' }, digits),
+    (kind === 'time' || kind === 'bytes') && h('span.unit', {}, unit && ` ${unit}`),
+  ];
+}

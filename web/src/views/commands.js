@@ -1,0 +1,101 @@
+// The header's buttons, dropped files and the keys that work anywhere.
+import { byId } from './dom.js';
+
+const themeKey = 'observatory-theme';
+
+/** @param {string} name @param {string} text */
+function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: 'application/octet-stream' }));
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60e3);
+}
+
+/** Follows the system, unless the viewer has chosen otherwise. */
+function bindTheme() {
+  const system = matchMedia('(prefers-color-scheme: dark)');
+  const { classList } = document.documentElement;
+  /** @param {string} [chosen] */
+  const apply = (chosen) => {
+    try {
+      if (chosen) localStorage.setItem(themeKey, (chosen === 'dark') === system.matches ? '' : chosen);
+      chosen ||= localStorage.getItem(themeKey) ?? '';
+    } catch {
+      // Where storage is blocked, the choice lasts until a reload.
+    }
+    classList.toggle('dark', chosen ? chosen === 'dark' : system.matches);
+  };
+  system.onchange = () => apply();
+  byId('theme').onclick = () => apply(classList.contains('dark') ? 'light' : 'dark');
+  apply();
+}
+
+/** @param {Page} page */
+function bindFiles(page) {
+  const picker = /** @type {HTMLInputElement} */ (byId('picker'));
+  const [menu, drop] = [byId('menu'), byId('drop')];
+  /** @param {File | undefined} file @param {boolean} asBaseline */
+  const open = (file, asBaseline) => file && page.attempt(`Cannot open ${file.name}.`, async () => {
+    await page.ask('open', file, asBaseline);
+    page.change(asBaseline ? { tab: 'phases' } : { focus: '', select: '', search: '', thread: '' });
+  });
+  /** @param {boolean} asBaseline */
+  const pick = (asBaseline) => {
+    picker.value = '';
+    picker.onchange = () => open(picker.files?.[0], asBaseline);
+    picker.click();
+  };
+  /** @param {boolean} asPage */
+  const save = (asPage) => page.attempt('Cannot save.', async () => {
+    const saved = await page.ask('save');
+    if (!saved) throw new Error('There is no data yet.');
+    if (asPage) download(`${saved.name}.html`, await page.html(saved));
+    else download(`${saved.name}.json`, saved.dump || saved.later);
+  });
+  byId('download').onclick = () => save(false);
+  byId('save').onclick = () => save(true);
+  byId('save').hidden = page.saved;
+  byId('open').onclick = () => pick(false);
+  byId('compare').onclick = () => pick(true);
+  byId('baseline').onclick = () => page.ask('compare', true);
+  onclick = ({ target }) => target === menu.firstElementChild || menu.removeAttribute('open');
+  ondragover = (event) => {
+    if (!event.dataTransfer?.types.includes('Files')) return;
+    event.preventDefault();
+    drop.hidden = false;
+  };
+  ondragleave = (event) => { drop.hidden ||= !event.relatedTarget; };
+  ondrop = (event) => {
+    const file = event.dataTransfer?.files[0];
+    if (file) event.preventDefault();
+    drop.hidden = true;
+    open(file, event.target === drop.lastElementChild);
+  };
+}
+
+/** @param {Page} page */
+export function bindCommands(page) {
+  const help = /** @type {HTMLDialogElement} */ (byId('help'));
+  bindTheme();
+  bindFiles(page);
+  byId('pause').onclick = () => page.change({ paused: !page.view.paused });
+  byId('keys').onclick = () => help.showModal();
+  onkeydown = (event) => {
+    const { key, target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey || help.open) return;
+    if (target === byId('search')) {
+      if (key === 'ArrowDown' || key === 'Enter') byId('grid').focus();
+      return;
+    }
+    if (target instanceof HTMLSelectElement) return;
+    const { select, window } = page.view;
+    if (key === '/') byId('search')?.focus();
+    else if (key === '?') help.showModal();
+    else if (key === 'p') byId('pause').click();
+    else if (key === 'm') page.mark();
+    else if (/^[1-4]$/.test(key)) byId('tabs').querySelectorAll('button')[Number(key) - 1]?.click();
+    else if (key !== 'Escape') return;
+    else if (byId('menu').hasAttribute('open')) byId('menu').removeAttribute('open');
+    else page.change(select || window !== 'range' ? { select: '' } : { window: 'start' });
+    event.preventDefault();
+  };
+}

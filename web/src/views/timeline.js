@@ -1,0 +1,102 @@
+// Draws self time over time, and turns a drag or the arrow keys into an interval.
+import { clock, percent, short, time } from '../model/format.js';
+import { line, svg } from './cells.js';
+import { byId, fill, h, share, swatch, tint } from './dom.js';
+
+export class Timeline {
+  /** @type {Chart | undefined} */
+  #chart;
+  /** Where the pointer is, and where a drag began, from 0 to 1. */
+  #at = NaN;
+  #anchor = NaN;
+  #page;
+
+  /** @param {Page} page */
+  constructor(page) {
+    this.#page = page;
+    const plot = byId('plot');
+    /** @param {PointerEvent} event */
+    const move = ({ clientX }) => {
+      const { left, width } = plot.getBoundingClientRect();
+      this.#at = Math.max(0, Math.min(1, (clientX - left) / width));
+      this.#draw();
+    };
+    plot.onpointermove = move;
+    plot.onpointerdown = (event) => {
+      if (event.button || page.frame?.file) return;
+      plot.setPointerCapture(event.pointerId);
+      move(event);
+      this.#anchor = this.#at;
+    };
+    plot.onpointerup = () => {
+      if (this.#anchor >= 0) this.#choose(this.#step(this.#anchor), this.#step(this.#at));
+      this.#anchor = NaN;
+    };
+    plot.onpointerleave = plot.onpointercancel = () => {
+      this.#at = this.#anchor = NaN;
+      this.#draw();
+    };
+    plot.onkeydown = ({ key, shiftKey }) => {
+      const by = key === 'ArrowLeft' ? -1 : key === 'ArrowRight' ? 1 : 0;
+      const { window, from, to } = page.view;
+      const edges = this.#chart?.edges ?? [];
+      if (!by || page.frame?.file) return;
+      const [first, last] = [edges.findLastIndex((ms) => ms <= from), edges.findLastIndex((ms) => ms < to)];
+      if (window !== 'range') this.#choose(edges.length, edges.length);
+      else this.#choose(shiftKey && by > 0 ? first : first + by, shiftKey && by < 0 ? last : last + by);
+    };
+  }
+
+  /** The step at a place on the axis. @param {number} at */
+  #step(at) {
+    const { start = 0, end = 0, edges = [] } = this.#chart ?? {};
+    return Math.min(edges.length - 2, edges.findLastIndex((ms) => ms <= start + at * (end - start)));
+  }
+
+  /** @param {number[]} steps The two ends. */
+  #choose(...steps) {
+    const edges = this.#chart?.edges ?? [];
+    const [first, last] = steps.map((step) => Math.max(0, Math.min(step, edges.length - 2))).sort((a, b) => a - b);
+    if (edges.length > 1) this.#page.change({ window: 'range', from: edges[first], to: edges[last + 1], thread: '' });
+  }
+
+  /** The chart stands still during a drag. @param {Chart | undefined} chart */
+  render(chart) {
+    if (!(this.#anchor >= 0)) this.#chart = chart;
+    byId('timeline').hidden = !this.#chart;
+    this.#draw();
+  }
+
+  #draw() {
+    if (!this.#chart) return;
+    const { start, end, edges, bands, top, skew, window, mark } = this.#chart;
+    const x = (/** @type {number} */ ms) => Math.max(0, (ms - start) / (end - start));
+    const heights = edges.slice(1).map(() => 0);
+    // Each band is filled down to the axis, and those below it are painted over it.
+    const paths = bands.map(({ colour, values }) => {
+      const points = values.flatMap((value, i) => {
+        heights[i] += value / top;
+        return [[x(edges[i]), heights[i]], [x(edges[i + 1]), heights[i]]];
+      });
+      const d = `M${line([[x(edges[0]), 0], ...points, [1, 0]])}`;
+      return h('path', { class: colour && 'tint', style: tint(colour), d });
+    }).reverse();
+    const chosen = this.#anchor >= 0 ? [this.#anchor, this.#at].sort((a, b) => a - b) : window?.map(x);
+    const step = this.#step(this.#at);
+    const every = 1000 * ([5, 10, 30, 60, 120].find((s) => (end - start) / s < innerWidth * 7) ?? 300);
+    const ticks = [];
+    for (let ms = end - ((end + skew) % every); ms > start && ticks.length < 30; ms -= every) ticks.push(ms);
+
+    fill('legend', h('h2', {}, `${mark}Self time${this.#page.view.thread && ', all threads'}`),
+      bands.map(({ name, colour }) => h('span', {}, swatch(colour) ?? h('i.swatch'), name)));
+    fill('plot', svg(paths),
+      h('span.scale', {}, top > 1 ? `${top} threads` : `${percent(top)} of a thread`),
+      chosen && h('.chosen', { style: { left: share(chosen[0]), width: share(chosen[1] - chosen[0]) } }),
+      step >= 0 && h('.cursor', { style: { left: share(this.#at) }, class: this.#at > 0.6 && 'flip' }, h('.tip', {},
+        h('b', {}, `${clock(edges[step + 1] + skew)} · ${mark}${short(heights[step] * top)} busy`),
+        bands.filter(({ values }) => values[step]).reverse().map(({ name, colour, values }) => h('', {},
+          swatch(colour) ?? h('i.swatch'), h('span.label', {}, name), `${mark}${time(values[step] * 1e9)}/s`)))));
+    fill('axis', ticks.filter((ms) => Math.abs(x(ms) - 0.5) < 0.5 - 40 / innerWidth)
+      .map((ms) => h('span', { style: { left: share(x(ms)) } }, clock(ms + skew))), ' ');
+  }
+}

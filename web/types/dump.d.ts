@@ -1,0 +1,163 @@
+// A dump as the model holds it. Times are in nanoseconds unless a name says otherwise.
+
+/** One path of the phase tree, or several merged into a row. */
+interface Phase {
+  name: string;
+  /** The names from the root, escaped and joined by "/". Empty for the root. */
+  key: string;
+  parent?: Phase;
+  children: Phase[];
+  calls: number;
+  open: number;
+  total: number;
+  self: number;
+  wait: number;
+  budget: number;
+  overBudget: number;
+  overflow: boolean;
+  /** Nothing happened here or below in the window. */
+  idle: boolean;
+  duration?: Duration;
+  allocated?: number;
+  peak?: number;
+  absolutePeak?: number;
+  peakDetail?: string;
+  counters?: Map<string, number>;
+  /** The same row of the baseline. */
+  before?: Phase;
+  /** Only the baseline has this path. */
+  gone?: boolean;
+  /** In a merged row: the paths it sums, and where each one's chain of callers has got to. */
+  sources?: Source[];
+}
+
+interface Source {
+  phase: Phase;
+  reached: Phase;
+}
+
+interface Bucket {
+  le: number;
+  count: number;
+}
+
+interface Duration {
+  count: number;
+  sum: number;
+  max?: number;
+  p50: number;
+  p90: number;
+  p99: number;
+  buckets: Bucket[];
+}
+
+interface Metric {
+  name: string;
+  type: string;
+  help: string;
+  unit: string;
+  series: Series[];
+}
+
+interface Series {
+  key: string;
+  labels: [string, string][];
+  /** A histogram's is its number of observations. */
+  value: number;
+  sum: number;
+  buckets: Bucket[];
+}
+
+interface OpenPhase {
+  name: string;
+  open: number;
+  stalled: boolean;
+}
+
+interface Thread {
+  id: number;
+  name: string;
+  stack: OpenPhase[];
+}
+
+interface Run {
+  key: string;
+  detail: string;
+  duration: number;
+  endedUnixMs: number;
+  thread: number;
+  path: string[];
+  root: Phase;
+}
+
+interface Problem {
+  kind: string;
+  count: number;
+  message: string;
+}
+
+interface Dump {
+  name: string;
+  pid: number;
+  startedUnixMs: number;
+  takenUnixMs: number;
+  clock: string;
+  elapsed: number;
+  resets: number;
+  phaseCost: number;
+  root: Phase;
+  metrics: Metric[];
+  threads: Thread[];
+  slowest: { name: string; runs: Run[]; recent: Run[] }[];
+  problems: Problem[];
+  /** The JSON it was read from. Empty for a difference. */
+  text: string;
+}
+
+/** One step of the server's history. Times are milliseconds since the process started. */
+interface Step {
+  from_ms: number;
+  to_ms: number;
+  total_ns: number;
+  self_ns: [string, number][];
+}
+
+/** The body of /stats/internal/timeline. */
+interface Past {
+  scope: 'all' | 'phases' | 'none';
+  max_bytes: number;
+  origin_unix_ms: number;
+  first_ms: number;
+  last_ms: number;
+  /** The most samples that one step holds: above 1, the cap has made history coarser. */
+  coarsest: number;
+  shortened: boolean;
+  steps: Step[];
+}
+
+/** Milliseconds since the process started, and a value then. */
+type Sample = [number, number];
+
+/** Names a value whose course the server's history keeps, with what it is now. */
+interface Tracked {
+  parts: string[];
+  value: number;
+}
+
+/** What a frame is made from. */
+interface Scene {
+  /** The latest dump. */
+  dump: Dump;
+  /** What the chosen window covers, and the dumps at its ends. */
+  shown: Dump;
+  later: Dump;
+  earlier?: Dump;
+  /** The dump before the latest, for the rates now. */
+  previous?: Dump;
+  baseline?: Dump;
+  past?: Past;
+  live: boolean;
+  /** Says what `shown` covers. */
+  caption: string;
+  samples(tracked: Tracked, long: boolean): Sample[];
+}
