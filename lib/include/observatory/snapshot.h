@@ -64,6 +64,8 @@ struct PhaseStats {
   std::optional<MemoryStats> memory{};
   std::vector<PhaseCounter> counters{};
   std::vector<PhaseStats> children{};  ///< In the order first recorded.
+  /// The path's place in the order first recorded, process-wide, from 1. Not in the JSON.
+  std::uint32_t id = 0;
 };
 
 enum class MetricType { counter, gauge, histogram };

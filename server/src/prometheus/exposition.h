@@ -8,11 +8,15 @@
 
 namespace observatory::detail {
 
+/// The body of /metrics as of now. It takes the snapshot itself, so that the scrape's cost includes it.
+std::string scrape(const PrometheusOptions& options);
+
 /// The body of /metrics, in text format 0.0.4. `snapshot` counts since the start and comes straight from the core:
 /// this function reads the host's collectables and counts export problems itself.
 std::string exposition(const Snapshot& snapshot, const PrometheusOptions& options);
 
-/// Appends the metrics of the host's collectables, for the JSON and text reports. This runs the host's code.
+/// Appends the metrics of the host's collectables, for the JSON and text reports, and the problems that they cause.
+/// This runs the host's code.
 void add_host_metrics(Snapshot& snapshot, const PrometheusOptions& options);
 
 /// Appends a problem for what /metrics has to rename or leave out. Call it before add_host_metrics().
