@@ -2,19 +2,31 @@
 
 #include <observatory/detail/recording.h>
 
+#include <cerrno>
+
 namespace observatory::detail {
+
+/// What `this_thread` points at while the thread must not record.
+extern ThreadCells* const muted_thread;
 
 /// While one lives, this thread records nothing. The library holds one wherever it allocates, so a host that
 /// records inside its allocator is neither charged for the library's memory nor led back into the library's locks.
+/// It also puts errno back, since a phase often ends between a failed call and the check of its cause.
 class Unobserved {
  public:
-  Unobserved() noexcept;
+  Unobserved() noexcept { this_thread = muted_thread; }
   Unobserved(const Unobserved&) = delete;
   Unobserved& operator=(const Unobserved&) = delete;
-  ~Unobserved() { this_thread = outer_; }
+  ~Unobserved() {
+    this_thread = outer_;
+    errno = errno_;
+  }
+
+  static bool active() noexcept { return this_thread == muted_thread; }
 
  private:
-  ThreadCells* outer_;
+  ThreadCells* outer_ = this_thread;
+  int errno_ = errno;
 };
 
 }  // namespace observatory::detail

@@ -1,0 +1,161 @@
+#include "clock/wall_clock.h"
+
+#include <atomic>
+#include <cmath>
+#include <limits>
+
+#include "clock/cpu_counter.h"
+#include "clock/timeline.h"
+#include "registry/locks.h"
+
+namespace observatory::detail {
+namespace {
+
+enum class WallSource { steady, counter, manual };
+using WallLine = Timeline<WallSource>;
+
+constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t sample_interval_ns = 10'000'000;
+// A sample is within half of this of the truth, which over one interval is 0.01% at most.
+constexpr std::int64_t widest_sample_ns = 1'000;
+constexpr double rate_tolerance = 0.0002;
+constexpr int most_samples = 100;
+
+constinit std::atomic<WallLine> wall_line;
+constinit std::atomic<std::uint64_t> counter_scale{0};  // Set once, before wall_line names the counter.
+constinit std::atomic<std::int64_t> next_sample_ns{never};
+constinit std::atomic<bool> counter_chosen{false};
+
+/// Both clocks at one moment.
+struct Sample {
+  std::int64_t ns = 0;
+  std::uint64_t ticks = 0;
+};
+
+// Under the clock lock.
+constinit Sample last_sample;
+constinit double last_rate = 0;
+constinit int samples_taken = 0;
+constinit int holds = 0;
+
+std::int64_t steady_ns() noexcept { return read_clock_ns(CLOCK_MONOTONIC).value_or(0); }
+
+std::int64_t source_ns(WallSource source) noexcept {
+  if (source == WallSource::manual) return 0;
+  if (source == WallSource::steady) return steady_ns();
+  return static_cast<std::int64_t>(ticks_to_ns(read_counter(), counter_scale.load(std::memory_order_relaxed)));
+}
+
+/// Moves to the source that the settings call for. Under the clock lock.
+void follow_settings() noexcept {
+  const bool measured = counter_scale.load(std::memory_order_relaxed) != 0;
+  const WallSource real = counter_chosen && measured ? WallSource::counter : WallSource::steady;
+  const WallSource source = holds > 0 ? WallSource::manual : real;
+  const WallLine old = wall_line.load(std::memory_order_relaxed);
+  if (source == old.source()) return;
+  // Being descheduled between the two reads would shift the line, so the tightest of a few pairs is used.
+  std::int64_t tightest = never;
+  std::int64_t offset_ns = 0;
+  for (int tries = 0; tries < 3; ++tries) {
+    const std::int64_t before = steady_ns();
+    const std::int64_t fresh = source_ns(source);
+    const std::int64_t offset = source_ns(old.source()) + old.offset_ns() - fresh;
+    const std::int64_t width = steady_ns() - before;
+    // A manual clock starts from the latest moment, which no thread has passed yet.
+    if (width < tightest || source == WallSource::manual) {
+      tightest = width;
+      offset_ns = offset;
+    }
+  }
+  wall_line.store(WallLine(source, offset_ns), std::memory_order_release);  // Pairs with the acquires below.
+}
+
+std::optional<Sample> take_sample() noexcept {
+  for (int tries = 0; tries < 5; ++tries) {
+    const std::int64_t before = steady_ns();
+    const std::uint64_t ticks = read_counter();
+    const std::int64_t width = steady_ns() - before;
+    if (width <= widest_sample_ns) return Sample{before + width / 2, ticks};
+  }
+  return std::nullopt;
+}
+
+/// Takes the rate once two intervals in a row agree on it, which one with a system suspend in it does not.
+void measure_counter(std::int64_t now_ns) noexcept {
+  const std::unique_lock lock(locks->clock, std::try_to_lock);
+  if (!lock || now_ns < next_sample_ns) return;
+  next_sample_ns = now_ns + sample_interval_ns;
+  if (const std::optional<Sample> sample = take_sample()) {
+    const bool usable = last_sample.ns != 0 && sample->ticks > last_sample.ticks;
+    const double rate = usable ? static_cast<double>(sample->ns - last_sample.ns) /
+                                     static_cast<double>(sample->ticks - last_sample.ticks)
+                               : 0;
+    const double scale = std::ldexp((rate + last_rate) / 2, scale_bits);
+    if (rate > 0 && std::abs(rate - last_rate) <= rate * rate_tolerance && scale < 0x1p64) {
+      counter_scale.store(static_cast<std::uint64_t>(scale), std::memory_order_relaxed);
+      next_sample_ns = never;
+      return follow_settings();
+    }
+    last_sample = *sample;
+    last_rate = rate;
+  }
+  if (++samples_taken == most_samples) {
+    next_sample_ns = never;
+    counter_chosen = false;
+  }
+}
+
+}  // namespace
+
+std::optional<std::int64_t> read_clock_ns(clockid_t clock) noexcept {
+  timespec time{};
+  if (clock_gettime(clock, &time) != 0) return std::nullopt;
+  return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+}
+
+std::int64_t wall_ns() noexcept {
+  const WallLine line = wall_line.load(std::memory_order_acquire);
+  const std::int64_t now = source_ns(line.source());
+  if (line.source() == WallSource::steady && now >= next_sample_ns.load(std::memory_order_relaxed)) {
+    measure_counter(now);
+  }
+  return now + line.offset_ns();
+}
+
+std::optional<CounterLine> counter_line() noexcept {
+  const WallLine line = wall_line.load(std::memory_order_acquire);
+  if (line.source() != WallSource::counter) return std::nullopt;
+  return CounterLine{counter_scale.load(std::memory_order_relaxed), line.offset_ns()};
+}
+
+void prefer_counter(bool wanted) noexcept {
+  const bool trusted = wanted && counter_is_trusted();
+  const std::lock_guard lock(locks->clock);
+  counter_chosen = trusted && samples_taken < most_samples;
+  next_sample_ns = counter_chosen && counter_scale == 0 ? 0 : never;
+  follow_settings();
+}
+
+bool counter_is_chosen() noexcept { return counter_chosen; }
+
+void hold_wall_clock() noexcept {
+  const std::lock_guard lock(locks->clock);
+  ++holds;
+  follow_settings();
+}
+
+void release_wall_clock() noexcept {
+  const std::lock_guard lock(locks->clock);
+  --holds;
+  follow_settings();
+}
+
+void advance_wall_clock(std::int64_t step_ns) noexcept {
+  const std::lock_guard lock(locks->clock);
+  const WallLine old = wall_line.load(std::memory_order_relaxed);
+  wall_line.store(WallLine(old.source(), old.offset_ns() + step_ns), std::memory_order_release);
+}
+
+bool wall_clock_is_held() noexcept { return wall_line.load(std::memory_order_relaxed).source() == WallSource::manual; }
+
+}  // namespace observatory::detail

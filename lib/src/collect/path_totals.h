@@ -1,0 +1,64 @@
+// What has been recorded of one path, as plain numbers, and the tree that such rows make.
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "record/wait_cell.h"
+#include "registry/names.h"
+
+namespace observatory::detail {
+
+/// The figures that cannot be summed or subtracted.
+struct Extremes {
+  std::uint64_t max_ns = 0;
+  std::optional<std::uint64_t> peak_bytes;
+  std::optional<std::uint64_t> absolute_peak_bytes;
+  std::string peak_detail;
+
+  /// `detail` is called only if this peak is the highest so far.
+  template <class Detail>
+  void add_peak(std::uint64_t above_start, std::uint64_t absolute, Detail detail) {
+    if (absolute_peak_bytes < absolute) absolute_peak_bytes = absolute;
+    if (peak_bytes >= above_start) return;
+    detail(peak_detail);
+    peak_bytes = above_start;
+  }
+};
+
+struct PathTotals {
+  std::uint64_t untimed_calls = 0;
+  std::uint64_t open = 0;
+  std::uint64_t self_ns = 0;
+  std::uint64_t duration_sum_ns = 0;
+  std::uint64_t over_budget_calls = 0;
+  std::uint64_t allocated_bytes = 0;  ///< Without the children's.
+  std::uint64_t wait_ns = 0;
+  std::uint64_t suspended_calls = 0;  ///< Modulo 2^64, like `wait`.
+  WaitBalance wait;
+  bool wait_unread = false;
+  Extremes ever;
+  Extremes recent;  ///< Since the last reset().
+  std::uint32_t first_bin = 0;
+  std::vector<std::uint64_t> bins;
+  std::vector<std::pair<std::uint32_t, std::uint64_t>> counters;  ///< By series slot.
+
+  void add_calls(std::uint32_t bin, std::uint64_t count);
+  void add_counter(std::uint32_t slot, std::uint64_t amount);
+};
+
+/// Rows are listed parents first and siblings in order. Row 0 is the root.
+struct TreeRow {
+  const Name* name = nullptr;
+  std::uint32_t parent = 0;
+  const PathTotals* totals = nullptr;  ///< Null for a row that is there only as an ancestor.
+};
+
+std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes PathTotals::*extremes);
+
+}  // namespace observatory::detail

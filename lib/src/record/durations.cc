@@ -1,0 +1,43 @@
+#include "record/durations.h"
+
+namespace observatory::detail {
+
+void Durations::cover(std::uint32_t bin, Outgrown& outgrown) {
+  // Whole cache lines' worth: few enough regrowths, and little waste.
+  std::uint32_t first = bin / 8 * 8;
+  std::uint32_t end = first + 8;
+  if (bin_count_ != 0) {
+    end = std::max(end, first_bin_ + bin_count_);
+    first = std::min(first, first_bin_);
+  }
+  auto* block = Block<Sum>::make(first, end - first);
+  for (std::uint32_t i = first; i < end; ++i) {
+    block->items()[i - first].set(i - first_bin_ < bin_count_ ? cell(i).get() : i);
+  }
+  outgrown.replace(block_, block);
+  if (bin_count_ == 0) pending_.publish(first);
+  bin_zero_ = reinterpret_cast<std::uintptr_t>(block->data()) - first * sizeof(Sum);
+  first_bin_ = first;
+  bin_count_ = end - first;
+}
+
+void Durations::add(std::uint64_t ns, std::uint64_t budget_ns, Outgrown& outgrown) {
+  const std::uint32_t bin = bin_of(ns);
+  if (bin - first_bin_ >= bin_count_) cover(bin, outgrown);
+  max_.set(std::max(max_.get(), ns));
+  recent_max_.set(std::max(recent_max_.get(), ns));
+  usual_half_ns_ = 2 * (budget_ns == 0 ? recent_max_.get() : std::min(recent_max_.get(), budget_ns));
+  sum_half_ns_.add(2 * ns);
+  cell(pending_.get() & bin_mask).set(pending_.get());
+  pending_.publish(cell(bin).get() + one_call);
+}
+
+void Durations::clear() noexcept {
+  for (std::uint32_t bin = first_bin_; bin < first_bin_ + bin_count_; ++bin) cell(bin).set(bin);
+  pending_.set(first_bin_);
+  sum_half_ns_.set(0);
+  max_.set(0);
+  forget_recent_max();
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <observatory/detail/recording.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "clock/timeline.h"
+#include "record/cell.h"
+#include "record/node.h"
+
+namespace observatory::detail {
+
+/// Marks in the low bits of a frame's token. The fast way out of a phase compares the whole word with the token that
+/// its Phase holds, so any mark sends it the slow way.
+enum FrameMark : std::uint64_t {
+  has_memory = 1,    ///< The memory cells are in use.
+  has_detail = 2,    ///< `detail` holds this call's text.
+  is_captured = 4,   ///< A Capture is recording it.
+  is_capture = 8,    ///< It is a Capture.
+  is_untimed = 16,   ///< The sampled clock ran during it.
+  is_resumed = 32,   ///< It is a Task that came back, so the frame below is not its caller.
+  is_detached = 64,  ///< It was started under a Context, so the frame below may not be its caller.
+};
+
+inline constexpr std::uint64_t token_step = 128;
+
+/// One open call. Threads: the owner writes. A reader checks that `token` is the same before and after it reads the
+/// rest, which is why the owner writes the token first and publishes the rest.
+struct alignas(16) Frame {
+  Cell<Token> token;
+  Cell<Node*> node;
+  /// Zero under the sampled clock until the sampler, the one other writer, stamps it.
+  std::atomic<Stamp> start{0};
+
+  // The thread's live bytes when the call began, and their highest since. Set up at the first allocation or free.
+  Sum start_bytes;
+  Sum peak_bytes;
+  Sum peak_resets;                ///< How many resets there had been when the peak was reached.
+  std::uint64_t outer_bytes = 0;  ///< Of a resumed Task: the thread's live bytes to go back to.
+  Cell<SharedText*> detail;       ///< Belongs to this place in the stack, and is reused by later calls.
+
+  [[nodiscard]] Token bare_token() const noexcept { return token.get() / token_step * token_step; }
+  [[nodiscard]] bool has(std::uint64_t marks) const noexcept { return (token.get() & marks) != 0; }
+  void mark(std::uint64_t marks) noexcept { token.publish(token.get() | marks); }
+  [[nodiscard]] Stamp started() const noexcept { return start.load(std::memory_order_relaxed); }
+  [[nodiscard]] Name& name() const noexcept { return *node.get()->path->name; }
+
+  /// Whether this call is directly inside one of the same path, whose time and duration cover it.
+  [[nodiscard]] bool recurses() const noexcept {
+    return (this - 1)->node.get() == node.get() && !has(is_resumed | is_detached);
+  }
+};
+
+}  // namespace observatory::detail

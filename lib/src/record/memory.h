@@ -1,0 +1,15 @@
+// Memory by phase. An allocation touches only the innermost frame; its peak moves outward as frames close.
+// Threads: the owner of the state, unobserved.
+#pragma once
+
+#include "record/thread_state.h"
+
+namespace observatory::detail {
+
+/// Files the peaks of the innermost frame, which is closing, and hands them to its caller.
+void finish_peaks(ThreadState& thread) noexcept;
+
+/// Lets the frame below `frame` know of a peak reached inside it.
+void pass_peak_down(const Frame& frame, Frame& below) noexcept;
+
+}  // namespace observatory::detail

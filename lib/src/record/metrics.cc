@@ -1,0 +1,150 @@
+// What metrics.h calls when its inline paths miss, and for gauges and histograms.
+#include <observatory/metrics.h>
+
+#include <bit>
+#include <cmath>
+
+#include "record/process.h"
+#include "record/run_recorder.h"
+#include "record/threads.h"
+#include "record/unobserved.h"
+#include "registry/metric_table.h"
+#include "registry/problems.h"
+
+namespace observatory::detail {
+namespace {
+
+/// This thread's cell for a series that still exists, else null.
+SeriesCell* claim(SeriesKey key, std::string_view what) noexcept {
+  ThreadState* thread = live_slot(key, what) == nullptr ? nullptr : ready_thread();
+  if (thread == nullptr) return nullptr;
+  const Unobserved unobserved;
+  return unless_out_of_memory<SeriesCell*>(nullptr, [&] { return &thread->claim_cell(key); });
+}
+
+/// Zero if the counter cannot be declared just now.
+SeriesKey key_of_site(Site& site) noexcept {
+  // Acquire pairs with the release below.
+  SeriesKey key = site.id.load(std::memory_order_acquire);
+  if (key != 0 || Unobserved::active()) return key;
+  const Unobserved unobserved;
+  start_up();
+  key = unless_out_of_memory(SeriesKey{0}, [&] {
+    MetricEntry* metric = declare_metric(site.name, {}, {});
+    return metric == nullptr ? inert_key : only_series(*metric);
+  });
+  if (key != 0) site.id.store(key, std::memory_order_release);
+  return key;
+}
+
+[[gnu::always_inline]] inline CounterCell* find_counter(const Node& node, SeriesKey key) noexcept {
+  CounterCell* cell = node.counters.get();
+  while (cell != nullptr && cell->key != key) cell = cell->next.get();
+  return cell;
+}
+
+[[gnu::noinline]] void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
+  const SeriesKey key = key_of_site(site);
+  ThreadState* thread = key == 0 || key == inert_key ? nullptr : ready_thread();
+  if (thread == nullptr) return;
+  const Unobserved unobserved;
+  Node& node = *thread->top.get()->node.get();
+  try_allocating([&] {
+    CounterCell* cell = find_counter(node, key);
+    if (cell == nullptr) {
+      cell = new CounterCell{key, {}, Cell(node.counters.get())};
+      node.counters.publish(cell);
+    }
+    cell->value.add(amount);
+    for (RunRecorder* recorder : thread->captures) recorder->count(key, amount);
+  });
+}
+
+void note_for_series(Fault fault, SeriesKey key, std::string_view what) noexcept {
+  if (const SeriesSlot* slot = live_slot(key, what)) note(fault, slot->metric->name);
+}
+
+/// How many bounds are below `value`. The search has no branch for random values to mispredict.
+std::size_t bucket_of(const double* bounds, std::size_t count, double value) noexcept {
+  if (count == 0) return 0;
+  std::size_t low = 0;
+  while (count > 1) {
+    const std::size_t half = count / 2;
+    low += bounds[low + half - 1] < value ? half : 0;
+    count -= half;
+  }
+  return low + (bounds[low] < value ? 1 : 0);
+}
+
+double changed_gauge(std::uint64_t bits, GaugeChange change, double value) noexcept {
+  if (bits == unset_gauge_bits) return value;
+  const auto old = std::bit_cast<double>(bits);
+  if (change == GaugeChange::add) return old + value;
+  return change == GaugeChange::raise ? std::fmax(old, value) : std::fmin(old, value);
+}
+
+}  // namespace
+
+SeriesKey declare(MetricType type, std::string_view name, MetricOptions options,
+                  const std::vector<double>& bounds) noexcept {
+  if (Unobserved::active()) return inert_key;
+  const Unobserved unobserved;
+  start_up();
+  return unless_out_of_memory(inert_key, [&] {
+    MetricEntry* metric = declare_metric(name, options, {type, false, {}, bounds});
+    return metric == nullptr ? inert_key : only_series(*metric);
+  });
+}
+
+void add_first(SeriesKey key, std::uint64_t amount) noexcept {
+  if (claim(key, "Counter") != nullptr) try_add(key, amount);
+}
+
+void add_first(Site& site, std::uint64_t amount) noexcept {
+  if (const SeriesKey key = key_of_site(site)) add_first(key, amount);
+}
+
+// Only the phase's cell is written. The collector adds these cells into the process-wide counter.
+void add_to_phase(Site& site, std::uint64_t amount) noexcept {
+  const ThreadState& thread = current_state();
+  const Frame* top = thread.top.get();
+  if (top < thread.fast_limit && !thread.has(ended_elsewhere)) [[likely]] {
+    CounterCell* cell = find_counter(*top->node.get(), site.id.load(std::memory_order_relaxed));
+    if (cell != nullptr) [[likely]] return cell->value.add(amount);
+  }
+  add_to_phase_slowly(site, amount);
+}
+
+void refuse_negative(SeriesKey key) noexcept { note_for_series(Fault::negative_add, key, "Counter"); }
+
+void refuse_negative(const Site& site) noexcept { note(Fault::negative_add, site.name); }
+
+void change_gauge(SeriesKey key, GaugeChange change, double value) noexcept {
+  SeriesSlot* slot = live_slot(key, "Gauge");
+  if (slot == nullptr) return;
+  std::atomic<std::uint64_t>& bits = slot->gauge_bits;
+  if (change == GaugeChange::set) return bits.store(std::bit_cast<std::uint64_t>(value), std::memory_order_relaxed);
+  if (std::isnan(value)) return note(Fault::nan_value, slot->metric->name);
+  std::uint64_t old = bits.load(std::memory_order_relaxed);
+  for (;;) {
+    const auto fresh = std::bit_cast<std::uint64_t>(changed_gauge(old, change, value));
+    if (fresh == old || bits.compare_exchange_weak(old, fresh, std::memory_order_relaxed)) return;
+  }
+}
+
+void observe(SeriesKey key, double value) noexcept {
+  if (std::isnan(value)) [[unlikely]] return note_for_series(Fault::nan_value, key, "Histogram");
+  const SeriesCell* cell = find_cell(key);
+  if (cell == nullptr) [[unlikely]] {
+    cell = claim(key, "Histogram");
+    if (cell == nullptr) return;
+  }
+  const std::span words = reinterpret_cast<Block<Sum>*>(cell->value.load(std::memory_order_relaxed))->items();
+  const auto* bounds = reinterpret_cast<const double*>(words[HistogramWords::bounds].get());
+  Sum& sum = words[HistogramWords::sum];
+  sum.set(std::bit_cast<std::uint64_t>(std::bit_cast<double>(sum.get()) + value));
+  const std::span counts = words.subspan(HistogramWords::first_count);
+  counts[bucket_of(bounds, counts.size() - 1, value)].add(1);
+}
+
+}  // namespace observatory::detail

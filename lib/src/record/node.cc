@@ -1,0 +1,36 @@
+#include "record/node.h"
+
+#include <utility>
+
+namespace observatory::detail {
+
+Node::~Node() {
+  for (CounterCell* cell = counters.get(); cell != nullptr;) delete std::exchange(cell, cell->next.get());
+  if (const NodeExtras* more = extras.get()) {
+    delete more->peaks.detail.get();
+    delete more->recent_peaks.detail.get();
+    delete more;
+  }
+}
+
+NodeExtras& Node::need_extras() {
+  if (extras.get() == nullptr) extras.publish(new NodeExtras);
+  return *extras.get();
+}
+
+void Node::clear() noexcept {
+  self.set(0);
+  durations.clear();
+  untimed_calls.set(0);
+  sampled_ns = reported_ns = 0;
+  for (CounterCell* cell = counters.get(); cell != nullptr; cell = cell->next.get()) cell->value.set(0);
+  if (NodeExtras* more = extras.get()) {
+    SharedText* detail = more->peaks.detail.get();
+    SharedText* recent_detail = more->recent_peaks.detail.get();
+    new (more) NodeExtras;
+    more->peaks.detail.set(detail);
+    more->recent_peaks.detail.set(recent_detail);
+  }
+}
+
+}  // namespace observatory::detail

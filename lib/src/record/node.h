@@ -1,0 +1,84 @@
+// What one thread has recorded of one path.
+#pragma once
+
+#include <observatory/detail/recording.h>
+
+#include <cstdint>
+
+#include "record/cell.h"
+#include "record/durations.h"
+#include "record/node_table.h"
+#include "record/shared_text.h"
+#include "record/wait_cell.h"
+#include "registry/paths.h"
+
+namespace observatory::detail {
+
+/// One counter's share of one node.
+struct CounterCell {
+  SeriesKey key = 0;
+  Sum value{};
+  Cell<CounterCell*> next{};
+};
+
+/// The highest memory peaks of a node's finished runs, each plus one so that zero is none.
+struct PeakCells {
+  Sum above_start;
+  Sum absolute;
+  Cell<SharedText*> detail;  ///< Of the run that set `above_start`.
+};
+
+/// The cells that most nodes never need.
+struct NodeExtras {
+  Sum allocated_bytes;  ///< While this was the innermost phase.
+  PeakCells peaks;
+  PeakCells recent_peaks;  ///< Since the last reset(); unused before the first.
+  Sum over_budget_calls;
+  WaitCell wait;
+  Sum suspended_calls;  ///< Modulo 2^64, like WaitBalance::tasks.
+};
+
+struct NameOf {
+  std::uint32_t operator()(const Node& node) const noexcept;
+};
+struct PathOf {
+  std::uint32_t operator()(const Node& node) const noexcept;
+};
+
+/// Threads: the owner writes; the collector reads the cells, and has two fields of its own.
+struct Node {
+  constexpr Node(const Path& its_path, std::uint32_t its_name_id) noexcept : name_id(its_name_id), path(&its_path) {}
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  NodeExtras& need_extras();
+
+  /// Zeroes what was recorded, without touching the allocator.
+  void clear() noexcept;
+
+  /// Self time in half nanoseconds. The owner subtracts the current stamp when this becomes the innermost phase and
+  /// adds it when it stops being that. Stamps are odd, so the word is odd just while the phase runs, and a reader
+  /// then adds its own stamp. One load tells all, so there is no lock or sequence number to keep.
+  Sum self;
+  std::uint32_t name_id;
+  /// Where each name is recorded when it starts inside this node: itself, for direct recursion.
+  NodeTable<NameOf> children;
+  Durations durations;
+  Sum untimed_calls;  ///< Finished calls that are not in `durations`.
+  Cell<CounterCell*> counters;
+  Cell<NodeExtras*> extras;
+  const Path* path;
+  Node* older = nullptr;  ///< The next in the thread's list.
+
+  // Under the collector lock.
+  std::uint64_t sampled_ns = 0;
+  /// A writer can be descheduled between reading the clock and storing, so a reader may credit this phase with time
+  /// that ends up in another. Never reporting less than before keeps totals from falling.
+  std::uint64_t reported_ns = 0;
+};
+
+inline std::uint32_t NameOf::operator()(const Node& node) const noexcept { return node.name_id; }
+inline std::uint32_t PathOf::operator()(const Node& node) const noexcept { return node.path->id; }
+
+}  // namespace observatory::detail

@@ -1,0 +1,60 @@
+#include "record/process.h"
+
+#include <pthread.h>
+
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "clock/wall_clock.h"
+#include "record/fork.h"
+#include "record/threads.h"
+#include "record/unobserved.h"
+#include "registry/problems.h"
+#include "report/exit_report.h"
+
+namespace observatory::detail {
+namespace {
+
+constinit pthread_once_t started = PTHREAD_ONCE_INIT;
+
+Clock clock_from_environment() noexcept {
+  const char* value = secure_getenv("OBSERVATORY_CLOCK");
+  const std::string_view name = value == nullptr ? "" : value;
+  if (name == "steady") return Clock::steady;
+  if (name == "cpu") return Clock::cpu;
+  if (name == "sampled") return Clock::sampled;
+  if (!name.empty() && name != "tsc") {
+    try_allocating([&] {
+      note(Fault::bad_setting, "OBSERVATORY_CLOCK=" + std::string(name), "Use tsc, steady, cpu or sampled.");
+    });
+  }
+  return Clock::tsc;
+}
+
+void start_once() noexcept {
+  process_state.clock = clock_from_environment();
+  prefer_counter(process_state.clock != Clock::steady);
+  process_state.started_ns = wall_ns();
+  process_state.started_unix_ms = unix_ms();
+  prepare_threads();
+  prepare_for_fork();
+  arm_exit_report();
+}
+
+// Ahead of the host's constructors, so that the report at exit follows its destructors and our fork handlers wrap
+// inside its own.
+[[gnu::constructor(101)]] void start_at_load() noexcept {
+  const Unobserved unobserved;
+  start_up();
+}
+
+}  // namespace
+
+constinit std::atomic<bool> switched_on{true};
+
+void start_up() noexcept { pthread_once(&started, start_once); }
+
+Clock clock_in_force() noexcept { return wall_clock_is_held() ? Clock::steady : process_state.clock.load(); }
+
+}  // namespace observatory::detail

@@ -1,0 +1,153 @@
+#include "record/run_recorder.h"
+
+#include <algorithm>
+
+#include "registry/metric_table.h"
+#include "registry/paths.h"
+#include "snapshot/duration_bins.h"
+
+namespace observatory::detail {
+
+template <class Action>
+void RunRecorder::unless_failed(Action action) noexcept {
+  failed_ = failed_ || !try_allocating(action);
+}
+
+void RunRecorder::begin(const Name& name, Stamp now) noexcept {
+  failed_ = false;
+  rows_.clear();
+  stack_.clear();
+  children_.clear();
+  quota_ = {};
+  restart(now);
+  unless_failed([&] {
+    rows_.push_back({&root_name, 0, 0, false});
+    stack_.push_back(0);
+  });
+  enter(name, now);
+}
+
+void RunRecorder::restart(Stamp now) noexcept {
+  for (Row& row : rows_) row.figures = {};
+  bins_.clear();
+  counters_.clear();
+  started_ = charged_ = now;
+}
+
+void RunRecorder::charge(Stamp now) noexcept {
+  if (!failed_) rows_[stack_.back()].figures.self_ns += ns_between(charged_, now);
+  charged_ = now;
+}
+
+std::uint32_t RunRecorder::find_or_add_row(std::uint32_t parent, const Name& name) {
+  std::uint64_t& row = children_.at(parent, name.id);
+  if (row == 0) {
+    const bool in_overflow = rows_[parent].in_overflow || (parent == 0 && &name == &overflow_name);
+    rows_.push_back({&name, parent, rows_[parent].depth + 1, in_overflow});
+    row = rows_.size() - 1;
+  }
+  return static_cast<std::uint32_t>(row);
+}
+
+// The rules of path_under(), with depth counted from the Capture.
+std::uint32_t RunRecorder::row_under(std::uint32_t parent, const Name& name) {
+  if (rows_[parent].name == &name) return parent;
+  if (const std::uint64_t known = children_.find(parent, name.id)) return static_cast<std::uint32_t>(known);
+  std::size_t repeats = 0;
+  for (std::uint32_t above = parent; above != 0; above = rows_[above].parent) {
+    repeats += rows_[above].name == &name ? 1 : 0;
+  }
+  if (!rows_[parent].in_overflow && !quota_.refuses(rows_[parent].depth + 1, repeats)) {
+    quota_.take(rows_[parent].depth + 1);
+    return find_or_add_row(parent, name);
+  }
+  const std::uint32_t overflow = find_or_add_row(0, overflow_name);
+  return &name == &overflow_name ? overflow : find_or_add_row(overflow, name);
+}
+
+void RunRecorder::enter(const Name& name, Stamp now) noexcept {
+  charge(now);
+  unless_failed([&] { stack_.push_back(row_under(stack_.back(), name)); });
+}
+
+void RunRecorder::leave(Stamp now, std::uint64_t duration_ns) noexcept {
+  unless_failed([&] {
+    Row& row = rows_[stack_.back()];
+    if (recurses(stack_.size() - 1)) {
+      ++row.figures.untimed_calls;
+      return;
+    }
+    ++bins_.at(stack_.back(), bin_of(duration_ns));
+    row.figures.duration_sum_ns += duration_ns;
+    row.figures.max_ns = std::max(row.figures.max_ns, duration_ns);
+    const std::uint64_t budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
+    if (budget_ns != 0 && duration_ns > budget_ns) ++row.figures.over_budget_calls;
+  });
+  drop(now);
+}
+
+void RunRecorder::drop(Stamp now) noexcept {
+  charge(now);
+  if (!failed_) stack_.pop_back();
+}
+
+void RunRecorder::note_wait(std::uint64_t wait_ns) noexcept {
+  if (failed_ || recurses(stack_.size() - 1)) return;
+  rows_[stack_.back()].figures.wait_ns += std::min(wait_ns, ns_between(started_, charged_));
+}
+
+void RunRecorder::count(SeriesKey key, std::uint64_t amount) noexcept {
+  unless_failed([&] { counters_.at(stack_.back(), slot_of(key)) += amount; });
+}
+
+void RunRecorder::note_peak(std::uint64_t start_bytes, std::uint64_t peak_bytes, const SharedText* detail) noexcept {
+  unless_failed([&] {
+    if (recurses(stack_.size() - 1)) return;
+    if (peaks_.size() < rows_.size()) peaks_.resize(rows_.size());
+    Extremes& peaks = peaks_[stack_.back()];
+    if (!std::exchange(rows_[stack_.back()].figures.has_peaks, true)) {
+      peaks.peak_bytes = peaks.absolute_peak_bytes = std::nullopt;
+    }
+    peaks.add_peak(peak_bytes - start_bytes, peak_bytes, [&](std::string& text) {
+      SharedText::Buffer buffer;
+      text = detail == nullptr ? std::string_view() : detail->read(buffer);
+    });
+  });
+}
+
+void RunRecorder::resume(Stamp now, std::uint64_t wait_ns) noexcept {
+  started_ = now - (charged_ - started_) - 2 * wait_ns;
+  charged_ = now;
+  for (std::size_t depth = 1; !failed_ && depth < stack_.size(); ++depth) {
+    if (!recurses(depth)) rows_[stack_[depth]].figures.wait_ns += wait_ns;
+  }
+}
+
+PathTotals RunRecorder::counter_sums() const {
+  PathTotals sums;
+  for (const Tally::Entry& entry : counters_.entries()) sums.add_counter(entry.id, entry.value);
+  return sums;
+}
+
+std::vector<PhaseStats> RunRecorder::tree() const {
+  std::vector<PathTotals> totals(rows_.size());
+  std::vector<TreeRow> rows;
+  rows.reserve(rows_.size());
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    const Figures& figures = rows_[i].figures;
+    if (figures.has_peaks) totals[i].ever = peaks_[i];
+    totals[i].ever.max_ns = figures.max_ns;
+    totals[i].untimed_calls = figures.untimed_calls;
+    totals[i].self_ns = figures.self_ns;
+    totals[i].wait_ns = figures.wait_ns;
+    totals[i].duration_sum_ns = figures.duration_sum_ns;
+    totals[i].over_budget_calls = figures.over_budget_calls;
+    totals[i].allocated_bytes = figures.allocated_bytes;
+    rows.push_back({rows_[i].name, rows_[i].parent, &totals[i]});
+  }
+  for (const Tally::Entry& entry : bins_.entries()) totals[entry.row].add_calls(entry.id, entry.value);
+  for (const Tally::Entry& entry : counters_.entries()) totals[entry.row].add_counter(entry.id, entry.value);
+  return build_tree(rows, &PathTotals::ever);
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,165 @@
+// Moves a Task's frames off one thread's stack and onto another's.
+#include <observatory/task.h>
+
+#include <algorithm>
+#include <span>
+
+#include "clock/wall_clock.h"
+#include "record/memory.h"
+#include "record/process.h"
+#include "record/suspended_task.h"
+#include "record/thread_clock.h"
+#include "record/threads.h"
+#include "record/transitions.h"
+#include "record/unobserved.h"
+
+namespace observatory::detail {
+namespace {
+
+/// Does all of suspending that can fail, and changes nothing that a snapshot shows.
+void save_frames(std::span<const Frame> frames, Stamp now, SuspendedTask& task) {
+  task.frames.clear();
+  task.details.clear();
+  std::size_t captures = 0;
+  for (const Frame& frame : frames) {
+    frame.node.get()->need_extras();
+    SharedText::Buffer buffer;
+    const std::string_view detail = frame.has(has_detail) ? frame.detail.get()->read(buffer) : std::string_view();
+    task.details += detail;
+    const Token token = frame.token.get() | (frame.started() == 0 ? +is_untimed : 0);
+    task.frames.push_back({token, frame.node.get()->path, &frame != frames.data() && frame.recurses(),
+                           frame.started() == 0 ? 0 : ns_between(frame.started(), now), frame.start_bytes.get(),
+                           frame.peak_bytes.get(), frame.peak_resets.get(), frame.outer_bytes, detail.size()});
+    captures += frame.has(is_capture) ? 1 : 0;
+  }
+  task.captures.resize(captures);
+}
+
+void lift_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept {
+  task.live_bytes = thread.live_bytes;
+  for (std::size_t i = task.captures.size(); i-- > 0;) {
+    task.captures[i].reset(thread.captures.back());
+    task.captures[i]->suspend(now);
+    thread.captures.pop_back();
+  }
+  thread.update_fast_limit();
+  for (std::size_t i = task.frames.size(); i-- > 0;) {
+    Frame& frame = *thread.top.get();
+    NodeExtras& extras = *frame.node.get()->extras.get();
+    pass_peak_down(frame, *(&frame - 1));
+    if (frame.has(has_memory)) thread.live_bytes = frame.start_bytes.get();
+    for (RunRecorder* recorder : thread.captures) recorder->drop(now);
+    pop_frame(thread, now);
+    extras.suspended_calls.add(1);
+    if (!task.frames[i].recurses) extras.wait.suspend(task.suspended_ns);
+  }
+}
+
+/// Does all of resuming that can fail, and says whether the stack has room.
+bool make_room(ThreadState& thread, const SuspendedTask& task) {
+  if (!thread.reserve_frames(task.frames.size())) {
+    note(Fault::stack_limit, task.frames[0].path->name->text);
+    return false;
+  }
+  if (!task.captures.empty()) thread.captures.reserve(thread.captures.size() + task.captures.size());
+  Frame* frame = thread.top.get();
+  for (const SavedFrame& saved : task.frames) {
+    thread.node_of(*saved.path).need_extras();
+    ++frame;
+    if (frame->detail.get() == nullptr && (saved.token & has_detail) != 0) frame->detail.publish(new SharedText);
+  }
+  return true;
+}
+
+/// A task that was suspended at a fork() has nothing recorded in the child.
+void forget_parent_process(SuspendedTask& task, std::int64_t now_ns) noexcept {
+  task.suspended_ns = now_ns;
+  for (SavedFrame& saved : task.frames) {
+    saved.open_ns = 0;
+    saved.token &= ~std::uint64_t{has_memory};
+  }
+  for (const auto& recorder : task.captures) recorder->restart(to_stamp(0));
+}
+
+void lay_frame(ThreadState& thread, const SavedFrame& saved, Token token, Stamp start, Stamp now) noexcept {
+  Node& outer = *thread.top.get()->node.get();
+  Node& node = *thread.nodes.find(saved.path->id);
+  Frame& frame = *(thread.top.get() + 1);
+  // The memory cells and the detail are marked only once they are written.
+  push_frame(thread, &frame, token & ~std::uint64_t{has_memory | has_detail}, &node, start);
+  if (!thread.has(sampled_clock)) hand_over(outer, node, now);
+  frame.start_bytes.publish(saved.start_bytes);
+  frame.peak_bytes.publish(saved.peak_bytes);
+  frame.peak_resets.publish(saved.peak_resets);
+  frame.mark(token & has_memory);
+}
+
+void lay_frames(ThreadState& thread, SuspendedTask& task) {
+  const std::int64_t now_ns = wall_ns();
+  const Stamp now = take_stamp(thread);
+  const bool same_process = task.forks == process_state.forks;
+  if (!same_process) forget_parent_process(task, now_ns);
+  const std::int64_t wait_ns = std::max<std::int64_t>(now_ns - task.suspended_ns, 0);
+  std::string_view details = task.details;
+  for (const SavedFrame& saved : task.frames) {
+    const bool first = &saved == task.frames.data();
+    // Every frame leaves the slow way, since a Capture that it did not start in may now be around it.
+    const Token token = saved.token | is_captured | (first ? +is_resumed : 0);
+    lay_frame(thread, saved, token, now - 2 * (saved.open_ns + static_cast<std::uint64_t>(wait_ns)), now);
+    Frame& frame = *thread.top.get();
+    frame.outer_bytes = first ? thread.live_bytes : saved.outer_bytes;
+    if ((token & has_detail) != 0) set_frame_detail(thread, frame, details.substr(0, saved.detail_size));
+    details.remove_prefix(saved.detail_size);
+    for (RunRecorder* recorder : thread.captures) {
+      recorder->enter(frame.name(), now);
+      recorder->note_wait(static_cast<std::uint64_t>(wait_ns));
+    }
+    if (!same_process) continue;
+    NodeExtras& extras = *frame.node.get()->extras.get();
+    extras.suspended_calls.subtract(1);
+    if (!saved.recurses) extras.wait.resume(task.suspended_ns + wait_ns);
+  }
+  for (auto& recorder : task.captures) {
+    recorder->resume(now, static_cast<std::uint64_t>(wait_ns));
+    thread.captures.push_back(recorder.release());
+  }
+  task.captures.clear();
+  thread.update_fast_limit();
+  thread.live_bytes = task.live_bytes;
+}
+
+}  // namespace
+
+SuspendedTask* suspend(Token token) noexcept {
+  ThreadState* thread = ready_thread();
+  if (thread == nullptr) return nullptr;
+  const Unobserved unobserved;
+  const Frame* first = thread->find_frame(token);
+  if (first == nullptr) {
+    note(Fault::suspended_on_other_thread, thread->top.get()->name().text);
+    return nullptr;
+  }
+  return unless_out_of_memory<SuspendedTask*>(nullptr, [&] {
+    std::unique_ptr<SuspendedTask> task = thread->spare_tasks.take();
+    const Stamp now = take_stamp(*thread);
+    task->suspended_ns = wall_ns();
+    task->forks = process_state.forks;
+    save_frames({first, static_cast<std::size_t>(thread->top.get() - first) + 1}, now, *task);
+    lift_frames(*thread, now, *task);
+    return task.release();
+  });
+}
+
+void resume(SuspendedTask* task) noexcept {
+  ThreadState* thread = ready_thread();
+  const Unobserved unobserved;
+  std::unique_ptr<SuspendedTask> owned(task);
+  if (thread == nullptr || !unless_out_of_memory(false, [&] { return make_room(*thread, *task); })) {
+    for (const SavedFrame& saved : task->frames) saved.path->wait_lost = true;
+    return;
+  }
+  lay_frames(*thread, *task);
+  thread->spare_tasks.give(std::move(owned));
+}
+
+}  // namespace observatory::detail

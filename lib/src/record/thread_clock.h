@@ -1,0 +1,39 @@
+// A thread's timeline. It never steps back and never jumps, whichever clock is chosen and whenever that changes.
+#pragma once
+
+#include <optional>
+
+#include "clock/cpu_counter.h"
+#include "record/thread_state.h"
+
+namespace observatory::detail {
+
+/// Valid while the thread has no clock flag set. It may be below `last_stamp`.
+[[gnu::always_inline]] inline Stamp counter_stamp(const ThreadState& thread) noexcept {
+  return thread.counter_origin + 2 * ticks_to_ns(read_counter(), thread.counter_scale);
+}
+
+Stamp take_stamp_slowly(ThreadState& thread) noexcept;
+
+/// Now, for a transition. Threads: the owner.
+inline Stamp take_stamp(ThreadState& thread) noexcept {
+  if (!thread.has(slow_clock | sampled_clock)) {
+    const Stamp now = counter_stamp(thread);
+    if (static_cast<std::int64_t>(now - thread.last_stamp) >= 0) return thread.last_stamp = now;
+  }
+  return take_stamp_slowly(thread);
+}
+
+/// Now on that thread's timeline, or nothing if its clock is gone. Threads: any.
+std::optional<Stamp> peek_stamp(const ThreadState& thread) noexcept;
+
+/// Starts the timeline of a new thread.
+void start_clock(ThreadState& thread) noexcept;
+
+/// Goes on from `last_stamp` on `source`, whatever that reads now.
+void anchor_clock(ThreadState& thread, ThreadSource source) noexcept;
+
+/// Moves the thread to the clock in force. Threads: the owner, unobserved.
+void follow_clock_setting(ThreadState& thread) noexcept;
+
+}  // namespace observatory::detail

@@ -1,0 +1,157 @@
+#include "record/thread_state.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "record/run_recorder.h"
+#include "record/suspended_task.h"
+#include "registry/hash_index.h"
+#include "registry/metric_table.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t first_frames = 16;
+// More than an 8 MiB machine stack can recurse, so only phases that never end get here.
+constexpr std::size_t most_frames = std::size_t{1} << 18;
+// Links to (overflow) rows are bounded by no limit on paths. Past this many, each such call looks its row up.
+constexpr std::size_t most_overflow_links = std::size_t{1} << 17;
+
+constinit std::array<SeriesCell, cells_per_page> unused_cells;
+constinit std::atomic<std::uint64_t> states_opened{0};
+
+void copy_frame(const Frame& from, Frame& to) noexcept {
+  to.token.set(from.token.get());
+  to.node.set(from.node.get());
+  to.start.store(from.started(), std::memory_order_relaxed);
+  to.start_bytes.set(from.start_bytes.get());
+  to.peak_bytes.set(from.peak_bytes.get());
+  to.peak_resets.set(from.peak_resets.get());
+  to.outer_bytes = from.outer_bytes;
+  to.detail.set(from.detail.get());
+}
+
+void free_page(SeriesCell* page, std::size_t first_slot) noexcept {
+  if (page == empty_page()) return;
+  for (std::size_t i = 0; i < cells_per_page; ++i) {
+    const std::uint64_t value = page[i].value.load(std::memory_order_relaxed);
+    if (value != 0 && series_slots[first_slot + i].metric->shape.type == MetricType::histogram) {
+      Block<Sum>::free(reinterpret_cast<Block<Sum>*>(value));
+    }
+  }
+  delete[] page;
+}
+
+}  // namespace
+
+SeriesCell* empty_page() noexcept { return unused_cells.data(); }
+
+ThreadState::~ThreadState() {
+  for (Node* node = newest_node.get(); node != nullptr && node != &root;) delete std::exchange(node, node->older);
+  if (Block<Frame>* frames = stack.load(std::memory_order_relaxed)) {
+    for (const Frame& frame : frames->items()) delete frame.detail.get();
+    Block<Frame>::free(frames);
+  }
+  for (std::size_t i = 0; i < page_count; ++i) free_page(pages[i].load(std::memory_order_relaxed), i * cells_per_page);
+  Block<Page>::free(directory.load(std::memory_order_relaxed));
+  for (const RunRecorder* recorder : captures) delete recorder;
+  spare_captures.free_all();
+  spare_tasks.free_all();
+}
+
+void ThreadState::open() {
+  stack = Block<Frame>::make(0, first_frames);
+  bottom = stack.load()->data();
+  // Each thread counts on from its own far-off number, so a token is never mistaken for another thread's.
+  last_token = mix(mix(0, ++states_opened), 0) / token_step * token_step;
+  bottom->token.set(last_token);
+  bottom->node.set(&root);
+  top.set(bottom);
+  newest_node.set(&root);
+  update_fast_limit();
+  flags = slow_clock | settings_changed;
+}
+
+Node& ThreadState::node_of(const Path& path) {
+  if (&path == &root_path) return root;
+  if (Node* known = nodes.find(path.id)) return *known;
+  nodes.reserve_one();
+  auto* node = new Node(path, path.name->id);
+  node->older = newest_node.get();
+  nodes.insert(*node);
+  newest_node.publish(node);
+  return *node;
+}
+
+Node& ThreadState::child_of(Node& parent, Name& child_name) {
+  if (Node* known = parent.children.find(child_name.id)) return *known;
+  const Path& path = path_under(*parent.path, child_name);
+  const bool linked = !path.in_overflow || ++overflow_links <= most_overflow_links;
+  if (linked) parent.children.reserve_one();
+  Node& child = node_of(path);
+  if (linked) parent.children.insert(child);
+  return child;
+}
+
+bool ThreadState::reserve_frames(std::size_t count) {
+  Block<Frame>* old = stack.load(std::memory_order_relaxed);
+  const auto depth = static_cast<std::size_t>(top.get() - bottom);
+  if (depth + count < old->size) return true;
+  if (depth + count >= most_frames) return false;
+  auto* grown = Block<Frame>::make(0, static_cast<std::uint32_t>(std::bit_ceil(depth + count + 1)));
+  for (std::size_t i = 0; i < old->size; ++i) copy_frame(old->items()[i], grown->items()[i]);
+  bottom = grown->data();
+  top.publish(bottom + depth);
+  outgrown.replace(stack, grown);
+  update_fast_limit();
+  return true;
+}
+
+Frame* ThreadState::find_frame(Token token) const noexcept {
+  for (Frame* frame = top.get();; --frame) {
+    if (frame->bare_token() == token) return frame;
+    if (frame == bottom) return nullptr;
+  }
+}
+
+void ThreadState::update_fast_limit() noexcept {
+  fast_limit = captures.empty() ? bottom + stack.load(std::memory_order_relaxed)->size - 1 : bottom;
+}
+
+SeriesCell& ThreadState::claim_cell(SeriesKey key) {
+  const std::uint32_t page = slot_of(key) / cells_per_page;
+  if (page >= page_count) {
+    auto* grown = Block<Page>::make(0, std::bit_ceil(page + 1));
+    for (std::size_t i = 0; i < grown->size; ++i) {
+      grown->items()[i].store(i < page_count ? pages[i].load(std::memory_order_relaxed) : empty_page(),
+                              std::memory_order_relaxed);
+    }
+    pages = grown->data();
+    page_count = grown->size;
+    outgrown.replace(directory, grown);
+  }
+  // The releases here pair with the acquires in read_series().
+  if (pages[page].load(std::memory_order_relaxed) == empty_page()) {
+    pages[page].store(new SeriesCell[cells_per_page], std::memory_order_release);
+  }
+  SeriesCell& cell = pages[page].load(std::memory_order_relaxed)[slot_of(key) % cells_per_page];
+  if (cell.key.load(std::memory_order_relaxed) == key) return cell;
+
+  cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
+  if ((key & histogram_bit) == 0) {
+    cell.value.store(0, std::memory_order_release);
+  } else if (const std::uint64_t block = cell.value.load(std::memory_order_relaxed)) {
+    for (Sum& word : reinterpret_cast<Block<Sum>*>(block)->items().subspan(HistogramWords::sum)) word.publish(0);
+  } else {
+    const std::vector<double>& bounds = series_slots[slot_of(key)].metric->shape.bounds;
+    auto* words = Block<Sum>::make(0, static_cast<std::uint32_t>(HistogramWords::first_count + bounds.size() + 1));
+    words->items()[HistogramWords::bounds].set(reinterpret_cast<std::uintptr_t>(bounds.data()));
+    cell.value.store(reinterpret_cast<std::uintptr_t>(words), std::memory_order_release);
+  }
+  cell.key.store(key, std::memory_order_release);
+  return cell;
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,128 @@
+// Everything that one thread records, behind its one thread-local pointer.
+#pragma once
+
+#include <observatory/detail/recording.h>
+#include <observatory/snapshot.h>
+
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clock/timeline.h"
+#include "record/block.h"
+#include "record/frame.h"
+#include "record/node.h"
+#include "record/spares.h"
+
+namespace observatory::detail {
+
+class RunRecorder;
+struct SuspendedTask;
+
+/// Reasons not to take the fast path. With none set, a phase reads the CPU's counter and touches only its own cells.
+enum ThreadFlag : std::uint32_t {
+  settings_changed = 1,  ///< Set by any thread, cleared by the owner.
+  ended_elsewhere = 2,   ///< Likewise: `foreign_ends` has entries.
+  cannot_record = 4,
+  slow_clock = 8,
+  sampled_clock = 16,
+  any_mail = settings_changed | ended_elsewhere,
+};
+
+enum class ThreadSource { wall, cpu };
+using ThreadLine = Timeline<ThreadSource>;
+
+/// A phase of this thread that another thread ended.
+struct ForeignEnd {
+  Token token;
+  Stamp at;
+};
+
+using Page = std::atomic<SeriesCell*>;
+
+/// A histogram's cell points at a Block<Sum> laid out like this: the address of the bounds, the bits of the sum, and
+/// a count for each bound and for infinity.
+struct HistogramWords {
+  static constexpr std::size_t bounds = 0;
+  static constexpr std::size_t sum = 1;
+  static constexpr std::size_t first_count = 2;
+};
+
+/// Threads: the owner, except for cells and atomics, which any thread may read, and where a lock is named.
+struct ThreadState : ThreadCells {
+  /// A state on which every fast path misses, and which is never written.
+  constexpr ThreadState() noexcept = default;
+  ThreadState(const ThreadState&) = delete;
+  ThreadState& operator=(const ThreadState&) = delete;
+  ~ThreadState();
+
+  /// Makes this a state that can record, with an empty stack.
+  void open();
+  Node& node_of(const Path& path);
+  Node& child_of(Node& parent, Name& child_name);
+  /// Makes room for `count` more frames, and says whether the stack may be that deep.
+  bool reserve_frames(std::size_t count);
+  /// The open frame with this token, else null.
+  [[nodiscard]] Frame* find_frame(Token token) const noexcept;
+  /// Keeps new phases off the fast path while a Capture needs to see them.
+  void update_fast_limit() noexcept;
+  /// This thread's cell for a live series, emptied if a removed one had it.
+  SeriesCell& claim_cell(SeriesKey key);
+
+  [[nodiscard]] bool has(std::uint32_t mask) const noexcept {
+    return (flags.load(std::memory_order_relaxed) & mask) != 0;
+  }
+
+  std::atomic<std::uint32_t> flags{cannot_record};
+  Cell<Frame*> top;
+  Frame* fast_limit = nullptr;  ///< The fast path pushes only while `top` is below this.
+  Token last_token = 0;
+  Stamp last_stamp = 0;  ///< No stamp of this thread is lower than the one before.
+  std::uint64_t counter_scale = 0;
+  Stamp counter_origin = 0;  ///< The stamp at tick zero.
+  std::uint64_t live_bytes = 0;
+  Sum resets;  ///< How many this thread has caught up with. Its recent maxima mean nothing while it is behind.
+
+  Frame* bottom = nullptr;  ///< Not a phase: it stands for the root.
+  std::atomic<Block<Frame>*> stack{nullptr};
+  std::atomic<Block<Page>*> directory{nullptr};
+  Outgrown outgrown;
+  std::size_t innermost_detail = 0;  ///< The depth of the innermost frame with a detail; zero for none.
+
+  Node root{root_path, 0};
+  Cell<Node*> newest_node{};  ///< Heads the list of all nodes, `root` included.
+  NodeTable<PathOf> nodes;
+  std::size_t overflow_links = 0;
+  std::uint64_t budget_changes = 0;
+
+  std::vector<RunRecorder*> captures;  ///< Owned; outermost first.
+  Spares<RunRecorder, 8> spare_captures;
+  Spares<SuspendedTask, 64> spare_tasks;
+
+  Cell<ThreadLine> line;
+  clockid_t cpu_clock = 0;
+  std::uint64_t id = 0;
+  /// Set once the owner is done with this state. Release pairs with the acquire of whoever folds it in.
+  std::atomic<bool> exited{false};
+  bool outlives_destructors = false;  ///< It was made so late in its thread's exit that nothing may announce the end.
+  ThreadState* next_abandoned = nullptr;
+
+  // Under the registry lock.
+  std::vector<ForeignEnd> foreign_ends;
+  std::string name;
+  bool named_by_host = false;
+
+  /// This thread's phases at the last reset(). Under the collector lock.
+  std::vector<PhaseStats> baseline;
+};
+
+inline ThreadState& current_state() noexcept { return *static_cast<ThreadState*>(this_thread); }
+
+/// What a page of cells is until the thread first uses one of them.
+SeriesCell* empty_page() noexcept;
+
+}  // namespace observatory::detail

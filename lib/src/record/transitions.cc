@@ -1,0 +1,129 @@
+#include "record/transitions.h"
+
+#include <algorithm>
+
+#include "record/captures.h"
+#include "record/memory.h"
+#include "record/run_recorder.h"
+#include "record/stack_copy.h"
+#include "record/thread_clock.h"
+#include "record/threads.h"
+#include "record/unobserved.h"
+#include "registry/locks.h"
+#include "registry/problems.h"
+
+namespace observatory::detail {
+namespace {
+
+/// Closes `frame` and whatever is open inside it.
+void close_through(ThreadState& thread, const Frame& frame, Stamp now, Snapshot* result) noexcept {
+  if (&frame != thread.top.get()) note(Fault::ended_out_of_order, frame.name().text, (&frame + 1)->name().text);
+  close_above(thread, &frame, now);
+  close_top(thread, now, result);
+}
+
+/// Leaves word with the thread that has this call open, if any has: only the owner may change a stack.
+void end_on_its_thread(Token token) {
+  std::vector<FrameCopy> frames;
+  const std::lock_guard lock(locks->registry);
+  for (ThreadState* owner : *all_threads) {
+    const Outgrown::Reading reading(owner->outgrown);
+    copy_stack(*owner, frames);
+    const auto found = std::find_if(frames.begin(), frames.end(), [&](const auto& copy) { return copy.token == token; });
+    if (found == frames.end()) continue;
+    note(Fault::ended_on_other_thread, found->node->path->name->text);
+    owner->foreign_ends.push_back({token, peek_stamp(*owner).value_or(0)});
+    owner->flags |= ended_elsewhere;
+    return;
+  }
+}
+
+}  // namespace
+
+Token open_phase(ThreadState& thread, const Path* parent, Name& name) {
+  Node& outer = *thread.top.get()->node.get();
+  const bool detached = parent != nullptr && parent != outer.path;
+  Node& node = thread.child_of(detached ? thread.node_of(*parent) : outer, name);
+  if (!thread.reserve_frames(1)) {
+    node.untimed_calls.add(1);
+    note(Fault::stack_limit, name.text);
+    return 0;
+  }
+  const Stamp now = take_stamp(thread);
+  for (RunRecorder* recorder : thread.captures) recorder->enter(name, now);
+  thread.last_token += token_step;
+  const std::uint64_t marks = (detached ? +is_detached : 0) | (thread.captures.empty() ? 0 : +is_captured);
+  push_frame(thread, thread.top.get() + 1, thread.last_token | marks, &node, now);
+  if (!thread.has(sampled_clock)) hand_over(outer, node, now);
+  return thread.last_token;
+}
+
+void add_duration(ThreadState& thread, Node& node, std::uint64_t ns) noexcept {
+  if (node.durations.try_add(2 * ns)) return;
+  const std::uint64_t budget_ns = node.path->name->budget_ns.load(std::memory_order_relaxed);
+  if (!try_allocating([&] { node.durations.add(ns, budget_ns, thread.outgrown); })) node.untimed_calls.add(1);
+  if (budget_ns != 0 && ns > budget_ns) try_allocating([&] { node.need_extras().over_budget_calls.add(1); });
+}
+
+void pop_frame(ThreadState& thread, Stamp now) noexcept {
+  Frame& frame = *thread.top.get();
+  Frame& below = *(&frame - 1);
+  if (frame.has(is_resumed)) thread.live_bytes = frame.outer_bytes;
+  if (frame.has(has_detail)) {
+    const Frame* next = &below;
+    while (next != thread.bottom && !next->has(has_detail)) --next;
+    thread.innermost_detail = static_cast<std::size_t>(next - thread.bottom);
+  }
+  thread.top.publish(&below);
+  if (!thread.has(sampled_clock)) hand_over(*frame.node.get(), *below.node.get(), now);
+}
+
+void close_top(ThreadState& thread, Stamp now, Snapshot* result) noexcept {
+  const Frame& frame = *thread.top.get();
+  Node& node = *frame.node.get();
+  const std::uint64_t ns = frame.started() == 0 ? 0 : ns_between(frame.started(), now);
+  if (frame.has(has_memory)) finish_peaks(thread);
+  for (RunRecorder* recorder : thread.captures) recorder->leave(now, ns);
+  if (frame.has(is_capture)) finish_recorder(thread, ns, result);
+  const bool timed = !frame.recurses() && !frame.has(is_untimed) && !thread.has(sampled_clock);
+  pop_frame(thread, now);
+  if (timed) return add_duration(thread, node, ns);
+  node.untimed_calls.add(1);
+}
+
+void close_above(ThreadState& thread, const Frame* kept, Stamp now) noexcept {
+  while (thread.top.get() != kept) close_top(thread, now);
+}
+
+void end_phase(Token token, Snapshot* result) noexcept {
+  if (Unobserved::active()) return;
+  ThreadState* thread = ready_thread_if_any();
+  const Unobserved unobserved;
+  if (const Frame* frame = thread == nullptr ? nullptr : thread->find_frame(token)) {
+    return close_through(*thread, *frame, take_stamp(*thread), result);
+  }
+  try_allocating([&] { end_on_its_thread(token); });
+}
+
+void close_foreign_ends(ThreadState& thread) noexcept {
+  std::vector<ForeignEnd> ends;
+  {
+    const std::lock_guard lock(locks->registry);
+    ends.swap(thread.foreign_ends);
+  }
+  for (const ForeignEnd& end : ends) {
+    const Frame* frame = thread.find_frame(end.token);
+    if (frame == nullptr) continue;
+    if (end.at != 0) thread.last_stamp += 2 * ns_between(thread.last_stamp, end.at);
+    close_through(thread, *frame, thread.last_stamp, nullptr);
+  }
+}
+
+void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view clean_text) {
+  if (frame.detail.get() == nullptr) frame.detail.publish(new SharedText);
+  frame.detail.get()->set(clean_text);
+  frame.mark(has_detail);
+  thread.innermost_detail = std::max(thread.innermost_detail, static_cast<std::size_t>(&frame - thread.bottom));
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,52 @@
+// Opening and closing phases in the general case. phase.cc has the fast path, which does the same in the usual one.
+// Threads: the owner of the state, unobserved.
+#pragma once
+
+#include <cstdint>
+
+#include "record/thread_state.h"
+
+namespace observatory::detail {
+
+/// Fills in the frame above the top and makes it the top. There must be room.
+[[gnu::always_inline]] inline void push_frame(ThreadState& thread, Frame* frame, Token token, Node* node,
+                                              Stamp start) noexcept {
+  frame->token.publish(token);
+  frame->node.publish(node);
+  frame->start.store(start, std::memory_order_release);  // As publish().
+  thread.top.publish(frame);
+}
+
+/// Stops one node's self time and starts another's.
+[[gnu::always_inline]] inline void hand_over(Node& from, Node& to, Stamp now) noexcept {
+  from.self.add(now);
+  to.self.subtract(now);
+}
+
+/// Opens a call of `name` under `parent`, or under the innermost phase if that is null. Zero if the stack is full.
+Token open_phase(ThreadState& thread, const Path* parent, Name& name);
+
+/// Closes the innermost phase. If it is a Capture and `result` is given, that gets its tree.
+void close_top(ThreadState& thread, Stamp now, Snapshot* result = nullptr) noexcept;
+void close_above(ThreadState& thread, const Frame* kept, Stamp now) noexcept;
+
+/// Takes the top frame off the stack without finishing its call.
+void pop_frame(ThreadState& thread, Stamp now) noexcept;
+
+/// Counts a finished call whose duration is known.
+void add_duration(ThreadState& thread, Node& node, std::uint64_t ns) noexcept;
+
+/// Ends the call with this token, wherever it is open. Threads: any, observed.
+void end_phase(Token token, Snapshot* result = nullptr) noexcept;
+
+/// Closes the phases that other threads ended.
+void close_foreign_ends(ThreadState& thread) noexcept;
+
+/// The innermost detail text of the open phases, or null.
+inline const SharedText* innermost_detail(const ThreadState& thread) noexcept {
+  return thread.innermost_detail == 0 ? nullptr : thread.bottom[thread.innermost_detail].detail.get();
+}
+
+void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view clean_text);
+
+}  // namespace observatory::detail

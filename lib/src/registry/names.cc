@@ -1,0 +1,62 @@
+#include "registry/names.h"
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "registry/clean_text.h"
+#include "registry/hash_index.h"
+#include "registry/limits.h"
+#include "registry/locks.h"
+#include "registry/stable_list.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::uint32_t first_name_id = 2;
+
+struct StoredName : Name {
+  std::string bytes;
+};
+
+constinit StableList<StoredName> stored_names;
+constinit HashIndex<Name> name_index;
+
+Name& refuse_name(std::string_view text) noexcept {
+  note(Fault::name_limit, text);
+  return overflow_name;
+}
+
+}  // namespace
+
+Name* find_name(std::string_view text) noexcept {
+  return name_index.find(std::hash<std::string_view>{}(text), [&](const Name& name) { return name.text == text; });
+}
+
+Name& intern_name(std::string_view raw) {
+  if (Name* known = find_name(raw)) return *known;
+  const CleanText clean = clean_name(raw);
+  const std::string_view text = clean.view();
+  if (text == overflow_text) return overflow_name;
+  // Read first: a list that was full before the look-up cannot have gained the name since.
+  const bool full = stored_names.size() >= limits.names;
+  if (Name* known = find_name(text)) return *known;
+  if (full) return refuse_name(text);
+
+  const std::lock_guard lock(locks->registry);
+  if (Name* known = find_name(text)) return *known;
+  if (stored_names.size() >= limits.names) return refuse_name(text);
+  auto name = std::make_unique<StoredName>();
+  name->bytes = text;
+  name->text = name->bytes;
+  name->id = first_name_id + static_cast<std::uint32_t>(stored_names.size());
+  name->hash = std::hash<std::string_view>{}(text);
+  name_index.reserve_one();
+  return stored_names.append(std::move(name), [](Name& added) { name_index.insert(added); });
+}
+
+Name& name_by_id(std::uint32_t id) noexcept {
+  return id == overflow_name.id ? overflow_name : stored_names[id - first_name_id];
+}
+
+}  // namespace observatory::detail

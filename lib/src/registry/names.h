@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+namespace observatory::detail {
+
+struct SlowList;
+
+/// A phase name, stored once for the life of the process. Threads: any.
+struct Name {
+  std::string_view text{};
+  std::uint32_t id = 0;  ///< Never zero, which is what a Site holds before its first call.
+  std::uint64_t hash = 0;
+  std::atomic<std::uint64_t> budget_ns{0};
+  std::atomic<SlowList*> slowest{nullptr};
+};
+
+inline constexpr std::string_view overflow_text = "(overflow)";
+
+/// Stands for the names past the limit, and names the row that holds the paths past theirs.
+inline constinit Name overflow_name{overflow_text, 1};
+
+/// The name stored with exactly these bytes, if there is one. Takes no lock and allocates nothing.
+Name* find_name(std::string_view text) noexcept;
+
+/// Cleans and stores a name. Takes the registry lock only to add one.
+Name& intern_name(std::string_view raw);
+
+Name& name_by_id(std::uint32_t id) noexcept;
+
+}  // namespace observatory::detail

@@ -1,0 +1,146 @@
+#include "registry/problems.h"
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "registry/clean_text.h"
+#include "registry/hash_index.h"
+
+namespace observatory::detail {
+namespace {
+
+struct Wording {
+  std::string_view kind;
+  std::string_view message;  // {1} is the culprit, {2} the other word.
+};
+
+// In the order of Fault.
+constexpr std::array wordings{
+    Wording{"depth_limit", "Phase \"{1}\" is nested too deep, so it is under (overflow). Raise Limits::depth."},
+    Wording{"repeat_limit",
+            "Phase \"{1}\" repeats too often in one path, so deeper calls are under (overflow). "
+            "Raise Limits::repeats to keep them apart."},
+    Wording{"path_limit", "Phase \"{1}\" is past the limit of paths, so it is under (overflow). Raise Limits::paths."},
+    Wording{"name_limit",
+            "The name \"{1}\" is past the limit of names, so it is recorded as (overflow). "
+            "Keep ids out of names, or raise Limits::names."},
+    Wording{"series_limit",
+            "Metric \"{1}\" has too many series, so new ones are summed as (overflow). "
+            "Use fewer label values, remove old series, or raise Limits::series."},
+    Wording{"stack_limit",
+            "Phase \"{1}\" was counted but not timed: too many phases are open on its thread. "
+            "Look for a Phase that never ends."},
+    Wording{"capture_limit",
+            "Capture \"{1}\" is inside too many others, so it has no tree of its own. Use a Phase for inner levels."},
+    Wording{"slowest_limit",
+            "The slowest runs of Capture \"{1}\" are not kept: too many names are captured. "
+            "Put what varies in the detail."},
+    Wording{"ended_out_of_order",
+            "Phase \"{1}\" ended with \"{2}\" still open inside it, which was ended too. End the inner one first, "
+            "or call unwind_to() after a longjmp()."},
+    Wording{"ended_on_other_thread",
+            "Phase \"{1}\" ended on a thread other than its own. Use a Task for work that moves between threads."},
+    Wording{"suspended_on_other_thread",
+            "A Task was suspended on a thread that is not running it, inside \"{1}\". "
+            "Suspend it before handing it over."},
+    Wording{"open_at_thread_exit", "Phase \"{1}\" was still open when its thread exited. End it, or suspend its Task."},
+    Wording{"stale_mark",
+            "unwind_to() inside \"{1}\" got a mark from another thread or from a phase that has ended. "
+            "Take the mark beside setjmp()."},
+    Wording{"metric_conflict", "Metric \"{1}\" is declared again {2}. Give each metric its own name."},
+    Wording{"wrong_label_count", "Metric \"{1}\" got the wrong number of label values. Pass one for each of: {2}."},
+    Wording{"bad_labels", "Metric \"{1}\" has {2}. Declare up to 16 distinct labels."},
+    Wording{"bad_bounds", "The bounds of histogram \"{1}\" are not rising numbers, so they were sorted. Correct them."},
+    Wording{"negative_add", "A negative amount for counter \"{1}\" was dropped. Use a Gauge for a value that falls."},
+    Wording{"nan_value", "A NaN for metric \"{1}\" was dropped. Check the value before recording it."},
+    Wording{"unset_handle",
+            "A {1} was used before its constructor ran, so the record was dropped. Make it a function-local static."},
+    Wording{"callback_failed", "The callback of gauge \"{1}\" threw, so it has no value. Catch the exception in it."},
+    Wording{"bad_setting", "{1} is not valid. {2}"},
+    Wording{"clock_stepped_back",
+            "The clock stepped back, and the step was counted as no time. If it recurs, set OBSERVATORY_CLOCK=steady."},
+    Wording{"sampler_failed",
+            "The sampled clock's thread could not start, so calls are counted but not timed. Choose another clock."},
+    Wording{"out_of_memory", "Memory ran out, so a record was dropped."},
+};
+static_assert(wordings.size() == static_cast<std::size_t>(Fault::out_of_memory) + 1);
+
+struct Word {
+  std::array<char, max_name_bytes> bytes{};
+  std::size_t size = 0;
+};
+
+struct Culprit {
+  std::atomic<std::uint64_t> hash{0};  // Whoever swaps this from zero writes the words.
+  std::atomic<bool> written{false};
+  std::atomic<std::uint64_t> count{0};
+  std::array<Word, 2> words{};
+};
+
+struct FaultCounts {
+  std::array<Culprit, 8> named{};
+  std::atomic<std::uint64_t> others{0};
+};
+
+constinit std::array<FaultCounts, wordings.size()> faults;
+
+std::string message_of(const Wording& wording, const Culprit& culprit) {
+  std::string message;
+  std::string_view rest = wording.message;
+  for (std::size_t brace = rest.find('{'); brace != std::string_view::npos; brace = rest.find('{')) {
+    const Word& word = culprit.words[rest[brace + 1] == '1' ? 0 : 1];
+    message.append(rest.substr(0, brace)).append(word.bytes.data(), word.size);
+    rest.remove_prefix(brace + 3);
+  }
+  return message.append(rest);
+}
+
+}  // namespace
+
+void note(Fault fault, std::string_view culprit, std::string_view other) noexcept {
+  FaultCounts& counts = faults[static_cast<std::size_t>(fault)];
+  const CleanText first(culprit);
+  const CleanText second(other);
+  const std::hash<std::string_view> hash_of;
+  const std::uint64_t hash = mix(mix(0, hash_of(first.view())), hash_of(second.view())) | 1U;
+  for (Culprit& entry : counts.named) {
+    std::uint64_t owner = entry.hash.load(std::memory_order_relaxed);
+    if (owner == 0 && entry.hash.compare_exchange_strong(owner, hash, std::memory_order_relaxed)) {
+      entry.words[0].size = first.view().copy(entry.words[0].bytes.data(), max_name_bytes);
+      entry.words[1].size = second.view().copy(entry.words[1].bytes.data(), max_name_bytes);
+      entry.written.store(true, std::memory_order_release);  // Pairs with the acquire in list_problems().
+    } else if (owner != hash) {
+      continue;
+    }
+    entry.count.fetch_add(1, std::memory_order_relaxed);
+    return;
+  }
+  counts.others.fetch_add(1, std::memory_order_relaxed);
+}
+
+std::vector<Problem> list_problems() {
+  std::vector<Problem> problems;
+  for (std::size_t i = 0; i < faults.size(); ++i) {
+    const std::string_view kind = wordings[i].kind;
+    for (const Culprit& entry : faults[i].named) {
+      const std::uint64_t count = entry.count.load(std::memory_order_relaxed);
+      if (count == 0 || !entry.written.load(std::memory_order_acquire)) continue;
+      problems.push_back({std::string(kind), count, message_of(wordings[i], entry)});
+    }
+    if (const std::uint64_t others = faults[i].others.load(std::memory_order_relaxed)) {
+      problems.push_back({std::string(kind), others, "More of this kind, with other culprits."});
+    }
+  }
+  return problems;
+}
+
+void forget_problems() noexcept {
+  for (FaultCounts& counts : faults) {
+    if (counts.named[0].hash.load(std::memory_order_relaxed) != 0) new (&counts) FaultCounts;
+  }
+}
+
+}  // namespace observatory::detail
