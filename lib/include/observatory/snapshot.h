@@ -146,7 +146,7 @@ struct SlowRun {
   std::uint64_t thread = 0;
   std::vector<std::string> path{};   ///< Where the run stands in the process's tree, itself last.
   std::vector<PhaseStats> phases{};  ///< The run's own tree, without durations.
-  std::uint64_t id = 0;              ///< Rises with each run kept. Not in the JSON.
+  std::uint64_t ended_ns = 0;        ///< Since the start of the process. Not in the JSON.
 };
 
 /// The ten slowest runs of one Capture name, slowest first.
@@ -187,7 +187,7 @@ struct OBS_DETAIL_API Snapshot {
 
 struct SnapshotOptions {
   bool since_start = false;  ///< Count from the start of the process, whatever reset() has done.
-  /// Phases, counters and histograms of this live thread alone. `threads` is empty if there is no such thread.
+  /// The phases and stack of this live thread alone; metrics stay process-wide. `threads` is empty if there is none.
   std::optional<std::uint64_t> thread{};
   bool callbacks = true;  ///< Read each CallbackGauge.
   bool slowest = true;    ///< Fill in Snapshot::slowest.

@@ -3,18 +3,19 @@
 #include <algorithm>
 
 #include "registry/metric_table.h"
+#include "registry/paths.h"
 #include "snapshot/duration_bins.h"
 
 namespace observatory::detail {
 namespace {
 
 std::optional<DurationStats> duration_of(const PathTotals& totals, std::uint64_t max_ns) {
-  if (totals.bins.empty()) return std::nullopt;
   DurationStats duration{.sum_ns = totals.duration_sum_ns, .max_ns = max_ns};
   duration.buckets.reserve(totals.bins.size() - static_cast<std::size_t>(std::ranges::count(totals.bins, 0U)));
   for (std::uint32_t i = 0; i < totals.bins.size(); ++i) {
     if (totals.bins[i] != 0) duration.buckets.push_back({bin_le_ns(totals.first_bin + i), totals.bins[i]});
   }
+  if (duration.buckets.empty()) return std::nullopt;
   summarize(duration);
   return duration;
 }
@@ -46,6 +47,13 @@ void fill_phase(PhaseStats& phase, const PathTotals& totals, const Extremes& ext
                   extremes.peak_detail};
 }
 
+void absorb_extremes(Extremes& into, Extremes& from) {
+  into.max_ns = std::max(into.max_ns, from.max_ns);
+  if (!from.peak_bytes) return;
+  into.add_peak(*from.peak_bytes, from.absolute_peak_bytes.value_or(0),
+                [&](std::string& detail) { detail.swap(from.peak_detail); });
+}
+
 }  // namespace
 
 void PathTotals::add_calls(std::uint32_t bin, std::uint64_t count) {
@@ -65,6 +73,58 @@ void PathTotals::add_counter(std::uint32_t slot, std::uint64_t amount) {
   } else {
     known->second += amount;
   }
+}
+
+bool PathTotals::idle() const noexcept {
+  const bool counted = std::ranges::any_of(counters, [](const auto& counter) { return counter.second != 0; });
+  return (untimed_calls | open | self_ns | allocated_bytes | wait_ns) == 0 && bins.empty() && !counted;
+}
+
+void PathTotals::make_room_for(const PathTotals& other) {
+  if (!other.bins.empty()) {
+    add_calls(other.first_bin, 0);
+    add_calls(other.first_bin + static_cast<std::uint32_t>(other.bins.size()) - 1, 0);
+  }
+  for (const auto& counter : other.counters) add_counter(counter.first, 0);
+}
+
+void PathTotals::absorb(PathTotals&& other) {
+  untimed_calls += other.untimed_calls;
+  self_ns += other.self_ns;
+  duration_sum_ns += other.duration_sum_ns;
+  over_budget_calls += other.over_budget_calls;
+  allocated_bytes += other.allocated_bytes;
+  suspended_calls += other.suspended_calls;
+  wait.tasks += other.wait.tasks;
+  wait.moments_ns += other.wait.moments_ns;
+  absorb_extremes(ever, other.ever);
+  absorb_extremes(recent, other.recent);
+  for (std::uint32_t i = 0; i < other.bins.size(); ++i) add_calls(other.first_bin + i, other.bins[i]);
+  for (const auto& [slot, amount] : other.counters) add_counter(slot, amount);
+}
+
+std::vector<TreeRow> rows_of(const TotalsByPath& totals, std::uint32_t first_id, std::uint32_t last_id) {
+  std::uint32_t highest = last_id;
+  for (const auto& entry : totals) highest = std::max(highest, entry.first);
+  if (last_id != 0) last_id = highest;
+
+  // First whether each path is listed, then its row.
+  std::vector<std::uint32_t> row_of(std::size_t{highest} + 1);
+  for (const auto& [id, figures] : totals) row_of[id] = figures.idle() ? 0 : 1;
+  for (std::uint32_t id = highest; id > 0; --id) {
+    if (id >= first_id && id <= last_id) row_of[id] = 1;
+    if (row_of[id] != 0) row_of[path_by_id(id).parent->id] = 1;
+  }
+  row_of[0] = 0;
+  std::vector<TreeRow> rows(1);
+  for (std::uint32_t id = 1; id <= highest; ++id) {
+    if (row_of[id] == 0) continue;
+    const Path& path = path_by_id(id);
+    const auto found = totals.find(id);
+    row_of[id] = static_cast<std::uint32_t>(rows.size());
+    rows.push_back({path.name, row_of[path.parent->id], found == totals.end() ? nullptr : &found->second});
+  }
+  return rows;
 }
 
 std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes PathTotals::*extremes) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -50,7 +51,16 @@ struct PathTotals {
 
   void add_calls(std::uint32_t bin, std::uint64_t count);
   void add_counter(std::uint32_t slot, std::uint64_t amount);
+  [[nodiscard]] bool idle() const noexcept;
+
+  /// Does all of absorb() that can fail, and changes no figure.
+  void make_room_for(const PathTotals& other);
+  /// Adds what an exited thread recorded.
+  void absorb(PathTotals&& other);
 };
+
+/// By path id.
+using TotalsByPath = std::unordered_map<std::uint32_t, PathTotals>;
 
 /// Rows are listed parents first and siblings in order. Row 0 is the root.
 struct TreeRow {
@@ -60,5 +70,9 @@ struct TreeRow {
 };
 
 std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes PathTotals::*extremes);
+
+/// The rows of the process-wide tree in which something was recorded, and their ancestors. Paths with an id from
+/// `first_id` to `last_id` are listed in any case, so that a path never appears ahead of one that was already there.
+std::vector<TreeRow> rows_of(const TotalsByPath& totals, std::uint32_t first_id = 1, std::uint32_t last_id = 0);
 
 }  // namespace observatory::detail

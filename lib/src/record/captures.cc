@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "collect/describe.h"
-#include "collect/series_totals.h"
+#include "collect/metric_list.h"
 #include "record/run_recorder.h"
 #include "record/slowest.h"
 #include "record/spares.h"

@@ -55,6 +55,8 @@ constinit std::atomic<bool> switched_on{true};
 
 void start_up() noexcept { pthread_once(&started, start_once); }
 
+std::uint64_t process_age_ns() noexcept { return ns_between(to_stamp(process_state.started_ns), to_stamp(wall_ns())); }
+
 Clock clock_in_force() noexcept { return wall_clock_is_held() ? Clock::steady : process_state.clock.load(); }
 
 }  // namespace observatory::detail

@@ -1,6 +1,7 @@
 #include "record/run_recorder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "registry/metric_table.h"
 #include "registry/paths.h"

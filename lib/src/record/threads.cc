@@ -83,6 +83,11 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
 OBS_DETAIL_TLS ThreadCells* this_thread = &*unattached_state;
 constinit ThreadCells* const muted_thread = &*muted_state;
 
+void copy_threads(std::vector<ThreadState*>& threads) {
+  const std::lock_guard lock(locks->registry);
+  threads = *all_threads;
+}
+
 void prepare_threads() noexcept { have_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0; }
 
 ThreadState* ready_thread_slowly() noexcept {

@@ -13,6 +13,9 @@ namespace observatory::detail {
 /// Threads: under the registry lock. A state is freed only under the collector lock, after it has left this list.
 inline constinit Immortal<std::vector<ThreadState*>> all_threads;
 
+/// The states stay valid while the collector lock is held.
+void copy_threads(std::vector<ThreadState*>& threads);
+
 /// Called once, by start_up().
 void prepare_threads() noexcept;
 

@@ -21,7 +21,6 @@ constexpr std::size_t max_help_bytes = 4096;
 constexpr std::size_t vacant_slots_held_back = 64;
 
 constinit HashIndex<MetricEntry> metric_index;
-constinit std::uint64_t last_series_id = 0;
 
 MetricEntry* find_metric(std::string_view name) noexcept {
   return metric_index.find(std::hash<std::string_view>{}(name),

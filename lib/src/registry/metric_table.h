@@ -76,6 +76,7 @@ struct MetricEntry {
 
 inline constinit StableList<MetricEntry> metric_entries;
 inline constinit StableList<SeriesSlot> series_slots;
+inline constinit std::atomic<std::uint64_t> last_series_id{0};
 
 /// The metric of this name, added if it is new. Null if the name is taken by another kind of metric.
 MetricEntry* declare_metric(std::string_view raw_name, MetricOptions options, MetricShape shape);

@@ -62,4 +62,6 @@ const Path& path_under(const Path& parent, Name& name) {
 
 const Path& path_by_id(std::uint32_t id) noexcept { return id == 0 ? root_path : stored_paths[id - 1]; }
 
+std::uint32_t last_path_id() noexcept { return static_cast<std::uint32_t>(stored_paths.size()); }
+
 }  // namespace observatory::detail

@@ -29,4 +29,7 @@ const Path& path_under(const Path& parent, Name& name);
 
 const Path& path_by_id(std::uint32_t id) noexcept;
 
+/// May lag behind a path that is being added.
+std::uint32_t last_path_id() noexcept;
+
 }  // namespace observatory::detail

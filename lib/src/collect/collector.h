@@ -1,0 +1,41 @@
+// Sums what all threads have recorded, those that exited included. Threads: any, unobserved.
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "collect/path_totals.h"
+#include "collect/series_totals.h"
+
+namespace observatory::detail {
+
+struct ThreadReading {
+  ThreadStats stats;
+  bool named_by_host = false;
+};
+
+/// One pass over the threads.
+struct Collected {
+  TotalsByPath paths;
+  SeriesTotals series;
+  std::vector<ThreadReading> threads;
+  std::uint64_t elapsed_ns = 0;
+  std::uint64_t resets = 0;
+  std::shared_ptr<const Snapshot> baseline;  ///< Everything at the last reset(); null before the first.
+  std::vector<PhaseStats> thread_baseline;   ///< The phases of the one thread that was asked for.
+};
+
+/// With `only_thread`, `paths` and `threads` hold that live thread alone.
+Collected collect(std::optional<std::uint64_t> only_thread);
+
+/// Makes everything recorded so far the baseline.
+void move_baseline();
+
+/// Folds exited threads into the totals and frees their states. It leaves that to a collection that is under way.
+void retire_exited_threads() noexcept;
+
+}  // namespace observatory::detail

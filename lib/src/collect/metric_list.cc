@@ -1,0 +1,123 @@
+#include "collect/metric_list.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "collect/callbacks.h"
+#include "record/unobserved.h"
+#include "registry/locks.h"
+#include "registry/metric_table.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t series_per_lock = 64;
+
+void fill_series(Series& series, const MetricShape& shape, SeriesKey key, const SeriesTotals& totals) {
+  if (shape.type == MetricType::counter) {
+    series.count = totals.counter(key);
+    series.value = static_cast<double>(series.count);
+  } else if (shape.type == MetricType::histogram) {
+    series.buckets.resize(shape.bounds.size() + 1, {std::numeric_limits<double>::infinity()});
+    for (std::size_t i = 0; i < shape.bounds.size(); ++i) series.buckets[i].le = shape.bounds[i];
+    const std::span words = totals.histogram(key, series.buckets.size());
+    if (words.empty()) return;
+    series.sum = std::bit_cast<double>(words[0]);
+    for (std::size_t i = 1; i < words.size(); ++i) series.count += series.buckets[i - 1].count = words[i];
+  }
+}
+
+/// A metric without series, and the number of its slots.
+std::pair<Metric, std::size_t> metric_head(const MetricEntry& entry) {
+  Metric metric{entry.name, entry.shape.type};
+  const std::lock_guard lock(locks->registry);
+  metric.help = entry.help;
+  metric.unit = entry.unit;
+  return {std::move(metric), entry.slots.size()};
+}
+
+/// Appends the live series, up to `last_id`, in some of a metric's slots, for which `list` has room.
+void list_series(std::vector<Series>& list, const MetricEntry& entry, std::size_t first, std::size_t count,
+                 std::uint64_t last_id, const SeriesTotals& totals) {
+  std::array<SeriesKey, series_per_lock> keys{};
+  const std::size_t start = list.size();
+  // Fresh memory is touched first, so that no page fault falls under the lock.
+  list.resize(start + count);
+  std::size_t live = 0;
+  {
+    const std::lock_guard lock(locks->registry);
+    for (const SeriesSlot* slot : std::span(entry.slots).subspan(first, count)) {
+      const SeriesKey key = slot->key.load(std::memory_order_relaxed);
+      if (key == 0 || slot->id > last_id) continue;
+      Series& series = list[start + live];
+      series.labels = slot->labels;
+      series.id = slot->id;
+      const std::uint64_t bits = slot->gauge_bits.load(std::memory_order_relaxed);
+      series.value = bits == unset_gauge_bits ? 0 : std::bit_cast<double>(bits);
+      keys[live++] = key;
+    }
+  }
+  list.resize(start + live);
+  for (std::size_t i = 0; i < live; ++i) fill_series(list[start + i], entry.shape, keys[i], totals);
+}
+
+Metric list_metric(const MetricEntry& entry, const SeriesTotals& totals) {
+  // A series that is removed and made again meanwhile could be met in two slots, so later ones wait for next time.
+  const std::uint64_t last_id = last_series_id;
+  auto [metric, slots] = metric_head(entry);
+  metric.series.reserve(slots);
+  for (std::size_t first = 0; first < slots; first += series_per_lock) {
+    list_series(metric.series, entry, first, std::min(series_per_lock, slots - first), last_id, totals);
+  }
+  if (!std::ranges::is_sorted(metric.series, {}, &Series::id)) std::ranges::sort(metric.series, {}, &Series::id);
+  return std::move(metric);
+}
+
+}  // namespace
+
+CallbackValues read_callbacks() {
+  CallbackValues values;
+  for (std::size_t i = 0, count = metric_entries.size(); i < count; ++i) {
+    const std::optional<double> value =
+        metric_entries[i].shape.callback ? read_callback(metric_entries[i]) : std::nullopt;
+    if (!value) continue;
+    const Unobserved unobserved;
+    values.emplace_back(i, *value);
+  }
+  return values;
+}
+
+std::vector<Metric> list_metrics(const SeriesTotals& totals, const CallbackValues& callbacks) {
+  const std::size_t count = metric_entries.size();
+  std::vector<Metric> metrics;
+  metrics.reserve(count);
+  auto callback = callbacks.begin();
+  for (std::size_t i = 0; i < count; ++i) {
+    const MetricEntry& entry = metric_entries[i];
+    if (!entry.shape.callback) {
+      metrics.push_back(list_metric(entry, totals));
+      // One without labels gets its series a moment after it is declared.
+      if (entry.shape.labels.empty() && metrics.back().series.empty()) {
+        fill_series(metrics.back().series.emplace_back(), entry.shape, 0, totals);
+      }
+    } else if (callback != callbacks.end() && callback->first == i) {
+      metrics.push_back(metric_head(entry).first);
+      metrics.back().series.push_back({.value = (callback++)->second});
+    }
+  }
+  return metrics;
+}
+
+std::vector<Metric> counter_metrics(std::vector<std::pair<std::uint32_t, std::uint64_t>> counters) {
+  std::ranges::sort(counters, {}, [](const auto& counter) { return series_slots[counter.first].metric->order; });
+  std::vector<Metric> metrics;
+  for (const auto& [slot, count] : counters) {
+    metrics.push_back(metric_head(*series_slots[slot].metric).first);
+    metrics.back().series.push_back({.value = static_cast<double>(count), .count = count});
+  }
+  return metrics;
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,12 @@
+// The sampled clock's thread, which charges passing time to the path that each thread is in.
+#pragma once
+
+namespace observatory::detail {
+
+/// Starts it unless it runs. It ends by itself once no thread follows the sampled clock. Threads: any, unobserved.
+void ensure_sampler() noexcept;
+
+/// For the child of a fork(), which has no such thread.
+void forget_sampler() noexcept;
+
+}  // namespace observatory::detail

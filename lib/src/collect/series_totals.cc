@@ -1,0 +1,87 @@
+#include "collect/series_totals.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "registry/metric_table.h"
+
+namespace observatory::detail {
+namespace {
+
+/// Calls `take(key, cell)` for each cell that the thread has claimed.
+template <class Take>
+void read_series(ThreadState& thread, Take take) {
+  const Outgrown::Reading reading(thread.outgrown);
+  Block<Page>* directory = thread.directory.load();
+  if (directory == nullptr) return;
+  // These acquires pair with the releases in claim_cell().
+  for (const Page& place : directory->items()) {
+    const SeriesCell* page = place.load(std::memory_order_acquire);
+    if (page == empty_page()) continue;
+    for (const SeriesCell& cell : std::span(page, cells_per_page)) {
+      const SeriesKey key = cell.key.load(std::memory_order_acquire);
+      if (key != ~SeriesKey{0}) take(key, cell);
+    }
+  }
+}
+
+std::size_t histogram_words(SeriesKey key) noexcept {
+  return series_slots[slot_of(key)].metric->shape.bounds.size() + 2;
+}
+
+}  // namespace
+
+SeriesTotals::Entry* SeriesTotals::entry_for(SeriesKey key) {
+  const std::uint32_t slot = slot_of(key);
+  if (slot >= entries_.size()) entries_.resize(std::max<std::size_t>(slot + 1, series_slots.size()));
+  Entry& entry = entries_[slot];
+  if (entry.key == key) return &entry;
+  // An entry that is still unused can take any key, since a stale one is never asked for.
+  if (entry.key != 0 && series_slots[slot].key.load(std::memory_order_relaxed) != key) return nullptr;
+  if ((key & histogram_bit) == 0) {
+    entry.value = 0;
+  } else if (entry.value != 0) {
+    std::fill_n(&words_[entry.value - 1], histogram_words(key), 0);
+  } else {
+    const std::size_t start = words_.size();
+    words_.resize(start + histogram_words(key));
+    entry.value = start + 1;
+  }
+  entry.key = key;
+  return &entry;
+}
+
+void SeriesTotals::make_room_for(ThreadState& thread) {
+  read_series(thread, [&](SeriesKey key, const SeriesCell& /*cell*/) { entry_for(key); });
+}
+
+void SeriesTotals::add_thread(ThreadState& thread) {
+  read_series(thread, [&](SeriesKey key, const SeriesCell& cell) {
+    // The owner may be handing the cell to another series. Then this one has been removed, and since series are
+    // listed after they are read, what is summed under its key is never asked for.
+    const std::uint64_t value = cell.value.load(std::memory_order_acquire);
+    if ((key & histogram_bit) == 0) return add_to_counter(key, value);
+    const Entry* entry = entry_for(key);
+    if (entry == nullptr) return;
+    const std::span cells = reinterpret_cast<Block<Sum>*>(value)->items().subspan(HistogramWords::sum);
+    const std::span words(&words_[entry->value - 1], cells.size());
+    for (std::size_t i = 1; i < words.size(); ++i) words[i] += cells[i].read();
+    words[0] = std::bit_cast<std::uint64_t>(std::bit_cast<double>(words[0]) + std::bit_cast<double>(cells[0].read()));
+  });
+}
+
+void SeriesTotals::add_to_counter(SeriesKey key, std::uint64_t amount) {
+  if (Entry* entry = entry_for(key)) entry->value += amount;
+}
+
+std::uint64_t SeriesTotals::counter(SeriesKey key) const noexcept {
+  return slot_of(key) < entries_.size() && entries_[slot_of(key)].key == key ? entries_[slot_of(key)].value : 0;
+}
+
+std::span<const std::uint64_t> SeriesTotals::histogram(SeriesKey key, std::size_t buckets) const noexcept {
+  const std::uint64_t place = counter(key);
+  if (place == 0) return {};
+  return {&words_[place - 1], buckets + 1};
+}
+
+}  // namespace observatory::detail

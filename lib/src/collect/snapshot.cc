@@ -1,0 +1,99 @@
+// snapshot() and reset(). Only the reading of threads happens under the collector lock.
+#include <observatory/snapshot.h>
+
+#include <array>
+#include <string>
+
+#include "clock/kernel_file.h"
+#include "collect/collector.h"
+#include "collect/describe.h"
+#include "collect/metric_list.h"
+#include "record/process.h"
+#include "record/slowest.h"
+#include "record/threads.h"
+#include "record/unobserved.h"
+#include "registry/problems.h"
+#include "snapshot/difference.h"
+
+namespace observatory {
+namespace detail {
+namespace {
+
+std::vector<ThreadStats> list_threads(std::vector<ThreadReading>& readings) {
+  std::vector<ThreadStats> threads;
+  threads.reserve(readings.size());
+  for (ThreadReading& reading : readings) {
+    ThreadStats& thread = threads.emplace_back(std::move(reading.stats));
+    if (reading.named_by_host) continue;
+    // A thread is often named after its first record, or by another thread.
+    std::array<char, 64> buffer{};
+    const std::string path = "/proc/self/task/" + std::to_string(thread.id) + "/comm";
+    const std::string_view name = read_kernel_line(path.c_str(), buffer);
+    if (!name.empty()) thread.name = CleanText(name).view();
+  }
+  return threads;
+}
+
+Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& callbacks) {
+  Collected all = collect(options.thread);
+  const std::vector<TreeRow> rows =
+      options.thread ? rows_of(all.paths) : rows_of(all.paths, process_state.last_inherited_path + 1, last_path_id());
+  Snapshot result;
+  describe_process(result);
+  result.elapsed_ns = all.elapsed_ns;
+  result.resets = all.resets;
+  result.metrics = list_metrics(all.series, callbacks);
+  result.problems = list_problems();
+  if (all.baseline && !options.since_start) {
+    auto since_start = std::make_shared<Snapshot>(result);
+    since_start->phases = build_tree(rows, &PathTotals::ever);
+    result.since_start = std::move(since_start);
+    result.phases = build_tree(rows, &PathTotals::recent);
+    subtract_phases(result.phases, options.thread ? all.thread_baseline : all.baseline->phases,
+                    ExtremesCover::the_window);
+    subtract_all_but_phases(result, *all.baseline);
+  } else {
+    result.phases = build_tree(rows, &PathTotals::ever);
+  }
+  result.threads = list_threads(all.threads);
+  if (options.slowest) result.slowest = list_slowest();
+  return result;
+}
+
+/// Empty but for the reason, as far as memory allows even that.
+Snapshot failed_snapshot() noexcept {
+  Snapshot result;
+  try_allocating([&] {
+    result.problems = list_problems();
+    describe_process(result);
+  });
+  return result;
+}
+
+}  // namespace
+}  // namespace detail
+
+Snapshot snapshot(const SnapshotOptions& options) noexcept {
+  using namespace detail;  // NOLINT(google-build-using-namespace)
+  {
+    const Unobserved unobserved;
+    start_up();
+  }
+  // Closes this thread's phases that others have ended.
+  ready_thread_if_any();
+  CallbackValues callbacks;
+  if (options.callbacks) try_allocating([&] { callbacks = read_callbacks(); });
+
+  const Unobserved unobserved;
+  const CallbackValues values = std::move(callbacks);
+  Snapshot result;
+  return try_allocating([&] { result = take_snapshot(options, values); }) ? std::move(result) : failed_snapshot();
+}
+
+void reset() noexcept {
+  const detail::Unobserved unobserved;
+  detail::start_up();
+  detail::try_allocating(detail::move_baseline);
+}
+
+}  // namespace observatory

@@ -1,0 +1,109 @@
+// The child neither allocates nor frees here: the host's allocator may not be ready, and the states of the threads
+// that did not come along may be in the middle of a change.
+#include "record/fork.h"
+
+#include <pthread.h>
+
+#include <utility>
+
+#include "clock/wall_clock.h"
+#include "collect/callbacks.h"
+#include "collect/sampler.h"
+#include "record/process.h"
+#include "record/run_recorder.h"
+#include "record/slowest.h"
+#include "record/thread_clock.h"
+#include "record/threads.h"
+#include "record/unobserved.h"
+#include "registry/locks.h"
+#include "registry/problems.h"
+
+namespace observatory::detail {
+namespace {
+
+// The forking thread's own state while it holds the locks and is muted, else null.
+OBS_DETAIL_TLS ThreadCells* forking_thread = nullptr;
+
+// Keeps the other threads' states reachable, so that a leak checker in the child does not blame the host.
+[[gnu::used]] constinit ThreadState* abandoned_threads = nullptr;
+
+void before_fork() noexcept {
+  // A signal handler that interrupted the library forks, as a crash reporter may. This thread may hold a lock.
+  if (Unobserved::active()) return;
+  forking_thread = std::exchange(this_thread, muted_thread);
+  locks->collector.lock();
+  locks->registry.lock();
+  locks->slowest.lock();
+  locks->callbacks.lock();
+  locks->clock.lock();
+}
+
+void release_locks() noexcept {
+  locks->clock.unlock();
+  locks->callbacks.unlock();
+  locks->slowest.unlock();
+  locks->registry.unlock();
+  locks->collector.unlock();
+}
+
+void after_fork_in_parent() noexcept {
+  if (forking_thread == nullptr) return;
+  release_locks();
+  this_thread = std::exchange(forking_thread, nullptr);
+}
+
+void restart_series(SeriesCell& cell) noexcept {
+  // The next record claims the cell again, which empties it.
+  if (cell.key.load(std::memory_order_relaxed) != ~SeriesKey{0}) cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
+}
+
+void restart_thread(ThreadState& thread) noexcept {
+  thread.id = os_thread_id();
+  pthread_getcpuclockid(pthread_self(), &thread.cpu_clock);
+  anchor_clock(thread, thread.line.get().source());
+  thread.resets.set(0);
+  thread.flags |= settings_changed;
+  for (ForeignEnd& end : thread.foreign_ends) end.at = 0;
+
+  const Stamp now = thread.last_stamp;
+  for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) node->clear();
+  if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.subtract(now);
+  for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
+    frame->start.store(now, std::memory_order_relaxed);
+    frame->token.set(frame->token.get() & ~std::uint64_t{has_memory});
+  }
+  for (RunRecorder* recorder : thread.captures) recorder->restart(now);
+  for (const Page& page : std::span(thread.pages, thread.page_count)) {
+    for (SeriesCell& cell : std::span(page.load(std::memory_order_relaxed), cells_per_page)) restart_series(cell);
+  }
+}
+
+void after_fork_in_child() noexcept {
+  if (forking_thread == nullptr) return;
+  release_locks();
+  const int error = errno;
+  std::erase_if(*all_threads, [](ThreadState* thread) {
+    if (thread != forking_thread) thread->next_abandoned = std::exchange(abandoned_threads, thread);
+    return thread != forking_thread;
+  });
+  ++process_state.forks;
+  process_state.resets = 0;
+  process_state.last_inherited_path = last_path_id();
+  process_state.started_ns = wall_ns();
+  process_state.started_unix_ms = unix_ms();
+  for (ThreadState* thread : *all_threads) restart_thread(*thread);
+  forget_problems();
+  forget_sampler();
+  forget_callback_calls();
+  lower_slowest_bars();
+  errno = error;
+  this_thread = std::exchange(forking_thread, nullptr);
+}
+
+}  // namespace
+
+void prepare_for_fork() noexcept {
+  if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) note(Fault::out_of_memory);
+}
+
+}  // namespace observatory::detail
