@@ -140,10 +140,11 @@ void move_baseline() {
 
   const std::vector<ThreadState*> threads = retire_threads(ledger);
   const Collected all = collect_from(ledger, threads);
-  ledger.baseline = std::make_shared<const Snapshot>(Snapshot{.elapsed_ns = all.elapsed_ns,
-                                                              .phases = build_tree(rows_of(all.paths), &PathTotals::ever),
-                                                              .metrics = list_metrics(all.series, {}),
-                                                              .problems = list_problems()});
+  ledger.baseline =
+      std::make_shared<const Snapshot>(Snapshot{.elapsed_ns = all.elapsed_ns,
+                                                .phases = build_tree(rows_of(all.paths), &PathTotals::ever),
+                                                .metrics = list_metrics(all.series, {}),
+                                                .problems = list_problems()});
   for (ThreadState* thread : threads) {
     TotalsByPath paths;
     read_phases(*thread, paths);

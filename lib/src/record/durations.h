@@ -21,7 +21,8 @@ class Durations {
   /// Counts a call, unless it is a new maximum, is over the budget or needs a new bin.
   [[gnu::always_inline]] bool try_add(std::uint64_t half_ns) noexcept {
     const std::uint64_t bin = bin_unless_zero(half_ns);
-    if (half_ns > usual_half_ns_ || bin - first_bin_ >= bin_count_) [[unlikely]] return false;
+    if (half_ns > usual_half_ns_ || bin - first_bin_ >= bin_count_) [[unlikely]]
+      return false;
     sum_half_ns_.add(half_ns);
     const std::uint64_t previous = pending_.get();
     cell(previous & bin_mask).set(previous);

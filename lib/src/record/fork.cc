@@ -54,7 +54,8 @@ void after_fork_in_parent() noexcept {
 
 void restart_series(SeriesCell& cell) noexcept {
   // The next record claims the cell again, which empties it.
-  if (cell.key.load(std::memory_order_relaxed) != ~SeriesKey{0}) cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
+  if (cell.key.load(std::memory_order_relaxed) != ~SeriesKey{0})
+    cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
 }
 
 void restart_thread(ThreadState& thread) noexcept {

@@ -110,7 +110,8 @@ void add_to_phase(Site& site, std::uint64_t amount) noexcept {
   const Frame* top = thread.top.get();
   if (top < thread.fast_limit && !thread.has(ended_elsewhere)) [[likely]] {
     CounterCell* cell = find_counter(*top->node.get(), site.id.load(std::memory_order_relaxed));
-    if (cell != nullptr) [[likely]] return cell->value.add(amount);
+    if (cell != nullptr) [[likely]]
+      return cell->value.add(amount);
   }
   add_to_phase_slowly(site, amount);
 }
@@ -133,7 +134,8 @@ void change_gauge(SeriesKey key, GaugeChange change, double value) noexcept {
 }
 
 void observe(SeriesKey key, double value) noexcept {
-  if (std::isnan(value)) [[unlikely]] return note_for_series(Fault::nan_value, key, "Histogram");
+  if (std::isnan(value)) [[unlikely]]
+    return note_for_series(Fault::nan_value, key, "Histogram");
   const SeriesCell* cell = find_cell(key);
   if (cell == nullptr) [[unlikely]] {
     cell = claim(key, "Histogram");

@@ -22,8 +22,10 @@ class NodeTable {
   [[gnu::always_inline]] Node* find(std::uint32_t key) const noexcept {
     for (std::uint32_t index = key & mask_;; index = (index * 5 + 1) & mask_) {
       Node* node = slots_[index];
-      if (node == nullptr) [[unlikely]] return nullptr;
-      if (KeyOf{}(*node) == key) [[likely]] return node;
+      if (node == nullptr) [[unlikely]]
+        return nullptr;
+      if (KeyOf{}(*node) == key) [[likely]]
+        return node;
     }
   }
 
@@ -40,7 +42,7 @@ class NodeTable {
   }
 
   void insert(Node& node) noexcept {
-    std::uint32_t index = KeyOf{}(node) & mask_;
+    std::uint32_t index = KeyOf{}(node)&mask_;
     // Dense ids fill long runs of slots, which this step jumps out of. It visits every slot.
     while (slots_[index] != nullptr) index = (index * 5 + 1) & mask_;
     slots_[index] = &node;

@@ -39,15 +39,18 @@ template <class Otherwise>
 [[gnu::always_inline]] inline Token enter_known(std::uint32_t name_id, Otherwise otherwise) noexcept {
   ThreadState& thread = current_state();
   Frame* top = thread.top.get();
-  if (top >= thread.fast_limit) [[unlikely]] return otherwise();
+  if (top >= thread.fast_limit) [[unlikely]]
+    return otherwise();
   Node* outer = top->node.get();
   Node* node = outer->children.find(name_id);
-  if (node == nullptr) [[unlikely]] return otherwise();
+  if (node == nullptr) [[unlikely]]
+    return otherwise();
   const std::uint32_t flags = thread.flags.load(std::memory_order_relaxed);
   const Token token = thread.last_token += token_step;
   if (flags == 0) [[likely]] {
     const Stamp now = counter_stamp(thread);
-    if (now < thread.last_stamp) [[unlikely]] return otherwise();
+    if (now < thread.last_stamp) [[unlikely]]
+      return otherwise();
     thread.last_stamp = now;
     push_frame(thread, top + 1, token, node, now);
     hand_over(*outer, *node, now);
@@ -84,17 +87,21 @@ void leave(Token token) noexcept {
     thread.top.publish(top - 1);
     return top->node.get()->untimed_calls.add(1);
   }
-  if (top->token.get() != token) [[unlikely]] return end_phase(token);
+  if (top->token.get() != token) [[unlikely]]
+    return end_phase(token);
   const Stamp now = counter_stamp(thread);
-  if (now < thread.last_stamp) [[unlikely]] return end_phase(token);
+  if (now < thread.last_stamp) [[unlikely]]
+    return end_phase(token);
   thread.last_stamp = now;
   Node* node = top->node.get();
   Node* outer = (top - 1)->node.get();
   const std::uint64_t half_ns = now - top->started();
   thread.top.publish(top - 1);
-  if (node == outer) [[unlikely]] return node->untimed_calls.add(1);
+  if (node == outer) [[unlikely]]
+    return node->untimed_calls.add(1);
   hand_over(*node, *outer, now);
-  if (!node->durations.try_add(half_ns)) [[unlikely]] add_unusual_duration(thread, *node, half_ns);
+  if (!node->durations.try_add(half_ns)) [[unlikely]]
+    add_unusual_duration(thread, *node, half_ns);
 }
 
 void set_detail(Token token, std::string_view text) noexcept {

@@ -13,7 +13,7 @@ struct ProcessState {
   std::atomic<Clock> clock{Clock::tsc};
   std::atomic<std::uint64_t> resets{0};
   std::atomic<std::uint64_t> budget_changes{0};
-  std::atomic<std::uint64_t> forks{0};  ///< Between the first process and this one.
+  std::atomic<std::uint64_t> forks{0};                ///< Between the first process and this one.
   std::atomic<std::uint32_t> last_inherited_path{0};  ///< Paths up to this id were made before the last fork().
   std::atomic<std::int64_t> started_ns{0};
   std::atomic<std::int64_t> started_unix_ms{0};

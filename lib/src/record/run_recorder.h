@@ -74,7 +74,7 @@ class RunRecorder {
   std::uint32_t find_or_add_row(std::uint32_t parent, const Name& name);
 
   std::vector<Row> rows_;
-  std::vector<Extremes> peaks_;  // By row. Never cleared, so that the texts keep their memory.
+  std::vector<Extremes> peaks_;       // By row. Never cleared, so that the texts keep their memory.
   std::vector<std::uint32_t> stack_;  // Rows; the root first.
   Tally children_;
   Tally bins_;

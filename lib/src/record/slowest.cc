@@ -24,6 +24,8 @@ constexpr std::size_t scarce_rows_per_run = 4;
 
 constinit std::atomic<std::size_t> kept_rows{0};
 
+}  // namespace
+
 struct KeptRun {
   KeptRun() = default;
   KeptRun(const KeptRun&) = delete;
@@ -39,14 +41,6 @@ using SharedRun = std::shared_ptr<const KeptRun>;
 /// Slowest first, then nulls. Of equal runs the earlier stays ahead.
 using Ranking = std::array<SharedRun, runs_per_ranking>;
 
-void rank_run(Ranking& ranking, const SharedRun& fresh) noexcept {
-  auto* place = std::ranges::find_if(
-      ranking, [&](const SharedRun& kept) { return !kept || kept->run.duration_ns < fresh->run.duration_ns; });
-  if (place == ranking.end()) return;
-  std::move_backward(place, ranking.end() - 1, ranking.end());
-  *place = fresh;
-}
-
 struct Minute {
   std::uint64_t number = 0;
   Ranking ranking{};
@@ -56,8 +50,6 @@ struct Rankings {
   Ranking ever{};
   std::array<Minute, recent_minutes> minutes{};
 };
-
-}  // namespace
 
 /// Threads: the atomics from anywhere, the rest under the slowest lock.
 struct SlowList {
@@ -73,6 +65,14 @@ namespace {
 constinit std::array<SlowList*, most_ranked_names> slow_lists{};
 constinit std::atomic<std::size_t> slow_list_count{0};
 constinit std::uint64_t slow_list_forks = 0;
+
+void rank_run(Ranking& ranking, const SharedRun& fresh) noexcept {
+  auto* place = std::ranges::find_if(
+      ranking, [&](const SharedRun& kept) { return !kept || kept->run.duration_ns < fresh->run.duration_ns; });
+  if (place == ranking.end()) return;
+  std::move_backward(place, ranking.end() - 1, ranking.end());
+  *place = fresh;
+}
 
 std::span<SlowList* const> used_slow_lists() noexcept { return {slow_lists.data(), slow_list_count}; }
 

@@ -29,7 +29,8 @@ void end_on_its_thread(Token token) {
   for (ThreadState* owner : *all_threads) {
     const Outgrown::Reading reading(owner->outgrown);
     copy_stack(*owner, frames);
-    const auto found = std::find_if(frames.begin(), frames.end(), [&](const auto& copy) { return copy.token == token; });
+    const auto found =
+        std::find_if(frames.begin(), frames.end(), [&](const auto& copy) { return copy.token == token; });
     if (found == frames.end()) continue;
     note(Fault::ended_on_other_thread, found->node->path->name->text);
     owner->foreign_ends.push_back({token, peek_stamp(*owner).value_or(0)});

@@ -37,18 +37,6 @@ MetricEntry& add_metric(std::string_view name, MetricShape shape) {
   return metric_entries.append(std::move(metric), [](MetricEntry& added) { metric_index.insert(added); });
 }
 
-MetricEntry* overflow_metric(std::string_view name, const MetricShape& shape) {
-  note(Fault::name_limit, name);
-  if (shape.callback) return nullptr;
-  const auto type = static_cast<std::size_t>(shape.type);
-  constexpr std::array<std::string_view, 3> names{overflow_text, "(overflow gauge)", "(overflow histogram)"};
-  MetricEntry* metric = find_metric(names[type]);
-  if (metric == nullptr) metric = &add_metric(names[type], {shape.type});
-  if (!fits(*metric, {shape.type})) return nullptr;
-  metric->takes_any_labels.store(true, std::memory_order_relaxed);
-  return metric;
-}
-
 void put_bounds_in_order(std::string_view name, std::vector<double>& bounds) {
   if (!bounds.empty() && std::isinf(bounds.back()) && bounds.back() > 0) bounds.pop_back();
   const std::size_t given = bounds.size();
@@ -73,6 +61,18 @@ bool fits(const MetricEntry& metric, const MetricShape& shape) noexcept {
     note(Fault::metric_conflict, metric.name, "with other bounds, and the first ones are used");
   }
   return true;
+}
+
+MetricEntry* overflow_metric(std::string_view name, const MetricShape& shape) {
+  note(Fault::name_limit, name);
+  if (shape.callback) return nullptr;
+  const auto type = static_cast<std::size_t>(shape.type);
+  constexpr std::array<std::string_view, 3> names{overflow_text, "(overflow gauge)", "(overflow histogram)"};
+  MetricEntry* metric = find_metric(names[type]);
+  if (metric == nullptr) metric = &add_metric(names[type], {shape.type});
+  if (!fits(*metric, {shape.type})) return nullptr;
+  metric->takes_any_labels.store(true, std::memory_order_relaxed);
+  return metric;
 }
 
 void describe(MetricEntry& metric, MetricOptions options) {

@@ -27,6 +27,7 @@ inline std::uint32_t slot_of(SeriesKey key) noexcept { return static_cast<std::u
 /// What a gauge holds until it is first given a value: a NaN that arithmetic does not produce. It reads as zero.
 inline constexpr std::uint64_t unset_gauge_bits = 0x7ff8'0b5e'0b5e'0b5e;
 
+struct MetricEntry;
 struct PackedLabels;
 
 /// The home of one series. When that is removed, a later series of the same family moves in under a new key.
@@ -65,7 +66,7 @@ struct MetricEntry {
   HashIndex<SeriesSlot> by_labels;
   std::atomic<std::size_t> series_count{0};
   std::atomic<std::uint64_t> removals{0};  ///< Odd during one.
-  std::atomic<SeriesKey> only_key{0};  ///< Of a metric without labels.
+  std::atomic<SeriesKey> only_key{0};      ///< Of a metric without labels.
   std::atomic<SeriesKey> overflow_key{0};
   SeriesSlot* oldest_vacant = nullptr;
   SeriesSlot* newest_vacant = nullptr;
