@@ -1,16 +1,78 @@
 #include "history.h"
 
+#include <observatory/report.h>
+#include <observatory/zone.h>
+
+#include <algorithm>
+#include <charconv>
+#include <mutex>
+
+#include "replies.h"
+
 namespace observatory::detail {
+namespace history {
+namespace {
 
-struct History::State {};
+constexpr std::size_t max_trend_ids = 256;
 
-History::History(std::size_t /*max_bytes*/) : state_(std::make_unique<State>()) {}
+std::optional<std::uint64_t> whole_number(std::string_view text, int base) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// Hexadecimal ids with "-" between them.
+std::optional<std::vector<std::uint64_t>> trend_ids(std::string_view text) {
+  std::vector<std::uint64_t> ids;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find('-', start), text.size());
+    const auto id = whole_number(text.substr(start, end - start), 16);
+    if (!id || ids.size() == max_trend_ids) return std::nullopt;
+    ids.push_back(*id);
+    start = end + 1;
+  }
+  return ids;
+}
+
+}  // namespace
+}  // namespace history
+
+struct History::State {
+  explicit State(std::size_t max_bytes) : past(max_bytes) {}
+
+  std::mutex mutex;
+  history::Past past;
+};
+
+History::History(std::size_t max_bytes) : state_(std::make_unique<State>(max_bytes)) {}
 History::~History() = default;
 
-void History::add(const Snapshot& /*snapshot*/) {}
+void History::add(const Snapshot& snapshot) {
+  const std::lock_guard lock(state_->mutex);
+  state_->past.add(snapshot);
+}
 
-std::optional<std::string> History::json(std::string_view /*name*/,
-                                         const std::map<std::string, std::string>& /*query*/) const {
+std::optional<std::string> History::json(std::string_view name, const std::map<std::string, std::string>& query) const {
+  const auto parameter = [&query](const char* key, std::string_view otherwise = {}) -> std::string_view {
+    const auto entry = query.find(key);
+    return entry == query.end() ? otherwise : entry->second;
+  };
+  std::unique_lock lock(state_->mutex);
+  const history::Past& past = state_->past;
+  if (name == "at") {
+    const bool after = query.contains("after");
+    const auto ms = history::whole_number(parameter(after ? "after" : "before"), 10);
+    if (!ms || past.phases() == nullptr) return std::nullopt;
+    const Snapshot then = past.at(*ms, after);
+    lock.unlock();
+    Zone zone;
+    return std::string(report(then, zone, Format::json));
+  }
+  const auto since_ms = history::whole_number(parameter("since", "0"), 10);
+  if (!since_ms) return std::nullopt;
+  if (name == "timeline") return history::timeline_json(past, *since_ms);
+  const auto ids = history::trend_ids(parameter("ids"));
+  if (name == "trends" && ids) return history::trends_json(past, *ids, *since_ms);
   return std::nullopt;
 }
 

@@ -1,0 +1,83 @@
+// Numbers whose earlier values can be worked out from their latest ones and what each step changed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory_resource>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace observatory::detail::history {
+
+/// The place of one number in Values.
+using Slot = std::uint32_t;
+using Values = std::vector<std::uint64_t>;
+
+/// What one step added to each slot, modulo 2^64, as varints. A zero stands before a count of unchanged slots.
+using Changes = std::pmr::vector<std::uint8_t>;
+
+/// Calls `visit(slot, amount)` for each changed slot, in rising order.
+template <class Visit>
+void for_each_change(const Changes& changes, Visit visit) {
+  const std::uint8_t* next = changes.data();
+  const std::uint8_t* const end = next + changes.size();
+  const auto read = [&next] {
+    std::uint64_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      const std::uint64_t byte = *next++;
+      number |= (byte & 0x7fU) << shift;
+      if (byte < 0x80U) return number;
+    }
+  };
+  for (std::size_t slot = 0; next != end;) {
+    const std::uint64_t zigzag = read();
+    if (zigzag == 0) {
+      slot += read();
+    } else {
+      visit(static_cast<Slot>(slot++), (zigzag >> 1U) ^ (0 - (zigzag & 1U)));
+    }
+  }
+}
+
+/// One set of slots. A slot was zero before it was made. Threads: one at a time.
+class Cells {
+ public:
+  explicit Cells(std::pmr::memory_resource* memory) : latest_(memory), unused_(memory) {}
+
+  /// Starts a sample, in which every slot is zero until it is set.
+  void begin() { sample_.assign(latest_.size(), 0); }
+  /// Makes `count` adjacent slots during a sample, and gives the first.
+  Slot make(std::size_t count = 1);
+  std::uint64_t& operator[](Slot slot) { return sample_[slot]; }
+  /// Ends the sample, and gives what it changed.
+  Changes commit(std::pmr::memory_resource* memory);
+
+  /// Lets make() use a slot again. It must be zero in every step that is kept.
+  void release(Slot slot) { unused_.push_back(slot); }
+
+  [[nodiscard]] std::span<const std::uint64_t> latest() const { return latest_; }
+  /// Two steps' changes as those of one step.
+  [[nodiscard]] Changes join(const Changes& first, const Changes& second) const;
+
+ private:
+  std::pmr::vector<std::uint64_t> latest_;
+  std::pmr::vector<Slot> unused_;
+  Values sample_;
+};
+
+/// A double in a slot, with its bytes reversed: round numbers then differ in their low bits, which take least room.
+std::uint64_t pack(double value);
+double unpack(std::uint64_t bits);
+
+/// The id by which the page asks for a value's course: 64-bit FNV-1a of its parts, each followed by NUL.
+class TrendId {
+ public:
+  [[nodiscard]] TrendId then(std::string_view part) const;
+  [[nodiscard]] std::uint64_t value() const { return hash_; }
+
+ private:
+  std::uint64_t hash_ = 0xcbf29ce484222325U;
+};
+
+}  // namespace observatory::detail::history

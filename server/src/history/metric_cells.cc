@@ -1,0 +1,125 @@
+#include "metric_cells.h"
+
+#include <algorithm>
+
+namespace observatory::detail::history {
+namespace {
+
+Labels split_labels(std::string_view joined) {
+  const auto take = [&joined] {
+    std::string part(joined.substr(0, joined.find('\0')));
+    joined.remove_prefix(std::min(joined.size(), part.size() + 1));
+    return part;
+  };
+  std::vector<Label> labels;
+  while (!joined.empty()) labels.push_back({take(), take()});
+  return Labels(std::move(labels));
+}
+
+}  // namespace
+
+const MetricCells::Family& MetricCells::family_of(const Metric& metric) {
+  const auto [entry, added] = families_.try_emplace(TrendId().then("metric").then(metric.name).value(), memory_);
+  Family& family = entry->second;
+  if (added) {
+    family.order = families_.size() - 1;
+    family.name = metric.name;
+    family.type = metric.type;
+    family.total = cells.make();
+  }
+  // A later declaration can bring the help and the unit, and a family shows its bounds only once it has a series.
+  family.help = metric.help;
+  family.unit = metric.unit;
+  if (family.bounds.empty() && !metric.series.empty()) {
+    for (const HistogramBucket& bucket : metric.series.front().buckets) family.bounds.push_back(bucket.le);
+  }
+  return family;
+}
+
+MetricCells::Member& MetricCells::member_of(const Family& family, const Series& series, TrendId id) {
+  for (const Label& label : series.labels) id = id.then(label.name).then(label.value);
+  const auto [entry, added] = series_.try_emplace(id.value(), memory_);
+  Member& member = entry->second;
+  if (!added) return member;
+  member.family = &family;
+  member.order = made_++;
+  for (const Label& label : series.labels) member.labels.append(label.name + '\0' + label.value + '\0');
+  member.present = cells.make();
+  member.value = cells.make();
+  if (family.type == MetricType::histogram) member.histogram.resize(family.bounds.size() + 1);
+  for (Slot& slot : member.histogram) slot = cells.make();
+  return member;
+}
+
+void MetricCells::sample(const std::vector<Metric>& metrics, std::uint64_t now_ms) {
+  live_ = 0;
+  for (const Metric& metric : metrics) {
+    const Family& family = family_of(metric);
+    const TrendId id = TrendId().then("series").then(metric.name);
+    live_ += metric.series.size();
+    for (const Series& series : metric.series) {
+      Member& member = member_of(family, series, id);
+      member.seen_ms = now_ms;
+      cells[member.present] = 1;
+      cells[member.value] = family.type == MetricType::gauge ? pack(series.value) : series.count;
+      cells[family.total] += series.count;
+      if (member.histogram.empty()) continue;
+      cells[member.histogram.back()] = pack(series.sum);
+      const std::size_t buckets = std::min(series.buckets.size(), member.histogram.size() - 1);
+      for (std::size_t i = 0; i < buckets; ++i) cells[member.histogram[i]] = series.buckets[i].count;
+    }
+  }
+}
+
+std::vector<Metric> MetricCells::metrics(const Values& values) const {
+  std::vector<Metric> all(families_.size());
+  for (const auto& [id, family] : families_) {
+    all[family.order] = {std::string(family.name), family.type, std::string(family.help), family.unit};
+  }
+  std::vector<const Member*> members;
+  for (const auto& [id, member] : series_) {
+    if (values[member.present] != 0) members.push_back(&member);
+  }
+  std::sort(members.begin(), members.end(), [](const Member* a, const Member* b) { return a->order < b->order; });
+  for (const Member* member : members) {
+    const Family& family = *member->family;
+    Series& series = all[family.order].series.emplace_back();
+    series.labels = split_labels(member->labels);
+    if (family.type == MetricType::gauge) {
+      series.value = unpack(values[member->value]);
+    } else {
+      series.count = values[member->value];
+    }
+    if (member->histogram.empty()) continue;
+    series.sum = unpack(values[member->histogram.back()]);
+    for (std::size_t i = 0; i + 1 < member->histogram.size(); ++i) {
+      series.buckets.push_back({family.bounds[i], values[member->histogram[i]]});
+    }
+  }
+  std::erase_if(all, [](const Metric& metric) { return metric.series.empty(); });
+  return all;
+}
+
+std::optional<Trend> MetricCells::trend(std::uint64_t id) const {
+  if (const auto family = families_.find(id); family != families_.end()) return Trend{family->second.total};
+  const auto entry = series_.find(id);
+  if (entry == series_.end()) return std::nullopt;
+  const Member& member = entry->second;
+  // A counter was zero before its first add, so the rate of its first step is known.
+  if (member.family->type != MetricType::gauge) return Trend{member.value};
+  return Trend{member.value, member.present, true};
+}
+
+void MetricCells::forget_before(std::uint64_t first_ms) {
+  if (!has_removed()) return;
+  std::erase_if(series_, [&](const auto& entry) {
+    const Member& member = entry.second;
+    if (member.seen_ms >= first_ms) return false;
+    cells.release(member.value);
+    cells.release(member.present);
+    for (const Slot slot : member.histogram) cells.release(slot);
+    return true;
+  });
+}
+
+}  // namespace observatory::detail::history

@@ -1,0 +1,76 @@
+// Gives each number of the metrics a slot, and builds the metrics again from the slots' values.
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "cells.h"
+
+namespace observatory::detail::history {
+
+/// Where to read the course of one value.
+struct Trend {
+  Slot value = 0;
+  std::optional<Slot> present{};  ///< While this slot is zero, there is no value.
+  bool packed = false;            ///< The slot holds a double.
+};
+
+/// Threads: one at a time.
+class MetricCells {
+ public:
+  explicit MetricCells(std::pmr::memory_resource* memory)
+      : cells(memory), memory_(memory), families_(memory), series_(memory) {}
+
+  /// Sets the slots of the sample that `cells` has begun.
+  void sample(const std::vector<Metric>& metrics, std::uint64_t now_ms);
+  /// The metrics when `cells` had these values.
+  [[nodiscard]] std::vector<Metric> metrics(const Values& values) const;
+  /// Of a series, or of the sum over a counter's or a histogram's series.
+  [[nodiscard]] std::optional<Trend> trend(std::uint64_t id) const;
+
+  /// Whether series are kept that the latest sample lacked.
+  [[nodiscard]] bool has_removed() const { return series_.size() > live_; }
+  /// Forgets the series that no sample since `first_ms` had.
+  void forget_before(std::uint64_t first_ms);
+
+  Cells cells;
+
+ private:
+  struct Family {
+    explicit Family(std::pmr::memory_resource* memory) : name(memory), help(memory), bounds(memory) {}
+
+    std::size_t order = 0;
+    std::pmr::string name;
+    std::pmr::string help;
+    MetricType type = MetricType::counter;
+    Unit unit = Unit::none;
+    Slot total = 0;
+    std::pmr::vector<double> bounds;
+  };
+
+  struct Member {
+    explicit Member(std::pmr::memory_resource* memory) : labels(memory), histogram(memory) {}
+
+    const Family* family = nullptr;
+    std::uint64_t order = 0;
+    std::uint64_t seen_ms = 0;
+    std::pmr::string labels;  ///< Names and values, each followed by NUL.
+    Slot value = 0;
+    Slot present = 0;
+    std::pmr::vector<Slot> histogram;  ///< Each bucket, then the sum.
+  };
+
+  const Family& family_of(const Metric& metric);
+  Member& member_of(const Family& family, const Series& series, TrendId id);
+
+  std::pmr::memory_resource* memory_;
+  std::pmr::unordered_map<std::uint64_t, Family> families_;
+  std::pmr::unordered_map<std::uint64_t, Member> series_;
+  std::uint64_t made_ = 0;
+  std::size_t live_ = 0;
+};
+
+}  // namespace observatory::detail::history

@@ -1,0 +1,143 @@
+#include "past.h"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+namespace observatory::detail::history {
+namespace {
+
+constexpr std::uint64_t kept_ms = 600'000;
+constexpr std::size_t max_samples_in_step = 30;
+/// The newest steps are never joined, so that the page's shortest window stays what it says.
+constexpr std::size_t fine_steps = 12;
+
+}  // namespace
+
+Past::Past(std::size_t max_bytes) : max_bytes_(max_bytes) { restart(); }
+
+void Past::restart() {
+  steps_.clear();
+  sampled_ = false;
+  phases_.reset();
+  metrics_.reset();
+  phases_.emplace(&index_memory_);
+  metrics_.emplace(&index_memory_);
+}
+
+void Past::add(const Snapshot& snapshot) {
+  std::size_t series = 0;
+  for (const Metric& metric : snapshot.metrics) series += metric.series.size();
+  head_.process = snapshot.process;
+  head_.clock = snapshot.clock;
+  head_.phase_cost_ns = snapshot.phase_cost_ns;
+  if (!phases_) return;
+  try {
+    if (!metrics_ && series * 2 < refused_series_) restart();
+    Step step = sample(snapshot);
+    origin_unix_ms_ = snapshot.taken_unix_ms - static_cast<std::int64_t>(last_ms());
+    if (to_ms(step.to_ns) == to_ms(step.from_ns)) {
+      // A manual clock stands still: what was counted meanwhile belongs to the step that ends now.
+      if (!steps_.empty()) join(steps_.back(), step);
+    } else if (sampled_) {
+      steps_.push_back(std::move(step));
+    }
+    sampled_ = true;
+  } catch (const std::bad_alloc&) {
+    // The latest values may have moved on without their step, which would falsify all earlier ones.
+    return restart();
+  }
+  while (!steps_.empty() && to_ms(steps_.front().to_ns) + kept_ms <= last_ms()) steps_.pop_front();
+  fit_index(series);
+  while (bytes() > max_bytes_ && !steps_.empty()) {
+    if (!coarsen()) shorten();
+  }
+}
+
+Step Past::sample(const Snapshot& snapshot) {
+  const std::uint64_t from_ns = std::exchange(last_ns_, std::max(last_ns_, snapshot.elapsed_ns));
+  phases_->paths.begin();
+  phases_->names.begin();
+  phases_->sample(snapshot.phases);
+  if (metrics_) {
+    metrics_->cells.begin();
+    metrics_->sample(snapshot.metrics, last_ms());
+  }
+  return {.from_ns = from_ns,
+          .to_ns = last_ns_,
+          .changes = {phases_->paths.commit(&step_memory_), phases_->names.commit(&step_memory_),
+                      metrics_ ? metrics_->cells.commit(&step_memory_) : Changes(&step_memory_)}};
+}
+
+void Past::join(Step& earlier, const Step& later) const {
+  const auto joined = [&](const Cells& cells, Track track) {
+    return cells.join(earlier.changes[track], later.changes[track]);
+  };
+  // All are made before any is replaced, so a failure leaves the step as it was.
+  earlier.changes = {joined(phases_->paths, path_track), joined(phases_->names, name_track),
+                     metrics_ ? joined(metrics_->cells, metric_track) : Changes(steps_.get_allocator())};
+  earlier.to_ns = later.to_ns;
+}
+
+// Names, labels and latest values may take three quarters of the cap.
+void Past::fit_index(std::size_t series) {
+  const auto too_large = [this] { return index_memory_.bytes() > max_bytes_ / 4 * 3; };
+  if (metrics_) metrics_->forget_before(first_ms());
+  while (too_large() && metrics_ && metrics_->has_removed() && !steps_.empty()) shorten();
+  if (too_large() && metrics_) {
+    metrics_.reset();
+    refused_series_ = series;
+    for (Step& step : steps_) step.changes[metric_track] = Changes(&step_memory_);
+  }
+  if (too_large()) {
+    phases_.reset();
+    steps_.clear();
+  }
+}
+
+// Joins the oldest of the finest pairs of steps.
+bool Past::coarsen() {
+  if (steps_.size() < fine_steps + 2) return false;
+  const auto samples = [](auto step) { return step->samples + std::next(step)->samples; };
+  auto best = steps_.begin();
+  const auto end = std::prev(steps_.end(), fine_steps + 1);
+  for (auto step = best; step != end; ++step) {
+    if (samples(step) < samples(best)) best = step;
+  }
+  if (samples(best) > max_samples_in_step) return false;
+  join(*best, *std::next(best));
+  best->samples = samples(best);
+  steps_.erase(std::next(best));
+  return true;
+}
+
+void Past::shorten() {
+  shortened_until_ms_ = to_ms(steps_.front().to_ns) + kept_ms;
+  steps_.pop_front();
+  if (metrics_) metrics_->forget_before(first_ms());
+}
+
+std::span<const std::uint64_t> Past::latest(Track track) const {
+  if (track == metric_track) return metrics_ ? metrics_->cells.latest() : std::span<const std::uint64_t>();
+  if (!phases_) return {};
+  return (track == path_track ? phases_->paths : phases_->names).latest();
+}
+
+Snapshot Past::at(std::uint64_t ms, bool after) const {
+  Values paths(latest(path_track).begin(), latest(path_track).end());
+  Values series(latest(metric_track).begin(), latest(metric_track).end());
+  Snapshot then = head_;
+  then.elapsed_ns = last_ns_;
+  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+    if (after ? to_ms(step->from_ns) < ms : to_ms(step->to_ns) <= ms) break;
+    for_each_change(step->changes[path_track], [&](Slot slot, std::uint64_t amount) { paths[slot] -= amount; });
+    for_each_change(step->changes[metric_track], [&](Slot slot, std::uint64_t amount) { series[slot] -= amount; });
+    then.elapsed_ns = step->from_ns;
+  }
+  then.taken_unix_ms = origin_unix_ms_ + static_cast<std::int64_t>(to_ms(then.elapsed_ns));
+  if (phases_) then.phases = phases_->tree(paths);
+  if (metrics_) then.metrics = metrics_->metrics(series);
+  return then;
+}
+
+}  // namespace observatory::detail::history

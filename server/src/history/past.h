@@ -1,0 +1,75 @@
+// The steps of the history, and what gives way when they outgrow the cap.
+#pragma once
+
+#include <array>
+#include <list>
+
+#include "counted_memory.h"
+#include "metric_cells.h"
+#include "phase_cells.h"
+
+namespace observatory::detail::history {
+
+/// The three sets of slots. They are apart so that a request decodes only the one it reads.
+enum Track : std::size_t { path_track, name_track, metric_track, track_count };
+
+/// The time between two samples.
+struct Step {
+  std::uint64_t from_ns = 0;
+  std::uint64_t to_ns = 0;
+  std::size_t samples = 1;  ///< Above 1 once steps have been joined.
+  std::array<Changes, track_count> changes;
+};
+
+constexpr std::uint64_t to_ms(std::uint64_t ns) { return ns / 1'000'000; }
+
+/// Threads: one at a time.
+class Past {
+ public:
+  explicit Past(std::size_t max_bytes);
+
+  void add(const Snapshot& snapshot);
+
+  /// What was recorded by the last sample at or before `ms`, or the first one at or after it, or else the nearest.
+  [[nodiscard]] Snapshot at(std::uint64_t ms, bool after) const;
+
+  /// Null while that part is too large to keep.
+  [[nodiscard]] const PhaseCells* phases() const { return phases_ ? &*phases_ : nullptr; }
+  [[nodiscard]] const MetricCells* metrics() const { return metrics_ ? &*metrics_ : nullptr; }
+  /// A track's values in the latest sample. Empty if it is not kept.
+  [[nodiscard]] std::span<const std::uint64_t> latest(Track track) const;
+
+  /// Oldest first.
+  [[nodiscard]] const std::pmr::list<Step>& steps() const { return steps_; }
+  [[nodiscard]] std::uint64_t first_ms() const { return to_ms(steps_.empty() ? last_ns_ : steps_.front().from_ns); }
+  [[nodiscard]] std::uint64_t last_ms() const { return to_ms(last_ns_); }
+  /// Add it to one of those for the time of day.
+  [[nodiscard]] std::int64_t origin_unix_ms() const { return origin_unix_ms_; }
+  /// Whether the cap has cost steps that would still be kept.
+  [[nodiscard]] bool shortened() const { return last_ms() < shortened_until_ms_; }
+  [[nodiscard]] std::size_t bytes() const { return index_memory_.bytes() + step_memory_.bytes(); }
+  [[nodiscard]] std::size_t max_bytes() const { return max_bytes_; }
+
+ private:
+  void restart();
+  Step sample(const Snapshot& snapshot);
+  void join(Step& earlier, const Step& later) const;
+  void fit_index(std::size_t series);
+  bool coarsen();
+  void shorten();
+
+  std::size_t max_bytes_;
+  CountedMemory index_memory_;
+  CountedMemory step_memory_;
+  std::optional<PhaseCells> phases_;
+  std::optional<MetricCells> metrics_;
+  std::pmr::list<Step> steps_{&step_memory_};
+  bool sampled_ = false;
+  std::uint64_t last_ns_ = 0;
+  std::int64_t origin_unix_ms_ = 0;
+  std::uint64_t shortened_until_ms_ = 0;
+  std::size_t refused_series_ = 0;  ///< How many there were when metrics stopped fitting.
+  Snapshot head_;                   ///< The latest sample's process, clock and cost of a phase.
+};
+
+}  // namespace observatory::detail::history

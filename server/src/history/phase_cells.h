@@ -1,0 +1,62 @@
+// Gives each number of the phase tree a slot, and builds the tree again from the slots' values.
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "cells.h"
+
+namespace observatory::detail::history {
+
+/// Threads: one at a time.
+class PhaseCells {
+ public:
+  explicit PhaseCells(std::pmr::memory_resource* memory);
+
+  /// Sets the slots of the sample that `paths` and `names` have begun.
+  void sample(const std::vector<PhaseStats>& phases);
+  /// The tree when `paths` had these values, without percentiles and peaks, which no window takes from its ends.
+  [[nodiscard]] std::vector<PhaseStats> tree(const Values& values) const;
+
+  /// Where the self time of a path is in `paths`, and that of a name in `names`.
+  [[nodiscard]] std::optional<Slot> self_of_path(std::uint64_t id) const;
+  [[nodiscard]] std::optional<Slot> self_of_name(std::uint64_t id) const;
+  [[nodiscard]] std::string_view name(Slot slot) const { return texts_[slot]; }
+
+  Cells paths;
+  Cells names;
+
+ private:
+  struct Keyed {
+    std::uint64_t key;
+    Slot slot;
+  };
+
+  struct Path {
+    explicit Path(std::pmr::memory_resource* memory) : buckets(memory), counters(memory), children(memory) {}
+
+    Slot name = 0;
+    Slot first = 0;
+    bool overflow = false;
+    std::pmr::vector<Keyed> buckets;   ///< By bound, rising.
+    std::pmr::vector<Keyed> counters;  ///< By the slot of the counter's name.
+    std::pmr::vector<const Path*> children;
+  };
+
+  Slot intern(std::string_view text);
+  void sample(const PhaseStats& phase, TrendId id, Path& parent);
+  void sample(const std::vector<DurationBucket>& buckets, Path& path);
+  [[nodiscard]] std::vector<PhaseStats> children(const Path& parent, const Values& values) const;
+
+  std::pmr::memory_resource* memory_;
+  Path root_;
+  std::pmr::unordered_map<std::uint64_t, Path> by_id_;
+  std::pmr::unordered_map<std::uint64_t, Slot> name_slots_;
+  std::pmr::deque<std::pmr::string> texts_;
+};
+
+}  // namespace observatory::detail::history

@@ -1,0 +1,133 @@
+#include "replies.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+namespace observatory::detail::history {
+namespace {
+
+/// More than the chart has bands, so that a band seldom loses a step to the rest.
+constexpr std::size_t names_in_step = 16;
+
+template <class Number, class... Base>
+std::string number_text(Number number, Base... base) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number, base...).ptr};
+}
+
+/// A snapshot's strings are valid UTF-8 already.
+std::string quoted_text(std::string_view text) {
+  std::string out = "\"";
+  for (const char byte : text) {
+    const auto code = static_cast<unsigned char>(byte);
+    if (code >= 0x20 && byte != '"' && byte != '\\') {
+      out += byte;
+    } else {
+      out += (code < 0x10 ? "\\u000" : "\\u00") + number_text(code, 16);
+    }
+  }
+  return out + '"';
+}
+
+void append_item(std::string& list, const std::string& item) {
+  if (!list.empty()) list += ',';
+  list += item;
+}
+
+std::string step_json(const Step& step, const PhaseCells& phases) {
+  std::vector<std::pair<std::int64_t, Slot>> times;
+  std::int64_t total_ns = 0;
+  for_each_change(step.changes[name_track], [&](Slot name, std::uint64_t amount) {
+    const auto ns = static_cast<std::int64_t>(amount);
+    if (ns <= 0) return;
+    times.emplace_back(ns, name);
+    total_ns += ns;
+  });
+  const std::size_t listed = std::min(times.size(), names_in_step);
+  std::partial_sort(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(listed), times.end(), std::greater());
+  times.resize(listed);
+  std::string names;
+  for (const auto& [ns, name] : times)
+    append_item(names, '[' + quoted_text(phases.name(name)) + ',' + number_text(ns) + ']');
+  return R"({"from_ms":)" + number_text(to_ms(step.from_ns)) + R"(,"to_ms":)" + number_text(to_ms(step.to_ns)) +
+         R"(,"total_ns":)" + number_text(total_ns) + R"(,"self_ns":[)" + names + "]}";
+}
+
+struct Course {
+  Track track;
+  Trend trend;
+  std::vector<std::string> values{};  ///< Newest first.
+};
+
+std::optional<Course> find_course(const Past& past, std::uint64_t id) {
+  if (past.phases() == nullptr) return std::nullopt;
+  if (const auto slot = past.phases()->self_of_path(id)) return Course{path_track, {*slot}};
+  if (const auto slot = past.phases()->self_of_name(id)) return Course{name_track, {*slot}};
+  if (past.metrics() == nullptr) return std::nullopt;
+  if (const auto trend = past.metrics()->trend(id)) return Course{metric_track, *trend};
+  return std::nullopt;
+}
+
+std::string value_json(const Trend& trend, const Values& values) {
+  if (trend.present && values[*trend.present] == 0) return "null";
+  if (!trend.packed) return number_text(values[trend.value]);
+  const double value = unpack(values[trend.value]);
+  return std::isfinite(value) ? number_text(value) : "null";
+}
+
+std::string oldest_first(const std::vector<std::string>& items) {
+  std::string list;
+  std::for_each(items.rbegin(), items.rend(), [&list](const std::string& item) { append_item(list, item); });
+  return '[' + list + ']';
+}
+
+}  // namespace
+
+std::string timeline_json(const Past& past, std::uint64_t since_ms) {
+  std::size_t coarsest = 1;
+  std::string steps;
+  for (const Step& step : past.steps()) {
+    coarsest = std::max(coarsest, step.samples);
+    if (to_ms(step.to_ns) > since_ms) append_item(steps, step_json(step, *past.phases()));
+  }
+  std::string scope = past.metrics() != nullptr ? "all" : "phases";
+  if (past.phases() == nullptr) scope = "none";
+  return R"({"scope":")" + scope + R"(","bytes":)" + number_text(past.bytes()) + R"(,"max_bytes":)" +
+         number_text(past.max_bytes()) + R"(,"origin_unix_ms":)" + number_text(past.origin_unix_ms()) +
+         R"(,"first_ms":)" + number_text(past.first_ms()) + R"(,"last_ms":)" + number_text(past.last_ms()) +
+         R"(,"coarsest":)" + number_text(coarsest) + R"(,"shortened":)" + (past.shortened() ? "true" : "false") +
+         R"(,"steps":[)" + steps + "]}";
+}
+
+std::string trends_json(const Past& past, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms) {
+  std::map<std::uint64_t, Course> courses;
+  std::map<Track, Values> tracks;
+  for (const std::uint64_t id : ids) {
+    const std::optional<Course> course = find_course(past, id);
+    if (!course) continue;
+    courses.emplace(id, *course);
+    tracks.try_emplace(course->track, past.latest(course->track).begin(), past.latest(course->track).end());
+  }
+  std::vector<std::string> times;
+  const auto note = [&](std::uint64_t ms) {
+    times.push_back(number_text(ms));
+    for (auto& [id, course] : courses) course.values.push_back(value_json(course.trend, tracks[course.track]));
+  };
+  if (past.last_ms() >= since_ms) note(past.last_ms());
+  // The step that holds `since_ms` is taken whole, so that the page has a sample to take the first rate from.
+  for (auto step = past.steps().rbegin(); step != past.steps().rend() && to_ms(step->to_ns) > since_ms; ++step) {
+    for (auto& track : tracks) {
+      for_each_change(step->changes[track.first], [&](Slot slot, std::uint64_t by) { track.second[slot] -= by; });
+    }
+    note(to_ms(step->from_ns));
+  }
+  std::string values;
+  for (const auto& [id, course] : courses) {
+    append_item(values, '"' + number_text(id, 16) + "\":" + oldest_first(course.values));
+  }
+  return R"({"times_ms":)" + oldest_first(times) + R"(,"values":{)" + values + "}}";
+}
+
+}  // namespace observatory::detail::history
