@@ -21,13 +21,11 @@ export class Export {
       const response = await fetch(url);
       if (!response.ok) throw new Error(`The server answered ${response.status}.`);
       const text = await response.text();
-      // Imports in comments name types only.
-      this.#files.set(url, !url.endsWith('.js') ? text : text.replace(/\/\*\*[^]*?\*\//g, '')
-        .replace(moduleReference, (_, before, path) => {
-          const { href } = new URL(path, url);
-          if (!this.#files.has(href)) this.#files.set(href, '');
-          return `${before}'${this.#name(href)}'`;
-        }));
+      this.#files.set(url, !url.endsWith('.js') ? text : text.replace(moduleReference, (_, before, path) => {
+        const { href } = new URL(path, url);
+        if (!this.#files.has(href)) this.#files.set(href, '');
+        return `${before}'${this.#name(href)}'`;
+      }));
     }
   }
 
