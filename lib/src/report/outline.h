@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace observatory::detail {
@@ -13,11 +14,15 @@ namespace observatory::detail {
 /// The label that each text report carries under the sampled clock.
 inline constexpr std::string_view estimates_label = "times are estimates";
 
+/// What stands for a hidden name.
+inline constexpr std::string_view masked_name = "(hidden)";
+
 struct OutlineRow {
   const PhaseStats* phase = nullptr;
   std::size_t depth = 0;  ///< Zero at the top.
   /// A hidden phase that is listed only because a visible one is inside it.
   bool masked = false;
+  std::uint64_t unlisted_ns = 0;  ///< The totals of its children that are hidden and not listed.
 
   [[nodiscard]] std::string_view name() const noexcept;
 };
@@ -35,6 +40,7 @@ class Outline {
   /// `name`, or what stands for it if it is hidden.
   [[nodiscard]] std::string_view mask(std::string_view name) const noexcept;
   [[nodiscard]] bool estimated() const noexcept { return shown_.clock == "sampled"; }
+  [[nodiscard]] Unit unit_of(std::string_view counter) const noexcept;
   [[nodiscard]] std::size_t hidden_phases() const noexcept { return hidden_phases_; }
 
   /// These cover all phases, listed or not, so that a filter changes no share.
@@ -42,11 +48,13 @@ class Outline {
   [[nodiscard]] std::uint64_t whole_calls() const noexcept { return whole_calls_; }
 
  private:
-  void list(const std::vector<PhaseStats>& phases, std::size_t depth);
+  /// Gives the sum of the totals of those that it leaves out.
+  std::uint64_t list(const std::vector<PhaseStats>& phases, std::size_t depth);
 
   const Snapshot& shown_;
   bool show_hidden_;
   std::vector<OutlineRow> rows_;
+  std::unordered_map<std::string_view, Unit> counter_units_;  ///< Only of those that have one.
   std::size_t hidden_phases_ = 0;
   std::uint64_t whole_ns_ = 0;
   std::uint64_t whole_calls_;

@@ -10,7 +10,7 @@
 namespace observatory::detail {
 namespace {
 
-/// Calls `visit(path, phase)` for each row. A path is the names, each through `spell`, joined by `separator`.
+/// Calls `visit(path, row)` for each row. A path is the names, each through `spell`, joined by `separator`.
 template <class Spell, class Visit>
 void for_each_spelled_path(const Outline& outline, char separator, Spell spell, Visit visit) {
   std::string path;
@@ -21,7 +21,7 @@ void for_each_spelled_path(const Outline& outline, char separator, Spell spell, 
     if (!ends.empty()) path += separator;
     path += spell(row.name());
     ends.push_back(path.size());
-    visit(path, *row.phase);
+    visit(path, row);
   }
 }
 
@@ -30,7 +30,9 @@ void for_each_spelled_path(const Outline& outline, char separator, Spell spell, 
 void write_nvp(ZoneText& out, const Outline& outline) {
   if (outline.estimated()) out << '"' << estimates_label << "\"=1\n";
   const auto spell = [](std::string_view name) { return percent_escaped(name, "%/\"=\\"); };
-  for_each_spelled_path(outline, '/', spell, [&out](const std::string& path, const PhaseStats& phase) {
+  for_each_spelled_path(outline, '/', spell, [&out](const std::string& path, const OutlineRow& row) {
+    if (row.masked) return;
+    const PhaseStats& phase = *row.phase;
     out << '"' << path << "_time\"=" << milliseconds_text(phase.total_ns, 6) << '\n';
     out << '"' << path << "_space\"=" << (phase.memory ? phase.memory->allocated_bytes : 0) << '\n';
   });
@@ -44,8 +46,10 @@ void write_folded(ZoneText& out, const Outline& outline) {
     std::replace(frame.begin(), frame.end(), ';', '_');
     return frame;
   };
-  for_each_spelled_path(outline, ';', spell, [&out](const std::string& path, const PhaseStats& phase) {
-    if (phase.self_ns != 0) out << path << ' ' << phase.self_ns << '\n';
+  for_each_spelled_path(outline, ';', spell, [&out](const std::string& path, const OutlineRow& row) {
+    if (row.phase->self_ns != 0) out << path << ' ' << row.phase->self_ns << '\n';
+    // A viewer adds up the widths itself, so leaving this out would shrink every frame above.
+    if (row.unlisted_ns != 0) out << path << ';' << masked_name << ' ' << row.unlisted_ns << '\n';
   });
 }
 

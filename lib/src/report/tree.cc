@@ -26,14 +26,24 @@ std::optional<double> mean_duration_ns(const PhaseStats& phase) {
   return static_cast<double>(phase.duration->sum_ns) / static_cast<double>(phase.duration->count);
 }
 
+std::string in_unit(double value, Unit unit, std::string (*without_unit)(double)) {
+  if (unit == Unit::bytes) return scaled_bytes(value);
+  return unit == Unit::seconds ? scaled_time(value * 1e9) : without_unit(value);
+}
+
+std::string count_in_unit(std::uint64_t count, Unit unit) {
+  return unit == Unit::none ? std::to_string(count) : in_unit(static_cast<double>(count), unit, exact_number);
+}
+
 std::string phase_notes(const PhaseStats& phase, const Outline& outline) {
   std::string notes;
   for (const PhaseCounter& counter : phase.counters) {
     if (outline.hides(counter.name)) continue;
-    append_item(notes, counter.name + ' ' + std::to_string(counter.value));
+    const Unit unit = outline.unit_of(counter.name);
+    append_item(notes, counter.name + ' ' + count_in_unit(counter.value, unit));
     if (phase.self_ns == 0) continue;
     const double per_ms = 1e6 * static_cast<double>(counter.value) / static_cast<double>(phase.self_ns);
-    notes += " (" + rounded_number(per_ms) + "/ms)";
+    notes += " (" + in_unit(per_ms, unit, rounded_number) + "/ms)";
   }
   if (phase.over_budget_calls != 0) {
     append_item(notes, std::to_string(phase.over_budget_calls) + " over budget");
@@ -90,11 +100,6 @@ void write_overhead(ZoneText& out, const Outline& outline) {
       << scaled_time(cost_ns) << ").\n";
 }
 
-std::string in_unit(double value, Unit unit, std::string (*without_unit)(double)) {
-  if (unit == Unit::bytes) return scaled_bytes(value);
-  return unit == Unit::seconds ? scaled_time(value * 1e9) : without_unit(value);
-}
-
 std::string series_title(const Metric& metric, const Series& series) {
   std::string labels;
   for (const Label& label : series.labels) append_item(labels, label.name + "=\"" + label.value + '"', ",");
@@ -108,7 +113,7 @@ void add_series_row(TextTable& table, const Metric& metric, const Series& series
   // A histogram's value and rate are those of its observations, which have no unit.
   const Unit unit = metric.type == MetricType::counter ? metric.unit : Unit::none;
   const auto count = static_cast<double>(series.count);
-  const std::string value = unit == Unit::none ? std::to_string(series.count) : in_unit(count, unit, exact_number);
+  const std::string value = count_in_unit(series.count, unit);
   const std::string rate =
       elapsed_ns == 0 ? "" : in_unit(1e9 * count / static_cast<double>(elapsed_ns), unit, rounded_number) + "/s";
   if (metric.type == MetricType::counter || series.count == 0) return table.add({title, value, rate});
