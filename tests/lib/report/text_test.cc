@@ -1,0 +1,150 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+#include <sstream>
+
+#include "sample.h"
+
+namespace observatory {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+constexpr std::initializer_list<Format> text_formats = {Format::tree, Format::flat, Format::pipeline, Format::nvp,
+                                                        Format::folded};
+
+/// Each line, split at spaces.
+std::vector<std::vector<std::string>> fields_of(const std::string& text) {
+  std::vector<std::vector<std::string>> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) {
+    std::istringstream words(line);
+    lines.emplace_back(std::istream_iterator<std::string>(words), std::istream_iterator<std::string>());
+  }
+  return lines;
+}
+
+std::string gauge_text(double value, Unit unit) {
+  const Snapshot snapshot{.metrics = {{"g", MetricType::gauge, "", unit, {{.value = value}}}}};
+  const std::vector<std::string> row = fields_of(text_of(snapshot, {})).back();
+  return row.size() == 3 ? row[1] + ' ' + row[2] : row.at(1);
+}
+
+TEST(TextReports, HiddenNamesShowOnlyWhenAskedFor) {
+  for (const Format format : text_formats) {
+    const std::string text = text_of(sample_snapshot(), {format});
+    for (const char* name : {"_pool", "_checksum", "_retries"}) EXPECT_THAT(text, Not(HasSubstr(name)));
+    EXPECT_THAT(text, HasSubstr("link"));
+    const std::string all = text_of(sample_snapshot(), {.format = format, .show_hidden = true});
+    EXPECT_THAT(all, HasSubstr("_pool"));
+    EXPECT_THAT(all, HasSubstr("_checksum"));
+  }
+  EXPECT_THAT(text_of(sample_snapshot(), {.show_hidden = true}), HasSubstr("_retries 2 (0.08/ms)"));
+}
+
+TEST(TextReports, SampledTimesAreLabelledAsEstimates) {
+  Snapshot sampled = sample_snapshot();
+  sampled.clock = "sampled";
+  for (const Format format : text_formats) {
+    const std::string text = text_of(sampled, {format});
+    EXPECT_THAT(text.substr(0, text.find('\n')), HasSubstr("times are estimates"));
+    EXPECT_THAT(text_of(sample_snapshot(), {format}), Not(HasSubstr("estimates")));
+  }
+}
+
+TEST(TextReports, NamesCannotBreakLinesOrCommandATerminal) {
+  const auto named = [](const std::string& name) {
+    PhaseStats phase = phase_of(name, 1, 1000);
+    phase.memory = MemoryStats{1, 1, 1, name};
+    phase.counters = {{name, 1}};
+    return Snapshot{.process = {name},
+                    .clock = name,
+                    .phases = {phase},
+                    .metrics = {{name, MetricType::counter, name, Unit::none, {{.labels = {{name, name}}}}}},
+                    .threads = {{1, name, {{name}}}},
+                    .slowest = {{name, {{name}}}},
+                    .problems = {{name, 1, name}}};
+  };
+  const std::string hostile = std::string("a\n\r\x1b[2J\xC2\x9B\u2028") + '\0' + 'z';
+  for (const Format format : text_formats) {
+    const std::string text = text_of(named(hostile), {format});
+    EXPECT_EQ(text.find_first_of("\r\x1b\x9B\xA8"), std::string::npos) << text;
+    EXPECT_EQ(fields_of(text).size(), fields_of(text_of(named("tame"), {format})).size()) << text;
+  }
+}
+
+TEST(TextReports, EmptySnapshotGivesNoNaN) {
+  EXPECT_EQ(text_of({}, {Format::tree}), "0 ns elapsed\n\nNo phases.\n");
+  EXPECT_THAT(fields_of(text_of({}, {Format::flat})).back(), ElementsAre("Total", "0.00ms", "0.00%", "0", "0.00%"));
+  EXPECT_THAT(fields_of(text_of({}, {Format::pipeline})).back(), ElementsAre("Total", "0.000", "0.0%", "0"));
+  EXPECT_EQ(text_of({}, {Format::nvp}), "");
+  EXPECT_EQ(text_of({}, {Format::folded}), "");
+}
+
+TEST(TreeReport, UnitsScaleAndRoundAcrossTheirBorders) {
+  EXPECT_EQ(gauge_text(0, Unit::bytes), "0 B");
+  EXPECT_EQ(gauge_text(1023, Unit::bytes), "1023 B");
+  EXPECT_EQ(gauge_text(-1536, Unit::bytes), "-1.50 KiB");
+  EXPECT_EQ(gauge_text(1048575, Unit::bytes), "1.00 MiB");
+  EXPECT_EQ(gauge_text(9.996e-6, Unit::seconds), "10.0 us");
+  EXPECT_EQ(gauge_text(0.9996, Unit::seconds), "1.00 s");
+  EXPECT_EQ(gauge_text(86400, Unit::seconds), "86400 s");
+  EXPECT_EQ(gauge_text(100000, Unit::none), "100000");
+  EXPECT_EQ(gauge_text(-1e300, Unit::none), "-1e+300");
+  EXPECT_EQ(gauge_text(std::numeric_limits<double>::quiet_NaN(), Unit::bytes), "NaN");
+}
+
+TEST(TreeReport, PhaseCountersScaleByTheirMetricsUnit) {
+  Snapshot snapshot{.phases = {phase_of("read", 1, 2000000)},
+                    .metrics = {{"input", MetricType::counter, "", Unit::bytes, {{.count = 3072}}}}};
+  snapshot.phases[0].counters = {{"input", 3072}};
+  EXPECT_THAT(text_of(snapshot, {.filter = "read"}), HasSubstr("input 3.00 KiB (1.50 KiB/ms)"));
+}
+
+TEST(TreeReport, OverheadIsCallsTimesCost) {
+  const Snapshot snapshot{.phase_cost_ns = 25, .phases = {phase_of("a", 100, 500000, {phase_of("_b", 300, 500000)})}};
+  EXPECT_THAT(text_of(snapshot, {}),
+              HasSubstr("Overhead: about 10.0 us, 1.00% of the time in phases (400 calls at 25 ns).\n"));
+}
+
+TEST(TreeReport, PhaseUnderTenTimesItsCostIsTooShort) {
+  Snapshot snapshot{.phase_cost_ns = 25, .phases = {phase_of("a", 2, 500)}};
+  snapshot.phases[0].duration = DurationStats{2, 500};
+  EXPECT_THAT(text_of(snapshot, {}), Not(HasSubstr("too short")));
+  snapshot.phases[0].duration = DurationStats{2, 499};
+  EXPECT_THAT(text_of(snapshot, {}), HasSubstr("too short to time well"));
+}
+
+TEST(FlatReport, RowsHaveFiveFieldsWhateverTheirSize) {
+  const std::string long_name(256, 'x');
+  const Snapshot snapshot{.phases = {phase_of("", 0, 0), phase_of("a b\tc\u00A0d", 0, 4999), phase_of("Total", 0, 5000),
+                                     phase_of(long_name, UINT64_MAX, UINT64_MAX - 9999)}};
+  const auto lines = fields_of(text_of(snapshot, {Format::flat}));
+  ASSERT_EQ(lines.size(), 8U);
+  EXPECT_THAT(lines[1], ElementsAre(std::string(88, '=')));
+  EXPECT_THAT(lines[2], ElementsAre(long_name, "18446744073709.54ms", "100.00%", "18446744073709551615", "100.00%"));
+  EXPECT_THAT(lines[3], ElementsAre("'Total'", "0.01ms", "0.00%", "0", "0.00%"));
+  EXPECT_THAT(lines[4], ElementsAre("a_b_c_d", "0.00ms", "0.00%", "0", "0.00%"));
+  EXPECT_THAT(lines[5], ElementsAre("_", "0.00ms", "0.00%", "0", "0.00%"));
+  EXPECT_THAT(lines[6], ElementsAre(std::string(88, '-')));
+}
+
+TEST(PathReports, FoldedFramesKeepTheWidthOfTheirHiddenChildren) {
+  const PhaseStats hidden = phase_of("_b", 1, 20, {phase_of("_c", 1, 300)});
+  const Snapshot snapshot{.phases = {phase_of("a", 1, 1, {hidden, phase_of("_d", 1, 4000)})}};
+  EXPECT_EQ(text_of(snapshot, {Format::folded}), "a 1\na;(hidden) 4320\n");
+}
+
+TEST(PathReports, SeparatorsInNamesMakeNoFalseLevels) {
+  const Snapshot snapshot{.phases = {phase_of("a/b;\"%", 1, 0, {phase_of("c d", 1, 1500001)})}};
+  EXPECT_EQ(text_of(snapshot, {Format::folded}), "a/b_\"%;c d 1500001\n");
+  EXPECT_THAT(text_of(snapshot, {Format::nvp}), StartsWith("\"a%2Fb;%22%25_time\"=1.500001\n"));
+}
+
+}  // namespace
+}  // namespace observatory
