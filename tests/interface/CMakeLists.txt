@@ -1,0 +1,1 @@
+observatory_script_tests(Interface interface_test E2E)
