@@ -1,0 +1,3 @@
+if(TARGET observatory-demo)
+  observatory_script_tests(Demo demo_test $<TARGET_FILE:observatory-demo>)
+endif()
