@@ -5,6 +5,12 @@ if(NOT TARGET GTest::gmock)
 endif()
 include(GoogleTest)
 
+# A sanitized run leaves out the tests labelled e2e, and need not build the programs that only they use.
+set(OBSERVATORY_SANITIZED OFF)
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  set(OBSERVATORY_SANITIZED ON)
+endif()
+
 # A GoogleTest program. What is recorded lives as long as the process, so CTest runs each case in its own.
 function(observatory_gtest target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")

@@ -12,7 +12,7 @@ foreach(host exit_host deep_host)
 endforeach()
 # The hardest link for a feature that the host never names. Sanitizers cannot link statically.
 target_link_options(report_exit_host PRIVATE LINKER:--gc-sections)
-if(NOT BUILD_SHARED_LIBS AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+if(NOT BUILD_SHARED_LIBS AND NOT OBSERVATORY_SANITIZED)
   target_link_options(report_exit_host PRIVATE -static)
 endif()
 
