@@ -23,4 +23,4 @@ services:
       - "127.0.0.1:9090:9090"
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
-      - ../server/prometheus:/etc/prometheus/observatory:ro
+      - ./rules.yml:/etc/prometheus/rules.yml:ro

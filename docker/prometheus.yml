@@ -3,7 +3,7 @@ global:
   evaluation_interval: 5s
 
 rule_files:
-  - observatory/rules.yml
+  - rules.yml
 
 scrape_configs:
   - job_name: demo
