@@ -122,7 +122,7 @@ std::vector<TreeRow> rows_of(const TotalsByPath& totals, std::uint32_t first_id,
     const Path& path = path_by_id(id);
     const auto found = totals.find(id);
     row_of[id] = static_cast<std::uint32_t>(rows.size());
-    rows.push_back({path.name, row_of[path.parent->id], found == totals.end() ? nullptr : &found->second});
+    rows.push_back({path.name, row_of[path.parent->id], found == totals.end() ? nullptr : &found->second, id});
   }
   return rows;
 }
@@ -143,6 +143,7 @@ std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes Pa
     PhaseStats& phase = *phases[i];
     PhaseStats& parent = *phases[row.parent];
     phase.name = row.name->text;
+    phase.id = row.id;
     phase.overflow = row.name == &overflow_name;
     phase.budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
     if (row.totals != nullptr) fill_phase(phase, *row.totals, row.totals->*extremes);

@@ -67,6 +67,7 @@ struct TreeRow {
   const Name* name = nullptr;
   std::uint32_t parent = 0;
   const PathTotals* totals = nullptr;  ///< Null for a row that is there only as an ancestor.
+  std::uint32_t id = 0;                ///< The path's, in the process-wide tree.
 };
 
 std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes PathTotals::*extremes);

@@ -86,7 +86,8 @@ void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover 
 }
 
 void subtract_series(Series& series, const Series& earlier, MetricType type) noexcept {
-  const bool whole = series.value == static_cast<double>(series.count);
+  const bool whole =
+      series.value == static_cast<double>(series.count) && earlier.value == static_cast<double>(earlier.count);
   take_off(series.count, earlier.count);
   if (type == MetricType::counter) {
     series.value = whole ? static_cast<double>(series.count) : std::max(series.value - earlier.value, 0.0);
