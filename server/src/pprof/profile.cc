@@ -1,0 +1,132 @@
+// Field numbers are those of pprof's profile.proto.
+#include "pprof/profile.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <protozero/pbf_builder.hpp>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace observatory::detail {
+namespace {
+
+enum class ProfileField : protozero::pbf_tag_type {
+  sample_type = 1,
+  sample = 2,
+  mapping = 3,
+  location = 4,
+  function = 5,
+  string_table = 6,
+  time_nanos = 9,
+  duration_nanos = 10,
+  comment = 13,
+  default_sample_type = 14,
+};
+enum class ValueTypeField : protozero::pbf_tag_type { type = 1, unit = 2 };
+enum class SampleField : protozero::pbf_tag_type { location_id = 1, value = 2 };
+enum class MappingField : protozero::pbf_tag_type { id = 1, filename = 5, has_functions = 7 };
+enum class LocationField : protozero::pbf_tag_type { id = 1, mapping_id = 2, line = 4 };
+enum class LineField : protozero::pbf_tag_type { function_id = 1 };
+enum class FunctionField : protozero::pbf_tag_type { id = 1, name = 2 };
+
+// Every profile has all four, since pprof compares only profiles with the same sample types.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> profile_sample_types{
+    {{"calls", "count"}, {"alloc_space", "bytes"}, {"wait", "nanoseconds"}, {"time", "nanoseconds"}}};
+
+/// pprof adds up the children itself, so a figure that includes them has to lose them first.
+template <class Figure>
+std::uint64_t less_children(const PhaseStats& phase, Figure figure) {
+  std::uint64_t rest = figure(phase);
+  for (const PhaseStats& child : phase.children) rest -= std::min(rest, figure(child));
+  return rest;
+}
+
+/// One sample for each path, and one function and location for each name.
+class ProfileWriter {
+ public:
+  ProfileWriter(std::string& out, const Snapshot& snapshot) : profile_(out) {
+    string_index("");
+    for (const auto& [type, unit] : profile_sample_types) {
+      const std::int64_t type_index = string_index(type);
+      const std::int64_t unit_index = string_index(unit);
+      protozero::pbf_builder<ValueTypeField> value_type(profile_, ProfileField::sample_type);
+      value_type.add_int64(ValueTypeField::type, type_index);
+      value_type.add_int64(ValueTypeField::unit, unit_index);
+    }
+    profile_.add_int64(ProfileField::default_sample_type, string_index("time"));
+    const auto elapsed_ns = static_cast<std::int64_t>(snapshot.elapsed_ns);
+    profile_.add_int64(ProfileField::time_nanos,
+                       std::max<std::int64_t>(snapshot.taken_unix_ms * 1'000'000 - elapsed_ns, 0));
+    profile_.add_int64(ProfileField::duration_nanos, elapsed_ns);
+    if (snapshot.clock == "sampled") {
+      profile_.add_int64(ProfileField::comment, string_index("Times are estimates from the sampled clock."));
+    }
+    const std::int64_t program = string_index(snapshot.process.name);
+    protozero::pbf_builder<MappingField> mapping(profile_, ProfileField::mapping);
+    mapping.add_uint64(MappingField::id, mapping_id);
+    mapping.add_int64(MappingField::filename, program);
+    mapping.add_bool(MappingField::has_functions, true);  // Or pprof looks for the program's symbols.
+  }
+
+  void add(const PhaseStats& phase) {
+    stack_.push_back(location_of(phase.name.empty() ? "(unnamed)" : std::string_view(phase.name)));
+    const std::array<std::uint64_t, profile_sample_types.size()> values{
+        phase.calls,
+        less_children(phase, [](const PhaseStats& one) { return one.memory ? one.memory->allocated_bytes : 0; }),
+        less_children(phase, [](const PhaseStats& one) { return one.wait_ns; }), phase.self_ns};
+    {
+      protozero::pbf_builder<SampleField> sample(profile_, ProfileField::sample);
+      sample.add_packed_uint64(SampleField::location_id, stack_.rbegin(), stack_.rend());
+      sample.add_packed_uint64(SampleField::value, values.begin(), values.end());
+    }
+    for (const PhaseStats& child : phase.children) add(child);
+    stack_.pop_back();
+  }
+
+ private:
+  static constexpr std::uint64_t mapping_id = 1;
+
+  /// It may write to the profile, so no nested message may be open.
+  std::int64_t string_index(std::string_view text) {
+    const auto [entry, added] = strings_.try_emplace(text, static_cast<std::int64_t>(strings_.size()));
+    if (added) profile_.add_string(ProfileField::string_table, text.data(), text.size());
+    return entry->second;
+  }
+
+  std::uint64_t location_of(std::string_view name) {
+    const auto [entry, added] = locations_.try_emplace(name, locations_.size() + 1);
+    const std::uint64_t id = entry->second;
+    if (!added) return id;
+    const std::int64_t name_index = string_index(name);
+    {
+      // With no system name, pprof takes the name as final and strips no brackets from it.
+      protozero::pbf_builder<FunctionField> function(profile_, ProfileField::function);
+      function.add_uint64(FunctionField::id, id);
+      function.add_int64(FunctionField::name, name_index);
+    }
+    protozero::pbf_builder<LocationField> location(profile_, ProfileField::location);
+    location.add_uint64(LocationField::id, id);
+    location.add_uint64(LocationField::mapping_id, mapping_id);
+    protozero::pbf_builder<LineField>(location, LocationField::line).add_uint64(LineField::function_id, id);
+    return id;
+  }
+
+  protozero::pbf_builder<ProfileField> profile_;
+  std::unordered_map<std::string_view, std::int64_t> strings_;
+  std::unordered_map<std::string_view, std::uint64_t> locations_;
+  std::vector<std::uint64_t> stack_;
+};
+
+}  // namespace
+
+std::string pprof_profile(const Snapshot& snapshot) {
+  std::string out;
+  ProfileWriter writer(out, snapshot);
+  for (const PhaseStats& phase : snapshot.phases) writer.add(phase);
+  return out;
+}
+
+}  // namespace observatory::detail

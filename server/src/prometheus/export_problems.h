@@ -1,0 +1,34 @@
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace observatory::detail {
+
+/// What an export had to rename or leave out: one entry for each kind, naming the first culprit and counting all.
+/// Threads: one.
+class ExportProblems {
+ public:
+  /// `left_out` and `holder` are descriptions, such as `Metric "a.b"`.
+  void name_collision(std::string_view left_out, std::string_view holder, std::string_view name, bool with_host);
+  void label_renamed(std::string_view owner, std::string_view label, std::string_view name, bool of_host);
+  void host_series_repeated(std::string_view metric);
+  void host_collect_failed(std::size_t index);
+
+  /// Those that the program's own metrics and the options cause.
+  [[nodiscard]] const std::vector<Problem>& own() const noexcept { return own_; }
+  /// Those that involve the host's collectables.
+  [[nodiscard]] const std::vector<Problem>& host() const noexcept { return host_; }
+
+ private:
+  std::vector<Problem> own_;
+  std::vector<Problem> host_;
+};
+
+/// `what "name"`, fit for a problem's message whatever bytes the name has.
+std::string described(std::string_view what, std::string_view name);
+
+}  // namespace observatory::detail

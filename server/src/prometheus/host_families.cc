@@ -1,0 +1,99 @@
+#include "prometheus/host_families.h"
+
+#include <prometheus/collectable.h>
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <string>
+#include <unordered_set>
+#include <utility>
+
+#include "prometheus/spelling.h"
+
+namespace observatory::detail {
+namespace {
+
+/// From prometheus-cpp 1.1 there are Info families, which the text format has as gauges named `_info`.
+template <class Family>
+void turn_info_into_gauge(Family& family) {
+  using Type = decltype(family.type);
+  if constexpr (requires { Type::Info; }) {
+    if (family.type != Type::Info) return;
+    family.type = Type::Gauge;
+    family.name += "_info";
+    for (auto& series : family.metric) series.gauge.value = series.info.value;
+  }
+}
+
+std::vector<::prometheus::MetricFamily> collect_from_host(const PrometheusOptions& options, std::size_t index,
+                                                          ExportProblems& problems) {
+  if (!options.collectables[index]) return {};
+  try {
+    return options.collectables[index]->Collect();
+  } catch (...) {
+    problems.host_collect_failed(index);
+    return {};
+  }
+}
+
+void settle_host_series(::prometheus::MetricFamily& family, const ExportedLabels& constants, ExportProblems& problems) {
+  LabelOwner owner{family.name, {}, true};
+  if (family.type == ::prometheus::MetricType::Histogram) owner.reserved = "le";
+  if (family.type == ::prometheus::MetricType::Summary) owner.reserved = "quantile";
+  std::unordered_set<std::string> seen;
+  std::vector<::prometheus::ClientMetric> kept;
+  kept.reserve(family.metric.size());
+  for (::prometheus::ClientMetric& series : family.metric) {
+    // A series that already has a constant label, value and all, gets it once.
+    std::erase_if(series.label, [&](const auto& label) {
+      return std::find(constants.begin(), constants.end(), label) != constants.end();
+    });
+    settle_label_names(series.label, constants, owner, problems);
+    for (auto& label : series.label) repair_text(label.value);
+    if (seen.insert(series_identity(series.label)).second) {
+      kept.push_back(std::move(series));
+    } else {
+      problems.host_series_repeated(family.name);
+    }
+  }
+  family.metric = std::move(kept);
+}
+
+}  // namespace
+
+std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& options, const ExportedLabels& constants,
+                                                      ExportProblems& problems) {
+  std::vector<::prometheus::MetricFamily> families;
+  std::map<std::pair<std::string, ::prometheus::MetricType>, std::size_t> places;
+  for (std::size_t i = 0; i < options.collectables.size(); ++i) {
+    for (::prometheus::MetricFamily& family : collect_from_host(options, i, problems)) {
+      turn_info_into_gauge(family);
+      const auto [place, added] = places.try_emplace({family.name, family.type}, families.size());
+      if (added) {
+        families.push_back(std::move(family));
+      } else {
+        std::move(family.metric.begin(), family.metric.end(), std::back_inserter(families[place->second].metric));
+      }
+    }
+  }
+  for (::prometheus::MetricFamily& family : families) {
+    repair_text(family.name);
+    repair_text(family.help);
+    settle_host_series(family, constants, problems);
+  }
+  return families;
+}
+
+std::string series_identity(const ExportedLabels& labels) {
+  std::vector<const ExportedLabels::value_type*> sorted;
+  for (const auto& label : labels) {
+    if (!label.value.empty()) sorted.push_back(&label);
+  }
+  std::sort(sorted.begin(), sorted.end(), [](const auto* a, const auto* b) { return a->name < b->name; });
+  std::string identity;
+  for (const auto* label : sorted) identity.append(label->name).append(1, '\0').append(label->value).append(1, '\0');
+  return identity;
+}
+
+}  // namespace observatory::detail

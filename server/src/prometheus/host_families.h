@@ -1,0 +1,23 @@
+// Reads the host's own prometheus-cpp registries.
+#pragma once
+
+#include <observatory/prometheus_options.h>
+#include <prometheus/metric_family.h>
+
+#include <string>
+#include <vector>
+
+#include "prometheus/export_problems.h"
+#include "prometheus/label_names.h"
+
+namespace observatory::detail {
+
+/// Runs each collectable. Families of one name and type are merged. In the result, texts are UTF-8, label names
+/// are legal and a family's series are distinct. Each family's name and help are still as the host wrote them.
+std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& options, const ExportedLabels& constants,
+                                                      ExportProblems& problems);
+
+/// The same for any order of the labels. An empty value counts as no label, as in Prometheus.
+std::string series_identity(const ExportedLabels& labels);
+
+}  // namespace observatory::detail

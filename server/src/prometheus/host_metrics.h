@@ -1,0 +1,13 @@
+#pragma once
+
+#include <observatory/snapshot.h>
+#include <prometheus/metric_family.h>
+
+#include <vector>
+
+namespace observatory::detail {
+
+/// Appends the host's families as a snapshot's metrics. A summary becomes a gauge by `quantile` and two counters.
+void append_host_metrics(std::vector<Metric>& metrics, const std::vector<::prometheus::MetricFamily>& families);
+
+}  // namespace observatory::detail

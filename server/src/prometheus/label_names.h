@@ -1,0 +1,29 @@
+// Keeps the label names of a series legal and distinct.
+#pragma once
+
+#include <observatory/prometheus_options.h>
+#include <prometheus/client_metric.h>
+
+#include <string_view>
+#include <vector>
+
+#include "prometheus/export_problems.h"
+
+namespace observatory::detail {
+
+using ExportedLabels = std::vector<::prometheus::ClientMetric::Label>;
+
+/// The labels that every series gets. They give way to those that the library's own series are queried by.
+ExportedLabels constant_labels(const PrometheusOptions& options, ExportProblems& problems);
+
+struct LabelOwner {
+  std::string_view metric;
+  std::string_view reserved;  ///< `le` for a histogram, `quantile` for a summary.
+  bool host = false;
+};
+
+/// Makes the names legal. One that is reserved, constant or repeated gets `exported_` before it, as in Prometheus.
+void settle_label_names(ExportedLabels& labels, const ExportedLabels& constants, const LabelOwner& owner,
+                        ExportProblems& problems);
+
+}  // namespace observatory::detail

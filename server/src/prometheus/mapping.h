@@ -1,0 +1,22 @@
+// The one mapping from a Snapshot to prometheus-cpp's families: /metrics, the Collectable and a push all use it.
+#pragma once
+
+#include <observatory/prometheus_options.h>
+#include <observatory/snapshot.h>
+#include <prometheus/metric_family.h>
+
+#include <vector>
+
+#include "prometheus/batches.h"
+#include "prometheus/export_problems.h"
+
+namespace observatory::detail {
+
+/// Hands `sink` every family, each name once, legal, and with its help escaped. This runs the host's collectables.
+void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options, FamilySink sink);
+
+/// Finds what map_to_families() would rename or leave out, given `host` from host_families(), and maps no series.
+void check_names(const Snapshot& snapshot, const PrometheusOptions& options, const ExportedLabels& constants,
+                 const std::vector<::prometheus::MetricFamily>& host, ExportProblems& problems);
+
+}  // namespace observatory::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <cstddef>
+
+#include "prometheus/batches.h"
+
+namespace observatory::detail {
+
+/// The `observatory_phase_*` families.
+void add_phase_families(Batches& out, const Snapshot& snapshot, std::size_t max_paths);
+
+}  // namespace observatory::detail

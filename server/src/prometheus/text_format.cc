@@ -1,0 +1,141 @@
+#include "prometheus/text_format.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <concepts>
+#include <limits>
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t number_room = 32;
+
+char* put_text(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
+
+char* put_number(char* out, std::integral auto value) { return std::to_chars(out, out + number_room, value).ptr; }
+
+char* put_number(char* out, double value) {
+  if (std::isnan(value)) return put_text(out, "NaN");
+  if (std::isinf(value)) return put_text(out, value > 0 ? "+Inf" : "-Inf");
+  if (std::abs(value) < 0x1p63) {
+    const auto whole = static_cast<std::int64_t>(value);
+    if (static_cast<double>(whole) == value) return put_number(out, whole);
+  }
+  return std::to_chars(out, out + number_room, value).ptr;
+}
+
+char* put_label_value(char* out, std::string_view value) {
+  for (const char c : value) {
+    if (c == '\\' || c == '"' || c == '\n') [[unlikely]] {
+      *out++ = '\\';
+      *out++ = c == '\n' ? 'n' : c;
+    } else {
+      *out++ = c;
+    }
+  }
+  return out;
+}
+
+char* room_in(std::string& space, std::size_t size) {
+  if (space.size() < size) space.resize(size);
+  return space.data();
+}
+
+std::string_view type_word(::prometheus::MetricType type) {
+  using Type = ::prometheus::MetricType;
+  if (type == Type::Counter) return "counter";
+  if (type == Type::Gauge) return "gauge";
+  if (type == Type::Histogram) return "histogram";
+  return type == Type::Summary ? "summary" : "untyped";
+}
+
+std::string number_label(std::string_view name, double value) {
+  return std::string(name).append("=\"").append(number_text(value)).append("\",");
+}
+
+}  // namespace
+
+std::string number_text(double value) {
+  std::array<char, number_room> text{};
+  return {text.data(), put_number(text.data(), value)};
+}
+
+void TextFormat::add(const ::prometheus::MetricFamily& batch, bool first) {
+  using Type = ::prometheus::MetricType;
+  name_ = batch.name;
+  if (first) {
+    body_.append("# HELP ").append(name_).append(" ").append(batch.help);
+    body_.append("\n# TYPE ").append(name_).append(" ").append(type_word(batch.type)).append("\n");
+  }
+  for (const ::prometheus::ClientMetric& series : batch.metric) {
+    start_series(series);
+    if (batch.type == Type::Counter) {
+      add_sample({}, {}, series.counter.value);
+    } else if (batch.type == Type::Gauge) {
+      add_sample({}, {}, series.gauge.value);
+    } else if (batch.type == Type::Histogram) {
+      add_histogram(series.histogram);
+    } else if (batch.type == Type::Summary) {
+      add_summary(series.summary);
+    } else {
+      add_sample({}, {}, series.untyped.value);
+    }
+  }
+}
+
+void TextFormat::start_series(const ::prometheus::ClientMetric& series) {
+  std::size_t size = 0;
+  for (const auto& label : series.label) size += label.name.size() + 2 * label.value.size() + 4;
+  char* const start = room_in(label_space_, size);
+  char* out = start;
+  for (const auto& label : series.label) {
+    out = put_text(put_text(out, label.name), "=\"");
+    out = put_text(put_label_value(out, label.value), "\",");
+  }
+  labels_ = {start, out};
+  timestamp_ms_ = series.timestamp_ms;
+}
+
+template <class Number>
+void TextFormat::add_sample(std::string_view suffix, std::string_view last_label, Number value) {
+  const std::size_t size = name_.size() + suffix.size() + labels_.size() + last_label.size() + 2 * number_room + 4;
+  char* const start = room_in(line_space_, size);
+  char* out = put_text(put_text(start, name_), suffix);
+  if (!labels_.empty() || !last_label.empty()) {
+    *out++ = '{';
+    out = put_text(put_text(out, labels_), last_label);
+    out[-1] = '}';
+  }
+  *out++ = ' ';
+  out = put_number(out, value);
+  if (timestamp_ms_ != 0) out = put_number(put_text(out, " "), timestamp_ms_);
+  *out++ = '\n';
+  body_.append(start, static_cast<std::size_t>(out - start));
+}
+
+void TextFormat::add_histogram(const ::prometheus::ClientMetric::Histogram& histogram) {
+  const auto& buckets = histogram.bucket;
+  if (bounds_.size() < buckets.size()) bounds_.resize(buckets.size(), {std::nan(""), {}});
+  for (std::size_t i = 0; i < buckets.size(); ++i) {
+    const double bound = buckets[i].upper_bound;
+    if (bounds_[i].first != bound) bounds_[i] = {bound, number_label("le", bound)};
+    add_sample("_bucket", bounds_[i].second, buckets[i].cumulative_count);
+  }
+  if (buckets.empty() || buckets.back().upper_bound != std::numeric_limits<double>::infinity()) {
+    add_sample("_bucket", "le=\"+Inf\",", histogram.sample_count);
+  }
+  add_sample("_sum", {}, histogram.sample_sum);
+  add_sample("_count", {}, histogram.sample_count);
+}
+
+void TextFormat::add_summary(const ::prometheus::ClientMetric::Summary& summary) {
+  for (const auto& quantile : summary.quantile) {
+    add_sample({}, number_label("quantile", quantile.quantile), quantile.value);
+  }
+  add_sample("_sum", {}, summary.sample_sum);
+  add_sample("_count", {}, summary.sample_count);
+}
+
+}  // namespace observatory::detail
