@@ -24,7 +24,7 @@ std::atomic<bool> stopping{false};
 
 struct Work {
   std::vector<std::filesystem::path> files;
-  bool once = false;
+  std::size_t passes = 0;
   Outliner outliner{};
   std::atomic<std::size_t> next{0};
   std::atomic<std::size_t> bytes{0};
@@ -35,13 +35,13 @@ void run_worker(Work& work, int number) {
   observatory::Zone zone;
   while (!stopping) {
     const std::size_t turn = work.next++;
-    if (work.once && turn >= work.files.size()) return;
+    if (work.passes != 0 && turn >= work.passes * work.files.size()) return;
     const Stopwatch::time_point start = Stopwatch::now();
     work.bytes += work.outliner.outline(work.files[turn % work.files.size()], zone);
     zone.reset();
     // Rests outside every phase, so the demo leaves most of the machine alone and shows real work only.
     const Stopwatch::duration rest = 4 * (Stopwatch::now() - start);
-    if (!work.once) std::this_thread::sleep_for(std::clamp<Stopwatch::duration>(rest, 1ms, 200ms));
+    if (work.passes == 0) std::this_thread::sleep_for(std::clamp<Stopwatch::duration>(rest, 1ms, 200ms));
   }
 }
 
@@ -51,7 +51,7 @@ void run(const Options& options) {
   if (std::error_code error; !std::filesystem::is_directory(options.folder, error)) {
     throw std::runtime_error(options.folder.string() + ": " + (error ? error.message() : "Not a directory"));
   }
-  Work work{find_sources(options.folder), options.once};
+  Work work{find_sources(options.folder), static_cast<std::size_t>(options.passes)};
   if (work.files.empty()) throw std::runtime_error(options.folder.string() + ": No C or C++ files");
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int /*signal*/) { stopping = true; });
 
@@ -62,7 +62,7 @@ void run(const Options& options) {
     std::fprintf(stderr, "observatory-demo: running without the page: %s\n", server.error().c_str());
   }
   std::printf("Outlining %zu files under %s%s\n", work.files.size(), options.folder.c_str(),
-              options.once ? "" : " until Ctrl-C");
+              options.passes != 0 ? "" : " until Ctrl-C");
   std::fflush(stdout);
 
   const Stopwatch::time_point start = Stopwatch::now();
@@ -73,7 +73,7 @@ void run(const Options& options) {
 
   observatory::Zone zone;
   std::printf("\n%s", observatory::report(observatory::snapshot(), zone).data());
-  if (options.once) {
+  if (options.passes != 0) {
     std::printf("\nOutlined %zu bytes in %.6f s: %.2f MB/s\n", work.bytes.load(), seconds,
                 static_cast<double>(work.bytes) / seconds / 1e6);
   }

@@ -24,7 +24,8 @@ where the time goes at the URL that it prints. Ctrl-C stops it and prints the te
 
   --port N           serve on this port (default: 9464; 0 picks a free one)
   --threads N        outline on this many threads (default: 2)
-  --once             make one pass at full speed, print the report and exit
+  --once             make one pass at full speed, print the report and the throughput, and exit
+  --passes N         the same with N passes
   --allow-anonymous  serve without a token even if OBSERVATORY_ADDR is beyond loopback
   --help             print this
 )";
@@ -43,8 +44,10 @@ Options parse_options(const std::vector<std::string_view>& arguments) {
       options.server.port = number_between(0, 65535, name, value());
     } else if (name == "--threads") {
       options.threads = number_between(1, 1024, name, value());
+    } else if (name == "--passes") {
+      options.passes = number_between(1, 1000000, name, value());
     } else if (arguments[i] == "--once") {
-      options.once = true;
+      options.passes = 1;
     } else if (arguments[i] == "--allow-anonymous") {
       options.server.allow_anonymous = true;
     } else if (name == "--help" || name == "-h") {

@@ -12,7 +12,7 @@ struct Options {
   std::filesystem::path folder = "/usr/include";
   observatory::ServerOptions server{};
   int threads = 2;
-  bool once = false;
+  int passes = 0;  ///< Zero: at a polite pace, until a signal.
   bool help = false;
 };
 
