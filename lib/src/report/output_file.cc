@@ -40,12 +40,12 @@ int write_and_close(int descriptor, std::string_view text) noexcept {
   return ::close(descriptor) != 0 && error == 0 ? errno : error;
 }
 
-int write_and_rename(const std::string& path, std::string_view text) {
+int write_and_rename(const std::string& path, std::string_view text, mode_t permissions) {
   const std::string stem = path.substr(0, path.rfind('/') + 1) + ".observatory-" + std::to_string(::getpid()) + '-';
   // Processes in different containers can have one id and share a folder.
   for (int attempt = 0; attempt < 100; ++attempt) {
     const std::string temporary = stem + std::to_string(attempt);
-    const int descriptor = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int descriptor = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
     if (descriptor < 0 && errno == EEXIST) continue;
     int error = write_and_close(descriptor, text);
     if (error == 0 && std::rename(temporary.c_str(), path.c_str()) != 0) error = errno;
@@ -80,14 +80,16 @@ int write_quietly(int descriptor, std::string_view text) noexcept {
 
 int replace_file(const std::string& path, std::string_view text) {
   struct stat existing {};
-  if (::stat(path.c_str(), &existing) != 0) return write_and_rename(path, text);
+  if (::stat(path.c_str(), &existing) != 0) return write_and_rename(path, text, 0666);
   if (!S_ISREG(existing.st_mode) || names_a_descriptor(path)) {
     // Without O_NONBLOCK a pipe that nobody reads would hang the host's exit.
     return write_and_close(::open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), text);
   }
   // A symbolic link stays, and its target is replaced.
   std::array<char, PATH_MAX> target{};
-  return ::realpath(path.c_str(), target.data()) == nullptr ? errno : write_and_rename(target.data(), text);
+  if (::realpath(path.c_str(), target.data()) == nullptr) return errno;
+  // A file that was kept private stays so.
+  return write_and_rename(target.data(), text, existing.st_mode & 0666U);
 }
 
 }  // namespace observatory::detail

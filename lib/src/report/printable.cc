@@ -56,7 +56,10 @@ std::string percent_escaped(std::string_view text, std::string_view reserved) {
       return;
     }
     constexpr std::string_view hex = "0123456789ABCDEF";
-    for (const unsigned char byte : character) result += {'%', hex[byte / 16], hex[byte % 16]};
+    for (const char part : character) {
+      const auto byte = static_cast<unsigned char>(part);
+      result += {'%', hex[byte / 16], hex[byte % 16]};
+    }
   });
 }
 
