@@ -93,7 +93,7 @@ struct Response {
 };
 
 /// Answers one request with no thread or port of the library's, so there is no history, and `?seconds=N` blocks
-/// the caller for that long. Of the options it reads `token`, `allowed_hosts` and `prometheus`.
+/// the caller for that long. It reads neither `host`, `port` nor `history_bytes`; `allow_anonymous` admits any Host.
 /// Threads: any, many at once.
 [[nodiscard]] OBS_DETAIL_API Response handle(const Request& request, const ServerOptions& options = {}) noexcept;
 

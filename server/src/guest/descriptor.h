@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+namespace observatory::detail {
+
+/// Owns a non-blocking file descriptor that neither a child of fork() nor a program run by exec() keeps. A child
+/// that kept one would hold the port, or a client's connection, for as long as it lived.
+/// Threads: one at a time, but any may call get(), also during disown().
+class Descriptor {
+ public:
+  /// Each of these gives an empty descriptor, with errno set, if the system call fails.
+  static Descriptor stream_socket(int family);
+  static Descriptor accepted_from(const Descriptor& listener);
+  static Descriptor event();
+
+  /// For the fork handler alone.
+  static void close_all_in_child() noexcept;
+
+  explicit operator bool() const noexcept { return entry_ != nullptr; }
+  /// Negative when empty, which poll() skips.
+  [[nodiscard]] int get() const noexcept { return entry_ ? entry_->number.load() : -1; }
+  void close() noexcept { entry_.reset(); }
+  /// Lets go of a number that the host has closed, and may by now be using again.
+  void disown() noexcept;
+
+ private:
+  struct Entry {
+    std::atomic<int> number{-1};
+    Entry* previous = nullptr;
+    Entry* next = nullptr;
+  };
+  struct Closer {
+    void operator()(Entry* entry) const noexcept;
+  };
+
+  template <class Open>
+  static Descriptor opened_by(Open open);
+
+  static inline Entry* first_ = nullptr;  ///< Of all that are open. Guarded by hold_off_fork().
+  std::unique_ptr<Entry, Closer> entry_;
+};
+
+}  // namespace observatory::detail

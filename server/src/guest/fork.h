@@ -1,0 +1,26 @@
+// What keeps a child of fork() apart from its parent's servers.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <mutex>
+
+namespace observatory::detail {
+
+/// No fork() happens while this is held. Never allocate or block under it.
+[[nodiscard]] std::unique_lock<std::mutex> hold_off_fork() noexcept;
+
+/// Remembers the process that made it. Threads: any.
+class Birthplace {
+ public:
+  Birthplace() noexcept;
+  /// False in a child, where the parent's threads are gone and their locks may be held for ever.
+  [[nodiscard]] bool is_here() const noexcept;
+
+ private:
+  pid_t pid_;            ///< Tells a child that was made without the fork handlers.
+  std::uint64_t forks_;  ///< Tells a descendant that was given the same pid.
+};
+
+}  // namespace observatory::detail

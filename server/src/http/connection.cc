@@ -1,0 +1,153 @@
+#include "http/connection.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "routes/refusal.h"
+#include "routes/responses.h"
+
+namespace observatory::detail {
+namespace {
+
+bool failed_only_for_now() noexcept { return errno == EAGAIN || errno == EINTR; }
+
+}  // namespace
+
+Connection::Connection(Descriptor socket, Instant now) noexcept : socket_(std::move(socket)), since_(now) {
+  const int on = 1;
+  ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  // Left alone, the kernel would hold megabytes for each client that does not read.
+  ::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDBUF, &http_limits::kernel_send_bytes, sizeof(int));
+}
+
+short Connection::wanted_events() const noexcept {
+  if (state_ == State::answering) return 0;
+  return state_ == State::writing ? POLLOUT : POLLIN;
+}
+
+Instant Connection::deadline() const noexcept {
+  switch (state_) {
+    case State::reading:
+      return since_ + http_limits::head_time;
+    case State::answering:
+      return Instant::max();
+    case State::writing:
+      return since_ + http_limits::unread_time;
+    case State::idle:
+      return since_ + http_limits::idle_time;
+    case State::lingering:
+      return since_ + http_limits::linger_time;
+    default:
+      return since_;
+  }
+}
+
+std::optional<Request> Connection::advance(int events, Instant now) {
+  if ((events & POLLNVAL) != 0) socket_.disown();
+  const bool pipelined = state_ == State::pipelined;
+  if (pipelined) {
+    enter(State::reading, now);
+  } else if (events != 0 && state_ == State::answering) {
+    close();
+  } else if (events != 0 && state_ == State::writing) {
+    send(now);
+  } else if (events != 0 && state_ != State::closed) {
+    receive(now);
+  }
+  if (state_ == State::reading && (pipelined || events != 0)) {
+    if (auto request = next_request(now)) return request;
+  }
+  if (now >= deadline() && state_ == State::reading) {
+    reply(error_response(408, "The request's line and headers took over 5 s to arrive."), now);
+  } else if (now >= deadline() && state_ != State::pipelined) {
+    close();
+  }
+  return std::nullopt;
+}
+
+void Connection::receive(Instant now) {
+  std::array<char, http_limits::head_bytes> bytes;
+  const bool keep = state_ != State::lingering;
+  const ssize_t count = ::recv(socket_.get(), bytes.data(), keep ? guard_.room() : bytes.size(), 0);
+  if (count == 0 || (count < 0 && !failed_only_for_now())) {
+    close();
+  } else if (count > 0 && keep) {
+    if (state_ == State::idle) enter(State::reading, now);
+    guard_.append({bytes.data(), static_cast<std::size_t>(count)});
+  }
+}
+
+std::optional<Request> Connection::next_request(Instant now) {
+  try {
+    auto head = guard_.next();
+    if (!head) return std::nullopt;
+    head_only_ = head->request.method == "HEAD";
+    keep_alive_ = head->keep_alive;
+    enter(State::answering, now);
+    return std::move(head->request);
+  } catch (const Refusal&) {
+    reply(failure_response(), now);
+    return std::nullopt;
+  }
+}
+
+void Connection::reply(Response response, Instant now) {
+  // So a client without the token cannot keep a connection.
+  if (response.status >= 400) keep_alive_ = false;
+  reply_ = framed(std::move(response), std::exchange(head_only_, false), keep_alive_);
+  enter(State::writing, now);
+  send(now);
+}
+
+void Connection::send(Instant now) noexcept {
+  const std::size_t of_head = std::min(sent_bytes_, reply_.head.size());
+  const std::size_t of_body = sent_bytes_ - of_head;
+  std::array<iovec, 2> rest{{{reply_.head.data() + of_head, reply_.head.size() - of_head},
+                             {reply_.body.data() + of_body, reply_.body.size() - of_body}}};
+  msghdr message{};
+  message.msg_iov = rest.data();
+  message.msg_iovlen = rest.size();
+  const ssize_t count = ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
+  if (count < 0) {
+    if (!failed_only_for_now()) close();
+    return;
+  }
+  since_ = now;
+  sent_bytes_ += static_cast<std::size_t>(count);
+  if (sent_bytes_ < reply_.head.size() + reply_.body.size()) return;
+
+  drop_reply();
+  if (keep_alive_) {
+    enter(guard_.empty() ? State::idle : State::pipelined, now);
+  } else {
+    ::shutdown(socket_.get(), SHUT_WR);
+    enter(State::lingering, now);
+  }
+}
+
+void Connection::drop_reply() noexcept {
+  // Assigning an empty string would keep the memory.
+  std::string().swap(reply_.body);
+  sent_bytes_ = 0;
+}
+
+void Connection::close() noexcept {
+  socket_.close();
+  drop_reply();
+  state_ = State::closed;
+}
+
+void Connection::enter(State state, Instant now) noexcept {
+  state_ = state;
+  since_ = now;
+}
+
+}  // namespace observatory::detail

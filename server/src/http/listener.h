@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <string>
+
+#include "guest/descriptor.h"
+#include "routes/address.h"
+
+namespace observatory::detail {
+
+/// Somewhere to listen. It is resolved first, so that it can be judged before any port is open.
+class Endpoint {
+ public:
+  /// A name that has both kinds of address gets its IPv4 one. Throws std::runtime_error, worded for the user.
+  Endpoint(const std::string& host, int port);
+
+  /// With the host as a number.
+  [[nodiscard]] Address address() const;
+
+  /// Opens the port, and notes which one that is. Throws std::runtime_error, worded for the user.
+  Descriptor listen();
+
+ private:
+  sockaddr_storage storage_{};
+  socklen_t size_ = 0;
+};
+
+}  // namespace observatory::detail

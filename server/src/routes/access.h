@@ -1,0 +1,23 @@
+// Who may read the routes.
+#pragma once
+
+#include <observatory/server.h>
+
+#include <string>
+#include <vector>
+
+namespace observatory::detail {
+
+struct Access {
+  std::string token{};  ///< Empty for none.
+  bool any_host = false;
+  std::vector<std::string> allowed_hosts{};
+};
+
+/// The token in force: the program's, else OBSERVATORY_TOKEN. Empty for none.
+std::string chosen_token(const ServerOptions& options);
+
+/// Throws a Refusal unless the request has the token or, where there is none, a Host that is not foreign.
+void check_access(const Access& access, const Request& request);
+
+}  // namespace observatory::detail

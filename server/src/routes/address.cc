@@ -1,0 +1,46 @@
+#include "routes/address.h"
+
+#include <arpa/inet.h>
+#include <netinet/in.h>
+
+#include <cstdint>
+
+#include "routes/ascii.h"
+
+namespace observatory::detail {
+
+std::optional<Address> parse_address(std::string_view text) {
+  const bool bracketed = text.starts_with('[');
+  const std::size_t end = text.find(bracketed ? ']' : ':');
+  if (bracketed && end == std::string_view::npos) return std::nullopt;
+  const std::string_view host = bracketed ? text.substr(1, end - 1) : text.substr(0, end);
+  text.remove_prefix(bracketed ? end + 1 : host.size());
+  if (bracketed && host.find(':') == std::string_view::npos) return std::nullopt;
+
+  Address address;
+  for (const char c : host) address.host += ascii::lower(c);
+  constexpr std::string_view legal = "abcdefghijklmnopqrstuvwxyz0123456789.-_:%";
+  if (address.host.find_first_not_of(legal) != std::string::npos) return std::nullopt;
+  if (text.empty()) return address;
+  if (text.front() != ':') return std::nullopt;
+  const auto port = ascii::number<std::uint16_t>(text.substr(1));
+  if (!port) return std::nullopt;
+  address.port = *port;
+  return address;
+}
+
+std::string address_text(const Address& address) {
+  const std::string host = address.host.find(':') == std::string::npos ? address.host : '[' + address.host + ']';
+  return address.port ? host + ':' + std::to_string(*address.port) : host;
+}
+
+bool is_loopback(const std::string& host) noexcept {
+  constexpr unsigned loopback_network = 127;
+  if (in_addr v4{}; inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24U == loopback_network;
+  if (in6_addr v6{}; inet_pton(AF_INET6, host.c_str(), &v6) == 1) {
+    return IN6_IS_ADDR_LOOPBACK(&v6) || (IN6_IS_ADDR_V4MAPPED(&v6) && v6.s6_addr[12] == loopback_network);
+  }
+  return host == "localhost" || host == "localhost." || host.ends_with(".localhost");
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,147 @@
+#include "routes/exchange.h"
+
+#include <observatory/report.h>
+#include <observatory/zone.h>
+
+#include <array>
+#include <new>
+#include <utility>
+
+#include "pprof/profile.h"
+#include "prometheus/exposition.h"
+#include "routes/ascii.h"
+#include "routes/gzip.h"
+#include "routes/page.h"
+#include "routes/refusal.h"
+#include "routes/responses.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::string_view internal_prefix = "/stats/internal/";
+constexpr std::string_view assets_prefix = "/stats/internal/assets/";
+constexpr std::array<std::string_view, 4> dump_parameters{"seconds", "filter", "thread", "since_start"};
+constexpr std::array<std::string_view, 6> text_parameters{"seconds",     "filter", "thread",
+                                                          "since_start", "format", "hidden"};
+
+[[noreturn]] void refuse_path(std::string_view path) {
+  throw Refusal(404, "Nothing is at " + ascii::quoted(path) +
+                         ". The routes are:\n"
+                         "  /stats        the live page\n"
+                         "  /stats.json   everything, as JSON\n"
+                         "  /stats.txt    a text report\n"
+                         "  /stats.pprof  the phase tree, for pprof\n"
+                         "  /metrics      for Prometheus");
+}
+
+std::string_view page_file_type(std::string_view file) noexcept {
+  if (file.ends_with(".html")) return "text/html; charset=utf-8";
+  if (file.ends_with(".js")) return "text/javascript; charset=utf-8";
+  if (file.ends_with(".css")) return "text/css; charset=utf-8";
+  return plain_text_type;
+}
+
+}  // namespace
+
+Exchange::Exchange(std::shared_ptr<const Site> site, const Request& request) noexcept
+    : site_(std::move(site)), gzip_(accepts_gzip(request.accept_encoding)) {
+  try {
+    if (request.method != "GET" && request.method != "HEAD") throw Refusal(405, "Only GET and HEAD are served.");
+    check_access(site_->access, request);
+    target_ = parse_target(request.target);
+    route();
+  } catch (...) {
+    response_ = failure_response();
+  }
+}
+
+void Exchange::route() {
+  const std::string_view path = target_.path;
+  if (path == "/" || path == "/stats/") {
+    response_ = redirect_response(path == "/" ? "stats" : "../stats");
+  } else if (path == "/stats" || path.starts_with(assets_prefix)) {
+    const std::string_view file = path == "/stats" ? "index.html" : path.substr(assets_prefix.size());
+    const auto content = page_file(file);
+    if (!content) refuse_path(path);
+    answer(page_file_type(file), std::string(*content));
+  } else if (path.starts_with(internal_prefix)) {
+    if (!site_->history) throw Refusal(404, "This server keeps no history.");
+    route_ = Route::history;
+  } else if (path == "/stats.json" || path == "/stats.pprof") {
+    route_ = path == "/stats.json" ? Route::json : Route::pprof;
+    parameters_ = parse_parameters(target_.query, dump_parameters);
+  } else if (path == "/stats.txt") {
+    route_ = Route::text;
+    parameters_ = parse_parameters(target_.query, text_parameters);
+  } else if (path == "/metrics") {
+    route_ = Route::metrics;
+    parameters_ = parse_parameters(target_.query, {});
+  } else {
+    refuse_path(path);
+  }
+}
+
+void Exchange::step() noexcept {
+  try {
+    if (route_ == Route::metrics) {
+      answer("text/plain; version=0.0.4; charset=utf-8",
+             exposition(snapshot({.since_start = true, .slowest = false}), site_->prometheus));
+    } else if (route_ == Route::history) {
+      answer_from_history();
+    } else if (window().count() == 0) {
+      answer_with_report(observe(false));
+    } else if (!earlier_) {
+      earlier_ = observe(true);
+    } else {
+      answer_with_report(observe(false) - *std::exchange(earlier_, std::nullopt));
+    }
+  } catch (...) {
+    response_ = failure_response();
+  }
+}
+
+Snapshot Exchange::observe(bool opens_window) const {
+  const bool has_metrics = route_ != Route::pprof;
+  // A difference takes gauges and the slowest runs from its later side.
+  Snapshot taken = snapshot({.since_start = parameters_.since_start || window().count() != 0,
+                             .thread = parameters_.thread,
+                             .callbacks = has_metrics && !opens_window,
+                             .slowest = route_ == Route::json && !opens_window});
+  if (parameters_.thread && taken.threads.empty()) {
+    throw Refusal(404, "Parameter \"thread\" names no live thread that has recorded anything. /stats.json lists them.");
+  }
+  if (has_metrics) {
+    if (!opens_window) add_export_problems(taken, site_->prometheus);
+    add_host_metrics(taken, site_->prometheus);
+  }
+  return taken;
+}
+
+void Exchange::answer_with_report(const Snapshot& shown) {
+  if (route_ == Route::pprof) {
+    answer("application/octet-stream",
+           parameters_.filter.empty() ? pprof_profile(shown) : pprof_profile(filtered(shown, parameters_.filter)));
+    return;
+  }
+  const Format format = route_ == Route::json ? Format::json : parameters_.format;
+  Zone zone;
+  const std::string_view text = report(shown, zone, {format, parameters_.filter, parameters_.hidden});
+  const bool may_be_empty = format == Format::nvp || format == Format::folded;
+  if (text.empty() && !may_be_empty) throw std::bad_alloc();
+  answer(route_ == Route::json ? json_type : plain_text_type, std::string(text));
+}
+
+void Exchange::answer_from_history() {
+  auto body = site_->history->json(std::string_view(target_.path).substr(internal_prefix.size()), target_.query);
+  if (!body) refuse_path(target_.path);
+  answer(json_type, std::move(*body));
+}
+
+void Exchange::answer(std::string_view content_type, std::string body) {
+  Response made = content_response(content_type, gzip_ ? gzipped(body) : std::move(body));
+  made.headers.emplace_back("Vary", "Accept-Encoding");
+  if (gzip_) made.headers.emplace_back("Content-Encoding", "gzip");
+  response_ = std::move(made);
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,50 @@
+// The routes. They know no sockets and no threads: whoever holds an Exchange decides where its steps run.
+#pragma once
+
+#include <observatory/server.h>
+#include <observatory/snapshot.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "routes/parameters.h"
+#include "routes/site.h"
+#include "routes/target.h"
+
+namespace observatory::detail {
+
+/// One request on its way to a response. Unless it is answered at once, it takes one step(); with a window it takes
+/// two, that far apart. Threads: one at a time.
+class Exchange {
+ public:
+  /// Quick, and runs none of the host's code. It answers refusals, redirects and the page's files.
+  Exchange(std::shared_ptr<const Site> site, const Request& request) noexcept;
+
+  /// Takes a snapshot, which runs the host's callbacks and collectables.
+  void step() noexcept;
+
+  [[nodiscard]] bool is_scrape() const noexcept { return route_ == Route::metrics; }
+  [[nodiscard]] std::chrono::nanoseconds window() const noexcept { return parameters_.window; }
+  [[nodiscard]] std::optional<Response>& response() noexcept { return response_; }
+
+ private:
+  enum class Route { none, json, text, pprof, metrics, history };
+
+  void route();
+  void answer(std::string_view content_type, std::string body);
+  void answer_from_history();
+  void answer_with_report(const Snapshot& shown);
+  [[nodiscard]] Snapshot observe(bool opens_window) const;
+
+  std::shared_ptr<const Site> site_;
+  Target target_;
+  Route route_ = Route::none;
+  Parameters parameters_;
+  bool gzip_ = false;
+  std::optional<Snapshot> earlier_;
+  std::optional<Response> response_;
+};
+
+}  // namespace observatory::detail

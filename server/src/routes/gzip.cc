@@ -1,0 +1,54 @@
+#include "routes/gzip.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <new>
+
+#include "routes/ascii.h"
+
+namespace observatory::detail {
+
+bool accepts_gzip(std::string_view accept_encoding) noexcept {
+  bool by_wildcard = false;
+  while (!accept_encoding.empty()) {
+    std::string_view entry = ascii::take_until(accept_encoding, ',');
+    const std::string_view coding = ascii::trimmed(ascii::take_until(entry, ';'));
+    ascii::take_until(entry, '=');
+    const bool wanted = ascii::number<double>(ascii::trimmed(entry)).value_or(1) > 0;
+    if (ascii::same_ignoring_case(coding, "gzip")) return wanted;
+    if (coding == "*") by_wildcard = wanted;
+  }
+  return by_wildcard;
+}
+
+std::string gzipped(std::string_view data) {
+  constexpr int window_with_gzip_header = MAX_WBITS + 16;
+  constexpr int memory_level = 8;
+  constexpr std::size_t max_piece = std::size_t{1} << 20U;  // zlib's sizes have 32 bits.
+  z_stream stream{};
+  // The fastest level, because the time is the host's.
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_with_gzip_header, memory_level, Z_DEFAULT_STRATEGY) !=
+      Z_OK) {
+    throw std::bad_alloc();
+  }
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> ender(&stream, deflateEnd);
+
+  std::string packed;
+  std::array<char, 8192> buffer;
+  for (int result = Z_OK; result != Z_STREAM_END;) {
+    const std::size_t piece = std::min(data.size(), max_piece);
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(data.data()));
+    stream.avail_in = static_cast<uInt>(piece);
+    stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
+    stream.avail_out = buffer.size();
+    result = deflate(&stream, piece == data.size() ? Z_FINISH : Z_NO_FLUSH);
+    data.remove_prefix(piece - stream.avail_in);
+    packed.append(buffer.data(), buffer.size() - stream.avail_out);
+  }
+  return packed;
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace observatory::detail {
+
+/// Whether an Accept-Encoding header admits gzip.
+bool accepts_gzip(std::string_view accept_encoding) noexcept;
+
+/// Throws std::bad_alloc.
+std::string gzipped(std::string_view data);
+
+}  // namespace observatory::detail

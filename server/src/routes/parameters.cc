@@ -1,0 +1,72 @@
+#include "routes/parameters.h"
+
+#include <algorithm>
+
+#include "routes/ascii.h"
+#include "routes/refusal.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr double max_window_seconds = 300;
+constexpr std::size_t max_filter_bytes = 256;
+
+[[noreturn]] void refuse_value(std::string_view name, std::string_view value, const char* wanted) {
+  throw Refusal(400, "Parameter " + ascii::quoted(name) + " must be " + wanted + ", not " + ascii::quoted(value) + '.');
+}
+
+[[noreturn]] void refuse_name(std::string_view name, std::span<const std::string_view> accepted) {
+  std::string names;
+  for (const std::string_view known : accepted) names.append(names.empty() ? "" : ", ").append(known);
+  throw Refusal(400, "Parameter " + ascii::quoted(name) + " is unknown here. This route takes " +
+                         (names.empty() ? "none" : names) + '.');
+}
+
+std::chrono::nanoseconds window_parameter(std::string_view value) {
+  const double seconds = ascii::number<double>(value).value_or(0);
+  const bool in_range = seconds > 0 && seconds <= max_window_seconds;  // False for NaN.
+  if (!in_range) refuse_value("seconds", value, "a number above 0 and up to 300");
+  return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+Format format_parameter(std::string_view value) {
+  if (value == "tree") return Format::tree;
+  if (value == "flat") return Format::flat;
+  if (value == "pipeline") return Format::pipeline;
+  if (value == "nvp") return Format::nvp;
+  if (value == "folded") return Format::folded;
+  refuse_value("format", value, "tree, flat, pipeline, nvp or folded");
+}
+
+bool flag_parameter(std::string_view name, std::string_view value) {
+  if (value != "0" && value != "1") refuse_value(name, value, "0 or 1");
+  return value == "1";
+}
+
+}  // namespace
+
+Parameters parse_parameters(const Query& query, std::span<const std::string_view> accepted) {
+  Parameters parameters;
+  for (const auto& [name, value] : query) {
+    if (name == "_") continue;  // What clients add to get past a cache.
+    if (std::find(accepted.begin(), accepted.end(), name) == accepted.end()) refuse_name(name, accepted);
+    if (name == "seconds") {
+      parameters.window = window_parameter(value);
+    } else if (name == "filter") {
+      if (value.size() > max_filter_bytes) refuse_value(name, value, "at most 256 bytes");
+      parameters.filter = value;
+    } else if (name == "thread") {
+      parameters.thread = ascii::number<std::uint64_t>(value);
+      if (!parameters.thread) refuse_value(name, value, "a thread's id from /stats.json");
+    } else if (name == "format") {
+      parameters.format = format_parameter(value);
+    } else if (name == "since_start") {
+      parameters.since_start = flag_parameter(name, value);
+    } else if (name == "hidden") {
+      parameters.hidden = flag_parameter(name, value);
+    }
+  }
+  return parameters;
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,29 @@
+// What the query of a /stats.* route asks for.
+#pragma once
+
+#include <observatory/report.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "routes/target.h"
+
+namespace observatory::detail {
+
+struct Parameters {
+  std::chrono::nanoseconds window{0};  ///< From `seconds`. Zero for none.
+  std::string filter{};
+  std::optional<std::uint64_t> thread{};
+  Format format = Format::tree;
+  bool since_start = false;
+  bool hidden = false;
+};
+
+/// Throws a Refusal that names the parameter, for a bad value or a name that is not among `accepted`.
+Parameters parse_parameters(const Query& query, std::span<const std::string_view> accepted);
+
+}  // namespace observatory::detail

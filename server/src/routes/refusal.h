@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace observatory::detail {
+
+/// Why a request is not served. It is the only exception whose text reaches a client.
+class Refusal : public std::runtime_error {
+ public:
+  Refusal(int status, const std::string& reason) : std::runtime_error(reason), status_(status) {}
+  [[nodiscard]] int status() const noexcept { return status_; }
+
+ private:
+  int status_;
+};
+
+}  // namespace observatory::detail

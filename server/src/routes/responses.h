@@ -1,0 +1,25 @@
+// Every response starts here, so that none lacks the headers that keep a browser safe.
+#pragma once
+
+#include <observatory/server.h>
+
+#include <string>
+#include <string_view>
+
+namespace observatory::detail {
+
+inline constexpr std::string_view plain_text_type = "text/plain; charset=utf-8";
+inline constexpr std::string_view json_type = "application/json";
+
+Response content_response(std::string_view content_type, std::string body);
+
+/// `reason` as a line of text, with the headers that HTTP asks of `status`.
+Response error_response(int status, std::string_view reason);
+
+/// `location` is relative, so it holds behind a path prefix.
+Response redirect_response(std::string_view location);
+
+/// For the exception being handled: a Refusal's own words, and nothing of any other's.
+Response failure_response() noexcept;
+
+}  // namespace observatory::detail

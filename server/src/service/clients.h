@@ -1,0 +1,54 @@
+#pragma once
+
+#include <poll.h>
+
+#include <list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "http/connection.h"
+#include "routes/site.h"
+#include "service/pending_answer.h"
+#include "service/worker.h"
+
+namespace observatory::detail {
+
+/// The open connections, and the caps on what they hold together. Threads: the I/O thread.
+class Clients {
+ public:
+  /// Scrapes have a worker to themselves, so they never queue behind reports.
+  Clients(std::shared_ptr<const Site> site, Worker& scrapes, Worker& reports) noexcept;
+
+  void admit(Descriptor socket, Instant now);
+
+  /// Appends an entry for each client, and returns the earliest of their deadlines.
+  Instant watch(std::vector<pollfd>& entries) const;
+
+  /// `entries` are those from watch(), as poll() left them.
+  void advance(std::span<const pollfd> entries, Instant now) noexcept;
+
+  void close_all() noexcept { clients_.clear(); }
+
+ private:
+  struct Client {
+    Connection connection;
+    std::optional<PendingAnswer> answer{};
+
+    [[nodiscard]] bool has_window() const noexcept { return answer && answer->has_window(); }
+  };
+
+  void advance(Client& client, int events, Instant now);
+  void dispatch(Client& client, const Request& request, Instant now);
+  void deliver(Client& client, Response response, Instant now);
+  bool make_room_for_connection() noexcept;
+  bool make_room_for_reply(std::size_t bytes, Instant now) noexcept;
+
+  std::shared_ptr<const Site> site_;
+  Worker& scrapes_;
+  Worker& reports_;
+  std::list<Client> clients_;
+};
+
+}  // namespace observatory::detail

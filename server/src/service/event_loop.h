@@ -1,0 +1,46 @@
+#pragma once
+
+#include <poll.h>
+
+#include <atomic>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "guest/descriptor.h"
+#include "routes/site.h"
+#include "service/clients.h"
+#include "service/history_feed.h"
+#include "service/worker.h"
+
+namespace observatory::detail {
+
+/// A server's threads. The I/O thread owns every socket and blocks only in poll(); the workers run the host's code
+/// and touch no socket. So no client can hold up another, and neither can hold up the destructor.
+class EventLoop {
+ public:
+  /// `serving` is true while the port is open. Throws std::system_error.
+  EventLoop(Descriptor listener, const std::shared_ptr<const Site>& site, std::atomic<bool>& serving);
+  EventLoop(const EventLoop&) = delete;
+  EventLoop& operator=(const EventLoop&) = delete;
+  ~EventLoop();
+
+ private:
+  void run() noexcept;
+  void turn();
+  void accept_clients(Instant now);
+  void wake() const noexcept;
+
+  std::atomic<bool>& serving_;
+  Descriptor listener_;
+  Descriptor wakeup_;
+  Worker scrapes_;
+  Worker reports_;
+  HistoryFeed history_;
+  Clients clients_;
+  std::vector<pollfd> entries_;
+  Instant accept_again_{};
+  std::thread thread_;
+};
+
+}  // namespace observatory::detail

@@ -1,0 +1,43 @@
+#include "service/history_feed.h"
+
+#include <observatory/snapshot.h>
+
+#include <utility>
+
+#include "prometheus/exposition.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::chrono::seconds history_step{1};
+
+void add_history_step(const Site& site) noexcept {
+  try {
+    Snapshot taken = snapshot({.since_start = true, .slowest = false});
+    add_host_metrics(taken, site.prometheus);
+    site.history->add(taken);
+  } catch (...) {  // Out of memory. The next step covers this one's time too.
+  }
+}
+
+}  // namespace
+
+HistoryFeed::HistoryFeed(std::shared_ptr<const Site> site) : site_(std::move(site)) {
+  if (!site_->history) return;
+  worker_.emplace("obs-history", [] {});
+  due_ = std::chrono::steady_clock::now();
+}
+
+Instant HistoryFeed::advance(Instant now) {
+  if (now < due_) return due_;
+  // Steps that were missed are skipped, not made up in a burst.
+  due_ += history_step * (1 + (now - due_) / history_step);
+  if (!job_ || job_->done) job_ = worker_->post([site = site_] { add_history_step(*site); });
+  return due_;
+}
+
+void HistoryFeed::stop(Instant deadline) noexcept {
+  if (worker_) worker_->stop(deadline);
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "http/limits.h"
+#include "routes/site.h"
+#include "service/worker.h"
+
+namespace observatory::detail {
+
+/// Adds a snapshot to the site's history once a second, on a worker of its own. Without a history it has no thread.
+/// Threads: one at a time.
+class HistoryFeed {
+ public:
+  explicit HistoryFeed(std::shared_ptr<const Site> site);
+
+  /// Starts a step if one is due, and returns when the next will be.
+  Instant advance(Instant now);
+
+  /// As Worker::stop().
+  void stop(Instant deadline) noexcept;
+
+ private:
+  std::shared_ptr<const Site> site_;
+  std::optional<Worker> worker_;
+  std::shared_ptr<const Job> job_;
+  Instant due_ = Instant::max();
+};
+
+}  // namespace observatory::detail

@@ -1,0 +1,31 @@
+#include "service/pending_answer.h"
+
+#include <utility>
+
+#include "routes/responses.h"
+
+namespace observatory::detail {
+
+PendingAnswer::PendingAnswer(std::shared_ptr<Exchange> exchange, Worker& worker, Instant now)
+    : exchange_(std::move(exchange)), worker_(worker), window_(exchange_->window()) {
+  start_step(now);
+}
+
+void PendingAnswer::start_step(Instant now) {
+  job_ = worker_.post([exchange = exchange_] { exchange->step(); });
+  deadline_ = now + http_limits::step_time;
+}
+
+std::optional<Response> PendingAnswer::advance(Instant now) {
+  if (job_ && job_->done) {
+    if (exchange_->response()) return std::move(exchange_->response());
+    job_.reset();
+    deadline_ = std::chrono::steady_clock::now() + window_;  // `now` may precede the first snapshot.
+  } else if (now >= deadline_) {
+    if (job_) return error_response(503, "No reply was ready in 10 s. A CallbackGauge or a collectable may be stuck.");
+    start_step(now);
+  }
+  return std::nullopt;
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,131 @@
+#include <observatory/server.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <new>
+#include <stdexcept>
+
+#include "guest/uncancelled.h"
+#include "http/listener.h"
+#include "routes/address.h"
+#include "routes/ascii.h"
+#include "service/service.h"
+
+namespace observatory {
+namespace detail {
+namespace {
+
+constexpr const char* default_host = "127.0.0.1";
+constexpr int default_port = 9464;
+
+Address address_from_environment() {
+  const char* text = secure_getenv("OBSERVATORY_ADDR");
+  if (text == nullptr || *text == '\0') return {};
+  const auto address = parse_address(text);
+  if (address && address->port) return *address;
+  throw std::runtime_error("OBSERVATORY_ADDR is " + ascii::quoted(text) +
+                           ". It must be host:port, such as 127.0.0.1:9464 or [::1]:9464.");
+}
+
+Address chosen_address(const ServerOptions& options) {
+  Address address = options.host && options.port ? Address{} : address_from_environment();
+  if (options.host) {
+    const bool bare_ipv6 =
+        !options.host->starts_with('[') && std::count(options.host->begin(), options.host->end(), ':') > 1;
+    const auto given = parse_address(bare_ipv6 ? '[' + *options.host + ']' : *options.host);
+    if (!given || given->port) {
+      throw std::runtime_error("The host is " + ascii::quoted(*options.host) +
+                               ". It must be an address or a name, without a port.");
+    }
+    address.host = given->host;
+  }
+  if (address.host.empty()) address.host = default_host;
+  address.port = options.port.value_or(address.port.value_or(default_port));
+  if (*address.port < 0 || *address.port > std::numeric_limits<std::uint16_t>::max()) {
+    throw std::runtime_error("The port is " + std::to_string(*address.port) + ". It must be from 0 to 65535.");
+  }
+  return address;
+}
+
+Access chosen_access(const ServerOptions& options, const Address& asked, const Address& resolved) {
+  Access access{chosen_token(options), !is_loopback(resolved.host), options.allowed_hosts};
+  access.allowed_hosts.push_back(asked.host);
+  const std::string& token = access.token;
+  if (ascii::trimmed(token) != token || std::any_of(token.begin(), token.end(), ascii::is_control)) {
+    throw std::runtime_error(
+        "The token has a line end, another control character or a space at one end, "
+        "so no client could send it.");
+  }
+  if (access.any_host && token.empty() && !options.allow_anonymous) {
+    throw std::runtime_error("Listening on " + address_text(resolved) +
+                             " would let other machines in. Set a token (ServerOptions::token or OBSERVATORY_TOKEN), "
+                             "or ServerOptions::allow_anonymous.");
+  }
+  return access;
+}
+
+std::string page_url(Address bound) {
+  if (bound.host == "0.0.0.0") bound.host = default_host;
+  if (bound.host == "::") bound.host = "::1";
+  return "http://" + address_text(bound) + "/stats";
+}
+
+/// For the exception being handled.
+std::string start_failure() noexcept {
+  try {
+    try {
+      throw;
+    } catch (const std::runtime_error& error) {
+      return error.what();
+    }
+  } catch (...) {
+    return "Out of memory.";  // Short enough to need none.
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+Server serve(const ServerOptions& options) noexcept {
+  const detail::Uncancelled uncancelled;
+  Server server;
+  try {
+    const detail::Address asked = detail::chosen_address(options);
+    detail::Endpoint endpoint(asked.host, *asked.port);
+    const auto site = std::make_shared<detail::Site>();
+    site->access = detail::chosen_access(options, asked, endpoint.address());
+    site->prometheus = options.prometheus;
+    if (options.history_bytes != 0) site->history = std::make_shared<detail::History>(options.history_bytes);
+    detail::Descriptor listener = endpoint.listen();
+    const detail::Address bound = endpoint.address();
+    std::string url = detail::page_url(bound);
+    server.service_ = detail::Service::start(std::move(listener), site);
+    server.url_ = std::move(url);
+    server.port_ = bound.port.value_or(0);
+  } catch (...) {
+    server.error_ = detail::start_failure();
+  }
+  return server;
+}
+
+Server& Server::operator=(Server&& other) noexcept {
+  if (this == &other) return *this;
+  stop();
+  service_ = std::move(other.service_);
+  error_ = std::move(other.error_);
+  url_ = std::move(other.url_);
+  port_ = other.port_;
+  return *this;
+}
+
+Server::~Server() { stop(); }
+
+Server::operator bool() const noexcept { return service_ && service_->is_serving(); }
+
+void Server::stop() noexcept {
+  if (service_) service_->stop();
+}
+
+}  // namespace observatory

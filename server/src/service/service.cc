@@ -1,0 +1,87 @@
+#include "service/service.h"
+
+#include <cstdlib>
+#include <list>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+#include "guest/uncancelled.h"
+#include "http/framing.h"
+
+namespace observatory::detail {
+namespace {
+
+/// How long exit() waits for a job that outlasted stop(), before the host's statics are destroyed under it.
+constexpr std::chrono::seconds exit_grace{1};
+
+struct StartedService {
+  Birthplace birthplace;
+  std::weak_ptr<Service> service;
+  std::weak_ptr<const Site> site;  ///< Each job holds it, so it expires when the last one has ended.
+};
+using StartedServices = std::list<StartedService>;
+
+// Both are guarded by hold_off_fork(). The list is never destroyed, and is only spliced, which allocates nothing.
+constinit StartedServices* started_services = nullptr;
+constinit bool process_is_exiting = false;
+
+void stop_services_at_exit() noexcept {
+  StartedServices stopping;
+  {
+    const auto lock = hold_off_fork();
+    process_is_exiting = true;
+    stopping.splice(stopping.end(), *started_services);
+  }
+  stopping.remove_if([](const StartedService& entry) { return !entry.birthplace.is_here(); });
+  for (const StartedService& entry : stopping) {
+    if (const auto service = entry.service.lock()) service->stop();
+  }
+  const Instant deadline = std::chrono::steady_clock::now() + exit_grace;
+  for (const StartedService& entry : stopping) {
+    while (!entry.site.expired() && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+}
+
+void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr<const Site>& site) {
+  StartedServices added{{{}, service, site}};
+  StartedServices ended;
+  auto spare = std::make_unique<StartedServices>();
+  auto lock = hold_off_fork();
+  if (process_is_exiting) throw std::runtime_error("Cannot start the server: the process is exiting.");
+  const bool first = started_services == nullptr;
+  if (first) started_services = spare.release();
+  for (auto next = started_services->begin(); next != started_services->end();) {
+    if (const auto entry = next++; entry->site.expired()) ended.splice(ended.end(), *started_services, entry);
+  }
+  started_services->splice(started_services->end(), added);
+  lock.unlock();
+  if (!first) return;
+  prepare_framing();
+  std::atexit(stop_services_at_exit);
+}
+
+}  // namespace
+
+std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_ptr<const Site>& site) {
+  // A child leaves the memory alone: it holds threads that are not there, and state that they were changing.
+  std::shared_ptr<Service> service(new Service, [](Service* ended) {
+    ended->stop();
+    if (ended->birthplace_.is_here()) delete ended;
+  });
+  const std::lock_guard lock(service->mutex_);
+  stop_at_exit(service, site);
+  service->loop_ = std::make_unique<EventLoop>(std::move(listener), site, service->serving_);
+  return service;
+}
+
+void Service::stop() noexcept {
+  if (!birthplace_.is_here()) return;
+  const Uncancelled uncancelled;
+  const std::lock_guard lock(mutex_);
+  loop_.reset();
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <thread>
+
+#include "http/limits.h"
+
+namespace observatory::detail {
+
+/// Work that owns everything it touches, since it may outlive the server.
+struct Job {
+  std::function<void()> run;      ///< Must not throw.
+  std::atomic<bool> done{false};  ///< Storing it publishes what `run` wrote to whoever loads it.
+};
+
+/// A thread that runs jobs in order. They run the host's code, so nothing ever waits long for one.
+/// Threads: one at a time.
+class Worker {
+ public:
+  /// `after_job` is called on the worker's thread, and never once stop() has returned.
+  Worker(const char* name, std::function<void()> after_job);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  /// Dropping the result cancels a job that has not started.
+  [[nodiscard]] std::shared_ptr<const Job> post(std::function<void()> run);
+
+  /// Starts no more jobs. If one is still running at `deadline`, the thread is left to end by itself.
+  void stop(Instant deadline) noexcept;
+
+ private:
+  struct Queue;
+
+  static void work_through(Queue& queue) noexcept;
+
+  std::shared_ptr<Queue> queue_;
+  std::thread thread_;
+};
+
+}  // namespace observatory::detail
