@@ -1,6 +1,7 @@
 #include "phase_cells.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace observatory::detail::history {
 namespace {
@@ -9,6 +10,14 @@ namespace {
 namespace field {
 enum : Slot { self, calls, timed_calls, timed_ns, allocated, wait, open, max, over_budget, budget, present, count };
 }
+
+// A bucket's bound has five significant bits at most, so a shift and eight bits hold it exactly, in the same order.
+std::uint32_t key_of_bound(std::uint64_t le_ns) {
+  const auto shift = static_cast<std::uint32_t>(std::bit_width(le_ns >> 8U));
+  return shift << 8U | static_cast<std::uint32_t>(le_ns >> shift);
+}
+
+std::uint64_t bound_of_key(std::uint32_t key) { return std::uint64_t{key & 0xffU} << (key >> 8U); }
 
 }  // namespace
 
@@ -61,7 +70,7 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
     sample(phase.duration->buckets, path);
   }
   for (const PhaseCounter& counter : phase.counters) {
-    const std::uint64_t key = intern(counter.name);
+    const Slot key = intern(counter.name);
     auto known = std::find_if(path.counters.begin(), path.counters.end(), [key](Keyed one) { return one.key == key; });
     if (known == path.counters.end()) known = path.counters.insert(known, {key, paths.make()});
     paths[known->slot] = counter.value;
@@ -73,9 +82,10 @@ void PhaseCells::sample(const std::vector<DurationBucket>& buckets, Path& path) 
   path.buckets.reserve(buckets.size());
   auto known = path.buckets.begin();
   for (const DurationBucket& bucket : buckets) {
-    while (known != path.buckets.end() && known->key < bucket.le_ns) ++known;
-    if (known == path.buckets.end() || known->key != bucket.le_ns) {
-      known = path.buckets.insert(known, {bucket.le_ns, paths.make()});
+    const std::uint32_t key = key_of_bound(bucket.le_ns);
+    while (known != path.buckets.end() && known->key < key) ++known;
+    if (known == path.buckets.end() || known->key != key) {
+      known = path.buckets.insert(known, {key, paths.make()});
     }
     paths[known->slot] = bucket.count;
   }
@@ -101,12 +111,12 @@ std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& v
     if (get(field::timed_calls) != 0) {
       phase.duration = DurationStats{.count = get(field::timed_calls), .sum_ns = get(field::timed_ns)};
       if (get(field::max) != 0) phase.duration->max_ns = get(field::max);
-      for (const auto [bound, slot] : path->buckets) {
-        if (values[slot] != 0) phase.duration->buckets.push_back({bound, values[slot]});
+      for (const auto [key, slot] : path->buckets) {
+        if (values[slot] != 0) phase.duration->buckets.push_back({bound_of_key(key), values[slot]});
       }
     }
     for (const auto [key, slot] : path->counters) {
-      if (values[slot] != 0) phase.counters.push_back({std::string(name(static_cast<Slot>(key))), values[slot]});
+      if (values[slot] != 0) phase.counters.push_back({std::string(name(key)), values[slot]});
     }
     phase.children = children(*path, values);
     for (const PhaseStats& child : phase.children) phase.total_ns += child.total_ns;

@@ -32,7 +32,7 @@ class PhaseCells {
 
  private:
   struct Keyed {
-    std::uint64_t key;
+    std::uint32_t key;
     Slot slot;
   };
 

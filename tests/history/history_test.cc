@@ -1,0 +1,307 @@
+#include "history/history.h"
+
+#include <gtest/gtest.h>
+#include <observatory/report.h>
+
+#include <atomic>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <thread>
+
+namespace observatory::detail {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::uint64_t second_ns = 1'000'000'000;
+constexpr std::size_t roomy = std::size_t{16} << 20U;
+
+// tests/web/model.test.mjs holds the page to the same ids.
+const std::string id_of_path_a_b = "b3194a108338a321";
+const std::string id_of_name_b = "460c82bf5fc2f550";
+const std::string id_of_series_depth = "d226262357b16ccf";
+const std::string id_of_metric_hits = "3ed0720c57668aef";
+
+json ask(const History& history, const std::string& name, const std::map<std::string, std::string>& query = {}) {
+  return json::parse(history.json(name, query).value_or("null"));
+}
+
+json at(const History& history, const char* side, std::uint64_t ms) {
+  return ask(history, "at", {{side, std::to_string(ms)}});
+}
+
+json dump_of(const Snapshot& snapshot) {
+  Zone zone;
+  return json::parse(report(snapshot, zone, Format::json));
+}
+
+PhaseStats phase(const std::string& name, std::uint64_t self_ns, std::vector<PhaseStats> children = {}) {
+  PhaseStats made{.name = name, .calls = 1, .total_ns = self_ns, .self_ns = self_ns, .children = std::move(children)};
+  for (const PhaseStats& child : made.children) made.total_ns += child.total_ns;
+  return made;
+}
+
+Snapshot moment(std::uint64_t seconds, std::vector<PhaseStats> phases, std::vector<Metric> metrics = {}) {
+  return {.process = {"host", 7, 5000},
+          .clock = "manual",
+          .taken_unix_ms = static_cast<std::int64_t>(5000 + seconds * 1000),
+          .elapsed_ns = seconds * second_ns,
+          .phases = std::move(phases),
+          .metrics = std::move(metrics)};
+}
+
+Metric depth(double value) { return {.name = "depth", .type = MetricType::gauge, .series = {{.value = value}}}; }
+
+/// A counter with the series numbered `first` to `first + count`, each at `value`.
+Metric hits(std::uint64_t first, std::uint64_t count, std::uint64_t value) {
+  Metric metric{.name = "hits"};
+  for (auto i = first; i < first + count; ++i) metric.series.push_back({{{"id", std::to_string(i)}}, 0, value});
+  return metric;
+}
+
+/// Each of `paths` phases has 1,000 ns of self time in each second.
+Snapshot busy(std::uint64_t seconds, int paths, std::vector<Metric> metrics = {}) {
+  Snapshot made = moment(seconds, {}, std::move(metrics));
+  for (int i = 0; i < paths; ++i) made.phases.push_back(phase("p" + std::to_string(i), seconds * 1000));
+  return made;
+}
+
+/// A program whose every kind of number moves at random, and whose paths and series come and go.
+class RandomProgram {
+ public:
+  const Snapshot& next() {
+    now_ = moment(++seconds_, std::move(now_.phases), {depth(static_cast<double>(any(1000)) / 8 - 50)});
+    if (seconds_ % 16 == 1) now_.phases.push_back(phase("top" + std::to_string(seconds_), 0));
+    for (PhaseStats& top : now_.phases) move(top, 1);
+    now_.metrics.push_back(hits(seconds_ / 3, 4, random_()));
+    observed_ += any(3);
+    now_.metrics.push_back({"size", MetricType::histogram, "Of \"things\"", Unit::bytes});
+    now_.metrics.back().series.push_back({.labels = {{"a", ""}, {"b", "é"}},
+                                          .count = observed_ + seconds_,
+                                          .sum = static_cast<double>(observed_) * 0.1,
+                                          .buckets = {{1, observed_}, {infinity, seconds_}}});
+    return now_;
+  }
+
+ private:
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+
+  std::uint64_t any(std::uint64_t below) { return random_() % below; }
+
+  void move(PhaseStats& one, int level) {
+    if (level < 3 && one.children.size() < 2 && any(8) == 0) {
+      one.children.push_back(phase("p" + std::to_string(one.children.size()), 0));
+      one.children.back().overflow = any(4) == 0;
+    }
+    if (any(3) != 0) call(one);
+    one.total_ns = one.self_ns;
+    for (PhaseStats& child : one.children) {
+      move(child, level + 1);
+      one.total_ns += child.total_ns;
+    }
+  }
+
+  void call(PhaseStats& one) {
+    const std::uint64_t ns = (9 + any(8)) << (any(3) * 25);
+    one.calls += 1;
+    one.open = any(3);
+    one.self_ns += any(second_ns);
+    one.wait_ns += any(2);
+    one.budget_ns = 8;
+    one.over_budget_calls += any(2);
+    one.memory = MemoryStats{.allocated_bytes = one.calls * 64};
+    one.counters = {{"tokens", one.calls * 3}};
+    DurationStats& duration = one.duration ? *one.duration : one.duration.emplace();
+    duration.count += 1;
+    duration.sum_ns += ns;
+    duration.max_ns = std::max(ns, duration.max_ns.value_or(0));
+    auto bucket = duration.buckets.begin();
+    while (bucket != duration.buckets.end() && bucket->le_ns < ns) ++bucket;
+    if (bucket == duration.buckets.end() || bucket->le_ns != ns) bucket = duration.buckets.insert(bucket, {ns, 0});
+    bucket->count += 1;
+  }
+
+  std::mt19937_64 random_{5};
+  std::uint64_t seconds_ = 0;
+  std::uint64_t observed_ = 0;
+  Snapshot now_;
+};
+
+TEST(History, GivesBackEachKeptSampleExactlyWhateverTheCap) {
+  std::size_t cap = roomy;
+  for (const bool capped : {false, true}) {
+    History history(cap);
+    RandomProgram program;
+    std::map<std::uint64_t, Snapshot> given;
+    for (std::uint64_t s = 1; s <= 90; ++s) history.add(given[s * 1000] = program.next());
+    const json timeline = ask(history, "timeline");
+    EXPECT_EQ(timeline["coarsest"] > 1, capped);
+    EXPECT_LE(timeline["bytes"], cap);
+    ASSERT_GT(timeline["steps"].size(), 12U);
+    for (const json& step : timeline["steps"]) {
+      ASSERT_EQ(at(history, "before", step["from_ms"]), dump_of(given.at(step["from_ms"])));
+    }
+    EXPECT_EQ(at(history, "after", 90'000), dump_of(given.at(90'000)));
+    cap = timeline["bytes"].get<std::size_t>() * 4 / 5;
+  }
+}
+
+TEST(History, TimelineHasSelfTimeByNameInEachStep) {
+  History history(roomy);
+  history.add(moment(1, {phase("a", 10)}));
+  history.add(moment(2, {phase("a", 30, {phase("b\"\\\n", 50)}), phase("b\"\\\n", 7)}));
+  history.add(moment(4, {phase("a", 35, {phase("b\"\\\n", 50)}), phase("b\"\\\n", 7)}));
+  const json timeline = ask(history, "timeline");
+  EXPECT_EQ(timeline["steps"], json::parse(R"([
+      {"from_ms": 1000, "to_ms": 2000, "total_ns": 77, "self_ns": [["b\"\\\n", 57], ["a", 20]]},
+      {"from_ms": 2000, "to_ms": 4000, "total_ns": 5, "self_ns": [["a", 5]]}])"));
+  EXPECT_EQ(timeline["origin_unix_ms"], 5000);
+  EXPECT_EQ(timeline["scope"], "all");
+  EXPECT_EQ(ask(history, "timeline", {{"since", "2000"}})["steps"], json::array({timeline["steps"][1]}));
+}
+
+TEST(History, StepListsSixteenNamesAndTheTotalOfAll) {
+  History history(roomy);
+  history.add(busy(1, 40));
+  history.add(busy(2, 40));
+  const json step = ask(history, "timeline")["steps"][0];
+  EXPECT_EQ(step["self_ns"].size(), 16U);
+  EXPECT_EQ(step["total_ns"], 40'000);
+}
+
+TEST(History, TimeBetweenSamplesGivesTheOneOnThatSideOrTheNearest) {
+  History history(roomy);
+  EXPECT_EQ(at(history, "before", 5)["elapsed_ns"], 0);
+  for (std::uint64_t s = 1; s <= 3; ++s) history.add(busy(s, 1));
+  EXPECT_EQ(at(history, "before", 2999)["elapsed_ns"], 2 * second_ns);
+  EXPECT_EQ(at(history, "after", 1001)["elapsed_ns"], 2 * second_ns);
+  EXPECT_EQ(at(history, "after", 2000)["elapsed_ns"], 2 * second_ns);
+  EXPECT_EQ(at(history, "before", 0)["elapsed_ns"], second_ns);
+  EXPECT_EQ(at(history, "after", 99'000)["elapsed_ns"], 3 * second_ns);
+}
+
+TEST(History, TrendsFollowPathsNamesSeriesAndSums) {
+  History history(roomy);
+  history.add(moment(1, {}));
+  history.add(moment(2, {phase("a", 1, {phase("b", 20)}), phase("b", 3)}, {depth(-1.5), hits(0, 3, 10)}));
+  history.add(moment(3, {phase("a", 1, {phase("b", 25)}), phase("b", 4)},
+                     {depth(std::numeric_limits<double>::quiet_NaN()), hits(0, 3, 11)}));
+  const std::string ids = id_of_path_a_b + '-' + id_of_name_b + '-' + id_of_series_depth + '-' + id_of_metric_hits;
+  const json trends = ask(history, "trends", {{"ids", ids + "-abc"}});
+  EXPECT_EQ(trends["times_ms"], json({1000, 2000, 3000}));
+  EXPECT_EQ(trends["values"], json({{id_of_path_a_b, {0, 20, 25}},
+                                    {id_of_name_b, {0, 23, 29}},
+                                    {id_of_series_depth, {nullptr, -1.5, nullptr}},
+                                    {id_of_metric_hits, {0, 30, 33}}}));
+  EXPECT_EQ(ask(history, "trends", {{"ids", ids}, {"since", "2500"}})["times_ms"], json({2000, 3000}));
+}
+
+TEST(History, ClockThatStandsStillAddsToTheLastStep) {
+  History history(roomy);
+  history.add(moment(1, {}));
+  history.add(moment(2, {}, {hits(0, 1, 5)}));
+  history.add(moment(2, {}, {hits(0, 1, 8)}));
+  history.add(moment(3, {}, {hits(0, 1, 9)}));
+  EXPECT_EQ(ask(history, "trends", {{"ids", id_of_metric_hits}})["values"][id_of_metric_hits], json({0, 8, 9}));
+  EXPECT_EQ(ask(history, "timeline")["coarsest"], 1);
+}
+
+TEST(History, KeepsTenMinutesInFlatMemoryWhileSeriesComeAndGo) {
+  History history(roomy);
+  std::size_t settled = 0;
+  for (std::uint64_t s = 1; s <= 1400; ++s) {
+    history.add(busy(s, 1, {hits(s * 2, 2, s)}));
+    if (s == 700) settled = ask(history, "timeline", {{"since", "700000"}})["bytes"];
+  }
+  const json timeline = ask(history, "timeline");
+  EXPECT_EQ(timeline["steps"].size(), 600U);
+  EXPECT_EQ(timeline["first_ms"], 800'000);
+  EXPECT_EQ(timeline["shortened"], false);
+  EXPECT_LE(timeline["bytes"], settled + settled / 100);
+  EXPECT_EQ(at(history, "before", 900'000), dump_of(busy(900, 1, {hits(1800, 2, 900)})));
+}
+
+TEST(History, PastTheCapItGetsCoarserThenShorter) {
+  History twenty_steps(roomy);
+  for (std::uint64_t s = 1; s <= 21; ++s) twenty_steps.add(busy(s, 20));
+  const std::size_t cap = ask(twenty_steps, "timeline")["bytes"];
+  History history(cap);
+  bool was_only_coarser = false;
+  json timeline;
+  for (std::uint64_t s = 1; s <= 500; ++s) {
+    history.add(busy(s, 20));
+    timeline = ask(history, "timeline", {{"since", "999000"}});
+    ASSERT_LE(timeline["bytes"], cap);
+    ASSERT_EQ(timeline["shortened"], timeline["first_ms"] > 1000);
+    was_only_coarser |= timeline["coarsest"] > 1 && timeline["shortened"] == false;
+  }
+  EXPECT_TRUE(was_only_coarser);
+  EXPECT_EQ(timeline["shortened"], true);
+  EXPECT_LE(timeline["coarsest"], 30);
+  EXPECT_EQ(ask(history, "timeline", {{"since", "490000"}})["steps"].size(), 10U);
+}
+
+TEST(History, RemovedSeriesShortenItBeforeMetricsAreGivenUp) {
+  History history(100'000);
+  for (std::uint64_t s = 1; s <= 100; ++s) history.add(busy(s, 1, {hits(s * 20, 20, s)}));
+  const json timeline = ask(history, "timeline");
+  EXPECT_EQ(timeline["scope"], "all");
+  EXPECT_EQ(timeline["shortened"], true);
+  EXPECT_EQ(at(history, "before", 95'000), dump_of(busy(95, 1, {hits(1900, 20, 95)})));
+}
+
+TEST(History, TooManySeriesCostOnlyTheMetricsUntilTheyHalve) {
+  History history(50'000);
+  history.add(busy(1, 2, {hits(0, 5, 1)}));
+  for (std::uint64_t s = 2; s <= 3; ++s) history.add(busy(s, 2, {hits(0, 1000, s)}));
+  EXPECT_EQ(ask(history, "timeline")["scope"], "phases");
+  EXPECT_EQ(at(history, "before", 1000), dump_of(busy(1, 2)));
+  history.add(busy(4, 2, {hits(0, 5, 4)}));
+  EXPECT_EQ(ask(history, "timeline")["scope"], "all");
+  EXPECT_EQ(at(history, "before", 1000), dump_of(busy(4, 2, {hits(0, 5, 4)})));
+}
+
+TEST(History, TooManyPathsLeaveNothingAndItSaysSo) {
+  History history(50'000);
+  for (std::uint64_t s = 1; s <= 3; ++s) history.add(busy(s, 1000));
+  const json timeline = ask(history, "timeline");
+  EXPECT_EQ(timeline["scope"], "none");
+  EXPECT_EQ(timeline["bytes"], 0);
+  EXPECT_EQ(history.json("at", {{"before", "1"}}), std::nullopt);
+  EXPECT_EQ(ask(history, "trends", {{"ids", id_of_name_b}})["values"], json::object());
+}
+
+TEST(History, BadRequestsGetNothing) {
+  History history(roomy);
+  history.add(busy(1, 1));
+  EXPECT_EQ(history.json("other", {}), std::nullopt);
+  EXPECT_EQ(history.json("at", {}), std::nullopt);
+  for (const char* bad : {"", "-1", "1.5", "x", "1-", "99999999999999999999"}) {
+    EXPECT_EQ(history.json("at", {{"before", bad}}), std::nullopt) << bad;
+    EXPECT_EQ(history.json("timeline", {{"since", bad}}), std::nullopt) << bad;
+    EXPECT_EQ(history.json("trends", {{"ids", bad}}), std::nullopt) << bad;
+  }
+  std::string ids = "1";
+  for (int i = 1; i < 256; ++i) ids += "-1";
+  EXPECT_NE(history.json("trends", {{"ids", ids}}), std::nullopt);
+  EXPECT_EQ(history.json("trends", {{"ids", ids + "-1"}}), std::nullopt);
+}
+
+TEST(History, ReaderSeesWholeSamplesWhileAnotherThreadAdds) {
+  History history(30'000);
+  history.add(busy(1, 20));
+  std::atomic<bool> done = false;
+  std::thread adder([&] {
+    for (std::uint64_t s = 2; s <= 200; ++s) history.add(busy(s, 20));
+    done = true;
+  });
+  do {
+    const json then = at(history, "before", 100'000);
+    EXPECT_EQ(then, dump_of(busy(then["elapsed_ns"].get<std::uint64_t>() / second_ns, 20)));
+  } while (!done);
+  adder.join();
+}
+
+}  // namespace
+}  // namespace observatory::detail
