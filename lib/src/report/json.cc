@@ -1,4 +1,6 @@
 // The dump. It is a stored format: keys may be added, and none changes its meaning within a version.
+#include <cmath>
+
 #include "report/formats.h"
 #include "report/json_writer.h"
 
@@ -120,8 +122,10 @@ class Dump {
 
   void members(const Series& series, MetricType type) {
     object_field("labels", series.labels);
-    if (type == MetricType::counter) return json_.field("value", series.count);
-    if (type == MetricType::gauge) return json_.field("value", series.value);
+    // A counter of the host's own registry may hold a fraction.
+    const bool whole = series.value == std::floor(series.value);
+    if (type == MetricType::counter && whole) return json_.field("value", series.count);
+    if (type != MetricType::histogram) return json_.field("value", series.value);
     json_.field("count", series.count);
     json_.field("sum", series.sum);
     array_field("buckets", series.buckets);
