@@ -1,0 +1,54 @@
+# Recording and alerting rules for any job that exports Observatory's metrics. See server/docs/prometheus.md.
+groups:
+  - name: observatory-records
+    rules:
+      # Seconds a second: the number of threads that are in this phase on average.
+      - record: job_phase:observatory_phase_self_seconds:rate5m
+        expr: sum by (job, phase) (rate(observatory_phase_self_seconds_total[5m]))
+      - record: job_phase:observatory_phase_self_share:ratio_rate5m
+        expr: |
+          job_phase:observatory_phase_self_seconds:rate5m
+            / on (job) group_left
+          (sum by (job) (job_phase:observatory_phase_self_seconds:rate5m) > 0)
+      - record: job_phase:observatory_phase_calls:rate5m
+        expr: sum by (job, phase) (rate(observatory_phase_calls_total[5m]))
+      # The comparison drops the NaN of a phase with no call in the window.
+      - record: job_phase:observatory_phase_duration_seconds:p99_rate5m
+        expr: |
+          histogram_quantile(0.99, sum by (job, phase, le) (rate(observatory_phase_duration_seconds_bucket[5m]))) >= 0
+      - record: job_phase:observatory_phase_over_budget_calls:ratio_rate5m
+        expr: |
+          sum by (job, phase) (rate(observatory_phase_over_budget_calls_total[5m]))
+            /
+          (sum by (job, phase) (rate(observatory_phase_duration_seconds_count[5m])) > 0)
+
+  - name: observatory-alerts
+    rules:
+      - alert: ObservatoryPhaseStalled
+        expr: observatory_phase_stalled_threads > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ $labels.instance }} has {{ $value }} thread(s) in "{{ $labels.phase }}" past its budget'
+          description: The threads view of its /stats page shows what each one is inside.
+      # The 99th percentile is over the budget when more than 1% of calls are. Counting them needs no interpolation.
+      - alert: ObservatoryP99OverBudget
+        expr: job_phase:observatory_phase_over_budget_calls:ratio_rate5m > 0.01
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of "{{ $labels.phase }}" calls in {{ $labels.job }} are over budget'
+          description: Compare the self time of the phases inside it with an earlier window.
+      # A kind has no series until it first happens, and increase() does not see a series appear.
+      - alert: ObservatoryProblem
+        expr: |
+          increase(observatory_problems_total[15m]) > 0
+            or
+          (observatory_problems_total unless last_over_time(observatory_problems_total[15m] offset 15m))
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} reports the problem {{ $labels.kind }}'
+          description: Its /stats page names the culprit and the remedy.
