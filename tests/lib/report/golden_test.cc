@@ -32,12 +32,13 @@ void expect_golden_reports() {
 TEST(Report, EachFormatMatchesItsGoldenFile) { expect_golden_reports(); }
 
 TEST(Report, IgnoresTheHostsLocaleAndLeavesItAlone) {
-  const std::filesystem::path folder = std::filesystem::current_path() / "locales";
-  std::filesystem::create_directories(folder);
-  const std::string make_locale = "localedef -i de_DE -f ISO-8859-1 '" + (folder / "de_DE").string() + "'";
+  std::string folder = ::testing::TempDir() + "locales-XXXXXX";
+  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const std::string make_locale = "localedef -i de_DE -f ISO-8859-1 '" + folder + "/de_DE'";
   ASSERT_EQ(std::system(make_locale.c_str()), 0) << "this needs the package 'locales'";
   setenv("LOCPATH", folder.c_str(), 1);
   ASSERT_NE(std::setlocale(LC_ALL, "de_DE"), nullptr);
+  std::filesystem::remove_all(folder);
   struct Comma : std::numpunct<char> {
     [[nodiscard]] char do_decimal_point() const override { return ','; }
   };
