@@ -31,7 +31,7 @@ std::string identity_of(const Series& series) {
   return identity;
 }
 
-/// Calls `subtract(item, its earlier self)` where there is one. Lists in the same order need no index.
+/// Calls `subtract(item, its earlier self)`, which is empty for a new item. Lists in the same order need no index.
 template <class Item, class Subtract>
 void for_each_pair(std::vector<Item>& items, const std::vector<Item>& earlier, Subtract subtract) {
   std::unordered_map<decltype(identity_of(earlier[0])), std::size_t> index;
@@ -43,7 +43,10 @@ void for_each_pair(std::vector<Item>& items, const std::vector<Item>& earlier, S
         index.emplace(identity_of(earlier[i]), i);
       }
       const auto found = index.find(identity);
-      if (found == index.end()) continue;
+      if (found == index.end()) {
+        subtract(item, Item{});
+        continue;
+      }
       next = found->second;
     }
     subtract(item, earlier[next++]);
@@ -55,8 +58,10 @@ void subtract_duration(DurationStats& duration, const DurationStats& earlier, Ex
   for_each_pair(duration.buckets, earlier.buckets,
                 [](DurationBucket& bucket, const DurationBucket& before) { take_off(bucket.count, before.count); });
   std::erase_if(duration.buckets, [](const DurationBucket& bucket) { return bucket.count == 0; });
-  const bool rose = earlier.max_ns && duration.max_ns > earlier.max_ns;
-  const bool in_window = !duration.buckets.empty() && duration.max_ns <= duration.buckets.back().le_ns;
+  const bool rose = earlier.count == 0 || (earlier.max_ns && duration.max_ns > earlier.max_ns);
+  // A call that ends during a reset() can be on one side of it for its bucket and on the other for the maximum.
+  const bool in_window = !duration.buckets.empty() && duration.max_ns &&
+                         bin_le_ns(bin_of(*duration.max_ns)) == duration.buckets.back().le_ns;
   if (!in_window || (cover == ExtremesCover::all_time && !rose)) duration.max_ns.reset();
   summarize(duration);
 }
@@ -75,7 +80,8 @@ void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover 
                             &PhaseStats::over_budget_calls}) {
     take_off(phase.*figure, earlier.*figure);
   }
-  if (phase.duration && earlier.duration) subtract_duration(*phase.duration, *earlier.duration, cover);
+  const DurationStats none;
+  if (phase.duration) subtract_duration(*phase.duration, earlier.duration ? *earlier.duration : none, cover);
   if (phase.duration && phase.duration->count == 0) phase.duration.reset();
   if (phase.memory && earlier.memory) subtract_memory(*phase.memory, *earlier.memory, cover);
   if (phase.memory && phase.memory->allocated_bytes == 0 && !phase.memory->peak_bytes) phase.memory.reset();

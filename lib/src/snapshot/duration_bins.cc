@@ -30,7 +30,6 @@ void summarize(DurationStats& duration) noexcept {
   duration.count = 0;
   for (const DurationBucket& bucket : duration.buckets) duration.count += bucket.count;
   if (duration.count == 0) return;
-  if (duration.max_ns && *duration.max_ns < shortest_in(duration.buckets.back().le_ns)) duration.max_ns.reset();
   duration.p50_ns = percentile(duration, 50);
   duration.p90_ns = percentile(duration, 90);
   duration.p99_ns = percentile(duration, 99);

@@ -32,7 +32,7 @@ inline std::uint64_t bin_le_ns(std::uint32_t bin) noexcept {
   return exponent >= 4 ? (step + 1) << (exponent - 4) : ((step << exponent) / 8 + 1) / 2;
 }
 
-/// Fills in `count` and the percentiles from the buckets, and drops a maximum that is below the highest of them.
+/// Fills in `count` and the percentiles from the buckets and the maximum.
 void summarize(DurationStats& duration) noexcept;
 
 }  // namespace observatory::detail

@@ -1,0 +1,73 @@
+#include <memory_resource>
+
+#include "readings.h"
+
+namespace observatory {
+namespace {
+
+TEST(Memory, PeaksFollowTheRule) {
+  // With a live, allocate b, free everything, allocate c: b+c, max(b, c-a), max(a+b, c).
+  const auto run = [](std::string_view name, std::size_t a, std::size_t b, std::size_t c) {
+    record_allocation(a);
+    Phase phase(name);
+    record_allocation(b);
+    record_free(a + b);
+    record_allocation(c);
+    const std::string while_open = memory(row({name}));
+    phase.end();
+    record_free(c);
+    EXPECT_EQ(memory(row({name})), while_open);
+    return while_open;
+  };
+  EXPECT_EQ(run("first is higher", 100, 50, 120), "170/50/150");
+  EXPECT_EQ(run("second is higher", 100, 50, 400), "450/300/400");
+}
+
+TEST(Memory, IncludesChildrenAndNamesTheRunWithTheHighestPeak) {
+  for (const auto& [file, bytes] : {std::pair("small.h", 10U), {"large.h", 500U}, {"medium.h", 90U}}) {
+    const Phase compile("compile");
+    compile.set_detail(file);
+    Zone zone;
+    EXPECT_NE(zone.allocate(1), nullptr);
+    OBS_PHASE("parse");
+    EXPECT_NE(zone.allocate(bytes), nullptr);
+  }
+  EXPECT_EQ(memory(row({"compile"})), "603/501/501 large.h");
+  EXPECT_EQ(memory(row({"compile", "parse"})), "600/500/501 large.h");
+}
+
+TEST(Memory, RunningPhasesShowThePeaksOfThoseInsideThem) {
+  const Phase outer("outer");
+  outer.set_detail("main.cc");
+  OBS_PHASE("inner");
+  record_allocation(70);
+  record_free(70);
+  EXPECT_EQ(memory(row({"outer"})), "70/70/70 main.cc");
+  EXPECT_EQ(memory(row({"outer", "inner"})), "70/70/70 main.cc");
+}
+
+TEST(Memory, FreeingOnAnotherThreadMakesNothingNegative) {
+  {
+    OBS_PHASE("producer");
+    record_allocation(1000);
+  }
+  std::thread([] {
+    OBS_PHASE("consumer");
+    record_free(1000);
+    record_allocation(10);
+  }).join();
+  EXPECT_EQ(memory(row({"producer"})), "1000/1000/1000");
+  EXPECT_EQ(memory(row({"consumer"})), "10/10/10");
+}
+
+TEST(Memory, ReportIsNotCharged) {
+  {
+    OBS_PHASE("reporting");
+    Zone zone;
+    EXPECT_THAT(std::string(report(snapshot(), zone)), HasSubstr("reporting"));
+  }
+  EXPECT_EQ(memory(row({"reporting"})), "-");
+}
+
+}  // namespace
+}  // namespace observatory

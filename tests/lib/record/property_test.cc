@@ -1,0 +1,236 @@
+// Seeded random programs, run on the library and on the model side by side.
+#include <array>
+#include <memory>
+#include <numeric>
+#include <random>
+
+#include "model.h"
+#include "readings.h"
+#include "worker.h"
+
+namespace observatory {
+namespace {
+
+/// The figures of each path that has any, by "path figure".
+using Figures = std::map<std::string, std::uint64_t>;
+
+void put(Figures& figures, const std::string& key, std::uint64_t value) {
+  if (value != 0) figures[key] += value;
+}
+
+std::string joined(const model::Path& path) {
+  std::string text;
+  for (const std::string& name : path) text += (text.empty() ? "" : "/") + name;
+  return text;
+}
+
+Figures figures_of(const model::Ledger& ledger) {
+  Figures figures;
+  for (const auto& [path, row] : ledger) {
+    const std::string key = joined(path);
+    put(figures, key + " calls", row.calls);
+    put(figures, key + " self", row.self_ns);
+    put(figures, key + " wait", row.wait_ns);
+    put(figures, key + " tokens", row.tokens);
+    put(figures, key + " timed", row.durations.size());
+    put(figures, key + " sum", std::accumulate(row.durations.begin(), row.durations.end(), std::uint64_t{0}));
+    if (!row.durations.empty()) put(figures, key + " max", *std::ranges::max_element(row.durations));
+    for (model::Path above = path; !above.empty(); above.pop_back()) {
+      put(figures, joined(above) + " total", row.self_ns);
+      put(figures, joined(above) + " bytes", row.own_bytes);
+    }
+  }
+  return figures;
+}
+
+Figures figures_of(const Snapshot& from) {
+  Figures figures;
+  for_each_row(from.phases, [&](const std::string& key, const PhaseStats& phase) {
+    const DurationStats duration = phase.duration.value_or(DurationStats{});
+    const MemoryStats bytes = phase.memory.value_or(MemoryStats{});
+    put(figures, key + " calls", phase.calls);
+    put(figures, key + " open", phase.open);
+    put(figures, key + " self", phase.self_ns);
+    put(figures, key + " total", phase.total_ns);
+    put(figures, key + " wait", phase.wait_ns);
+    put(figures, key + " tokens", phase.counters.empty() ? 0 : phase.counters[0].value);
+    put(figures, key + " timed", duration.count);
+    put(figures, key + " sum", duration.sum_ns);
+    put(figures, key + " max", duration.max_ns.value_or(0));
+    put(figures, key + " bytes", bytes.allocated_bytes);
+    put(figures, key + " peak", bytes.peak_bytes.value_or(0));
+    put(figures, key + " absolute", bytes.absolute_peak_bytes.value_or(0));
+  });
+  return figures;
+}
+
+/// Compares all figures but the kinds in `unmodelled`, and names the first that differs.
+void expect_same(const char* view, Figures actual, Figures expected, std::initializer_list<const char*> unmodelled) {
+  for (const char* kind : unmodelled) {
+    for (Figures* side : {&actual, &expected})
+      std::erase_if(*side, [&](auto& one) { return one.first.ends_with(kind); });
+  }
+  for (const Figures& side : {actual, expected}) {
+    for (const auto& figure : side) ASSERT_EQ(actual[figure.first], expected[figure.first]) << view << figure.first;
+  }
+}
+
+/// One open call in the library. It is exactly one of these.
+struct Opened {
+  std::unique_ptr<Phase> phase{};
+  std::unique_ptr<Task> task{};
+  std::unique_ptr<Capture> capture{};
+};
+
+class RandomProgram : public Timed, public ::testing::WithParamInterface<int> {
+ protected:
+  static constexpr std::size_t thread_count = 3;
+
+  RandomProgram() {
+    set_limits({.depth = model::depth_limit, .repeats = model::repeat_limit});
+    model_.threads.resize(thread_count);
+  }
+
+  std::uint64_t below(std::size_t limit) { return random_() % limit; }
+
+  void step(std::size_t thread) {
+    model::Strand& strand = model_.threads[thread];
+    const std::uint64_t amount = 1 + below(std::size_t{1} << below(20));
+    const std::uint64_t choice = below(100);
+    if (choice < 48) return below(10) >= strand.calls.size() ? enter(thread) : leave(thread);
+    if (choice < 56) return suspend(thread);
+    if (choice < 59) return resume(thread);
+    if (choice < 62) {
+      contexts_.emplace_back(current_context(), strand.path());
+    } else if (choice < 76) {
+      pass(std::chrono::nanoseconds(amount));
+      model_.advance(amount);
+    } else if (choice < 84) {
+      OBS_PHASE_COUNT("tokens", amount);
+      model_.count(strand, amount);
+    } else if (choice < 92) {
+      record_allocation(amount);
+      model_.allocate(strand, amount);
+    } else {
+      record_free(amount);
+      model::Process::free(strand, amount);
+    }
+  }
+
+  void enter(std::size_t thread) {
+    model::Strand& strand = model_.threads[thread];
+    const std::string name(1, static_cast<char>('a' + below(3)));
+    const bool elsewhere = below(8) == 0;
+    const auto [context, parent] =
+        elsewhere ? contexts_[below(contexts_.size())] : std::pair(current_context(), strand.path());
+    const std::uint64_t kind = below(6);
+    Opened& opened = stacks_[thread].emplace_back();
+    if (kind == 0) {
+      opened.task = elsewhere ? std::make_unique<Task>(context, name) : std::make_unique<Task>(name);
+    } else if (kind == 1) {
+      opened.capture = elsewhere ? std::make_unique<Capture>(context, name) : std::make_unique<Capture>(name);
+    } else {
+      opened.phase = elsewhere ? std::make_unique<Phase>(context, name) : std::make_unique<Phase>(name);
+    }
+    model_.enter(strand, parent, name, kind == 1);
+  }
+
+  void leave(std::size_t thread) {
+    if (const std::optional<model::Ledger> run = model_.leave(model_.threads[thread])) {
+      expect_same("capture: ", figures_of(stacks_[thread].back().capture->finish()), figures_of(*run),
+                  {"wait", "timed", "sum", "max", "peak", "absolute"});
+    }
+    stacks_[thread].pop_back();
+  }
+
+  void suspend(std::size_t thread) {
+    std::vector<Opened>& stack = stacks_[thread];
+    const std::size_t depth = below(stack.size() + 1);
+    if (depth == stack.size() || !stack[depth].task) return;
+    stack[depth].task->suspend();
+    model_.suspend(model_.threads[thread], depth);
+    suspended_.emplace_back(std::make_move_iterator(stack.begin() + static_cast<std::ptrdiff_t>(depth)),
+                            std::make_move_iterator(stack.end()));
+    stack.resize(depth);
+  }
+
+  void resume(std::size_t thread) {
+    if (suspended_.empty() || below(3) != 0) return;
+    resume_oldest(thread);
+  }
+
+  void resume_oldest(std::size_t thread) {
+    suspended_.front()[0].task->resume();
+    model_.resume(model_.threads[thread]);
+    std::ranges::move(suspended_.front(), std::back_inserter(stacks_[thread]));
+    suspended_.pop_front();
+  }
+
+  void check() {
+    const auto expected = [&](const model::Ledger& ledger) {
+      Figures figures = figures_of(ledger);
+      for (const auto& [path, open] : model_.open_calls()) put(figures, joined(path) + " open", open);
+      for (const auto& [path, peaks] : model_.peaks()) {
+        put(figures, joined(path) + " peak", peaks.above_start);
+        put(figures, joined(path) + " absolute", peaks.absolute);
+      }
+      return figures;
+    };
+    const Snapshot now = snapshot({.slowest = false});
+    expect_same("since start: ", figures_of(now.since_start ? *now.since_start : now), expected(model_.since_start),
+                {});
+    expect_same("since reset: ", figures_of(now), expected(model_.since_reset), {"peak", "absolute"});
+    expect_same("window: ", figures_of(now - mark_), expected(model_.since_mark), {"max", "peak", "absolute"});
+    if (below(3) == 0) {
+      mark_ = now;
+      model_.since_mark.clear();
+    }
+    if (below(4) == 0) {
+      reset();
+      model_.since_reset.clear();
+    }
+  }
+
+  void finish(std::size_t thread) {
+    while (!suspended_.empty()) resume_oldest(thread);
+    while (!stacks_[thread].empty()) leave(thread);
+  }
+
+  void replace(std::size_t thread) {
+    workers_[thread]->run([&] { finish(thread); });
+    workers_[thread].emplace();
+    model_.threads[thread] = {};
+  }
+
+  std::array<std::optional<Worker>, thread_count> workers_;
+
+ private:
+  std::mt19937_64 random_{static_cast<std::uint64_t>(GetParam())};
+  model::Process model_;
+  std::array<std::vector<Opened>, thread_count> stacks_;
+  std::list<std::vector<Opened>> suspended_;
+  std::vector<std::pair<Context, model::Path>> contexts_{1};
+  Snapshot mark_;
+};
+
+TEST_P(RandomProgram, AgreesWithTheModel) {
+  for (std::optional<Worker>& worker : workers_) worker.emplace();
+  for (int round = 0; round < 250 && !HasFailure(); ++round) {
+    const std::size_t thread = below(thread_count);
+    workers_[thread]->run([&] {
+      for (int steps = 0; steps < 12; ++steps) step(thread);
+    });
+    if (below(8) == 0) check();
+    if (below(40) == 0) replace(thread);
+  }
+  for (std::size_t thread = 0; thread < thread_count; ++thread) replace(thread);
+  check();
+  for (const Problem& problem : snapshot({.since_start = true}).problems) {
+    EXPECT_THAT(problem.kind, ::testing::AnyOf("depth_limit", "repeat_limit"));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram, ::testing::Range(1, 7));
+
+}  // namespace
+}  // namespace observatory
