@@ -8,7 +8,7 @@ groups:
       - record: job_phase:observatory_phase_self_share:ratio_rate5m
         expr: |
           job_phase:observatory_phase_self_seconds:rate5m
-            / on (job) group_left
+            / on (job) group_left ()
           (sum by (job) (job_phase:observatory_phase_self_seconds:rate5m) > 0)
       - record: job_phase:observatory_phase_calls:rate5m
         expr: sum by (job, phase) (rate(observatory_phase_calls_total[5m]))
