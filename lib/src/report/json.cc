@@ -1,8 +1,7 @@
 // The dump. It is a stored format: keys may be added, and none changes its meaning within a version.
-#include <cmath>
-
 #include "report/formats.h"
 #include "report/json_writer.h"
+#include "report/quantity.h"
 
 namespace observatory::detail {
 namespace {
@@ -122,9 +121,7 @@ class Dump {
 
   void members(const Series& series, MetricType type) {
     object_field("labels", series.labels);
-    // A counter of the host's own registry may hold a fraction.
-    const bool whole = series.value == std::floor(series.value);
-    if (type == MetricType::counter && whole) return json_.field("value", series.count);
+    if (type == MetricType::counter && is_whole(series)) return json_.field("value", series.count);
     if (type != MetricType::histogram) return json_.field("value", series.value);
     json_.field("count", series.count);
     json_.field("sum", series.sum);

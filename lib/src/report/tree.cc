@@ -112,8 +112,9 @@ void add_series_row(TextTable& table, const Metric& metric, const Series& series
 
   // A histogram's value and rate are those of its observations, which have no unit.
   const Unit unit = metric.type == MetricType::counter ? metric.unit : Unit::none;
-  const auto count = static_cast<double>(series.count);
-  const std::string value = count_in_unit(series.count, unit);
+  const bool whole = metric.type == MetricType::histogram || is_whole(series);
+  const double count = whole ? static_cast<double>(series.count) : series.value;
+  const std::string value = whole ? count_in_unit(series.count, unit) : in_unit(count, unit, exact_number);
   const std::string rate =
       elapsed_ns == 0 ? "" : in_unit(1e9 * count / static_cast<double>(elapsed_ns), unit, rounded_number) + "/s";
   if (metric.type == MetricType::counter || series.count == 0) return table.add({title, value, rate});

@@ -106,6 +106,12 @@ TEST(TreeReport, PhaseCountersScaleByTheirMetricsUnit) {
   EXPECT_THAT(text_of(snapshot, {.filter = "read"}), HasSubstr("input 3.00 KiB (1.50 KiB/ms)"));
 }
 
+TEST(TreeReport, HostsCounterKeepsItsFraction) {
+  const Snapshot snapshot{.elapsed_ns = 500000000,
+                          .metrics = {{"c", MetricType::counter, "", Unit::none, {{.value = 1.5, .count = 1}}}}};
+  EXPECT_THAT(fields_of(text_of(snapshot, {})).back(), ElementsAre("c", "1.5", "3.00/s"));
+}
+
 TEST(TreeReport, OverheadIsCallsTimesCost) {
   const Snapshot snapshot{.phase_cost_ns = 25, .phases = {phase_of("a", 100, 500000, {phase_of("_b", 300, 500000)})}};
   EXPECT_THAT(text_of(snapshot, {}),
