@@ -8,7 +8,8 @@ COPY CMakeLists.txt /src/
 COPY lib /src/lib
 COPY server /src/server
 COPY web/src /src/web/src
-RUN cmake -S /src -B /build -G Ninja -DOBSERVATORY_BUILD_TESTS=OFF -DCMAKE_UNITY_BUILD=ON \
+RUN cmake -S /src -B /build -G Ninja -DOBSERVATORY_BUILD_TESTS=OFF \
+      -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
  && cmake --build /build --target observatory-demo \
  && strip /build/observatory-demo
 
