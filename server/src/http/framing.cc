@@ -107,12 +107,14 @@ Framer& the_framer() {
 }
 
 // At load, no thread of the host's can see SIGPIPE change, or fork() in the middle of a static's construction.
-[[gnu::constructor]] void prepare_framing_at_load() noexcept {
+[[maybe_unused]] const bool framing_prepared_at_load = []() noexcept {
   try {
     prepare_framing();
-  } catch (const std::bad_alloc&) {  // serve() tries again.
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;  // serve() tries again.
   }
-}
+}();
 
 }  // namespace
 

@@ -64,8 +64,11 @@ void Exchange::route() {
     const auto content = page_file(file);
     if (!content) refuse_path(path);
     answer(page_file_type(file), std::string(*content));
+  } else if (path.starts_with(internal_prefix) && !site_->history) {
+    // This is how the page asks whether there is one, and a 404 would be an error in the browser's console.
+    if (path != "/stats/internal/timeline") throw Refusal(404, "This server keeps no history.");
+    answer(json_type, "");
   } else if (path.starts_with(internal_prefix)) {
-    if (!site_->history) throw Refusal(404, "This server keeps no history.");
     route_ = Route::history;
   } else if (path == "/stats.json" || path == "/stats.pprof") {
     route_ = path == "/stats.json" ? Route::json : Route::pprof;
@@ -84,8 +87,7 @@ void Exchange::route() {
 void Exchange::step() noexcept {
   try {
     if (route_ == Route::metrics) {
-      answer("text/plain; version=0.0.4; charset=utf-8",
-             exposition(snapshot({.since_start = true, .slowest = false}), site_->prometheus));
+      answer("text/plain; version=0.0.4; charset=utf-8", scrape(site_->prometheus));
     } else if (route_ == Route::history) {
       answer_from_history();
     } else if (window().count() == 0) {
