@@ -2,10 +2,8 @@
 
 #include <observatory/report.h>
 
-#include <algorithm>
-#include <iterator>
 #include <memory>
-#include <utility>
+#include <vector>
 
 #include "record/unobserved.h"
 
@@ -29,43 +27,23 @@ bool name_matches(std::string_view name, std::string_view filter) noexcept {
   return name.ends_with(filter);
 }
 
-std::vector<PhaseStats> matching_phases(const std::vector<PhaseStats>& phases, std::string_view filter) {
-  std::vector<PhaseStats> kept;
-  for (const PhaseStats& phase : phases) {
-    if (name_matches(phase.name, filter)) {
-      kept.push_back(phase);
-    } else if (auto children = matching_phases(phase.children, filter); !children.empty()) {
-      // Field by field, since copying the subtree at each level would be quadratic in the depth.
-      kept.push_back({phase.name, phase.calls, phase.open, phase.total_ns, phase.self_ns, phase.wait_ns,
-                      phase.budget_ns, phase.over_budget_calls, phase.overflow, phase.duration, phase.memory,
-                      phase.counters, std::move(children)});
-    }
+void drop_unmatched_phases(std::vector<PhaseStats>& phases, std::string_view filter) {
+  for (PhaseStats& phase : phases) {
+    if (!name_matches(phase.name, filter)) drop_unmatched_phases(phase.children, filter);
   }
-  return kept;
-}
-
-template <class Named>
-std::vector<Named> matching_entries(const std::vector<Named>& entries, std::string_view filter) {
-  std::vector<Named> kept;
-  std::copy_if(entries.begin(), entries.end(), std::back_inserter(kept),
-               [filter](const Named& entry) { return name_matches(entry.name, filter); });
-  return kept;
+  std::erase_if(phases, [filter](const PhaseStats& phase) {
+    return phase.children.empty() && !name_matches(phase.name, filter);
+  });
 }
 
 }  // namespace
 
-Snapshot detail::keep_matching(const Snapshot& snapshot, std::string_view filter) {
-  return {.process = snapshot.process,
-          .clock = snapshot.clock,
-          .taken_unix_ms = snapshot.taken_unix_ms,
-          .elapsed_ns = snapshot.elapsed_ns,
-          .resets = snapshot.resets,
-          .phase_cost_ns = snapshot.phase_cost_ns,
-          .phases = matching_phases(snapshot.phases, filter),
-          .metrics = matching_entries(snapshot.metrics, filter),
-          .threads = snapshot.threads,
-          .slowest = matching_entries(snapshot.slowest, filter),
-          .problems = snapshot.problems};
+Snapshot detail::keep_matching(Snapshot snapshot, std::string_view filter) {
+  const auto unmatched = [filter](const auto& entry) { return !name_matches(entry.name, filter); };
+  drop_unmatched_phases(snapshot.phases, filter);
+  std::erase_if(snapshot.metrics, unmatched);
+  std::erase_if(snapshot.slowest, unmatched);
+  return snapshot;
 }
 
 Snapshot filtered(const Snapshot& snapshot, std::string_view filter) noexcept {

@@ -6,7 +6,7 @@
 
 namespace observatory::detail {
 
-/// As filtered(), but it leaves out Snapshot::since_start and throws std::bad_alloc when memory runs out.
-Snapshot keep_matching(const Snapshot& snapshot, std::string_view filter);
+/// As filtered(), but it leaves Snapshot::since_start as it is.
+Snapshot keep_matching(Snapshot snapshot, std::string_view filter);
 
 }  // namespace observatory::detail

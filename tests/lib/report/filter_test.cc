@@ -37,6 +37,12 @@ TEST(Filter, MatchKeepsItsAncestorsAndDescendantsWithTheirNumbers) {
   EXPECT_EQ(text_of(sample_snapshot(), {Format::json, "parse"}), json);
 }
 
+TEST(Filter, AncestorKeepsWhatTheDumpDoesNotShow) {
+  Snapshot whole{.phases = {phase_of("outer", 1, 1, {phase_of("inner", 1, 1)})}};
+  whole.phases[0].id = 7;
+  EXPECT_EQ(filtered(whole, "inner").phases.at(0).id, 7U);
+}
+
 TEST(Filter, AppliesToMetricsAndToTheViewSinceTheStart) {
   Snapshot whole = sample_snapshot();
   whole.since_start = std::make_shared<const Snapshot>(sample_snapshot());
