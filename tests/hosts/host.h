@@ -1,5 +1,5 @@
 // What the host programs share. They use no test framework, whose own statics, threads and allocations would be in
-// the way. Include it in one source of a program.
+// the way.
 #pragma once
 
 #include <observatory/observatory.h>
@@ -25,7 +25,7 @@ inline void check(bool holds, const char* text, int line) {
   std::fprintf(stderr, "line %d: failed: %s\n", line, text);
   std::_Exit(1);
 }
-#define CHECK(...) check(__VA_ARGS__, #__VA_ARGS__, __LINE__)
+#define CHECK(...) check(static_cast<bool>(__VA_ARGS__), #__VA_ARGS__, __LINE__)
 
 struct HostCase {
   HostCase(std::string_view its_name, void (*its_run)()) : name(its_name), run(its_run), next(first) { first = this; }

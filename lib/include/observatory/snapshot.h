@@ -165,7 +165,7 @@ struct ProcessInfo {
 /// All strings in one that the library made are valid UTF-8 without NUL.
 struct OBS_DETAIL_API Snapshot {
   ProcessInfo process{};
-  std::string clock{};  ///< "tsc", "steady", "cpu", "sampled" or "manual".
+  std::string clock{};  ///< "tsc", "steady", "cpu", "sampled" or "manual". Empty if memory ran out.
   std::int64_t taken_unix_ms = 0;
   std::uint64_t elapsed_ns = 0;  ///< The span covered.
   std::uint64_t resets = 0;

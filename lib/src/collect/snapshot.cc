@@ -67,6 +67,7 @@ Snapshot failed_snapshot() noexcept {
     result.problems = list_problems();
     describe_process(result);
   });
+  result.clock.clear();
   return result;
 }
 

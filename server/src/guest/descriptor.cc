@@ -31,7 +31,7 @@ Descriptor Descriptor::opened_by(Open open) {
   Descriptor opened;
   int error = 0;
   {
-    const auto no_fork = hold_off_fork();
+    const NoFork no_fork;
     entry->number = above_standard_streams(open());
     error = errno;
     if (entry->number >= 0) {
@@ -64,13 +64,13 @@ void Descriptor::close_all_in_child() noexcept {
 }
 
 void Descriptor::disown() noexcept {
-  const auto no_fork = hold_off_fork();
+  const NoFork no_fork;
   if (entry_) entry_->number = -1;
 }
 
 void Descriptor::Closer::operator()(Entry* entry) const noexcept {
   const std::unique_ptr<Entry> freed_after_unlocking(entry);
-  const auto no_fork = hold_off_fork();
+  const NoFork no_fork;
   (entry->previous != nullptr ? entry->previous->next : first_) = entry->next;
   if (entry->next != nullptr) entry->next->previous = entry->previous;
   if (entry->number >= 0) ::close(entry->number);

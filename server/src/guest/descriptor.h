@@ -38,7 +38,7 @@ class Descriptor {
   template <class Open>
   static Descriptor opened_by(Open open);
 
-  static inline Entry* first_ = nullptr;  ///< Of all that are open. Guarded by hold_off_fork().
+  static inline Entry* first_ = nullptr;  ///< Of all that are open. Guarded by NoFork.
   std::unique_ptr<Entry, Closer> entry_;
 };
 

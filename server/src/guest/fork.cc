@@ -28,7 +28,7 @@ void enter_child() noexcept {
 
 }  // namespace
 
-std::unique_lock<std::mutex> hold_off_fork() noexcept { return std::unique_lock(fork_mutex); }
+NoFork::NoFork() noexcept : lock_(fork_mutex) {}
 
 Birthplace::Birthplace() noexcept : pid_(::getpid()), forks_(forks_so_far) {}
 

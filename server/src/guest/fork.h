@@ -6,10 +6,19 @@
 #include <cstdint>
 #include <mutex>
 
+#include "guest/signals_held_back.h"
+
 namespace observatory::detail {
 
-/// No fork() happens while this is held. Never allocate or block under it.
-[[nodiscard]] std::unique_lock<std::mutex> hold_off_fork() noexcept;
+/// No fork() happens while one lives. Never allocate or block under it.
+class NoFork {
+ public:
+  NoFork() noexcept;
+
+ private:
+  SignalsHeldBack held_back_;
+  std::lock_guard<std::mutex> lock_;
+};
 
 /// Remembers the process that made it. Threads: any.
 class Birthplace {

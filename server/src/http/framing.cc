@@ -56,6 +56,9 @@ class Framer final : public httplib::Server {
       out.body.swap(current_->body);
       return HandlerResponse::Handled;
     });
+    // Left to itself, cpp-httplib would answer with the exception's text.
+    set_exception_handler(
+        [](const auto& /*request*/, auto& /*out*/, const auto& /*error*/) { throw std::bad_alloc(); });
     // The headers are settled by now. Taking the body back saves copying it.
     set_post_routing_handler([](const httplib::Request& /*request*/, httplib::Response& out) {
       out.body.swap(current_->body);

@@ -7,6 +7,7 @@
 #include "prometheus/mapping.h"
 #include "prometheus/scrape_cost.h"
 #include "prometheus/text_format.h"
+#include "routes/whole_snapshot.h"
 
 namespace observatory::detail {
 namespace {
@@ -32,7 +33,7 @@ std::size_t expected_body_bytes(const Snapshot& snapshot, const PrometheusOption
 
 std::string scrape(const PrometheusOptions& options) {
   const ScrapeTimer timer;
-  return exposition(snapshot({.since_start = true, .slowest = false}), options);
+  return exposition(whole(snapshot({.since_start = true, .slowest = false})), options);
 }
 
 std::string exposition(const Snapshot& snapshot, const PrometheusOptions& options) {

@@ -14,6 +14,7 @@
 #include "routes/page.h"
 #include "routes/refusal.h"
 #include "routes/responses.h"
+#include "routes/whole_snapshot.h"
 
 namespace observatory::detail {
 namespace {
@@ -95,7 +96,7 @@ void Exchange::step() noexcept {
     } else if (!earlier_) {
       earlier_ = observe(true);
     } else {
-      answer_with_report(observe(false) - *std::exchange(earlier_, std::nullopt));
+      answer_with_report(whole(observe(false) - *std::exchange(earlier_, std::nullopt)));
     }
   } catch (...) {
     response_ = failure_response();
@@ -105,10 +106,10 @@ void Exchange::step() noexcept {
 Snapshot Exchange::observe(bool opens_window) const {
   const bool has_metrics = route_ != Route::pprof;
   // A difference takes gauges and the slowest runs from its later side.
-  Snapshot taken = snapshot({.since_start = parameters_.since_start || window().count() != 0,
-                             .thread = parameters_.thread,
-                             .callbacks = has_metrics && !opens_window,
-                             .slowest = route_ == Route::json && !opens_window});
+  Snapshot taken = whole(snapshot({.since_start = parameters_.since_start || window().count() != 0,
+                                   .thread = parameters_.thread,
+                                   .callbacks = has_metrics && !opens_window,
+                                   .slowest = route_ == Route::json && !opens_window}));
   if (parameters_.thread && taken.threads.empty()) {
     throw Refusal(404, "Parameter \"thread\" names no live thread that has recorded anything. /stats.json lists them.");
   }
@@ -121,8 +122,9 @@ Snapshot Exchange::observe(bool opens_window) const {
 
 void Exchange::answer_with_report(const Snapshot& shown) {
   if (route_ == Route::pprof) {
-    answer("application/octet-stream",
-           parameters_.filter.empty() ? pprof_profile(shown) : pprof_profile(filtered(shown, parameters_.filter)));
+    answer("application/octet-stream", parameters_.filter.empty()
+                                           ? pprof_profile(shown)
+                                           : pprof_profile(whole(filtered(shown, parameters_.filter))));
     return;
   }
   const Format format = route_ == Route::json ? Format::json : parameters_.format;

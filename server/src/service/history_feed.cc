@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "prometheus/exposition.h"
+#include "routes/whole_snapshot.h"
 
 namespace observatory::detail {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::chrono::seconds history_step{1};
 
 void add_history_step(const Site& site) noexcept {
   try {
-    Snapshot taken = snapshot({.since_start = true, .slowest = false});
+    Snapshot taken = whole(snapshot({.since_start = true, .slowest = false}));
     add_host_metrics(taken, site.prometheus);
     site.history->add(taken);
   } catch (...) {  // Out of memory. The next step covers this one's time too.

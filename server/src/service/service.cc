@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "guest/signals_held_back.h"
 #include "guest/uncancelled.h"
 #include "http/framing.h"
 
@@ -22,14 +23,14 @@ struct StartedService {
 };
 using StartedServices = std::list<StartedService>;
 
-// Both are guarded by hold_off_fork(). The list is never destroyed, and is only spliced, which allocates nothing.
+// Both are guarded by NoFork. The list is never destroyed, and is only spliced, which allocates nothing.
 constinit StartedServices* started_services = nullptr;
 constinit bool process_is_exiting = false;
 
 void stop_services_at_exit() noexcept {
   StartedServices stopping;
   {
-    const auto lock = hold_off_fork();
+    const NoFork no_fork;
     process_is_exiting = true;
     stopping.splice(stopping.end(), *started_services);
   }
@@ -46,20 +47,22 @@ void stop_services_at_exit() noexcept {
 }
 
 void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr<const Site>& site) {
+  prepare_framing();
   StartedServices added{{{}, service, site}};
   StartedServices ended;
   auto spare = std::make_unique<StartedServices>();
-  auto lock = hold_off_fork();
-  if (process_is_exiting) throw std::runtime_error("Cannot start the server: the process is exiting.");
-  const bool first = started_services == nullptr;
-  if (first) started_services = spare.release();
-  for (auto next = started_services->begin(); next != started_services->end();) {
-    if (const auto entry = next++; entry->site.expired()) ended.splice(ended.end(), *started_services, entry);
+  {
+    const NoFork no_fork;
+    if (!process_is_exiting) {
+      if (started_services == nullptr) started_services = spare.release();
+      for (auto next = started_services->begin(); next != started_services->end();) {
+        if (const auto entry = next++; entry->site.expired()) ended.splice(ended.end(), *started_services, entry);
+      }
+      started_services->splice(started_services->end(), added);
+    }
   }
-  started_services->splice(started_services->end(), added);
-  lock.unlock();
-  if (!first) return;
-  prepare_framing();
+  if (!added.empty()) throw std::runtime_error("Cannot start the server: the process is exiting.");
+  if (spare) return;  // An earlier server made the list, and registered the handler.
   std::atexit(stop_services_at_exit);
 }
 
@@ -71,6 +74,7 @@ std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_p
     ended->stop();
     if (ended->birthplace_.is_here()) delete ended;
   });
+  const SignalsHeldBack held_back;
   const std::lock_guard lock(service->mutex_);
   stop_at_exit(service, site);
   service->loop_ = std::make_unique<EventLoop>(std::move(listener), site, service->serving_);
@@ -80,6 +84,7 @@ std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_p
 void Service::stop() noexcept {
   if (!birthplace_.is_here()) return;
   const Uncancelled uncancelled;
+  const SignalsHeldBack held_back;
   const std::lock_guard lock(mutex_);
   loop_.reset();
 }
