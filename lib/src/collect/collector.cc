@@ -91,7 +91,7 @@ void settle_waits(Ledger& ledger, TotalsByPath& paths, std::int64_t now_ns) {
 
 ThreadReading thread_reading(const ThreadState& thread, std::vector<OpenPhase> stack) {
   const std::lock_guard lock(locks->registry);
-  return {{thread.id, thread.name, std::move(stack)}, thread.named_by_host};
+  return {{thread.id, std::string(thread.name ? thread.name->view() : ""), std::move(stack)}, thread.named_by_host};
 }
 
 Collected collect_from(Ledger& ledger, const std::vector<ThreadState*>& threads) {
@@ -140,11 +140,12 @@ void move_baseline() {
 
   const std::vector<ThreadState*> threads = retire_threads(ledger);
   const Collected all = collect_from(ledger, threads);
-  ledger.baseline =
-      std::make_shared<const Snapshot>(Snapshot{.elapsed_ns = all.elapsed_ns,
-                                                .phases = build_tree(rows_of(all.paths), &PathTotals::ever),
-                                                .metrics = list_metrics(all.series, {}),
-                                                .problems = list_problems()});
+  auto baseline = std::make_shared<Snapshot>();
+  baseline->elapsed_ns = all.elapsed_ns;
+  baseline->phases = build_tree(rows_of(all.paths), &PathTotals::ever);
+  baseline->metrics = list_metrics(all.series, {});
+  baseline->problems = list_problems();
+  ledger.baseline = std::move(baseline);
   for (ThreadState* thread : threads) {
     TotalsByPath paths;
     read_phases(*thread, paths);

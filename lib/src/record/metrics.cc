@@ -43,6 +43,12 @@ SeriesKey key_of_site(Site& site) noexcept {
   return cell;
 }
 
+CounterCell& need_counter(Node& node, SeriesKey key) {
+  if (CounterCell* known = find_counter(node, key)) return *known;
+  node.counters.publish(new CounterCell{key, {}, Cell(node.counters.get())});
+  return *node.counters.get();
+}
+
 [[gnu::noinline]] void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
   const SeriesKey key = key_of_site(site);
   ThreadState* thread = key == 0 || key == inert_key ? nullptr : ready_thread();
@@ -50,12 +56,7 @@ SeriesKey key_of_site(Site& site) noexcept {
   const Unobserved unobserved;
   Node& node = *thread->top.get()->node.get();
   try_allocating([&] {
-    CounterCell* cell = find_counter(node, key);
-    if (cell == nullptr) {
-      cell = new CounterCell{key, {}, Cell(node.counters.get())};
-      node.counters.publish(cell);
-    }
-    cell->value.add(amount);
+    need_counter(node, key).value.add(amount);
     for (RunRecorder* recorder : thread->captures) recorder->count(key, amount);
   });
 }

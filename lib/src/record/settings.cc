@@ -70,7 +70,8 @@ void set_thread_name(std::string_view name) noexcept {
   if (thread == nullptr) return;
   const detail::Unobserved unobserved;
   const std::lock_guard lock(detail::locks->registry);
-  thread->named_by_host = detail::try_allocating([&] { thread->name = detail::CleanText(name).view(); });
+  thread->name.emplace(name);
+  thread->named_by_host = true;
 }
 
 testing::ManualClock::ManualClock() noexcept { change_setting(detail::hold_wall_clock); }

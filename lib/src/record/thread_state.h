@@ -9,7 +9,6 @@
 #include <ctime>
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "clock/timeline.h"
@@ -113,7 +112,7 @@ struct ThreadState : ThreadCells {
 
   // Under the registry lock.
   std::vector<ForeignEnd> foreign_ends;
-  std::string name;
+  std::optional<CleanText> name;
   bool named_by_host = false;
 
   /// This thread's phases at the last reset(). Under the collector lock.

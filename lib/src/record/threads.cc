@@ -48,7 +48,7 @@ ThreadState* attach_thread() {
   pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
   std::array<char, 17> name{};
   prctl(PR_GET_NAME, name.data());
-  thread->name = CleanText(name.data()).view();
+  thread->name.emplace(name.data());
   start_clock(*thread);
   {
     const std::lock_guard lock(locks->registry);

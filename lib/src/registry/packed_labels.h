@@ -30,7 +30,7 @@ template <class Take>
   const char* bytes = text.data();
   const std::size_t size = text.size();
   // Short texts are read by overlapping loads and share one word with their length, in the top byte.
-  if (size == 0) return take(0);
+  if (size == 0) return take(std::uint64_t{0});
   if (size < 4) {
     return take(std::uint64_t{size} << 56 | load_bytes<std::uint8_t>(bytes) << 16 |
                 load_bytes<std::uint8_t>(bytes + size / 2) << 8 | load_bytes<std::uint8_t>(bytes + size - 1));
