@@ -72,7 +72,7 @@ class ProfileWriter {
   }
 
   void add(const PhaseStats& phase) {
-    stack_.push_back(location_of(phase.name.empty() ? "(unnamed)" : std::string_view(phase.name)));
+    stack_.push_back(location_of(phase.name));
     const std::array<std::uint64_t, profile_sample_types.size()> values{
         phase.calls,
         less_children(phase, [](const PhaseStats& one) { return one.memory ? one.memory->allocated_bytes : 0; }),

@@ -6,6 +6,7 @@
 
 #include "prometheus/mapping.h"
 #include "prometheus/scrape_cost.h"
+#include "routes/whole_snapshot.h"
 
 namespace observatory {
 namespace {
@@ -22,7 +23,7 @@ class SnapshotCollectable final : public ::prometheus::Collectable {
       families.back().metric.insert(families.back().metric.end(), batch.metric.begin(), batch.metric.end());
     };
     try {
-      detail::map_to_families(snapshot({.since_start = true, .slowest = false}), options_, gather);
+      detail::map_to_families(detail::whole(snapshot({.since_start = true, .slowest = false})), options_, gather);
     } catch (const std::bad_alloc&) {
       return {};  // The caller may be built without exceptions.
     }

@@ -1,0 +1,3 @@
+if(TARGET observatory::server AND OBSERVATORY_ENABLED)
+  observatory_script_tests(ProfileViewers viewers_test $<TARGET_FILE:export_host> E2E)
+endif()

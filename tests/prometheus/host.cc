@@ -1,0 +1,138 @@
+// A host with known numbers, for the tests that drive outside programs. Usage: export_host MODE [PORT]
+//
+//   known    serves a small tree, runs it again on SIGUSR1, and stays in a phase past its budget
+//   odd      serves names, help and labels with every byte in them
+//   exposer  offers the same through prometheus-cpp's Exposer, beside a registry of its own
+//   gateway  pushes the same through prometheus-cpp's Gateway to the loopback PORT
+#include <observatory/observatory.h>
+#include <observatory/prometheus.h>
+#include <observatory/server.h>
+#include <observatory/testing.h>
+#include <prometheus/counter.h>
+#include <prometheus/exposer.h>
+#include <prometheus/gateway.h>
+#include <prometheus/registry.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace {
+
+using observatory::testing::ManualClock;
+using std::chrono::microseconds;
+
+void run_phase(ManualClock& clock, std::string_view name, int us) {
+  const observatory::Phase phase(name);
+  clock.advance(microseconds(us));
+}
+
+void compile(ManualClock& clock, int parse_us) {
+  const observatory::Phase phase(observatory::Context(), "compile");
+  clock.advance(microseconds(100));
+  observatory::record_allocation(1000);
+  {
+    OBS_PHASE("parse");
+    clock.advance(microseconds(parse_us));
+    observatory::record_allocation(24);
+    OBS_PHASE("expression");
+    clock.advance(microseconds(30));
+    run_phase(clock, "parse", 7);
+  }
+  run_phase(clock, "emit<T>(a b)", 400);
+  observatory::record_free(1024);
+  observatory::Task task("fetch");
+  clock.advance(microseconds(5));
+  OBS_PHASE("read");
+  task.suspend();
+  clock.advance(microseconds(60));
+  task.resume();
+}
+
+void record_every_byte(ManualClock& clock) {
+  using observatory::Family;
+  std::string bytes;
+  for (int byte = 0; byte < 256; ++byte) {
+    const std::string odd(1, static_cast<char>(byte));
+    Family<observatory::Counter>("c" + std::to_string(byte + 1000) + odd, odd, {odd}).with({odd}).add();
+    Family<observatory::Gauge>("any_value", "", {"value"}).with({odd}).add(1);
+    bytes += odd;
+    if (bytes.size() < 16) continue;
+    // A histogram has many lines, so these take the bytes sixteen at a time.
+    Family<observatory::Histogram>("_" + std::to_string(byte) + bytes, bytes + "\\", {"le", "__" + bytes}, {1})
+        .with({bytes, ""})
+        .observe(1);
+    const observatory::Phase outer(bytes);
+    run_phase(clock, "inner", 1);
+    bytes.clear();
+  }
+  observatory::Gauge("", "").set(1);
+  observatory::Counter("two.ways").add(1);
+  observatory::Counter("two_ways").add(2);
+  Family<observatory::Gauge>("quoted", "", {"text"}).with({"a\\n\n\"é\"}"}).set(1);
+}
+
+std::shared_ptr<prometheus::Registry> own_registry() {
+  auto registry = std::make_shared<prometheus::Registry>();
+  prometheus::BuildCounter().Name("legacy_total").Help("Of the host.").Register(*registry).Add({}).Increment(5);
+  return registry;
+}
+
+void announce(int port) {
+  std::printf("Serving http://127.0.0.1:%d/stats\n", port);
+  std::fflush(stdout);
+}
+
+int next_signal(const sigset_t& signals) {
+  int signal = 0;
+  sigwait(&signals, &signal);
+  return signal;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view mode = argc > 1 ? argv[1] : "";
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGUSR1);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  ManualClock clock;
+  const auto registry = own_registry();
+  const auto ours = observatory::make_collectable();
+  if (mode == "known") {
+    compile(clock, 200);
+    observatory::Counter("refused").add(-1);
+  } else {
+    record_every_byte(clock);
+  }
+
+  if (mode == "gateway" && argc == 3) {
+    prometheus::Gateway gateway("127.0.0.1", argv[2], "host");
+    gateway.RegisterCollectable(registry);
+    gateway.RegisterCollectable(ours);
+    return gateway.Push() == 200 ? 0 : 1;
+  }
+  if (mode == "exposer") {
+    prometheus::Exposer exposer("127.0.0.1:0");
+    exposer.RegisterCollectable(registry);
+    exposer.RegisterCollectable(ours);
+    announce(exposer.GetListeningPorts().at(0));
+    next_signal(signals);
+    return 0;
+  }
+
+  observatory::set_budget("hang", microseconds(10));
+  OBS_PHASE("hang");
+  clock.advance(microseconds(11));
+  const observatory::Server server =
+      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .prometheus = {.collectables = {registry}}});
+  announce(server.port());
+  while (next_signal(signals) == SIGUSR1) compile(clock, 900);
+  return 0;
+}
