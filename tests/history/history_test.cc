@@ -56,7 +56,8 @@ Metric depth(double value) { return {.name = "depth", .type = MetricType::gauge,
 /// A counter with the series numbered `first` to `first + count`, each at `value`.
 Metric hits(std::uint64_t first, std::uint64_t count, std::uint64_t value) {
   Metric metric{.name = "hits"};
-  for (auto i = first; i < first + count; ++i) metric.series.push_back({{{"id", std::to_string(i)}}, 0, value});
+  for (auto i = first; i < first + count; ++i)
+    metric.series.push_back({{{"id", std::to_string(i)}}, static_cast<double>(value), value});
   return metric;
 }
 
@@ -195,6 +196,17 @@ TEST(History, TrendsFollowPathsNamesSeriesAndSums) {
                                     {id_of_series_depth, {nullptr, -1.5, nullptr}},
                                     {id_of_metric_hits, {0, 30, 33}}}));
   EXPECT_EQ(ask(history, "trends", {{"ids", ids}, {"since", "2500"}})["times_ms"], json({2000, 3000}));
+}
+
+TEST(History, CounterFromAHostsRegistryKeepsItsFraction) {
+  History history(roomy);
+  Metric spent = hits(0, 2, 1);
+  history.add(moment(1, {}, {spent}));
+  spent.series[0].value = spent.series[1].value = 1.75;
+  history.add(moment(2, {}, {spent}));
+  history.add(moment(3, {}, {hits(0, 2, 2)}));
+  EXPECT_EQ(at(history, "before", 2000)["metrics"][0]["series"][1]["value"], 1.75);
+  EXPECT_EQ(ask(history, "trends", {{"ids", id_of_metric_hits}})["values"][id_of_metric_hits], json({2, 3.5, 4}));
 }
 
 TEST(History, ClockThatStandsStillAddsToTheLastStep) {

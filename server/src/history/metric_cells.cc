@@ -18,7 +18,7 @@ Labels split_labels(std::string_view joined) {
 
 }  // namespace
 
-const MetricCells::Family& MetricCells::family_of(const Metric& metric) {
+MetricCells::Family& MetricCells::family_of(const Metric& metric) {
   const auto [entry, added] = families_.try_emplace(TrendId().then("metric").then(metric.name).value(), memory_);
   Family& family = entry->second;
   if (added) {
@@ -51,10 +51,17 @@ MetricCells::Member& MetricCells::member_of(const Family& family, const Series& 
   return member;
 }
 
+void MetricCells::set_fraction(std::optional<Slot>& slot, double fraction) {
+  if (fraction == 0) return;
+  if (!slot) slot = cells.make();
+  cells[*slot] = pack(fraction);
+}
+
 void MetricCells::sample(const std::vector<Metric>& metrics, std::uint64_t now_ms) {
   live_ = 0;
   for (const Metric& metric : metrics) {
-    const Family& family = family_of(metric);
+    Family& family = family_of(metric);
+    double fractions = 0;
     const TrendId id = TrendId().then("series").then(metric.name);
     live_ += metric.series.size();
     for (const Series& series : metric.series) {
@@ -63,11 +70,17 @@ void MetricCells::sample(const std::vector<Metric>& metrics, std::uint64_t now_m
       cells[member.present] = 1;
       cells[member.value] = family.type == MetricType::gauge ? pack(series.value) : series.count;
       cells[family.total] += series.count;
+      if (family.type == MetricType::counter) {
+        const double fraction = std::max(0.0, series.value - static_cast<double>(series.count));
+        set_fraction(member.fraction, fraction);
+        fractions += fraction;
+      }
       if (member.histogram.empty()) continue;
       cells[member.histogram.back()] = pack(series.sum);
       const std::size_t buckets = std::min(series.buckets.size(), member.histogram.size() - 1);
       for (std::size_t i = 0; i < buckets; ++i) cells[member.histogram[i]] = series.buckets[i].count;
     }
+    set_fraction(family.fraction, fractions);
   }
 }
 
@@ -89,6 +102,7 @@ std::vector<Metric> MetricCells::metrics(const Values& values) const {
       series.value = unpack(values[member->value]);
     } else {
       series.count = values[member->value];
+      series.value = static_cast<double>(series.count) + (member->fraction ? unpack(values[*member->fraction]) : 0);
     }
     if (member->histogram.empty()) continue;
     series.sum = unpack(values[member->histogram.back()]);
@@ -101,12 +115,14 @@ std::vector<Metric> MetricCells::metrics(const Values& values) const {
 }
 
 std::optional<Trend> MetricCells::trend(std::uint64_t id) const {
-  if (const auto family = families_.find(id); family != families_.end()) return Trend{family->second.total};
+  if (const auto family = families_.find(id); family != families_.end()) {
+    return Trend{.value = family->second.total, .fraction = family->second.fraction};
+  }
   const auto entry = series_.find(id);
   if (entry == series_.end()) return std::nullopt;
   const Member& member = entry->second;
   // A counter was zero before its first add, so the rate of its first step is known.
-  if (member.family->type != MetricType::gauge) return Trend{member.value};
+  if (member.family->type != MetricType::gauge) return Trend{.value = member.value, .fraction = member.fraction};
   return Trend{member.value, member.present, true};
 }
 
@@ -117,6 +133,7 @@ void MetricCells::forget_before(std::uint64_t first_ms) {
     if (member.seen_ms >= first_ms) return false;
     cells.release(member.value);
     cells.release(member.present);
+    if (member.fraction) cells.release(*member.fraction);
     for (const Slot slot : member.histogram) cells.release(slot);
     return true;
   });

@@ -14,8 +14,9 @@ namespace observatory::detail::history {
 /// Where to read the course of one value.
 struct Trend {
   Slot value = 0;
-  std::optional<Slot> present{};  ///< While this slot is zero, there is no value.
-  bool packed = false;            ///< The slot holds a double.
+  std::optional<Slot> present{};   ///< While this slot is zero, there is no value.
+  bool packed = false;             ///< The slot holds a double.
+  std::optional<Slot> fraction{};  ///< Holds a double to add.
 };
 
 /// Threads: one at a time.
@@ -48,6 +49,7 @@ class MetricCells {
     MetricType type = MetricType::counter;
     Unit unit = Unit::none;
     Slot total = 0;
+    std::optional<Slot> fraction;
     std::pmr::vector<double> bounds;
   };
 
@@ -60,11 +62,13 @@ class MetricCells {
     std::pmr::string labels;  ///< Names and values, each followed by NUL.
     Slot value = 0;
     Slot present = 0;
+    std::optional<Slot> fraction;      ///< What a counter from a host's own registry has beyond a whole number.
     std::pmr::vector<Slot> histogram;  ///< Each bucket, then the sum.
   };
 
-  const Family& family_of(const Metric& metric);
+  Family& family_of(const Metric& metric);
   Member& member_of(const Family& family, const Series& series, TrendId id);
+  void set_fraction(std::optional<Slot>& slot, double fraction);
 
   std::pmr::memory_resource* memory_;
   std::pmr::unordered_map<std::uint64_t, Family> families_;

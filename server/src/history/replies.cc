@@ -72,8 +72,9 @@ std::optional<Course> find_course(const Past& past, std::uint64_t id) {
 
 std::string value_json(const Trend& trend, const Values& values) {
   if (trend.present && values[*trend.present] == 0) return "null";
-  if (!trend.packed) return number_text(values[trend.value]);
-  const double value = unpack(values[trend.value]);
+  const std::uint64_t bits = values[trend.value];
+  if (!trend.packed && !trend.fraction) return number_text(bits);
+  const double value = trend.packed ? unpack(bits) : static_cast<double>(bits) + unpack(values[*trend.fraction]);
   return std::isfinite(value) ? number_text(value) : "null";
 }
 
