@@ -4,7 +4,7 @@ import { foldsOutside, parseView, viewToHash } from './model/view.js';
 import { renderControls } from './views/controls.js';
 import { renderDetails } from './views/details.js';
 import { Grid } from './views/grid.js';
-import { renderIcicle } from './views/icicle.js';
+import { Icicle } from './views/icicle.js';
 import { Timeline } from './views/timeline.js';
 
 const periodMs = 1000;
@@ -20,6 +20,7 @@ export class Page {
   #export;
   #grid = new Grid(this);
   #timeline = new Timeline(this);
+  #icicle = new Icicle(this);
   /** @type {Map<string, Partial<View>>} What each tab had when it was left. */
   #tabs = new Map();
   /** @type {Promise<void> | undefined} */
@@ -30,6 +31,7 @@ export class Page {
   #queues = [Promise.resolve(), Promise.resolve()];
   #catchingUp = false;
   #urlTimer = 0;
+  #windowChoices = 0;
 
   /** @param {Call} call @param {import('./views/export.js').Export} [files] Absent in a saved page. */
   constructor(call, files) {
@@ -97,7 +99,7 @@ export class Page {
     this.frame = frame;
     renderControls(frame, this);
     this.#timeline.render(frame.chart);
-    renderIcicle(frame.icicle, this);
+    this.#icicle.render(frame.icicle);
     renderDetails(frame.details, this);
     this.#grid.render(frame.table);
     if (this.#scrollWanted && frame.table && !this.#dirty) {
@@ -115,6 +117,7 @@ export class Page {
     const old = this.view;
     const view = this.view = { ...old, ...change };
     const keys = this.frame?.details?.keys;
+    if (change.window) this.#windowChoices++;
     if (view.tab !== old.tab) {
       const { select, search, sort, all } = old;
       this.#tabs.set(old.tab, { select, search, sort, all });
@@ -163,8 +166,11 @@ export class Page {
 
   mark() {
     if (this.frame?.file) return;
+    const asked = ++this.#windowChoices;
     this.attempt('Cannot set a mark.', async () => {
-      this.change({ window: 'mark', paused: false, mark: await this.#enqueue(0, () => this.#call('mark', this.view)) });
+      const mark = await this.#enqueue(0, () => this.#call('mark', this.view));
+      // A window that was chosen while the mark was being fetched stands.
+      this.change(asked === this.#windowChoices ? { window: 'mark', paused: false, mark } : { mark });
     });
   }
 

@@ -1,4 +1,5 @@
 // Holds the data and turns a view into a frame. It runs in a worker, so the page only ever sees what it draws.
+import { reserveColours } from '../model/colours.js';
 import { difference } from '../model/difference.js';
 import { readDumpFile } from '../model/dump_file.js';
 import { DumpError, readDump } from '../model/dump.js';
@@ -164,6 +165,7 @@ export class Engine {
     };
     if (!scene) return frame;
     live?.begin();
+    reserveColours(scene.dump.root);
     const { outline, empty, details, icicle } = this.#content(scene, view);
     this.#layout.update(outline, view, viewport.hold);
     const table = this.#layout.table(viewport, view.select);

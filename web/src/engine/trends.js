@@ -1,5 +1,5 @@
 // The recent course of the values on show. Values that scroll out of sight are forgotten.
-import { trendId } from '../model/hash.js';
+import { trendId } from '../model/trend_id.js';
 
 /** The most that the server takes in one request. */
 const maxIds = 256;

@@ -69,7 +69,8 @@ export function number(value) {
 export function short(value) {
   return signed(value, (n) => {
     if (n === 0) return '0';
-    if (n < 1 || n >= 1e7) return number(n);
+    if (n < 0.001 || n >= 1e7) return number(n);
+    if (n < 1) return n.toFixed(n < 0.01 ? 4 : 3);
     if (n < 999.5) return threeDigits(n);
     return n < 999.5e3 ? `${threeDigits(n / 1e3)} k` : `${threeDigits(n / 1e6)} M`;
   });

@@ -1,6 +1,6 @@
 // The icicle graph: each phase as wide as its total, under its caller.
+import { colourOf } from './colours.js';
 import { percent } from './format.js';
-import { colourOf } from './hash.js';
 import { timesOf } from './phase_columns.js';
 import { isHidden, keyPart, namesOf } from './phase.js';
 import { matcher } from './view.js';

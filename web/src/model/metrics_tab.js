@@ -125,7 +125,7 @@ export function metricsTab(scene, view) {
       cell: (e) => ({ text: '', spark: course(e, false) }),
     },
     { id: 'type', label: 'Type', width: 88, kind: 'word', cell: (e) => ({ text: own(e)?.type ?? '' }) },
-    { id: 'help', label: 'Help', width: 200, kind: 'text', cell: (e) => ({ text: own(e)?.help ?? '' }) },
+    { id: 'help', label: 'Help', width: 120, kind: 'text', cell: (e) => ({ text: own(e)?.help ?? '' }) },
   ];
   const unused = [
     ...(scene.live ? [] : ['now', 'trend']),
@@ -138,7 +138,8 @@ export function metricsTab(scene, view) {
   /** @type {[string, string][]} */
   const facts = selected ? numbers.map(({ label, cell }) => [label, cell(selected).text]) : [];
   const exact = selected && valueOf(selected);
-  if (exact && Number.isSafeInteger(exact) && exact >= 1000) facts.push(['Exactly', exact.toLocaleString('en-US')]);
+  const inFull = exact && Number.isSafeInteger(exact) && exact >= 1000 && exact.toLocaleString('en-US');
+  if (inFull && inFull !== facts[0][1]) facts.push(['Exactly', inFull]);
 
   return {
     outline: {

@@ -1,7 +1,7 @@
 // The columns and tags of the phase tree.
+import { colourOf } from './colours.js';
 import { mean } from './durations.js';
 import { absent, bytes, change, number, percent, plural, rate, short, time } from './format.js';
-import { colourOf } from './hash.js';
 import { column } from './layout.js';
 import { isHidden } from './phase.js';
 

@@ -1,7 +1,7 @@
 // All that is known of the selected phase.
+import { colourOf } from './colours.js';
 import { distribution, mean } from './durations.js';
 import { bytes, number, percent, plural, rate, time } from './format.js';
-import { colourOf } from './hash.js';
 import { mergeByName } from './merge.js';
 import { aboveWall, counterRate, isTooShort, perSecond, timesOf } from './phase_columns.js';
 import { find, flatten, groupBy, heaviest, isHidden, keyPart, namesOf, sum } from './phase.js';

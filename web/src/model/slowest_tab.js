@@ -1,7 +1,7 @@
 // The slowest tab: the slowest runs of each capture, and one run's tree beside the average.
+import { colourOf } from './colours.js';
 import { mean } from './durations.js';
 import { absent, bytes, change, clock, number, short } from './format.js';
-import { colourOf } from './hash.js';
 import { column } from './layout.js';
 import { withBaseline } from './merge.js';
 import { counterColumns, timesOf } from './phase_columns.js';

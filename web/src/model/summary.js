@@ -7,14 +7,19 @@ const clocks = new Map([
   ['cpu', 'CPU time: blocked time is left out'], ['sampled', 'Sampled clock: times are estimates'],
 ]);
 
-/** @param {Scene} scene @param {View} view */
+/** What the window covers, how busy it was, and its hottest name. @param {Scene} scene @param {View} view */
 export function summary({ shown, caption }, view) {
   const { root, elapsed } = shown;
   if (view.tab !== 'phases' || !root.total || !elapsed) return [caption];
   const spent = `${timesOf(shown)(root.total)} in phases`;
   const busy = root.total / elapsed;
+  /** @type {Map<string, number>} */
+  const byName = new Map();
+  for (const { name, self } of flatten(root.children, view.hidden)) byName.set(name, (byName.get(name) ?? 0) + self);
+  const [name, self] = [...byName].reduce((best, next) => (next[1] > best[1] ? next : best), ['', 0]);
+  const hottest = `most in ${name} (${shown.clock === 'sampled' ? '≈' : ''}${percent(self / root.total)})`;
   return [caption, busy > 1.005 ? `${spent}, summed over ${short(busy)} busy threads on average`
-    : `${spent}, ${percent(busy)} of one thread`];
+    : `${spent}, ${percent(busy)} of one thread`, self ? hottest : ''];
 }
 
 /** @param {Past | undefined} past */

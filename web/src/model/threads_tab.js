@@ -1,6 +1,6 @@
 // The threads tab: what each thread is inside now, and for how long.
+import { colourOf } from './colours.js';
 import { time } from './format.js';
-import { colourOf } from './hash.js';
 import { column } from './layout.js';
 import { timesOf } from './phase_columns.js';
 import { flatten } from './phase.js';
@@ -41,7 +41,6 @@ export function threadsTab(scene, view) {
       title: 'Threads', noun: 'Thread', scope: 'threads', sort: '',
       roots: threads.filter((t) => !matches || [t.name, t.key, ...t.stack.map(({ name }) => name)].some(matches)),
       columns: [
-        column({ id: 'id', label: 'ID', hint: 'The operating system’s', width: 76 }, ({ id }) => id, String),
         column({ id: 'busy', label: 'Busy for', hint: 'Since its outermost phase began', width: 88, kind: 'time' },
           ({ stack }) => stack[0]?.open, estimate),
         {
@@ -52,6 +51,7 @@ export function threadsTab(scene, view) {
               { name, stalled, time: estimate(open), colour: colourOf(name) })),
           }),
         },
+        column({ id: 'id', label: 'ID', hint: 'The operating system’s', width: 76 }, ({ id }) => id, String),
       ],
       children: () => [],
       startsOpen: () => false,

@@ -1,5 +1,5 @@
 // The stacked chart of self time over time.
-import { colourOf } from './hash.js';
+import { colourOf } from './colours.js';
 import { isHidden, sum } from './phase.js';
 
 const maxBands = 8;

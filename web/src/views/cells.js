@@ -20,9 +20,11 @@ export function curve({ points }) {
 /** @param {Label} label */
 export function nameContent({ name, colour, running, match, tags = [] }) {
   const text = `${running} running`;
+  // A file's path is cut at its start, as its end says most.
+  const tail = /^(\.*\/|\w:\\)\S+$/.test(name);
   return [
     swatch(colour),
-    h('span.label', { title: name, class: match && 'match' }, name),
+    h(tail ? 'span.label.tail' : 'span.label', { title: name, class: match && 'match' }, name),
     !!running && h('i.running', { role: 'img', 'aria-label': text, title: text }),
     ...tags.map((tag) => h('span.tag', { class: tag.tone, title: tag.title }, tag.text)),
   ];

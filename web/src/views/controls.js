@@ -65,7 +65,8 @@ function windowBar({ file, threads, summary }, page) {
     }, h('option', { value: '' }, 'All threads'),
     [...threads, ...(known ? [] : [{ id: view.thread, name: 'Exited' }])]
       .map(({ id, name }) => h('option', { value: String(id) }, `${name} (${id})`))),
-  ], h('p', { id: 'summary' }, h('b', {}, summary[0]), summary[1] && ` · ${summary[1]}`));
+  ], h('p', { id: 'summary', title: summary.join('\n') },
+    h('span', {}, h('b', {}, summary[0]), summary[2] && ` · ${summary[2]}`), h('span', {}, summary[1])));
 }
 
 /** @param {Frame} frame @param {Page} page */

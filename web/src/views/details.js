@@ -15,7 +15,7 @@ function body({ title, facts, links, bars, ends, plot, table, empty }, page) {
   const axis = (texts) => h('.ends', {}, texts.map((text) => h('span', {}, text)));
   if (facts) {
     return h('dl', {}, facts.map(([name, value]) => (
-      h('', { class: name.length + value.length > 20 && 'long' }, h('dt', {}, name), h('dd', {}, value)))));
+      h('', { class: name.length + value.length > 18 && 'long' }, h('dt', {}, name), h('dd', {}, value)))));
   }
   if (links?.length) return links.map((one) => link(one, page));
   if (bars && ends) {

@@ -117,9 +117,8 @@ export class Grid {
     element.hidden = !table;
     if (!table) return patch(element, []);
     const [, ...columns] = table.headings;
-    const wide = columns.some(({ kind }) => kind === 'text');
-    const widths = columns.map(({ width, kind }) => (kind === 'text' ? `minmax(${width}px, 3fr)` : `${width}px`));
-    element.style.setProperty('--columns', `minmax(var(--name), ${wide ? 1.5 : 1}fr) ${widths.join(' ')}`);
+    const widths = columns.map(({ width, kind }) => (kind === 'text' ? `minmax(${width}px, ${width / 100}fr)` : `${width}px`));
+    element.style.setProperty('--columns', `minmax(var(--name), 1fr) ${widths.join(' ')}`);
     element.style.setProperty('--fixed', `${columns.reduce((total, { width }) => total + width, 0)}px`);
     element.ariaLabel = table.title;
     element.ariaRowCount = String(table.count + 1);

@@ -1,5 +1,5 @@
 // Draws self time over time, and turns a drag or the arrow keys into an interval.
-import { clock, percent, short, time } from '../model/format.js';
+import { clock, short, time } from '../model/format.js';
 import { line, svg } from './cells.js';
 import { byId, fill, h, share, swatch, tint } from './dom.js';
 
@@ -70,7 +70,7 @@ export class Timeline {
   #draw() {
     if (!this.#chart) return;
     const { start, end, edges, bands, top, skew, window, mark } = this.#chart;
-    const x = (/** @type {number} */ ms) => Math.max(0, (ms - start) / (end - start));
+    const x = (/** @type {number} */ ms) => Math.max(0, Math.min(1, (ms - start) / (end - start)));
     const heights = edges.slice(1).map(() => 0);
     // Each band is filled down to the axis, and those below it are painted over it.
     const paths = bands.map(({ colour, values }) => {
@@ -83,20 +83,21 @@ export class Timeline {
     }).reverse();
     const chosen = this.#anchor >= 0 ? [this.#anchor, this.#at].sort((a, b) => a - b) : window?.map(x);
     const step = this.#step(this.#at);
-    const every = 1000 * ([5, 10, 30, 60, 120].find((s) => (end - start) / s < innerWidth * 7) ?? 300);
+    const width = byId('plot').clientWidth;
+    const every = 1000 * ([5, 10, 30, 60, 120].find((s) => (end - start) / s < width * 10) ?? 300);
     const ticks = [];
     for (let ms = end - ((end + skew) % every); ms > start && ticks.length < 30; ms -= every) ticks.push(ms);
 
     fill('legend', h('h2', {}, `${mark}Self time${this.#page.view.thread && ', all threads'}`),
       bands.map(({ name, colour }) => h('span', {}, swatch(colour) ?? h('i.swatch'), name)));
     fill('plot', svg(paths),
-      h('span.scale', {}, top > 1 ? `${top} threads` : `${percent(top)} of a thread`),
+      h('span.scale', {}, top > 1 ? `${top} threads` : `${Number((top * 100).toPrecision(2))}% of a thread`),
       chosen && h('.chosen', { style: { left: share(chosen[0]), width: share(chosen[1] - chosen[0]) } }),
       step >= 0 && h('.cursor', { style: { left: share(this.#at) }, class: this.#at > 0.6 && 'flip' }, h('.tip', {},
         h('b', {}, `${clock(edges[step + 1] + skew)} · ${mark}${short(heights[step] * top)} busy`),
         bands.filter(({ values }) => values[step]).reverse().map(({ name, colour, values }) => h('', {},
           swatch(colour) ?? h('i.swatch'), h('span.label', {}, name), `${mark}${time(values[step] * 1e9)}/s`)))));
-    fill('axis', ticks.filter((ms) => Math.abs(x(ms) - 0.5) < 0.5 - 40 / innerWidth)
+    fill('axis', ticks.filter((ms) => Math.abs(x(ms) - 0.5) < 0.5 - 30 / width)
       .map((ms) => h('span', { style: { left: share(x(ms)) } }, clock(ms + skew))), ' ');
   }
 }
