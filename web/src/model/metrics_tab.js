@@ -41,7 +41,7 @@ function underPrefixes(entries) {
 }
 
 /** @param {Entry} entry */
-const isCumulative = ({ metric }) => !!metric && metric.type !== 'gauge';
+const isCumulative = ({ metric }) => metric?.type === 'counter' || metric?.type === 'histogram';
 /** A histogram's unit is that of its observations, not of their number. @param {Entry} entry */
 const unitOf = ({ metric }) => (metric?.type === 'histogram' ? '' : metric?.unit ?? '');
 

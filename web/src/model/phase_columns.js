@@ -44,7 +44,9 @@ const timed = (id, label, hint) => ({ id, label, hint, width: 80, kind: 'time' }
 /** @param {Phase[]} phases @param {boolean} hidden @returns {Column<Phase>[]} */
 export function counterColumns(phases, hidden) {
   const names = new Set(phases.flatMap((phase) => (phase.counters ? [...phase.counters.keys()] : [])));
-  return [...names].filter((name) => hidden || !isHidden({ name })).slice(0, maxCounterColumns).map((name) => ({
+  // Sorted, since tools such as jq -S reorder an object's keys.
+  const shown = [...names].filter((name) => hidden || !isHidden({ name })).sort().slice(0, maxCounterColumns);
+  return shown.map((name) => ({
     id: `counter:${name}`, label: name, width: Math.min(140, Math.max(84, 28 + name.length * 7)),
     hint: `${name}, counted while this was the innermost phase`,
     value: (phase) => phase.counters?.get(name),

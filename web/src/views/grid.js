@@ -117,7 +117,8 @@ export class Grid {
     element.hidden = !table;
     if (!table) return patch(element, []);
     const [, ...columns] = table.headings;
-    const widths = columns.map(({ width, kind }) => (kind === 'text' ? `minmax(${width}px, ${width / 100}fr)` : `${width}px`));
+    const widths = columns
+      .map(({ width, kind }) => (kind === 'text' ? `minmax(${width}px, ${width / 100}fr)` : `${width}px`));
     element.style.setProperty('--columns', `minmax(var(--name), 1fr) ${widths.join(' ')}`);
     element.style.setProperty('--fixed', `${columns.reduce((total, { width }) => total + width, 0)}px`);
     element.ariaLabel = table.title;
