@@ -1,0 +1,179 @@
+// A program that records what the browser tests tell it to, so that they know every number on the page.
+//
+//   web_host PORT HISTORY_BYTES manual|real
+//
+// It prints its URL, then reads lines of commands and answers each line with "ok". A ";" parts commands and a tab
+// their words. They run on the thread last named by "thread".
+#include <observatory/observatory.h>
+#include <observatory/server.h>
+#include <observatory/testing.h>
+
+#include <condition_variable>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <mutex>
+#include <sstream>
+#include <thread>
+
+namespace {
+
+namespace obs = observatory;
+using Words = std::vector<std::string>;
+
+Words split(const std::string& text, char separator) {
+  Words parts;
+  std::istringstream in(text);
+  for (std::string part; std::getline(in, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+/// A thread that runs one job at a time, while the caller waits.
+class Worker {
+ public:
+  Worker() : thread_([this] { serve(); }) {}
+  ~Worker() {
+    run([this] {
+      while (!open.empty()) open.pop_back();
+      stopping_ = true;
+    });
+    thread_.join();
+  }
+
+  void run(std::function<void()> job) {
+    std::unique_lock lock(mutex_);
+    job_ = std::move(job);
+    changed_.notify_all();
+    changed_.wait(lock, [this] { return !job_; });
+  }
+
+  std::vector<std::shared_ptr<void>> open;  ///< Phases and captures, innermost last.
+
+ private:
+  void serve() {
+    std::unique_lock lock(mutex_);
+    while (!stopping_) {
+      changed_.wait(lock, [this] { return static_cast<bool>(job_); });
+      job_();
+      job_ = nullptr;
+      changed_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::function<void()> job_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+obs::MetricOptions options_for(const std::string& name) {
+  if (name.ends_with("bytes")) return {"A size", obs::Unit::bytes};
+  return name.ends_with("seconds") ? obs::MetricOptions{"A time", obs::Unit::seconds} : obs::MetricOptions{};
+}
+
+/// One call of each of `count` paths, and one add to each of as many series.
+void touch_many(int count) {
+  obs::set_limits({.paths = 20000, .series = 20000});
+  const obs::Family<obs::Counter> many{"many", "", {"group", "id"}};
+  for (int group = 0; group < count / 100; ++group) {
+    const obs::Phase outer("group " + std::to_string(group));
+    for (int id = 0; id < 100; ++id) {
+      many.with({group, id}).add(id + 1);
+      if (id != 0) const obs::Phase inner("step " + std::to_string(id));
+    }
+  }
+}
+
+class Program {
+ public:
+  explicit Program(bool manual) {
+    if (!manual) return;
+    // Loading the program took some real time. Every test starts from the same age instead.
+    clock_.emplace();
+    clock_->advance(std::chrono::seconds(2) - std::chrono::nanoseconds(obs::snapshot().elapsed_ns));
+  }
+
+  void run(const Words& words) {
+    if (words.at(0) == "exit") return static_cast<void>(workers_.erase(words.at(1)));
+    if (words[0] == "thread") current_ = words.at(1);
+    Worker& worker = workers_[current_];
+    worker.run([&] {
+      obs::set_thread_name(current_);
+      if (words[0] != "thread" && !phases(words, worker.open)) others(words);
+    });
+  }
+
+ private:
+  bool phases(const Words& words, std::vector<std::shared_ptr<void>>& open) {
+    const std::map<std::string, std::function<void()>> commands = {
+        {"enter", [&] { open.push_back(std::make_shared<obs::Phase>(words.at(1))); }},
+        {"capture", [&] { open.push_back(std::make_shared<obs::Capture>(words.at(1), words.at(2))); }},
+        {"context", [&] { context_ = obs::current_context(); }},
+        {"under", [&] { open.push_back(std::make_shared<obs::Phase>(context_, words.at(1))); }},
+        {"leave", [&] { open.pop_back(); }},
+        {"task", [&] { task_.emplace(words.at(1)); }},
+        {"suspend", [&] { task_->suspend(); }},
+        {"resume", [&] { task_->resume(); }},
+        {"end", [&] { task_.reset(); }},
+    };
+    const auto command = commands.find(words[0]);
+    if (command != commands.end()) command->second();
+    return command != commands.end();
+  }
+
+  void others(const Words& words) {
+    const auto number = [&] { return std::stod(words.back()); };
+    const auto whole = [&] { return std::stoll(words.back()); };
+    const auto ms = [&] { return std::chrono::nanoseconds(static_cast<std::int64_t>(number() * 1e6 + 0.5)); };
+    const std::string& name = words.at(std::min<std::size_t>(1, words.size() - 1));
+    const std::map<std::string, std::function<void()>> commands = {
+        {"advance", [&] { clock_->advance(ms()); }},
+        {"budget", [&] { obs::set_budget(name, ms()); }},
+        {"allocate", [&] { obs::record_allocation(whole()); }},
+        {"free", [&] { obs::record_free(whole()); }},
+        {"tokens", [&] { OBS_PHASE_COUNT("tokens", whole()); }},
+        {"count", [&] { obs::Counter(name, options_for(name)).add(whole()); }},
+        {"gauge", [&] { obs::Gauge(name, options_for(name)).set(number()); }},
+        {"observe",
+         [&] {
+           obs::Histogram(name, options_for(name), {0.01, 0.1, 1}).observe(number());
+         }},
+        {"request",
+         [&] {
+           requests().with({words.at(1), words.at(2)}).add(whole());
+         }},
+        {"many", [&] { touch_many(std::stoi(name)); }},
+        {"reset", [] { obs::reset(); }},
+    };
+    commands.at(words[0])();
+  }
+
+  static obs::Family<obs::Counter> requests() { return {"http_requests", "Answered", {"method", "code"}}; }
+
+  std::optional<obs::testing::ManualClock> clock_;
+  obs::Context context_;
+  std::optional<obs::Task> task_;
+  std::string current_ = "main";
+  std::map<std::string, Worker> workers_;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 4) {
+    std::cerr << "usage: web_host PORT HISTORY_BYTES manual|real\n";
+    return 2;
+  }
+  Program program(std::string(argv[3]) == "manual");
+  const auto server =
+      obs::serve({.host = "127.0.0.1", .port = std::stoi(argv[1]), .history_bytes = std::stoul(argv[2])});
+  if (!server) {
+    std::cerr << server.error() << '\n';
+    return 1;
+  }
+  std::cout << server.url() << std::endl;
+  for (std::string line; std::getline(std::cin, line); std::cout << "ok" << std::endl) {
+    for (const std::string& command : split(line, ';')) program.run(split(command, '\t'));
+  }
+}

@@ -1,0 +1,184 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { readdir, readFile } from 'node:fs/promises';
+import { createServer, request } from 'node:http';
+import { it } from 'node:test';
+import { setTimeout as delay } from 'node:timers/promises';
+import { atEnd, eventually, fromWeb, shows, startHost, story, suite } from './rig.mjs';
+
+/** Serves a host under /apps/one/. It notes each request for data, and holds it for `state.delayMs`. */
+async function startProxy(t, host) {
+  const state = { requests: 0, open: 0, mostOpen: 0, delayMs: 0, strays: [] };
+  const server = createServer(async (incoming, outgoing) => {
+    const path = /^\/apps\/one(\/.*)/.exec(incoming.url)?.[1];
+    if (!path) return state.strays.push(incoming.url) && outgoing.writeHead(404).end();
+    if (/\.json|timeline|trends|\/at/.test(path)) {
+      state.requests++;
+      state.mostOpen = Math.max(state.mostOpen, ++state.open);
+      await delay(state.delayMs);
+      state.open--;
+    }
+    const { headers } = incoming;
+    request(new URL(path, host.url), { headers, agent: false }, (reply) => {
+      reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
+    }).on('error', () => outgoing.destroy()).end();
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  atEnd(t, () => server.close().closeAllConnections());
+  return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}/apps/one/stats` });
+}
+
+await suite('manners', (visit) => {
+  it('is under 150 KB as served', async (t) => {
+    const host = await startHost(t);
+    const files = (await readdir(new URL('../../web/src', import.meta.url), { recursive: true }))
+      .filter((file) => file.includes('.'));
+    let bytes = 0;
+    for (const file of files) {
+      const reply = await fetch(file === 'index.html' ? host.url : `${host.url}/internal/assets/${file}`);
+      assert.equal(reply.status, 200, file);
+      bytes += (await reply.arrayBuffer()).byteLength;
+    }
+    assert.ok(files.length > 30 && bytes < 150e3, `${bytes} bytes in ${files.length} files`);
+  });
+
+  it('keeps selection, expansion, scroll and focus over a refresh, and the view over a reload', async (t) => {
+    const host = await startHost(t);
+    await host.run('many 300; enter group~1; advance 5; leave');
+    const page = await visit(t, host.url);
+    await page.row('group 1').waitFor();
+    await page.button('Expand all').click();
+    await page.button('Phase').click();
+    await page.$eval('#grid', (grid) => grid.scrollTo(0, 26 * 95));
+    await page.row('group 1').locator('.twisty').click();
+    await page.row('group 2').click();
+    const state = () => page.evaluate(() => [document.getElementById('grid').scrollTop, document.activeElement.id,
+      document.querySelector('#grid [aria-selected=true] .label')?.textContent,
+      document.querySelector('#grid [aria-expanded=false] .label')?.textContent]);
+    await shows(state, [26 * 95, 'grid', 'group 2', 'group 1']);
+    await host.run('enter group~2; advance 7; leave');
+    await shows(async () => (await page.facts()).Total, '7.00 ms');
+    assert.deepEqual(await state(), [26 * 95, 'grid', 'group 2', 'group 1']);
+    assert.ok(await page.locator('#grid [role=row]').count() < 80);
+
+    await page.waitForURL(/select=group\+2/);
+    await page.reload();
+    await shows(async () => (await state()).slice(2), ['group 2', 'group 1']);
+  });
+
+  it('does not reorder rows under the pointer', async (t) => {
+    const host = await startHost(t);
+    await host.run('enter a; advance 20; leave; enter b; advance 10; leave');
+    const page = await visit(t, host.url);
+    await page.row('b').hover();
+    await host.run('enter b; advance 30; leave; enter c; advance 90; leave');
+    await shows(() => page.rows('Total'), ['a | 20.0 ms', 'b | 40.0 ms', 'c | 90.0 ms']);
+    await page.hover('h1');
+    await shows(() => page.rows(), ['c', 'b', 'a']);
+  });
+
+  it('works by keyboard alone', async (t) => {
+    const host = await startHost(t);
+    await host.run(story);
+    const page = await visit(t, host.url);
+    await page.row('link').waitFor();
+    const press = async (keys) => {
+      for (const key of keys.split(' ')) await page.keyboard.press(key);
+    };
+    const selected = () => page.evaluate(() => {
+      const id = document.activeElement.getAttribute('aria-activedescendant');
+      return document.getElementById(id)?.querySelector('.label').textContent;
+    });
+    await eventually(async () => {
+      await press('Tab');
+      assert.equal(await page.evaluate(() => document.activeElement.role), 'treegrid');
+    });
+    await press('End ArrowUp ArrowRight ArrowRight');
+    await shows(() => page.rows(), ['compile', '.parse', '..lex', '.emit', '..lex', 'link']);
+    await shows(selected, 'lex');
+    await press('ArrowLeft Enter');
+    await shows(() => page.rows(), ['emit', '.lex']);
+    await press('Backspace Backspace Home Space');
+    await shows(() => page.rows(), ['compile', 'link']);
+    await press('/ l i n Enter Home');
+    await shows(selected, 'link');
+    await press('p');
+    await page.says('#status', /Paused/);
+    await press('?');
+    await page.getByRole('dialog').waitFor();
+  });
+
+  it('tells of an empty program, a lost one and a restart', async (t) => {
+    const host = await startHost(t);
+    const proxy = await startProxy(t, host);
+    const page = await visit(t, proxy.url, { expected: /net::ERR_/ });
+    await page.says('#empty', /No phases yet.*OBS_PHASE\("parse"\);/s);
+    await host.run('enter old; advance 5; leave');
+    await shows(() => page.rows('Total'), ['old | 5.00 ms']);
+    await host.stop();
+    await page.says('#notices', /Disconnected. The program does not answer/);
+    assert.deepEqual(await page.rows('Total'), ['old | 5.00 ms']);
+
+    const next = await startHost(t);
+    await next.run('enter new; advance 2; leave');
+    host.url = next.url;
+    await page.says('#notices', /^Restarted./);
+    await shows(() => page.rows('Total'), ['new | 2.00 ms']);
+    await page.says('#status', /Live/);
+  });
+
+  it('works behind a prefix with a token, one request at a time, and none from a hidden tab', async (t) => {
+    const host = await startHost(t, { env: { OBSERVATORY_TOKEN: 'sesame' } });
+    await host.run(story);
+    const proxy = await startProxy(t, host);
+    const page = await visit(t, proxy.url, { httpCredentials: { username: '', password: 'sesame' } });
+    await shows(async () => (await page.rows('Total'))[0], 'compile | 1.00 s');
+    proxy.delayMs = 300;
+    for (const name of ['10 s', 'Mark', 'Metrics', 'Since start', 'Phases']) await page.button(name).click();
+    await host.run('enter compile; advance 1000; leave');
+    await page.says('#summary', /^5 s since the start/);
+    assert.deepEqual([proxy.mostOpen, proxy.strays], [1, []]);
+
+    proxy.delayMs = 0;
+    // Headless Chromium has no background tabs.
+    const hide = (hidden) => page.evaluate((value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    }, hidden);
+    await hide(true);
+    await eventually(async () => {
+      const before = proxy.requests;
+      await delay(2500);
+      assert.equal(proxy.requests, before);
+    });
+    const before = proxy.requests;
+    await hide(false);
+    await eventually(() => assert.ok(proxy.requests > before));
+  });
+
+  for (const [colorScheme, width] of [['light', 1400], ['dark', 1400], ['light', 375]]) {
+    it(`has no serious fault for axe and no sideways scroll: ${colorScheme}, ${width} wide`, async (t) => {
+      const host = await startHost(t);
+      await host.step('advance 1000');
+      await host.step(`capture file a.h; ${story}; leave; request GET 200 1; gauge tokens 1; budget link 1
+        enter link; advance 100`);
+      const page = await visit(t, host.url, { colorScheme, viewport: { width, height: 800 } });
+      await page.evaluate(await readFile(fromWeb.resolve('axe-core/axe.min.js'), 'utf8'));
+      for (const [key, row] of [['1', 'parse'], ['2', 'tokens'], ['3', 'main'], ['4', 'a.h']]) {
+        await page.says('#status', /Live/);
+        await page.keyboard.press(key);
+        await page.row(row).locator('.label').click();
+        await page.says('#details h2', new RegExp(row));
+        const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+        assert.deepEqual(violations.filter(({ impact }) => ['serious', 'critical'].includes(impact))
+          .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), []);
+        assert.deepEqual(await page.$$eval('html, #view', (all) => all.map((box) => box.scrollWidth - box.clientWidth)),
+          [0, 0]);
+      }
+      const scheme = () => page.$eval('html', (root) => getComputedStyle(root).colorScheme === 'dark');
+      assert.equal(await scheme(), colorScheme === 'dark');
+      await page.button('Switch theme').click();
+      assert.equal(await scheme(), colorScheme !== 'dark');
+    });
+  }
+});

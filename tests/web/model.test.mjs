@@ -1,0 +1,147 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { colourOf, reserveColours } from '../../web/src/model/colours.js';
+import { difference } from '../../web/src/model/difference.js';
+import { readDump } from '../../web/src/model/dump.js';
+import { boundBelow, distribution, durationOf } from '../../web/src/model/durations.js';
+import * as format from '../../web/src/model/format.js';
+import { trendId } from '../../web/src/model/trend_id.js';
+import { Layout } from '../../web/src/model/layout.js';
+import { mergeByName } from '../../web/src/model/merge.js';
+import { flatten, keyPart, namesOf } from '../../web/src/model/phase.js';
+import { phasesTab } from '../../web/src/model/phases_tab.js';
+import { plot } from '../../web/src/model/plot.js';
+import { footnotes } from '../../web/src/model/summary.js';
+import { extendPast, timeline } from '../../web/src/model/timeline.js';
+import { parseView, viewToHash } from '../../web/src/model/view.js';
+
+function phase(name, self, children = [], more = {}) {
+  const total = children.reduce((sum, child) => sum + child.total_ns, self);
+  return { name, calls: 1, self_ns: self, total_ns: total, children, ...more };
+}
+
+const dumpOf = (phases, more) => readDump(
+  JSON.stringify({ format: 'observatory', version: 1, elapsed_ns: 1000, phases, ...more }));
+
+function rows(dump, hash) {
+  const [view, layout] = [parseView(hash), new Layout()];
+  layout.update(phasesTab({ dump, shown: dump, samples: () => [] }, view, new Map()).outline, view, -1);
+  return layout.places.map(({ node, level }) => `${'.'.repeat(level - 1)}${node.name} ${node.self}/${node.total}`);
+}
+
+const step = (from, to, names) => ({
+  from_ms: from, to_ms: to, self_ns: Object.entries(names), total_ns: Object.values(names).reduce((a, b) => a + b, 0),
+});
+
+test('units change where rounding would give a fourth digit', () => {
+  assert.deepEqual([0, 999, 999.6, 9996, 999_499, 999_500, 599e9, 600e9, 36e12, -1500, undefined].map(format.time),
+    ['0 ns', '999 ns', '1.00 µs', '10.0 µs', '999 µs', '1.00 ms', '599 s', '10.0 min', '10.0 h', '-1.50 µs', '–']);
+  assert.deepEqual([999, 1024, 1023 * 1024, 2 ** 64].map(format.bytes), ['999 B', '1.00 KiB', '1.00 MiB', '16.0 EiB']);
+  assert.deepEqual([9_999_999, 1e7, 0.25, 1e-5, 2 ** 64, NaN, -Infinity].map(format.number),
+    ['9,999,999', '10.0 M', '0.25', '1.00e-5', '1.84e+19', 'NaN', '-Inf']);
+  assert.deepEqual([5e8, 119e9, 125e9, 7260e9].map(format.span), ['500 ms', '119 s', '2 min 5 s', '2 h 1 min']);
+});
+
+test('any name survives being part of a key', () => {
+  const names = ['a/b', '%2F', '%', '', 'é'];
+  assert.deepEqual(namesOf(names.map(keyPart).join('/')), names);
+});
+
+test('a view survives the URL, and nonsense in the URL gets the defaults', () => {
+  const view = { ...parseView(''), tab: 'metrics', window: 'range', from: 5, to: 9, search: '&=#%2F+ é', hidden: true };
+  view.folds.set('top-down:a%2Fb/c', true).set('flat:x', false);
+  assert.deepEqual(parseView(viewToHash(view)), view);
+  assert.equal(viewToHash(parseView('#tab=x&window=range&thread=..&mark=-1&mode=%&paused=2')), '#');
+});
+
+test('the first 36 names get colours of their own, and keep them whatever comes later', () => {
+  const names = Array.from({ length: 50 }, (_, i) => `name ${i}`);
+  const colours = (count) => names.slice(0, count).map((name) => JSON.stringify(colourOf(name)));
+  reserveColours(dumpOf(names.slice(0, 12).map((name) => phase(name, 1))).root);
+  const first = colours(12);
+  assert.equal(new Set(names.slice(0, 12).map((name) => colourOf(name).hue)).size, 12);
+  reserveColours(dumpOf([phase(names[0], 1, names.map((name, i) => phase(name, i)))]).root);
+  assert.deepEqual(colours(12), first);
+  assert.equal(new Set(colours(36)).size, 36);
+});
+
+test('trend ids are those of tests/history', () => {
+  assert.deepEqual([['path', 'a', 'b'], ['name', 'b'], ['series', 'depth'], ['metric', 'hits']].map(trendId),
+    ['b3194a108338a321', '460c82bf5fc2f550', 'd226262357b16ccf', '3ed0720c57668aef']);
+});
+
+test('a difference subtracts what adds up, and leaves out what it cannot know', () => {
+  const timed = (count, sum, max, buckets) => ({
+    calls: count, memory: { allocated_bytes: sum, peak_bytes: 5 }, counters: { n: count },
+    duration: { count, sum_ns: sum, max_ns: max, p50_ns: 0, p90_ns: 0, p99_ns: 0, buckets },
+  });
+  const metrics = (...values) => values.map((value, i) => (
+    { name: `m${i}`, type: i ? 'counter' : 'gauge', series: [{ value }] }));
+  const earlier = dumpOf([phase('a', 16, [phase('idle', 3)], timed(1, 16, 16, [{ le_ns: 16, count: 1 }]))],
+    { metrics: metrics(9, 9, 9) });
+  const later = dumpOf([phase('a', 24, [phase('idle', 3), phase('new', 2)],
+    timed(3, 24, 16, [{ le_ns: 4, count: 2 }, { le_ns: 16, count: 1 }]))],
+  { elapsed_ns: 1500, metrics: metrics(4, 12, 2) });
+  const { root: { children: [a] }, elapsed, metrics: after } = difference(later, earlier);
+  assert.deepEqual([elapsed, a.calls, a.self, a.total, a.allocated, a.peak, a.counters.get('n')],
+    [500, 2, 8, 10, 8, undefined, 2]);
+  assert.deepEqual(a.duration,
+    { count: 2, sum: 8, max: undefined, p50: 4, p90: 4, p99: 4, buckets: [{ le: 4, count: 2 }] });
+  assert.deepEqual(a.children.map(({ idle }) => idle), [true, false]);
+  assert.deepEqual(after.map(({ series }) => series[0].value), [4, 3, 2]);
+});
+
+test('a percentile is within 7% of anything in its bucket, and a distribution loses no call', () => {
+  const buckets = [];
+  for (let power = 16; power < 2 ** 50; power *= 2) {
+    for (let eighths = 9; eighths <= 16; eighths++) buckets.push({ le: (power / 8) * eighths, count: 2 });
+  }
+  buckets.forEach((bucket, i) => {
+    assert.equal(boundBelow(bucket.le), buckets[i - 1]?.le ?? 16);
+    const { p50 } = durationOf(2, 0, undefined, [bucket]);
+    for (const ns of [boundBelow(bucket.le) + 1, bucket.le]) assert.ok(Math.abs(p50 / ns - 1) <= 0.07);
+  });
+  const bars = distribution(buckets, 48);
+  assert.ok(bars.length <= 48);
+  for (const { above, le, count } of bars) {
+    assert.equal(count, 2 * buckets.filter((bucket) => bucket.le > above && bucket.le <= le).length);
+  }
+  assert.equal(bars.reduce((sum, bar) => sum + bar.count, 0), 2 * buckets.length);
+});
+
+test('a total by name counts only the outermost occurrence', () => {
+  const dump = dumpOf([phase('a', 1, [phase('b', 2, [phase('a', 4)])]), phase('b', 8)]);
+  assert.deepEqual(mergeByName(flatten(dump.root.children)).map(({ name, self, total, calls }) => (
+    [name, self, total, calls])), [['a', 5, 7, 2], ['b', 10, 14, 2]]);
+  assert.deepEqual(rows(dump, '#mode=bottom-up&open=bottom-up:a&open=bottom-up:a/b'),
+    ['b 10/14', 'a 5/7', '.b 4/4', '..a 4/4']);
+  assert.deepEqual(rows(dump, '#mode=flat&focus=a/b'), ['a 4/4', 'b 2/6']);
+});
+
+test('a step that the server has joined with a held one adds only its new part', () => {
+  const held = { steps: [step(0, 1000, { a: 1 }), step(1000, 2000, { a: 10 })] };
+  assert.deepEqual(extendPast({ first_ms: 1000, steps: [step(1000, 5000, { a: 40 })] }, held).steps,
+    [step(1000, 2000, { a: 10 }), step(2000, 5000, { a: 30 })]);
+});
+
+test('a short spike keeps its name in the chart, and the bands add up to the total', () => {
+  const usual = Object.fromEntries(Array.from({ length: 10 }, (_, i) => [`usual${i}`, 5e7]));
+  const steps = Array.from({ length: 100 }, (_, i) => step(i * 1e3, (i + 1) * 1e3, i ? usual : { spike: 9e8 }));
+  const { bands, top } = timeline({ past: { steps, scope: 'all' }, dump: dumpOf([]) }, parseView(''));
+  assert.equal(bands.find(({ name }) => name === 'spike').values[0], 0.9);
+  assert.ok(Math.abs(bands.reduce((sum, band) => sum + band.values[1], 0) - 0.5) < 1e-9);
+  assert.equal(top, 1);
+});
+
+test('a plot gives rates, and skips what is not a number', () => {
+  assert.deepEqual(plot([[0, 0], [1000, 10], [2000, 15]], true, String).points, [[0, 1], [0.5, 1], [1, 0.5]]);
+  assert.deepEqual(plot([[0, -1], [1000, NaN], [2000, 3]], false, String).points, [[0, 0], [1, 1]]);
+  assert.equal(plot([[0, 1]], false, String), undefined);
+});
+
+test('the page says when history is coarser or shorter', () => {
+  const dump = dumpOf([]);
+  const past = { scope: 'all', max_bytes: 16 << 20, first_ms: 0, last_ms: 240e3, coarsest: 30, shortened: true };
+  assert.equal(footnotes({ dump, shown: dump, past, live: true }, parseView('')).at(-1).text,
+    'History: 4 min, in steps of up to 30 s and shortened to fit in 16.0 MiB');
+});

@@ -1,0 +1,148 @@
+// A real host and a real browser for each test, and ways to read what the page shows.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { createInterface } from 'node:readline';
+import { after, describe } from 'node:test';
+import { setTimeout as delay } from 'node:timers/promises';
+
+export const fromWeb = createRequire(new URL('../../web/', import.meta.url));
+
+/** Two seconds of a compiler. Totals in ms: compile 1000 (parse 600 (lex 200), emit 300 (lex 100)), link 500. */
+export const story = `enter compile; advance 100
+  enter parse; advance 150; tokens 1000; allocate 4096; enter lex; advance 100; leave; free 4096; leave
+  enter parse; advance 250; tokens 3000; allocate 2048; enter lex; advance 100; leave; free 2048; leave
+  enter emit; advance 200; enter lex; advance 100; leave; leave; leave
+  enter link; advance 500; leave; enter _secret; advance 500; leave`;
+
+/** Runs `check` until it stops throwing. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + Number(process.env.WEB_TEST_PATIENCE_MS ?? 30e3); ;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await delay(40);
+    }
+  }
+}
+
+export const shows = (read, expected) => eventually(async () => assert.deepEqual(await read(), expected));
+
+const endings = new WeakMap();
+
+/** Runs `action` when the test ends, the latest first, so that a page closes before its host. */
+export function atEnd(t, action) {
+  if (!endings.has(t)) {
+    endings.set(t, []);
+    t.after(async () => {
+      const failures = [];
+      for (const ending of endings.get(t)) await Promise.resolve().then(ending).catch((error) => failures.push(error));
+      if (failures.length) throw failures[0];
+    });
+  }
+  endings.get(t).unshift(action);
+}
+
+/** Starts host.cc's program, which ends with the test `t`. Under the manual clock it starts 2 s old. */
+export async function startHost(t, { port = 0, historyBytes = 16 << 20, clock = 'manual', env = {} } = {}) {
+  assert.ok(process.env.WEB_HOST, 'Set WEB_HOST to the path of the program web_host, as CTest does.');
+  const child = spawn(process.env.WEB_HOST, [port, historyBytes, clock], {
+    stdio: ['pipe', 'pipe', 'inherit'], env: { ...process.env, OBSERVATORY_TOKEN: '', ...env },
+  });
+  const exited = once(child, 'exit');
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+  const url = (await lines.next()).value;
+  assert.ok(url, 'The host did not start.');
+  const get = async (path) => (await fetch(new URL(path, url))).json();
+  const host = {
+    url, get,
+    /** Commands with ";" or a new line between them. "~" stands for a space within a word. */
+    async run(script) {
+      const commands = script.split(/[;\n]/).map((command) => command.trim().replaceAll(' ', '\t')).filter(Boolean);
+      child.stdin.write(`${commands.join(';').replaceAll('~', ' ')}\n`);
+      assert.equal((await lines.next()).value, 'ok');
+    },
+    /** Runs commands that end by advancing the clock, and waits until the history has that moment. */
+    async step(script) {
+      await host.run(script);
+      const ms = Math.floor((await get('stats.json?since_start=1')).elapsed_ns / 1e6);
+      await shows(async () => (await get('stats/internal/timeline')).last_ms, ms);
+    },
+    async stop() {
+      child.stdin.end();
+      await exited;
+    },
+  };
+  atEnd(t, () => host.stop());
+  return host;
+}
+
+export function launchBrowser() {
+  const executablePath = process.env.CHROMIUM
+    ?? execFileSync('sh', ['-c', 'command -v chromium || command -v chromium-browser'], { encoding: 'utf8' }).trim();
+  return fromWeb('playwright-core').chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/**
+ * Opens a page, and fails the test `t` if its console gets a warning or an error that `expected` does not match.
+ * Other options are those of Playwright's newContext().
+ */
+export async function visit(t, browser, url, { expected = /$^/, before, ...options } = {}) {
+  const context = await browser.newContext({ viewport: { width: 1400, height: 900 }, timezoneId: 'UTC', ...options });
+  const page = await context.newPage();
+  const complaints = [];
+  page.on('console', (line) => ['error', 'warning'].includes(line.type()) && complaints.push(line.text()));
+  // The console shows the worker's failed requests too, but Playwright does not pass those lines on.
+  context.on('response', (reply) => reply.status() >= 400 && complaints.push(`${reply.status()} ${reply.url()}`));
+  page.on('pageerror', (error) => complaints.push(error.stack));
+  atEnd(t, async () => {
+    await context.close();
+    assert.deepEqual(complaints.filter((text) => !expected.test(text)), []);
+  });
+  await before?.(page);
+  await page.goto(url);
+  return Object.assign(page, readers(page));
+}
+
+/** A file's tests share one browser and, as they mostly wait for the next second, run three at a time. */
+export async function suite(name, define) {
+  const browser = await launchBrowser();
+  describe(name, { concurrency: 3 }, () => {
+    after(() => browser.close());
+    define((t, url, options) => visit(t, browser, url, options));
+  });
+}
+
+function readers(page) {
+  return {
+    /** Each row as its name, with a "." for each level below the top, then these columns. */
+    rows: (...labels) => page.evaluate((wanted) => {
+      const headings = [...document.querySelectorAll('[role=columnheader]')].map((cell) => cell.textContent);
+      return [...document.querySelectorAll('#grid .body [role=row]')].map((row) => [
+        '.'.repeat(row.ariaLevel - 1) + row.querySelector('.label').textContent,
+        ...wanted.map((label) => row.children[headings.indexOf(label)]?.textContent),
+      ].join(' | '));
+    }, labels),
+    row: (name) => page.locator('#grid .body [role=row]').filter({ has: page.getByText(name, { exact: true }) }),
+    button: (name) => page.getByRole('button', { name, exact: true }),
+    facts: () => page.$$eval('#details dl > div',
+      (facts) => Object.fromEntries(facts.map((fact) => [...fact.children].map((part) => part.textContent)))),
+    /** The lines of a section of the details. */
+    section: (title) => page.locator('#details section', { has: page.getByRole('heading', { name: title }) })
+      .locator('.link, tr').evaluateAll((lines) => lines.map((line) => (
+        [...line.children].map((part) => part.textContent).filter(Boolean).join(' | ')))),
+    says: (selector, pattern) => eventually(async () => assert.match(await page.textContent(selector), pattern)),
+    /** Gives a file to an entry of the Dump menu. */
+    async choose(entry, name, content) {
+      await page.click('#menu summary');
+      const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.button(entry).click()]);
+      await chooser.setFiles({ name, mimeType: 'application/json', buffer: Buffer.from(content) });
+    },
+    async download(entry) {
+      await page.click('#menu summary');
+      return (await Promise.all([page.waitForEvent('download'), page.button(entry).click()]))[0];
+    },
+  };
+}

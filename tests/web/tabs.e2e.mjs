@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+import { shows, startHost, suite } from './rig.mjs';
+
+await suite('metrics, threads and slowest runs', (visit) => {
+  it('groups metrics by prefix and label, with units and rates', async (t) => {
+    const host = await startHost(t);
+    await host.run(`request GET 200 90; request GET 404 10; request PUT 200 20; count http_sent_bytes 20480
+      gauge heap_bytes 3145728; count _internal 7; observe latency_seconds 0.05; observe latency_seconds 0.25
+      advance 8000`);
+    const page = await visit(t, `${host.url}#tab=metrics`);
+    await shows(() => page.rows('Value', 'Rate', 'Mean'), [
+      'http |  |  | ', '.http_requests | 120 | 12.0/s | –',
+      '..method=GET | 100 | 10.0/s | –', '...code=200 | 90 | 9.00/s | –', '...code=404 | 10 | 1.00/s | –',
+      '..method=PUT | 20 | 2.00/s | –', '...code=200 | 20 | 2.00/s | –',
+      '.http_sent_bytes | 20.0 KiB | 2.00 KiB/s | –', 'heap_bytes | 3.00 MiB | – | –',
+      'latency_seconds | 2 | 0.200/s | 150 ms']);
+    await page.row('latency_seconds').click();
+    await shows(() => page.section('Observations'),
+      ['≤ 10.0 ms | 0 · 0.0%', '≤ 100 ms | 1 · 50.0%', '≤ 1.00 s | 1 · 50.0%', '> 1.00 s | 0 · 0.0%']);
+
+    await page.fill('#search', '404');
+    await host.run('request GET 404 30; advance 2000');
+    await shows(async () => (await page.rows('Value', 'Rate now')).at(-1), '..code=404 | 40 | 15.0/s');
+    await page.fill('#search', 'internal');
+    await page.says('#empty', /Nothing matches/);
+    await page.getByLabel('Hidden names').check();
+    await shows(() => page.rows('Value'), ['_internal | 7']);
+  });
+
+  it('shows what each thread is inside, and flags a stall while it lasts', async (t) => {
+    const host = await startHost(t);
+    await host.run('budget query 500; thread db; enter request; advance 100; enter query; advance 400');
+    const page = await visit(t, `${host.url}#tab=threads&search=db`);
+    const read = () => page.rows('Busy for', 'Inside now, outermost first');
+    await shows(read, ['db | 500 ms | request 500 msquery 400 ms']);
+    await host.run('advance 600');
+    await shows(read, ['db | 1.10 s | request 1.10 squery 1.00 s stalled']);
+    await page.says('#tabs', /Threads1 stalled/);
+    await page.row('db').click();
+    await page.says('#details', /query has been open for 1.00 s, past its budget of 500 ms/);
+
+    await host.run('leave; leave');
+    await shows(read, ['db | – | in no phase']);
+    await page.button('Show its phases').click();
+    await shows(() => page.rows('Total', 'Over budget'), ['request | 1.10 s | –', '.query | 1.00 s | 1']);
+    assert.doesNotMatch(await page.textContent('#tabs'), /stalled/);
+  });
+
+  it('puts a slow run’s tree beside the average', async (t) => {
+    const host = await startHost(t);
+    const file = (name, parse) => (
+      `capture file ${name}; enter read; advance 10; leave; enter parse; advance ${parse}; leave; leave;`);
+    await host.run(file('a.h', 10) + file('big.h', 250) + file('c.h', 40));
+    const page = await visit(t, `${host.url}#tab=slowest`);
+    await shows(() => page.rows('Duration', '× mean'),
+      ['file |  | ', '.big.h | 260 ms | 2.36', '.c.h | 50.0 ms | 0.455', '.a.h | 20.0 ms | 0.182']);
+    await page.row('big.h').click();
+    await shows(() => page.section('Beside the average of 3'), [
+      'Phase | This run | Average | Difference | Calls | Avg. calls', 'file | 260 ms | 110 ms | +150 ms | 1 | 1',
+      'parse | 250 ms | 100 ms | +150 ms | 1 | 1', 'read | 10.0 ms | 10.0 ms | 0 | 1 | 1']);
+    await page.says('#details .note', /largest excess is in file › parse: 150 ms/);
+
+    await host.run(`advance 600000; ${file('late.h', 5)}`);
+    await page.button('Last minutes').click();
+    await shows(() => page.rows('Duration'), ['file | ', '.late.h | 15.0 ms']);
+  });
+
+  it('shows a problem in a banner, in the library’s words', async (t) => {
+    const host = await startHost(t);
+    await host.run('count twice 1; gauge twice 2');
+    const [{ message }] = (await host.get('stats.json')).problems;
+    assert.match(message, /twice/);
+    const page = await visit(t, host.url);
+    await shows(() => page.textContent('#problems li'), `Problem: ${message}`);
+    await page.button('Dismiss').click();
+    await shows(() => page.isVisible('#problems'), false);
+  });
+});
