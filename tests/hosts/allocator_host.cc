@@ -9,10 +9,13 @@
 #include <array>
 #include <atomic>
 #include <new>
+#include <optional>
 #include <semaphore>
 #include <string>
 #include <thread>
+#include <utility>
 
+#include "../lib/record/worker.h"
 #include "host.h"
 
 namespace {
@@ -104,6 +107,76 @@ HOST_CASE(RecordsInsideOperatorNew) {
   CHECK(phase_at({"host"}, now).memory->allocated_bytes == 1100);
   CHECK(phase_at({"host", "allocate"}, now).calls == 1);
   CHECK(now.problems.empty());
+}
+
+HOST_CASE(SnapshotsLeaveTheLiveBytesAsTheyWere) {
+  on_allocation = obs::record_allocation;
+  on_free = obs::record_free;
+  const std::string live(99'999, 'x');
+  for (int i = 0; i < 100; ++i) CHECK(obs::Capture("run").finish().phases.size() == obs::snapshot().phases.size());
+  {
+    OBS_PHASE("probe");
+    obs::record_allocation(1);
+  }
+  on_allocation = on_free = nullptr;
+  CHECK(phase_at({"probe"}).memory->absolute_peak_bytes == 100'001);
+}
+
+HOST_CASE(CallsThatCannotWorkInsideOurOwnAllocationAreNamed) {
+  on_allocation = [](std::size_t /*bytes*/) {
+    on_allocation = nullptr;
+    obs::Counter("handle").add();
+    obs::reset();
+    CHECK(obs::snapshot().phases.empty());
+  };
+  OBS_PHASE("first");
+  CHECK(problems_of("reentered") == 3);
+}
+
+HOST_CASE(ForksWhileItsOwnHandlerLocksTheAllocator) {
+  if (sanitized) std::exit(skipped);
+  static std::counting_semaphore<> stuck(0);
+  static std::counting_semaphore<> forked(0);
+  OBS_COUNT("parent");
+  // This thread waits for the allocator while it holds the locks of a snapshot.
+  std::thread reader([] {
+    on_allocation = [](std::size_t /*bytes*/) {
+      if (allocations != 2) return;
+      stuck.release();
+      forked.acquire();
+    };
+    allocations = 0;
+    CHECK(count_of("parent") == 1);
+  });
+  stuck.acquire();
+  CHECK(in_child([] {
+          OBS_COUNT("child");
+          CHECK(count_of("child") == 1 && count_of("parent") == 0);
+        }) == 0);
+  forked.release();
+  reader.join();
+}
+
+HOST_CASE(WaitNeverExceedsTheTimeThatPassed) {
+  // At each allocation of a snapshot, one thread suspends a task and the other resumes it.
+  static obs::testing::ManualClock clock;
+  static std::array<obs::Worker, 2> workers;
+  static std::uint64_t waited_ns = 0;
+  const auto hand_over = [](std::size_t /*bytes*/) {
+    const auto hook = std::exchange(on_allocation, nullptr);
+    static std::optional<obs::Task> task;
+    clock.advance(std::chrono::seconds(1));
+    workers[0].run([] { task.emplace("task").suspend(); });
+    clock.advance(std::chrono::nanoseconds(1));
+    ++waited_ns;
+    workers[1].run([] { task.reset(); });
+    on_allocation = hook;
+  };
+  for (int i = 0; i < 3; ++i) hand_over(0);
+  on_allocation = hand_over;
+  for (int i = 0; i < 3; ++i) static_cast<void>(obs::snapshot());
+  on_allocation = nullptr;
+  CHECK(waited_ns > 0 && phase_at({"task"}).wait_ns == waited_ns);
 }
 
 HOST_CASE(SteadyRecordingAllocatesNothing) {

@@ -95,7 +95,8 @@ inline void unwind_to(PhaseMark place) noexcept {
   if (detail::compiled_in && place.token_ != 0) detail::unwind_to(place.token_);
 }
 
-/// Charges bytes from the host's own allocator to this thread's open phases. Safe inside operator new.
+/// Charges bytes from the host's own allocator to this thread's open phases. Safe inside operator new, but outside
+/// any lock of the global allocator's own: a first record allocates.
 inline void record_allocation(std::size_t bytes) noexcept {
   if (detail::recording()) detail::record_allocation(bytes);
 }

@@ -15,6 +15,7 @@ namespace observatory::detail {
 struct Callback {
   MetricEntry* metric = nullptr;
   std::function<double()> read;
+  Callback* older = nullptr;  ///< Of the same name. A replacement is often made just before the old one goes.
 };
 
 namespace {
@@ -61,7 +62,7 @@ void destroy_callback(Callback* callback) noexcept {
 }  // namespace
 
 Callback* add_callback(std::string_view name, MetricOptions options, std::function<double()>&& read) noexcept {
-  if (Unobserved::active()) return nullptr;
+  if (is_reentered(name)) return nullptr;
   const Unobserved unobserved;
   start_up();
   return unless_out_of_memory<Callback*>(nullptr, [&]() -> Callback* {
@@ -69,10 +70,7 @@ Callback* add_callback(std::string_view name, MetricOptions options, std::functi
     if (metric == nullptr) return nullptr;
     auto callback = std::make_unique<Callback>();
     const std::lock_guard lock(locks->callbacks);
-    if (metric->callback != nullptr) {
-      note(Fault::metric_conflict, metric->name, "while its first CallbackGauge lives, which is the one that is read");
-      return nullptr;
-    }
+    callback->older = metric->callback;
     callback->metric = metric;
     callback->read.swap(read);
     return metric->callback = callback.release();
@@ -83,7 +81,9 @@ void remove_callback(Callback* callback) noexcept {
   {
     const Uncancellable uncancellable;
     const std::lock_guard lock(locks->callbacks);
-    callback->metric->callback = nullptr;
+    Callback** link = &callback->metric->callback;
+    while (*link != callback) link = &(*link)->older;
+    *link = callback->older;
     while (runs_elsewhere(callback)) pthread_cond_wait(&call_ended, locks->callbacks.native_handle());
   }
   if (own_call != nullptr && own_call->callback == callback) {
@@ -99,6 +99,9 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
   {
     const std::lock_guard lock(locks->callbacks);
     if (metric.callback == nullptr) return std::nullopt;
+    if (metric.callback->older != nullptr) {
+      note(Fault::metric_conflict, metric.name, "while an older CallbackGauge lives, and the newer one is read");
+    }
     call = {metric.callback, running_calls};
     running_calls = own_call = &call;
   }

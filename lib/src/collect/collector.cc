@@ -9,6 +9,7 @@
 #include "clock/wall_clock.h"
 #include "collect/metric_list.h"
 #include "collect/thread_reader.h"
+#include "collect/waits.h"
 #include "record/process.h"
 #include "record/slowest.h"
 #include "record/threads.h"
@@ -22,26 +23,41 @@ namespace {
 /// What lasts from one collection to the next. Under the collector lock.
 struct Ledger {
   std::uint64_t forks = 0;
+  Ledger* parents = nullptr;  // Never used or freed, since fork() may have met it in the middle of a change.
   TotalsByPath retired_paths{};
   SeriesTotals retired_series{};
-  /// By path id. As with Node::reported_ns, never reporting less than before keeps a sum from falling.
-  std::unordered_map<std::uint32_t, std::uint64_t> reported_wait_ns{};
-  std::uint64_t reported_elapsed_ns = 0;
+  Waits waits{};
+  ReportedSums reported_sums{};
+  std::int64_t reported_elapsed_ns = 0;
   std::shared_ptr<const Snapshot> baseline{};
 };
 
 constinit Ledger* the_ledger = nullptr;
 
 Ledger& current_ledger() {
-  if (the_ledger == nullptr) the_ledger = new Ledger{process_state.forks};
-  if (the_ledger->forks != process_state.forks) *the_ledger = {process_state.forks};
+  if (the_ledger == nullptr || the_ledger->forks != process_state.forks) {
+    the_ledger = new Ledger{process_state.forks, the_ledger};
+  }
   return *the_ledger;
 }
 
-bool has_exited(const ThreadState& thread) noexcept {
+/// A thread that records after its last destructor, as one can inside free(), ends without telling us.
+enum class Silent { suspects, all };
+
+bool has_exited(const ThreadState& thread, Silent probed) noexcept {
   if (thread.exited.load(std::memory_order_acquire)) return true;
-  // Signal zero only asks whether the thread is there.
-  return thread.outlives_destructors && syscall(SYS_tgkill, getpid(), thread.id, 0) != 0 && errno == ESRCH;
+  if (probed == Silent::suspects && !thread.outlives_destructors) return false;
+  // Signal zero only asks whether the thread is there. A child that no fork handler ran in has stale ids.
+  const pid_t pid = process_state.pid;
+  return syscall(SYS_tgkill, pid, thread.id, 0) != 0 && errno == ESRCH && getpid() == pid;
+}
+
+/// Taken after the threads are read, so that none's time exceeds it. A clock that steps back moves the start too.
+std::uint64_t take_elapsed_ns(Ledger& ledger) noexcept {
+  const std::int64_t elapsed_ns = wall_ns() - process_state.started_ns;
+  if (elapsed_ns < ledger.reported_elapsed_ns) process_state.started_ns -= ledger.reported_elapsed_ns - elapsed_ns;
+  ledger.reported_elapsed_ns = std::max(ledger.reported_elapsed_ns, elapsed_ns);
+  return static_cast<std::uint64_t>(ledger.reported_elapsed_ns);
 }
 
 /// If memory runs out, nothing has changed and the thread stays on the list.
@@ -50,9 +66,11 @@ void retire_thread(Ledger& ledger, ThreadState* thread) {
   read_phases(*thread, paths);
   for (const auto& [id, totals] : paths) ledger.retired_paths[id].make_room_for(totals);
   ledger.retired_series.make_room_for(*thread);
+  ledger.waits.make_room_for(*thread);
 
   for (auto& [id, totals] : paths) ledger.retired_paths[id].absorb(std::move(totals));
   ledger.retired_series.add_thread(*thread);
+  ledger.waits.retire(*thread);
   {
     const std::lock_guard lock(locks->registry);
     std::erase(*all_threads, thread);
@@ -61,32 +79,15 @@ void retire_thread(Ledger& ledger, ThreadState* thread) {
 }
 
 /// Gives the threads that are still there.
-std::vector<ThreadState*> retire_threads(Ledger& ledger) {
+std::vector<ThreadState*> retire_threads(Ledger& ledger, Silent probed = Silent::all) {
   std::vector<ThreadState*> threads;
   copy_threads(threads);
   std::erase_if(threads, [&](ThreadState* thread) {
-    const bool exited = has_exited(*thread);
+    const bool exited = has_exited(*thread, probed);
     if (exited) retire_thread(ledger, thread);
     return exited;
   });
   return threads;
-}
-
-/// Turns the balances of suspended tasks into wait time and open calls.
-void settle_waits(Ledger& ledger, TotalsByPath& paths, std::int64_t now_ns) {
-  for (auto& [id, totals] : paths) {
-    const bool lost = path_by_id(id).wait_lost;
-    // A resumption can be read without its suspension, so either sum may be below zero for a moment.
-    const auto wait_ns =
-        static_cast<std::int64_t>(totals.wait.moments_ns + totals.wait.tasks * static_cast<std::uint64_t>(now_ns));
-    if (wait_ns > 0 && !lost && !totals.wait_unread) {
-      std::uint64_t& reported_ns = ledger.reported_wait_ns[id];
-      reported_ns = std::max(reported_ns, static_cast<std::uint64_t>(wait_ns));
-    }
-    const auto reported = ledger.reported_wait_ns.find(id);
-    totals.wait_ns = reported == ledger.reported_wait_ns.end() ? 0 : reported->second;
-    if (static_cast<std::int64_t>(totals.suspended_calls) > 0 && !lost) totals.open += totals.suspended_calls;
-  }
 }
 
 ThreadReading thread_reading(const ThreadState& thread, std::vector<OpenPhase> stack) {
@@ -96,14 +97,13 @@ ThreadReading thread_reading(const ThreadState& thread, std::vector<OpenPhase> s
 
 Collected collect_from(Ledger& ledger, const std::vector<ThreadState*>& threads) {
   Collected all{ledger.retired_paths, ledger.retired_series, {}, 0, process_state.resets, ledger.baseline, {}};
-  const std::int64_t now_ns = wall_ns();
   for (ThreadState* thread : threads) {
     all.threads.push_back(thread_reading(*thread, read_phases(*thread, all.paths)));
     all.series.add_thread(*thread);
   }
-  // Taken last, so that no thread's time exceeds it.
-  all.elapsed_ns = ledger.reported_elapsed_ns = std::max(ledger.reported_elapsed_ns, process_age_ns());
-  settle_waits(ledger, all.paths, now_ns);
+  ledger.waits.settle(all.paths);
+  all.elapsed_ns = take_elapsed_ns(ledger);
+  all.series.steady_sums(ledger.reported_sums);
   for (const auto& path : all.paths) {
     for (const auto& [slot, amount] : path.second.counters) all.series.add_to_counter(series_slots[slot].key, amount);
   }
@@ -124,7 +124,7 @@ Collected collect(std::optional<std::uint64_t> only_thread) {
   const auto found = std::ranges::find(threads, *only_thread, &ThreadState::id);
   if (found == threads.end()) return all;
   all.threads.push_back(thread_reading(**found, read_phases(**found, all.paths)));
-  all.elapsed_ns = ledger.reported_elapsed_ns = std::max(ledger.reported_elapsed_ns, process_age_ns());
+  all.elapsed_ns = take_elapsed_ns(ledger);
   if (all.baseline) all.thread_baseline = (*found)->baseline;
   return all;
 }
@@ -155,7 +155,7 @@ void move_baseline() {
 
 void retire_exited_threads() noexcept {
   const std::unique_lock lock(locks->collector, std::try_to_lock);
-  if (lock) try_allocating([] { retire_threads(current_ledger()); });
+  if (lock) try_allocating([] { retire_threads(current_ledger(), Silent::suspects); });
 }
 
 }  // namespace observatory::detail

@@ -94,9 +94,6 @@ void PathTotals::absorb(PathTotals&& other) {
   duration_sum_ns += other.duration_sum_ns;
   over_budget_calls += other.over_budget_calls;
   allocated_bytes += other.allocated_bytes;
-  suspended_calls += other.suspended_calls;
-  wait.tasks += other.wait.tasks;
-  wait.moments_ns += other.wait.moments_ns;
   absorb_extremes(ever, other.ever);
   absorb_extremes(recent, other.recent);
   for (std::uint32_t i = 0; i < other.bins.size(); ++i) add_calls(other.first_bin + i, other.bins[i]);

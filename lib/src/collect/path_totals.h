@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "record/wait_cell.h"
 #include "registry/names.h"
 
 namespace observatory::detail {
@@ -40,9 +39,6 @@ struct PathTotals {
   std::uint64_t over_budget_calls = 0;
   std::uint64_t allocated_bytes = 0;  ///< Without the children's.
   std::uint64_t wait_ns = 0;
-  std::uint64_t suspended_calls = 0;  ///< Modulo 2^64, like `wait`.
-  WaitBalance wait;
-  bool wait_unread = false;
   Extremes ever;
   Extremes recent;  ///< Since the last reset().
   std::uint32_t first_bin = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "registry/metric_table.h"
 
@@ -72,6 +73,19 @@ void SeriesTotals::add_thread(ThreadState& thread) {
 
 void SeriesTotals::add_to_counter(SeriesKey key, std::uint64_t amount) {
   if (Entry* entry = entry_for(key)) entry->value += amount;
+}
+
+void SeriesTotals::steady_sums(ReportedSums& reported) {
+  constexpr double rounding = 1e-12;
+  for (const Entry& entry : entries_) {
+    if ((entry.key & histogram_bit) == 0) continue;
+    auto& [key, last] = reported[slot_of(entry.key)];
+    const auto sum = std::bit_cast<double>(words_[entry.value - 1]);
+    const bool dipped = key == entry.key && sum < last && last - sum < rounding * std::abs(last);
+    if (!dipped) last = sum;
+    key = entry.key;
+    words_[entry.value - 1] = std::bit_cast<std::uint64_t>(last);
+  }
 }
 
 std::uint64_t SeriesTotals::counter(SeriesKey key) const noexcept {

@@ -4,11 +4,16 @@
 
 #include <cstdint>
 #include <span>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "record/thread_state.h"
 
 namespace observatory::detail {
+
+/// The sum last reported of the histogram in each slot.
+using ReportedSums = std::unordered_map<std::uint32_t, std::pair<SeriesKey, double>>;
 
 /// The counters and histograms of some threads, summed by series. Threads: one at a time.
 class SeriesTotals {
@@ -17,6 +22,9 @@ class SeriesTotals {
   void make_room_for(ThreadState& thread);
   void add_thread(ThreadState& thread);
   void add_to_counter(SeriesKey key, std::uint64_t amount);
+  /// A thread's exit changes the order of the additions and so their rounding, and Prometheus takes the least fall
+  /// for a restart. This undoes falls that small.
+  void steady_sums(ReportedSums& reported);
 
   [[nodiscard]] std::uint64_t counter(SeriesKey key) const noexcept;
   /// The bits of the sum, then each bucket's count. Empty if nothing was observed.

@@ -8,6 +8,7 @@
 #include "collect/collector.h"
 #include "collect/describe.h"
 #include "collect/metric_list.h"
+#include "record/memory.h"
 #include "record/process.h"
 #include "record/slowest.h"
 #include "record/threads.h"
@@ -76,6 +77,7 @@ Snapshot failed_snapshot() noexcept {
 
 Snapshot snapshot(const SnapshotOptions& options) noexcept {
   using namespace detail;  // NOLINT(google-build-using-namespace)
+  if (is_reentered("snapshot()")) return {};
   {
     const Unobserved unobserved;
     start_up();
@@ -85,13 +87,18 @@ Snapshot snapshot(const SnapshotOptions& options) noexcept {
   CallbackValues callbacks;
   if (options.callbacks) try_allocating([&] { callbacks = read_callbacks(); });
 
-  const Unobserved unobserved;
-  const CallbackValues values = std::move(callbacks);
   Snapshot result;
-  return try_allocating([&] { result = take_snapshot(options, values); }) ? std::move(result) : failed_snapshot();
+  {
+    const Unobserved unobserved;
+    const CallbackValues values = std::move(callbacks);
+    if (!try_allocating([&] { result = take_snapshot(options, values); })) result = failed_snapshot();
+  }
+  hand_to_host(result);
+  return result;
 }
 
 void reset() noexcept {
+  if (detail::is_reentered("reset()")) return;
   const detail::Unobserved unobserved;
   detail::start_up();
   detail::try_allocating(detail::move_baseline);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "clock/wall_clock.h"
 #include "record/process.h"
 #include "record/stack_copy.h"
 #include "record/thread_clock.h"
@@ -31,7 +32,8 @@ class ThreadReader {
   ThreadReader(ThreadState& thread, TotalsByPath& totals)
       : thread_(thread), totals_(totals), reading_(thread.outgrown) {
     copy_stack(thread_, frames_);
-    if (thread_.has(ended_elsewhere)) find_foreign_end();
+    running_frames_ = frames_.size();
+    apply_foreign_ends();
   }
 
   std::vector<OpenPhase> read() {
@@ -43,26 +45,50 @@ class ThreadReader {
   }
 
  private:
-  /// The owner will close a phase that another thread ended at the moment of that end, so none of its time is later.
-  void find_foreign_end() {
+  /// The owner closes a phase that another thread ended when it next records, as of that end. Until then the time
+  /// since belongs to the phase around it. While the lock is held, the owner cannot get past closing them.
+  void apply_foreign_ends() {
     const std::lock_guard lock(locks->registry);
+    Stamp last_end = 0;
     for (const ForeignEnd& end : thread_.foreign_ends) {
-      const bool is_open = std::ranges::find(frames_, end.token, &FrameCopy::token) != frames_.end();
-      if (is_open && end.at != 0 && !stopped_at_) stopped_at_ = end.at;
+      const auto frame = std::ranges::find(frames_, end.token, &FrameCopy::token);
+      if (frame == frames_.end() || end.at == 0) continue;
+      if (!stopped_at_) stopped_at_ = end.at;
+      last_end = std::max(last_end, end.at);
+      running_frames_ = std::min(running_frames_, static_cast<std::size_t>(frame - frames_.begin()));
     }
+    if (!stopped_at_ || running_frames_ == 0 || thread_.has(sampled_clock)) return;
+    Node& around = *frames_[running_frames_ - 1].node;
+    const std::uint64_t word = around.self.read();
+    if (word % 2 == 1 && &around != frames_.back().node) return;
+    const std::uint64_t until_end_ns = (word % 2 == 1 ? word + *stopped_at_ : word) / 2;
+    const std::uint64_t since_ns = ns_between(last_end, peek_stamp(thread_).value_or(last_end));
+    around.reported_ns = std::max(around.reported_ns, until_end_ns + since_ns);
   }
 
-  [[nodiscard]] std::vector<OpenPhase> list_stack() const {
+  std::vector<OpenPhase> list_stack() {
     std::vector<OpenPhase> stack;
+    std::vector<Sighting> sightings;
     const std::optional<Stamp> now = frames_.empty() ? std::nullopt : peek_stamp(thread_);
-    for (std::size_t i = 0; i < frames_.size() && stack.size() < most_listed_frames; ++i) {
+    for (std::size_t i = 0; i < running_frames_ && stack.size() < most_listed_frames; ++i) {
       if (recurses_in(frames_, i)) continue;
       const Name& name = *frames_[i].node->path->name;
       const std::uint64_t open_ns = now && frames_[i].start != 0 ? ns_between(frames_[i].start, *now) : 0;
       const std::uint64_t budget_ns = name.budget_ns.load(std::memory_order_relaxed);
-      stack.push_back({std::string(name.text), open_ns, budget_ns != 0 && open_ns > budget_ns});
+      const bool stalled = budget_ns != 0 && std::max(open_ns, seen_for_ns(frames_[i].token, sightings)) > budget_ns;
+      stack.push_back({std::string(name.text), open_ns, stalled});
     }
+    thread_.sightings = std::move(sightings);
     return stack;
+  }
+
+  /// A thread that hangs uses no CPU time, so on that clock a stall shows by how long snapshots have met the call.
+  std::uint64_t seen_for_ns(Token token, std::vector<Sighting>& sightings) const {
+    if (thread_.line.get().source() != ThreadSource::cpu) return 0;
+    const std::int64_t now_ns = wall_ns();
+    const auto known = std::ranges::find(thread_.sightings, token, &Sighting::token);
+    sightings.push_back({token, known == thread_.sightings.end() ? now_ns : known->first_ns});
+    return ns_between(to_stamp(sightings.back().first_ns), to_stamp(now_ns));
   }
 
   /// The self word as if the phase stopped now. It errs on the low side.
@@ -99,24 +125,21 @@ class ThreadReader {
   void read_extras(const NodeExtras& extras, PathTotals& totals) const {
     totals.allocated_bytes += extras.allocated_bytes.get();
     totals.over_budget_calls += extras.over_budget_calls.get();
-    totals.suspended_calls += extras.suspended_calls.get();
     read_peaks(extras.peaks, totals.ever);
     if (caught_up_) read_peaks(extras.recent_peaks, totals.recent);
-    const std::optional<WaitBalance> wait = extras.wait.read();
-    totals.wait_unread = totals.wait_unread || !wait;
-    totals.wait.tasks += wait ? wait->tasks : 0;
-    totals.wait.moments_ns += wait ? wait->moments_ns : 0;
   }
 
   /// Does on the copy what closing each frame would do with its peak.
   void read_open_peaks() {
+    std::size_t described = frames_.size();  // One past the nearest frame with a detail; zero for none.
     for (std::size_t i = frames_.size(); i-- > 0;) {
       const FrameCopy& frame = frames_[i];
+      while (described > i + 1 || (described > 0 && (frames_[described - 1].marks & has_detail) == 0)) --described;
       if ((frame.marks & has_memory) == 0 || frame.peak_bytes < frame.start_bytes) continue;
       if (i > 0 && (frame.marks & is_resumed) == 0) pass_down(frame, frames_[i - 1]);
       if (recurses_in(frames_, i)) continue;
       PathTotals& totals = totals_[frame.node->path->id];
-      const auto detail = [&](std::string& text) { text = detail_at(i); };
+      const auto detail = [&](std::string& text) { text = described == 0 ? "" : detail_of(frames_[described - 1]); };
       totals.ever.add_peak(frame.peak_bytes - frame.start_bytes, frame.peak_bytes, detail);
       if (frame.peak_resets != resets_) continue;
       totals.recent.add_peak(frame.peak_bytes - frame.start_bytes, frame.peak_bytes, detail);
@@ -132,19 +155,13 @@ class ThreadReader {
     below.peak_resets = frame.peak_resets;
   }
 
-  [[nodiscard]] std::string detail_at(std::size_t index) const {
-    for (std::size_t i = index + 1; i-- > 0;) {
-      if ((frames_[i].marks & has_detail) != 0) return detail_of(frames_[i]);
-    }
-    return {};
-  }
-
   ThreadState& thread_;
   TotalsByPath& totals_;
   const Outgrown::Reading reading_;
   const std::uint64_t resets_ = process_state.resets;
   const bool caught_up_ = thread_.resets.read() == resets_;
   std::vector<FrameCopy> frames_;
+  std::size_t running_frames_ = 0;  // The rest have been ended by another thread.
   std::optional<Stamp> stopped_at_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "collect/describe.h"
 #include "collect/metric_list.h"
+#include "record/memory.h"
 #include "record/run_recorder.h"
 #include "record/slowest.h"
 #include "record/spares.h"
@@ -64,6 +65,7 @@ Token enter_capture(const std::uint32_t* path, std::string_view name, std::strin
 Snapshot finish_capture(Token token) noexcept {
   Snapshot run;
   end_phase(token, &run);
+  hand_to_host(run);
   return run;
 }
 

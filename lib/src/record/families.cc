@@ -134,7 +134,7 @@ SeriesKey find_or_add_series(MetricEntry* family, const LabelValue* raw, std::si
 }
 
 [[gnu::noinline]] SeriesKey series_of_slowly(MetricEntry* family, const LabelValue* raw, std::size_t count) noexcept {
-  if (Unobserved::active()) return inert_key;
+  if (is_reentered("Family::with()")) return inert_key;
   const Unobserved unobserved;
   return unless_out_of_memory(inert_key, [&] { return find_or_add_series(family, raw, count); });
 }
@@ -159,7 +159,7 @@ std::optional<std::vector<std::string>> clean_labels(std::string_view name, cons
 
 MetricEntry* declare_family(MetricType type, std::string_view name, MetricOptions options,
                             const std::vector<std::string>& labels, const std::vector<double>& bounds) noexcept {
-  if (Unobserved::active()) return refused_family();
+  if (is_reentered(name)) return refused_family();
   const Unobserved unobserved;
   start_up();
   return unless_out_of_memory(refused_family(), [&] {
@@ -177,7 +177,7 @@ SeriesKey series_of(MetricEntry* family, const LabelValue* values, std::size_t c
 }
 
 bool remove_series(MetricEntry* family, const LabelValue* values, std::size_t count) noexcept {
-  if (Unobserved::active()) return false;
+  if (is_reentered("Family::remove()")) return false;
   const Unobserved unobserved;
   if (!unless_out_of_memory(false, [&] { return takes(family, count); }) || family->shape.labels.empty()) return false;
   const CleanValues clean({values, count});

@@ -3,7 +3,10 @@
 #include "record/fork.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "clock/wall_clock.h"
@@ -27,23 +30,43 @@ OBS_DETAIL_TLS ThreadCells* forking_thread = nullptr;
 // Keeps the other threads' states reachable, so that a leak checker in the child does not blame the host.
 [[gnu::used]] constinit ThreadState* abandoned_threads = nullptr;
 
+// In the order they are taken. Each is null where the forking thread did not get it.
+OBS_DETAIL_TLS std::array<std::mutex*, 5> held_locks{};
+
+std::array<std::mutex*, 5> every_lock() noexcept {
+  return {&locks->collector, &locks->registry, &locks->slowest, &locks->callbacks, &locks->clock};
+}
+
 void before_fork() noexcept {
   // A signal handler that interrupted the library forks, as a crash reporter may. This thread may hold a lock.
   if (Unobserved::active()) return;
   forking_thread = std::exchange(this_thread, muted_thread);
-  locks->collector.lock();
-  locks->registry.lock();
-  locks->slowest.lock();
-  locks->callbacks.lock();
-  locks->clock.lock();
+  // The host's own fork handler may have locked its allocator, in which the holder of one of our locks then waits
+  // for good. Tables are whole wherever they allocate, since that can fail, so the fork goes ahead without that lock.
+  held_locks = every_lock();
+  for (std::mutex*& lock : held_locks) {
+    timespec deadline{};
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    ++deadline.tv_sec;
+    if (pthread_mutex_timedlock(lock->native_handle(), &deadline) != 0) lock = nullptr;
+  }
 }
 
 void release_locks() noexcept {
-  locks->clock.unlock();
-  locks->callbacks.unlock();
-  locks->slowest.unlock();
-  locks->registry.unlock();
-  locks->collector.unlock();
+  for (std::mutex* lock : held_locks) {
+    if (lock != nullptr) lock->unlock();
+  }
+}
+
+/// Lets go of what threads that did not come along still hold.
+void break_locks() noexcept {
+  if (std::ranges::count(held_locks, nullptr) == 0) return;
+  for (std::mutex* lock : every_lock()) new (lock) std::mutex;
+  for (ThreadState* thread : *all_threads) {
+    new (&thread->outgrown) Outgrown;
+    new (&thread->baseline) std::vector<PhaseStats>;
+    new (&thread->sightings) std::vector<Sighting>;
+  }
 }
 
 void after_fork_in_parent() noexcept {
@@ -68,7 +91,14 @@ void restart_thread(ThreadState& thread) noexcept {
 
   const Stamp now = thread.last_stamp;
   for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) node->clear();
-  if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.subtract(now);
+  // Until the next record starts a sampler, the phase that is running is timed exactly.
+  if (thread.has(sampled_clock)) {
+    switch_sampling(thread, now);
+    thread.flags |= slow_clock;
+  } else {
+    thread.top.get()->node.get()->self.subtract(now);
+  }
+  thread.sightings.clear();
   for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
     frame->start.store(now, std::memory_order_relaxed);
     frame->token.set(frame->token.get() & ~std::uint64_t{has_memory});
@@ -87,7 +117,9 @@ void after_fork_in_child() noexcept {
     if (thread != forking_thread) thread->next_abandoned = std::exchange(abandoned_threads, thread);
     return thread != forking_thread;
   });
+  break_locks();
   ++process_state.forks;
+  process_state.pid = getpid();
   process_state.resets = 0;
   process_state.last_inherited_path = last_path_id();
   process_state.started_ns = wall_ns();

@@ -13,6 +13,9 @@
 namespace observatory::detail {
 namespace {
 
+// What the host has reported of the library's own allocations on this thread.
+OBS_DETAIL_TLS std::uint64_t unobserved_bytes = 0;
+
 /// A frame without the mark has seen no change in live bytes, so what is live now was live at its start.
 void begin_peaks(Frame& frame, std::uint64_t live_bytes, std::uint64_t resets) noexcept {
   if (frame.has(has_memory)) return;
@@ -64,9 +67,27 @@ void finish_peaks(ThreadState& thread) noexcept {
   });
 }
 
+void hand_to_host(Snapshot& snapshot) noexcept {
+  ThreadState* thread = unobserved_bytes == 0 ? nullptr : ready_thread_if_any();
+  if (thread == nullptr) return;
+  const Unobserved unobserved;
+  try_allocating([&] {
+    // A copy allocates just what it keeps.
+    const std::uint64_t before = unobserved_bytes;
+    Snapshot copy = snapshot;
+    if (copy.since_start) copy.since_start = std::make_shared<const Snapshot>(*copy.since_start);
+    std::swap(copy, snapshot);
+    begin_peaks(*thread->top.get(), thread->live_bytes, thread->resets.get());
+    thread->live_bytes += unobserved_bytes - before;
+  });
+}
+
 void record_allocation(std::size_t bytes) noexcept {
   ThreadState* thread = bytes == 0 ? nullptr : ready_thread();
-  if (thread == nullptr) return;
+  if (thread == nullptr) {
+    unobserved_bytes += bytes;
+    return;
+  }
   Frame& frame = *thread->top.get();
   Node& node = *frame.node.get();
   if (node.extras.get() == nullptr) [[unlikely]] {

@@ -12,4 +12,8 @@ void finish_peaks(ThreadState& thread) noexcept;
 /// Lets the frame below `frame` know of a peak reached inside it.
 void pass_peak_down(const Frame& frame, Frame& below) noexcept;
 
+/// A host that records in its allocator will record freeing the snapshot, though it never saw it allocated. This
+/// counts its bytes as live, and charges them to no phase. Call it observed.
+void hand_to_host(Snapshot& snapshot) noexcept;
+
 }  // namespace observatory::detail

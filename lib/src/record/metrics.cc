@@ -88,7 +88,7 @@ double changed_gauge(std::uint64_t bits, GaugeChange change, double value) noexc
 
 SeriesKey declare(MetricType type, std::string_view name, MetricOptions options,
                   const std::vector<double>& bounds) noexcept {
-  if (Unobserved::active()) return inert_key;
+  if (is_reentered(name)) return inert_key;
   const Unobserved unobserved;
   start_up();
   return unless_out_of_memory(inert_key, [&] {

@@ -34,8 +34,8 @@ struct NodeExtras {
   PeakCells peaks;
   PeakCells recent_peaks;  ///< Since the last reset(); unused before the first.
   Sum over_budget_calls;
-  WaitCell wait;
-  Sum suspended_calls;  ///< Modulo 2^64, like WaitBalance::tasks.
+  WaitCell suspensions;
+  WaitCell resumptions;
 };
 
 struct NameOf {

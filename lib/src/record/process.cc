@@ -1,6 +1,7 @@
 #include "record/process.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <string>
@@ -35,6 +36,7 @@ Clock clock_from_environment() noexcept {
 void start_once() noexcept {
   process_state.clock = clock_from_environment();
   prefer_counter(process_state.clock != Clock::steady);
+  process_state.pid = getpid();
   process_state.started_ns = wall_ns();
   process_state.started_unix_ms = unix_ms();
   prepare_threads();

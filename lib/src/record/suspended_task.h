@@ -32,6 +32,7 @@ struct SuspendedTask {
   /// A task's bytes travel with it, so that its peaks owe nothing to other work on the threads it visits.
   std::uint64_t live_bytes = 0;
   std::uint64_t forks = 0;
+  std::uint64_t stray_ends = 0;  ///< How many there had been.
 };
 
 }  // namespace observatory::detail

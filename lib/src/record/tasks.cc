@@ -7,6 +7,7 @@
 #include "clock/wall_clock.h"
 #include "record/memory.h"
 #include "record/process.h"
+#include "record/stray_ends.h"
 #include "record/suspended_task.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
@@ -17,16 +18,22 @@ namespace observatory::detail {
 namespace {
 
 /// Does all of suspending that can fail, and changes nothing that a snapshot shows.
-void save_frames(std::span<const Frame> frames, Stamp now, SuspendedTask& task) {
+void save_frames(const ThreadState& thread, std::span<const Frame> frames, Stamp now, SuspendedTask& task) {
   task.frames.clear();
   task.details.clear();
   std::size_t captures = 0;
   for (const Frame& frame : frames) {
     frame.node.get()->need_extras();
     SharedText::Buffer buffer;
-    const std::string_view detail = frame.has(has_detail) ? frame.detail.get()->read(buffer) : std::string_view();
+    // The task takes along the detail that it started under.
+    const Frame* described = &frame;
+    if (&frame == frames.data() && thread.innermost_detail != 0) {
+      while (described != thread.bottom && !described->has(has_detail)) --described;
+    }
+    const std::string_view detail = described->has(has_detail) ? described->detail.get()->read(buffer) : "";
     task.details += detail;
-    const Token token = frame.token.get() | (frame.started() == 0 ? +is_untimed : 0);
+    const Token token =
+        frame.token.get() | (described->token.get() & has_detail) | (frame.started() == 0 ? +is_untimed : 0);
     task.frames.push_back({token, frame.node.get()->path, &frame != frames.data() && frame.recurses(),
                            frame.started() == 0 ? 0 : ns_between(frame.started(), now), frame.start_bytes.get(),
                            frame.peak_bytes.get(), frame.peak_resets.get(), frame.outer_bytes, detail.size()});
@@ -50,13 +57,14 @@ void lift_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept {
     if (frame.has(has_memory)) thread.live_bytes = frame.start_bytes.get();
     for (RunRecorder* recorder : thread.captures) recorder->drop(now);
     pop_frame(thread, now);
-    extras.suspended_calls.add(1);
-    if (!task.frames[i].recurses) extras.wait.suspend(task.suspended_ns);
+    extras.suspensions.add(task.frames[i].recurses ? std::nullopt : std::optional(task.suspended_ns));
   }
 }
 
 /// Does all of resuming that can fail, and says whether the stack has room.
-bool make_room(ThreadState& thread, const SuspendedTask& task) {
+bool make_room(ThreadState& thread, SuspendedTask& task) {
+  // An empty detail of its own keeps the task from taking that of the phases it comes back on top of.
+  if (thread.innermost_detail != 0) task.frames[0].token |= has_detail;
   if (!thread.reserve_frames(task.frames.size())) {
     note(Fault::stack_limit, task.frames[0].path->name->text);
     return false;
@@ -115,9 +123,8 @@ void lay_frames(ThreadState& thread, SuspendedTask& task) {
       recorder->note_wait(static_cast<std::uint64_t>(wait_ns));
     }
     if (!same_process) continue;
-    NodeExtras& extras = *frame.node.get()->extras.get();
-    extras.suspended_calls.subtract(1);
-    if (!saved.recurses) extras.wait.resume(task.suspended_ns + wait_ns);
+    WaitCell& resumptions = frame.node.get()->extras.get()->resumptions;
+    resumptions.add(saved.recurses ? std::nullopt : std::optional(task.suspended_ns + wait_ns));
   }
   for (auto& recorder : task.captures) {
     recorder->resume(now, static_cast<std::uint64_t>(wait_ns));
@@ -126,6 +133,15 @@ void lay_frames(ThreadState& thread, SuspendedTask& task) {
   task.captures.clear();
   thread.update_fast_limit();
   thread.live_bytes = task.live_bytes;
+}
+
+/// Closes the task's phases that were ended while it was suspended.
+void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
+  if (task.stray_ends == stray_ends.count()) return;
+  const Frame* first = thread.top.get() - (task.frames.size() - 1);
+  for (const Frame* frame = thread.top.get(); frame != first; --frame) {
+    if (stray_ends.has(frame->bare_token())) close_through(thread, *frame, thread.last_stamp, nullptr);
+  }
 }
 
 }  // namespace
@@ -144,7 +160,9 @@ SuspendedTask* suspend(Token token) noexcept {
     const Stamp now = take_stamp(*thread);
     task->suspended_ns = wall_ns();
     task->forks = process_state.forks;
-    save_frames({first, static_cast<std::size_t>(thread->top.get() - first) + 1}, now, *task);
+    task->stray_ends = stray_ends.count();
+    if (!process_state.has_tasks) process_state.has_tasks = true;
+    save_frames(*thread, {first, static_cast<std::size_t>(thread->top.get() - first) + 1}, now, *task);
     lift_frames(*thread, now, *task);
     return task.release();
   });
@@ -159,6 +177,7 @@ void resume(SuspendedTask* task) noexcept {
     return;
   }
   lay_frames(*thread, *task);
+  close_stray_ends(*thread, *task);
   thread->spare_tasks.give(std::move(owned));
 }
 

@@ -29,18 +29,6 @@ void choose_fast_clock(ThreadState& thread) noexcept {
   if (slow != thread.has(slow_clock)) thread.flags ^= slow_clock;
 }
 
-void switch_sampling(ThreadState& thread, Stamp now) noexcept {
-  Sum& self = thread.top.get()->node.get()->self;
-  if (thread.has(sampled_clock)) {
-    thread.flags ^= sampled_clock;
-    self.subtract(now);
-    for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) frame->mark(is_untimed);
-  } else {
-    self.add(now);
-    thread.flags ^= sampled_clock;
-  }
-}
-
 }  // namespace
 
 Stamp take_stamp_slowly(ThreadState& thread) noexcept {
@@ -72,6 +60,18 @@ void anchor_clock(ThreadState& thread, ThreadSource source) noexcept {
   const std::int64_t last_ns = static_cast<std::int64_t>(thread.last_stamp) >> 1;
   thread.line.set(ThreadLine(source, last_ns - read_source(thread, source).value_or(0)));
   choose_fast_clock(thread);
+}
+
+void switch_sampling(ThreadState& thread, Stamp now) noexcept {
+  Sum& self = thread.top.get()->node.get()->self;
+  if (thread.has(sampled_clock)) {
+    thread.flags ^= sampled_clock;
+    self.subtract(now);
+    for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) frame->mark(is_untimed);
+  } else {
+    self.add(now);
+    thread.flags ^= sampled_clock;
+  }
 }
 
 void follow_clock_setting(ThreadState& thread) noexcept {

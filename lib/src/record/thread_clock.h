@@ -33,6 +33,9 @@ void start_clock(ThreadState& thread) noexcept;
 /// Goes on from `last_stamp` on `source`, whatever that reads now.
 void anchor_clock(ThreadState& thread, ThreadSource source) noexcept;
 
+/// Moves the thread onto the sampled clock, or off it.
+void switch_sampling(ThreadState& thread, Stamp now) noexcept;
+
 /// Moves the thread to the clock in force. Threads: the owner, unobserved.
 void follow_clock_setting(ThreadState& thread) noexcept;
 

@@ -41,6 +41,12 @@ struct ForeignEnd {
   Stamp at;
 };
 
+/// When a snapshot first met an open call, in wall time.
+struct Sighting {
+  Token token;
+  std::int64_t first_ns;
+};
+
 using Page = std::atomic<SeriesCell*>;
 
 /// A histogram's cell points at a Block<Sum> laid out like this: the address of the bounds, the bits of the sum, and
@@ -115,8 +121,9 @@ struct ThreadState : ThreadCells {
   std::optional<CleanText> name;
   bool named_by_host = false;
 
-  /// This thread's phases at the last reset(). Under the collector lock.
-  std::vector<PhaseStats> baseline;
+  // Under the collector lock.
+  std::vector<PhaseStats> baseline;  ///< This thread's phases at the last reset().
+  std::vector<Sighting> sightings;   ///< Of calls with a budget, while the thread follows its CPU time.
 };
 
 inline ThreadState& current_state() noexcept { return *static_cast<ThreadState*>(this_thread); }

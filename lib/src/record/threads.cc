@@ -27,7 +27,9 @@ constinit bool have_exit_key = false;
 OBS_DETAIL_TLS bool has_exited_once = false;
 
 void on_thread_exit(void* state) noexcept {
-  auto& thread = *static_cast<ThreadState*>(state);
+  // A value that was set too late in one thread's exit can pass to the next thread that gets its stack.
+  if (state != &current_state()) return;
+  ThreadState& thread = current_state();
   ready_thread();
   {
     const Unobserved unobserved;

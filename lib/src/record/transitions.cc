@@ -6,6 +6,7 @@
 #include "record/memory.h"
 #include "record/run_recorder.h"
 #include "record/stack_copy.h"
+#include "record/stray_ends.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
 #include "record/unobserved.h"
@@ -14,13 +15,6 @@
 
 namespace observatory::detail {
 namespace {
-
-/// Closes `frame` and whatever is open inside it.
-void close_through(ThreadState& thread, const Frame& frame, Stamp now, Snapshot* result) noexcept {
-  if (&frame != thread.top.get()) note(Fault::ended_out_of_order, frame.name().text, (&frame + 1)->name().text);
-  close_above(thread, &frame, now);
-  close_top(thread, now, result);
-}
 
 /// Leaves word with the thread that has this call open, if any has: only the owner may change a stack.
 void end_on_its_thread(Token token) {
@@ -37,6 +31,7 @@ void end_on_its_thread(Token token) {
     owner->flags |= ended_elsewhere;
     return;
   }
+  stray_ends.add(token);
 }
 
 }  // namespace
@@ -96,6 +91,12 @@ void close_above(ThreadState& thread, const Frame* kept, Stamp now) noexcept {
   while (thread.top.get() != kept) close_top(thread, now);
 }
 
+void close_through(ThreadState& thread, const Frame& frame, Stamp now, Snapshot* result) noexcept {
+  if (&frame != thread.top.get()) note(Fault::ended_out_of_order, frame.name().text, (&frame + 1)->name().text);
+  close_above(thread, &frame, now);
+  close_top(thread, now, result);
+}
+
 void end_phase(Token token, Snapshot* result) noexcept {
   if (Unobserved::active()) return;
   ThreadState* thread = ready_thread_if_any();
@@ -107,12 +108,12 @@ void end_phase(Token token, Snapshot* result) noexcept {
 }
 
 void close_foreign_ends(ThreadState& thread) noexcept {
-  std::vector<ForeignEnd> ends;
-  {
-    const std::lock_guard lock(locks->registry);
-    ends.swap(thread.foreign_ends);
-  }
-  for (const ForeignEnd& end : ends) {
+  // The list stays until all are closed, so that a snapshot never takes one for a running phase.
+  for (std::size_t next = 0;; ++next) {
+    std::unique_lock lock(locks->registry);
+    if (next == thread.foreign_ends.size()) return thread.foreign_ends.clear();
+    const ForeignEnd end = thread.foreign_ends[next];
+    lock.unlock();
     const Frame* frame = thread.find_frame(end.token);
     if (frame == nullptr) continue;
     if (end.at != 0) thread.last_stamp += 2 * ns_between(thread.last_stamp, end.at);

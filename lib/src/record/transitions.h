@@ -29,6 +29,8 @@ Token open_phase(ThreadState& thread, const Path* parent, Name& name);
 /// Closes the innermost phase. If it is a Capture and `result` is given, that gets its tree.
 void close_top(ThreadState& thread, Stamp now, Snapshot* result = nullptr) noexcept;
 void close_above(ThreadState& thread, const Frame* kept, Stamp now) noexcept;
+/// Closes `frame` and whatever is open inside it, which is a problem.
+void close_through(ThreadState& thread, const Frame& frame, Stamp now, Snapshot* result) noexcept;
 
 /// Takes the top frame off the stack without finishing its call.
 void pop_frame(ThreadState& thread, Stamp now) noexcept;

@@ -3,6 +3,9 @@
 #include <observatory/detail/recording.h>
 
 #include <cerrno>
+#include <string_view>
+
+#include "registry/problems.h"
 
 namespace observatory::detail {
 
@@ -28,5 +31,11 @@ class Unobserved {
   ThreadCells* outer_ = this_thread;
   int errno_ = errno;
 };
+
+/// Whether the host's allocator has led back into the library, which may hold a lock. If so, `what` is a problem.
+inline bool is_reentered(std::string_view what) noexcept {
+  if (Unobserved::active()) note(Fault::reentered, what);
+  return Unobserved::active();
+}
 
 }  // namespace observatory::detail

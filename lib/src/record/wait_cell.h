@@ -8,47 +8,41 @@
 
 namespace observatory::detail {
 
-/// Suspensions less resumptions, and the moments of resumptions less those of suspensions, both modulo 2^64.
-/// Summed over all threads, the time waited up to `now` is `moments_ns + tasks * now`.
-struct WaitBalance {
-  std::uint64_t tasks = 0;
-  std::uint64_t moments_ns = 0;
+/// A number of events and the sum of their moments, both modulo 2^64.
+struct Moments {
+  std::uint64_t count = 0;
+  std::uint64_t sum_ns = 0;
 };
 
-/// One thread's share of a WaitBalance. A task may suspend on one thread and resume on another, and each writes only
-/// its own cell. Writes alternate between two copies, so a descheduled writer never holds a reader up.
-/// Threads: suspend() and resume() on the owner only.
+/// When a path's calls were suspended on one thread, or when they were resumed there. A task may do each on another
+/// thread, and each writes only its own cell. Writes alternate between two copies, so a descheduled writer never
+/// holds a reader up. Threads: add() on the owner only.
 class WaitCell {
  public:
-  void suspend(std::int64_t now_ns) noexcept { change(1, -now_ns); }
-  void resume(std::int64_t now_ns) noexcept { change(-1, now_ns); }
+  /// A call that recurses directly has no wait of its own, so it has no moment.
+  void add(std::optional<std::int64_t> moment_ns) noexcept {
+    calls_.publish(calls_.get() + 1);
+    if (!moment_ns) return;
+    const std::uint64_t count = count_.get();
+    sums_ns_[(count + 1) % 2].publish(sums_ns_[count % 2].get() + static_cast<std::uint64_t>(*moment_ns));
+    count_.publish(count + 1);
+  }
 
-  [[nodiscard]] std::optional<WaitBalance> read() const noexcept {
+  [[nodiscard]] std::uint64_t calls() const noexcept { return calls_.read(); }
+
+  [[nodiscard]] std::optional<Moments> moments() const noexcept {
     for (int tries = 0; tries < 1000; ++tries) {
-      const std::uint64_t version = version_.read();
-      const WaitBalance balance{copies_[version % 2].tasks.read(), copies_[version % 2].moments_ns.read()};
-      if (version_.get() == version) return balance;
+      const std::uint64_t count = count_.read();
+      const std::uint64_t sum_ns = sums_ns_[count % 2].read();
+      if (count_.get() == count) return Moments{count, sum_ns};
     }
     return std::nullopt;
   }
 
  private:
-  struct Copy {
-    Sum tasks;
-    Sum moments_ns;
-  };
-
-  void change(std::int64_t tasks, std::int64_t moments_ns) noexcept {
-    const std::uint64_t version = version_.get();
-    const Copy& from = copies_[version % 2];
-    Copy& to = copies_[(version + 1) % 2];
-    to.tasks.publish(from.tasks.get() + static_cast<std::uint64_t>(tasks));
-    to.moments_ns.publish(from.moments_ns.get() + static_cast<std::uint64_t>(moments_ns));
-    version_.publish(version + 1);
-  }
-
-  Sum version_;
-  std::array<Copy, 2> copies_;
+  Sum calls_;
+  Sum count_;
+  std::array<Sum, 2> sums_ns_;
 };
 
 }  // namespace observatory::detail

@@ -6,7 +6,7 @@
 
 namespace observatory::detail {
 
-/// Every lock of the core, in the order they may be taken. fork() holds them all, so the child finds each table whole.
+/// Every lock of the core, in the order they may be taken. fork() takes them all, so the child finds each table whole.
 /// No host code runs under any of them, apart from its allocator.
 struct Locks {
   /// Held while threads are read. Recording never waits for it.

@@ -58,6 +58,9 @@ constexpr std::array wordings{
     Wording{"nan_value", "A NaN for metric \"{1}\" was dropped. Check the value before recording it."},
     Wording{"unset_handle",
             "A {1} was used before its constructor ran, so the record was dropped. Make it a function-local static."},
+    Wording{"reentered",
+            "\"{1}\" was used inside an allocation of the library's own, so it records or gives nothing. "
+            "Inside an allocator, keep to the OBS_ macros, record_allocation() and record_free()."},
     Wording{"callback_failed", "The callback of gauge \"{1}\" threw, so it has no value. Catch the exception in it."},
     Wording{"bad_setting", "{1} is not valid. {2}"},
     Wording{"clock_stepped_back",

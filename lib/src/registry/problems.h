@@ -29,6 +29,7 @@ enum class Fault {
   negative_add,
   nan_value,
   unset_handle,
+  reentered,
   callback_failed,
   bad_setting,
   clock_stepped_back,

@@ -41,11 +41,10 @@ std::string with_process_id(std::string path) {
 }
 
 /// Zero, or the errno of the failure.
-int deliver_exit_report(const std::string& path, const std::string& folder) {
+int deliver_exit_report(const Snapshot& last, const std::string& path, const std::string& folder) {
   const Format format = format_for_extension(path);
   Zone zone;
-  // A callback may read what static destructors have already destroyed.
-  const std::string_view text = report(snapshot({.callbacks = false}), zone, format);
+  const std::string_view text = report(last, zone, format);
   // Only these two formats have nothing to say about an empty snapshot.
   if (text.empty() && format != Format::nvp && format != Format::folded) return ENOMEM;
   if (path == "-") return write_quietly(STDERR_FILENO, text);
@@ -56,10 +55,16 @@ int deliver_exit_report(const std::string& path, const std::string& folder) {
 void write_exit_report() noexcept {
   const ExitRequest& request = *exit_request;
   if (::getpid() != request.pid && request.pattern.find("%p") == std::string::npos) return;
+  if (Unobserved::active()) {
+    write_quietly(STDERR_FILENO, "observatory: cannot write the report: exit() interrupted the library\n");
+    return;
+  }
+  // A callback may read what static destructors have already destroyed.
+  const Snapshot last = snapshot({.callbacks = false});
   const Unobserved unobserved;
   try {
     const std::string path = with_process_id(request.pattern);
-    const int error = deliver_exit_report(path, request.folder);
+    const int error = deliver_exit_report(last, path, request.folder);
     if (error == 0) return;
     write_quietly(STDERR_FILENO, "observatory: cannot write the report to " + printable(path) + ": " +
                                      std::generic_category().message(error) + '\n');

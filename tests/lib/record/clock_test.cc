@@ -70,7 +70,10 @@ TEST(Clocks, CpuSeesRunningPhasesOfOtherThreadsAndLeavesOutBlockedTime) {
     release.get_future().wait();
   });
   spun.get_future().wait();
+  set_budget("other", 90ms);
+  static_cast<void>(snapshot());
   spin(CLOCK_MONOTONIC, 100e6);
+  EXPECT_TRUE(snapshot().threads.at(0).stack.at(0).stalled);
   const std::uint64_t self_ns = row({"other"}).self_ns;
   clockid_t theirs{};
   pthread_getcpuclockid(other.native_handle(), &theirs);

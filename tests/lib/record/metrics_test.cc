@@ -83,6 +83,21 @@ TEST(Histograms, BoundsAreInclusiveAndThreadsMerge) {
   EXPECT_THAT(problems(), ElementsAre("nan_value x1"));
 }
 
+TEST(Histograms, SumDoesNotFallByRoundingWhenThreadsExit) {
+  const Histogram sizes("sizes", "", {1});
+  sizes.observe(0.1);
+  std::optional<Worker> second(std::in_place);
+  std::optional<Worker> third(std::in_place);
+  second->run([&] { sizes.observe(0.2); });
+  third->run([&] { sizes.observe(0.3); });
+  const double sum = metric("sizes").series.at(0).sum;
+  second.reset();
+  third.reset();
+  EXPECT_EQ(metric("sizes").series.at(0).sum, sum);
+  sizes.observe(-0.5);
+  EXPECT_NEAR(metric("sizes").series.at(0).sum, 0.1, 1e-9);
+}
+
 TEST(Histograms, EachValueFindsItsBucketForAnyNumberOfBounds) {
   std::vector<double> bounds;
   for (int count = 0; count < 70; ++count) {
@@ -194,6 +209,17 @@ TEST(Callbacks, AreReadAtEachSnapshotWhileTheGaugeLives) {
   EXPECT_THAT(snapshot().metrics, IsEmpty());
   const CallbackGauge again("level", "", [] { return 9; });
   EXPECT_THAT(series("level"), ElementsAre("=9"));
+}
+
+TEST(Callbacks, ReplacementTakesOverAndTwoAtOnceAreNamed) {
+  auto gauge = std::make_unique<CallbackGauge>("size", "", [] { return 1; });
+  gauge = std::make_unique<CallbackGauge>("size", "", [] { return 2; });
+  EXPECT_THAT(series("size"), ElementsAre("=2"));
+  EXPECT_THAT(problems(), IsEmpty());
+  const CallbackGauge second("size", "", [] { return 3; });
+  const Snapshot now = snapshot();
+  EXPECT_THAT(series("size", now), ElementsAre("=3"));
+  EXPECT_THAT(problems(now), ElementsAre("metric_conflict x1"));
 }
 
 TEST(Callbacks, MayRecordRegisterAndTakeASnapshot) {

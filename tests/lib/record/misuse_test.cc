@@ -41,6 +41,8 @@ TEST_F(Misuse, BothThreadsGoOnAfterAPhaseEndsOnTheWrongOne) {
     pass(20ns);
   }
   EXPECT_EQ(row({"base", "moved"}).self_ns, 10U);
+  EXPECT_EQ(row({"base"}).self_ns, 20U);
+  EXPECT_THAT(snapshot().threads.at(0).stack, ElementsAre(::testing::FieldsAre("base", 30, false)));
   worker.run([&] {
     call("later", 5ns);
     base.reset();
@@ -109,6 +111,9 @@ TEST_F(Misuse, ClockThatStepsBackGivesNoNegativeOrHugeTime) {
   EXPECT_EQ(row({"outer"}).duration->max_ns, 15U);
   EXPECT_LT(snapshot().elapsed_ns, 600'000'000'000U);
   EXPECT_THAT(problems(), ElementsAre("clock_stepped_back x1"));
+  const Snapshot earlier = snapshot();
+  pass(7ns);
+  EXPECT_EQ((snapshot() - earlier).elapsed_ns, 7U);
 }
 
 TEST_F(Misuse, SuspendingOnAnotherThreadIsRefused) {

@@ -119,6 +119,35 @@ TEST_F(Tasks, CarryTheirCaptureDetailAndMemory) {
   EXPECT_EQ(memory(row({"request", "query"})), "120/120/120 select 1");
 }
 
+TEST_F(Tasks, PhaseThatEndsWhileItsTaskIsSuspendedDoesNotComeBack) {
+  Task task("request");
+  Phase read("read");
+  pass(1ns);
+  task.suspend();
+  read.end();
+  task.resume();
+  call("parse", 10ns);
+  task.end();
+  EXPECT_THAT(rows(), ElementsAre("request calls=1 total=11 self=0", "request/read calls=1 total=1 self=1",
+                                  "request/parse calls=1 total=10 self=10"));
+}
+
+TEST_F(Tasks, KeepTheDetailTheyStartedUnder) {
+  for (const std::string started_under : {"", "a.cc"}) {
+    Phase origin("origin " + started_under);
+    if (!started_under.empty()) origin.set_detail(started_under);
+    Task task("task");
+    task.suspend();
+    origin.end();
+    const Phase other("other");
+    other.set_detail("b.cc");
+    task.resume();
+    record_allocation(1);
+    task.end();
+    EXPECT_EQ(row({"origin " + started_under, "task"}).memory->peak_detail, started_under);
+  }
+}
+
 TEST_F(Tasks, WaitSpansAResetLikeAnyOtherTime) {
   Task task("request");
   task.suspend();
