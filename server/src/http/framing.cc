@@ -1,6 +1,8 @@
 #include "http/framing.h"
 
+#include <atomic>
 #include <csignal>
+#include <cstdlib>
 #include <new>
 #include <string_view>
 #include <utility>
@@ -112,8 +114,7 @@ Framer& the_framer() {
 // At load, no thread of the host's can see SIGPIPE change, or fork() in the middle of a static's construction.
 [[maybe_unused]] const bool framing_prepared_at_load = []() noexcept {
   try {
-    prepare_framing();
-    return true;
+    return prepare_framing();
   } catch (const std::bad_alloc&) {
     return false;  // serve() tries again.
   }
@@ -127,7 +128,14 @@ FramedReply framed(Response response, bool head_only, bool keep_alive) {
   return reply;
 }
 
-void prepare_framing() { framed({.content_type = "text/plain", .body = "ready"}, false, true); }
+bool prepare_framing() {
+  static std::atomic<bool> statics_live = [] {
+    framed({.content_type = "text/plain", .body = "ready"}, false, true);
+    std::atexit([] { statics_live = false; });
+    return true;
+  }();
+  return statics_live;
+}
 
 }  // namespace observatory::detail
 

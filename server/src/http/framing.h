@@ -18,6 +18,7 @@ struct FramedReply {
 FramedReply framed(Response response, bool head_only, bool keep_alive);
 
 /// Makes cpp-httplib construct its statics, so that an atexit() handler registered afterwards runs while they live.
-void prepare_framing();
+/// False once exit() has destroyed them.
+bool prepare_framing();
 
 }  // namespace observatory::detail

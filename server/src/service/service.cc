@@ -47,13 +47,13 @@ void stop_services_at_exit() noexcept {
 }
 
 void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr<const Site>& site) {
-  prepare_framing();
+  const bool can_frame = prepare_framing();
   StartedServices added{{{}, service, site}};
   StartedServices ended;
   auto spare = std::make_unique<StartedServices>();
   {
     const NoFork no_fork;
-    if (!process_is_exiting) {
+    if (can_frame && !process_is_exiting) {
       if (started_services == nullptr) started_services = spare.release();
       for (auto next = started_services->begin(); next != started_services->end();) {
         if (const auto entry = next++; entry->site.expired()) ended.splice(ended.end(), *started_services, entry);

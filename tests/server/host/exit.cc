@@ -1,0 +1,106 @@
+// The edges of the process's life.
+#include "scenes.h"
+
+namespace {
+
+/// Stands for a host's static. It is older than any server, so no callback may run once it is destroyed.
+struct HostState {
+  std::atomic<bool> destroyed{false};
+  ~HostState() { destroyed = true; }
+} host_state;
+
+/// Serves from a static constructor and destructor, which run before and after the library's own.
+struct EarlyAndLate {
+  bool active = std::getenv("SERVE_OUTSIDE_MAIN") != nullptr;
+  observatory::Server server;
+
+  EarlyAndLate() {
+    if (!active) return;
+    server = scenes::start();
+    CHECK(get(server.port(), "/metrics").status == 200);
+  }
+  ~EarlyAndLate() {
+    if (active) CHECK(get(server.port(), "/metrics").status == 200);
+  }
+};
+[[gnu::init_priority(200)]] EarlyAndLate early_and_late;
+
+[[gnu::destructor]] void after_the_exit_handlers() {
+  if (std::getenv("SERVE_AFTER_EXIT") == nullptr) return;
+  // A shared library's statics are still alive here, and a static one's are not.
+  const observatory::Server late = observatory::serve({.host = "127.0.0.1", .port = 0, .token = ""});
+  CHECK(late ? get(late.port(), "/metrics").status == 200 : contains(late.error(), "exiting"));
+  CHECK(observatory::handle({.target = "/metrics"}, {.token = ""}).status == 200);
+}
+
+/// Keeps what a scene never destroys within the leak checker's sight.
+struct Abandoned {
+  observatory::Server server = scenes::start();
+  scenes::Scrapers scrapers{server.port()};
+  std::optional<observatory::CallbackGauge> gauge{};
+};
+Abandoned* volatile abandoned = nullptr;
+
+void add_gauge(std::function<double()> read) { abandoned->gauge.emplace("read", "", std::move(read)); }
+
+void wait_for_ever() {
+  while (true) ::pause();
+}
+
+}  // namespace
+
+HOST_CASE(exit_with_scrapes) {
+  abandoned = new Abandoned;
+  static std::atomic<int> calls{0};
+  add_gauge([] {
+    ++calls;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    CHECK(!host_state.destroyed);
+    return 1.0;
+  });
+  CHECK(eventually([] { return calls > 2; }));
+  std::exit(0);
+}
+
+HOST_CASE(ExitWithScrapesActive) {
+  for (int i = 0; i < 8; ++i) CHECK(scenes::succeeds(scenes::spawn("exit_with_scrapes")));
+}
+
+HOST_CASE(ExitWithAStaticServer) {
+  static const observatory::Server server = scenes::start();
+  static const scenes::Scrapers* volatile scrapers = new scenes::Scrapers(server.port());
+  CHECK(scrapers->failed() == 0);
+}
+
+HOST_CASE(ExitWithACallbackStuck) {
+  abandoned = new Abandoned;
+  static std::atomic<bool> stuck{false};
+  add_gauge([] {
+    stuck = true;
+    wait_for_ever();
+    return 1.0;
+  });
+  CHECK(eventually([] { return stuck.load(); }));
+}
+
+HOST_CASE(ExitFromACallback) {
+  abandoned = new Abandoned;
+  static std::atomic<bool> exiting{false};
+  add_gauge([] {
+    if (!exiting.exchange(true)) std::exit(0);
+    return 1.0;
+  });
+  wait_for_ever();
+}
+
+HOST_CASE(served_since_before_main) {
+  CHECK(get(early_and_late.server.port(), "/stats.json").status == 200);
+  ::setenv("SERVE_AFTER_EXIT", "1", 1);
+}
+
+HOST_CASE(ServingBeforeAndAfterMain) {
+  ::setenv("SERVE_OUTSIDE_MAIN", "1", 1);
+  CHECK(scenes::succeeds(scenes::spawn("served_since_before_main")));
+}
+
+HOST_CASE(AFirstServeAtTheVeryEnd) { ::setenv("SERVE_AFTER_EXIT", "1", 1); }

@@ -1,0 +1,107 @@
+// Children of the host, by fork() and by exec().
+#include <fcntl.h>
+
+#include "scenes.h"
+
+namespace {
+
+/// Sockets and event descriptors, above the standard streams.
+int server_like_descriptors() {
+  int count = 0;
+  for (const std::string& number : folder_entries("/proc/self/fd")) {
+    std::string target(64, '\0');
+    if (std::stoi(number) < 3 || ::readlink(("/proc/self/fd/" + number).c_str(), target.data(), 64) < 0) continue;
+    if (contains(target, "socket:") || contains(target, "eventfd")) ++count;
+  }
+  return count;
+}
+
+#ifdef __SANITIZE_THREAD__
+constexpr bool child_may_start_threads = false;  // ThreadSanitizer ends one that tries.
+#else
+constexpr bool child_may_start_threads = true;
+#endif
+
+void live_as_child(observatory::Server& inherited, int turn) {
+  CHECK(!inherited);
+  if (turn % 3 == 0) inherited.stop();
+  if (turn % 3 == 1) inherited = {};
+  OBS_COUNT("births");
+  CHECK(contains(observatory::handle({.target = "/metrics"}, {.token = ""}).body, "\nbirths_total 1\n"));
+  if (!child_may_start_threads) return;
+  const observatory::Server own = scenes::start();
+  CHECK(contains(get(own.port(), "/metrics").body, "\nbirths_total 1\n"));
+  CHECK(contains(get(own.port(), "/stats.json").body, "\"pid\":" + std::to_string(::getpid())));
+}
+
+}  // namespace
+
+HOST_CASE(ForkDuringScrapes) {
+  observatory::Server server = scenes::start();
+  const scenes::Scrapers scrapers(server.port());
+  const std::jthread restarter([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) CHECK(get(scenes::start().port(), "/").status == 302);
+  });
+  OBS_COUNT("births", 100);
+  for (int turn = 0; turn < 30; ++turn) {
+    const int answered = scrapers.answered();
+    const pid_t child = ::fork();
+    if (child == 0) {
+      // A sanitizer's allocator may have been forked with its lock held, so there this child must not allocate.
+      if (sanitized) std::_Exit(server ? 1 : 0);
+      live_as_child(server, turn);
+      std::exit(0);
+    }
+    CHECK(scenes::succeeds(child));
+    CHECK(eventually([&] { return scrapers.answered() > answered; }));
+  }
+  CHECK(server && scrapers.failed() == 0);
+  CHECK(contains(get(server.port(), "/metrics").body, "\nbirths_total 100\n"));
+}
+
+HOST_CASE(ForkInTheMiddleOfACallback) {
+  std::atomic<int> stage{0};
+  const observatory::CallbackGauge gauge("slow", "", [&] {
+    if (int idle = 0; stage.compare_exchange_strong(idle, 1)) eventually([&] { return stage == 2; });
+    return 5.0;
+  });
+  observatory::Server server = observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 0});
+  Client client(server.port());
+  client.send(request_for("/metrics"));
+  CHECK(eventually([&] { return stage == 1 && server_threads().size() == 3; }));
+  for (int turn = 0; turn < 3; ++turn) {
+    const pid_t child = ::fork();
+    if (child == 0) {
+      live_as_child(server, turn);
+      if (sanitized) std::_Exit(0);  // What only the parent's threads pointed at would count as leaked.
+      return;
+    }
+    CHECK(scenes::succeeds(child));
+  }
+  stage = 2;
+  CHECK(contains(client.reply().body, "\nslow 5\n"));
+}
+
+HOST_CASE(AForkedChildHoldsNeitherPortNorConnection) {
+  const int before = server_like_descriptors();
+  const observatory::Server server = observatory::serve({.host = "127.0.0.1", .port = 0, .history_bytes = 0});
+  Client client(server.port());
+  CHECK(client.ask(request_for("/")).status != 0 && eventually([] { return server_threads().size() == 3; }));
+  CHECK(server_like_descriptors() == before + 4);
+  const pid_t child = ::fork();
+  if (child == 0) std::_Exit(server_like_descriptors() == before + 1 ? 0 : 1);  // The client's end is the host's.
+  CHECK(scenes::succeeds(child));
+}
+
+HOST_CASE(has_no_socket) { CHECK(server_like_descriptors() == 0); }
+
+// posix_spawn() runs no fork handler, so close-on-exec is all that stands in the way.
+HOST_CASE(NoDescriptorSurvivesExec) {
+  for (const std::string& number : folder_entries("/proc/self/fd")) {
+    if (std::stoi(number) > 2) ::fcntl(std::stoi(number), F_SETFD, FD_CLOEXEC);
+  }
+  const observatory::Server server = scenes::start();
+  const scenes::Scrapers scrapers(server.port());
+  CHECK(server_like_descriptors() >= 10);
+  for (int i = 0; i < 5; ++i) CHECK(scenes::succeeds(scenes::spawn("has_no_socket")));
+}

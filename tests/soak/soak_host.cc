@@ -1,0 +1,67 @@
+// Serves while threads come and go. It prints its port; at SIGUSR1 it ends the churn and prints what it did, by its
+// own count; at SIGTERM it exits.
+#include <observatory/observatory.h>
+#include <observatory/server.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <thread>
+
+namespace {
+
+std::atomic<unsigned long> jobs{0};
+std::atomic<unsigned long> items{0};
+
+void run_job(unsigned long number) {
+  static const observatory::Family<observatory::Counter> by_shard{"soak_by_shard", "Items by shard.", {"shard"}};
+  static const observatory::Histogram sizes{"soak_job_items", "Items in a job.", {10, 50, 90}};
+  OBS_PHASE("job");
+  const unsigned long size = number % 100;
+  for (unsigned long i = 0; i < size; ++i) {
+    OBS_PHASE("item");
+    OBS_PHASE_COUNT("soak_items", 1);
+    by_shard.with({i % 16}).add(1);
+  }
+  sizes.observe(static_cast<double>(size));
+  items += size;
+}
+
+void churn(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    std::array<std::jthread, 8> threads;
+    for (std::jthread& thread : threads) thread = std::jthread(run_job, jobs++);
+  }
+}
+
+}  // namespace
+
+int main() {
+  sigset_t orders;
+  sigemptyset(&orders);
+  sigaddset(&orders, SIGUSR1);
+  sigaddset(&orders, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &orders, nullptr);
+
+  OBS_PHASE("main");
+  const observatory::CallbackGauge gauge("soak_jobs", "Jobs started.", [] { return static_cast<double>(jobs); });
+  // A history that fills early, so that any growth after the warm-up is a leak.
+  const observatory::Server server =
+      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 128 << 10});
+  if (!server) {
+    std::fprintf(stderr, "%s\n", server.error().c_str());
+    return 1;
+  }
+  std::printf("port %d\n", server.port());
+  std::fflush(stdout);
+
+  int order = 0;
+  {
+    const std::jthread churner(churn);
+    sigwait(&orders, &order);
+  }
+  std::printf("done %lu %lu\n", jobs.load(), items.load());
+  std::fflush(stdout);
+  while (order != SIGTERM) sigwait(&orders, &order);
+}
