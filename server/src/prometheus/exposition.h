@@ -8,12 +8,9 @@
 
 namespace observatory::detail {
 
-/// The body of /metrics as of now. It takes the snapshot itself, so that the scrape's cost includes it.
+/// The body of /metrics as of now, in text format 0.0.4. It takes the snapshot itself, so that the scrape's cost
+/// includes it. This runs the host's collectables.
 std::string scrape(const PrometheusOptions& options);
-
-/// The body of /metrics, in text format 0.0.4. `snapshot` counts since the start and comes straight from the core:
-/// this function reads the host's collectables and counts export problems itself.
-std::string exposition(const Snapshot& snapshot, const PrometheusOptions& options);
 
 /// Appends the metrics of the host's collectables, for the JSON and text reports, and the problems that they cause.
 /// This runs the host's code.
