@@ -30,7 +30,8 @@ void for_each_change(const Changes& changes, Visit visit) {
       if (byte < 0x80U) return number;
     }
   };
-  for (std::size_t slot = 0; next != end;) {
+  std::size_t slot = 0;
+  while (next != end) {
     const std::uint64_t zigzag = read();
     if (zigzag == 0) {
       slot += read();
