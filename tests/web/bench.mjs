@@ -57,7 +57,8 @@ test('10,000 paths and 10,000 series', async (t) => {
   });
   const page = await visit(t, browser, host.url, { before: (blank) => blank.addInitScript(countFrames) });
   const session = await page.context().newCDPSession(page);
-  await session.send('Performance.enable');
+  // The thread's own CPU time, since the host and the worker compete with it for the cores.
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
   const metrics = async () => Object.fromEntries(
     (await session.send('Performance.getMetrics')).metrics.map(({ name, value }) => [name, value]));
   const nextFrame = async () => {
@@ -66,7 +67,7 @@ test('10,000 paths and 10,000 series', async (t) => {
     await delay(200);
   };
 
-  console.log('view                main thread per refresh, ms: median, worst   seconds between refreshes');
+  console.log('view                main thread CPU per refresh, ms: median, worst   seconds between refreshes');
   for (const [name, hash] of Object.entries(views)) {
     await page.goto(host.url + hash);
     for (let i = 0; i < 4; i++) await nextFrame();

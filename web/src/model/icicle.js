@@ -6,7 +6,7 @@ import { isHidden, keyPart, namesOf } from './phase.js';
 import { matcher } from './view.js';
 
 const minWidth = 0.002;
-const maxBlocks = 600;
+const maxBlocks = 400;
 
 /**
  * Siblings stay in first-recorded order, so that blocks do not trade places as times change.

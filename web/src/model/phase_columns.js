@@ -122,10 +122,10 @@ export function phaseColumns({ shown, baseline }, view, phases, whole) {
     const hint = 'Now, less the baseline';
     return [
       total, changeColumn(timed('total-change', 'Δ total', hint), (p) => p.total, estimate),
-      self, changeColumn(timed('self-change', 'Δ self', hint), (p) => p.self, estimate),
-      calls, changeColumn({ id: 'calls-change', label: 'Δ calls', hint, width: 0 }, (p) => p.calls, number),
       column(timed('mean-before', 'Mean was', 'In the baseline'), (p) => mean(p.before), time), average,
       changeColumn({ id: 'mean-change', label: 'Δ per call', hint: 'Change of the mean', width: 0 }, mean, undefined),
+      self, changeColumn(timed('self-change', 'Δ self', hint), (p) => p.self, estimate),
+      calls, changeColumn({ id: 'calls-change', label: 'Δ calls', hint, width: 0 }, (p) => p.calls, number),
     ];
   }
   /** @param {number} ns */

@@ -77,14 +77,14 @@ export function phaseDetails(scene, view, top, phases) {
       const text = target?.parent ? target.name : '(top level)';
       const inView = target?.parent && target !== top.parent;
       const select = !inView ? undefined : byPath ? target.key : keyPart(target.name);
-      return { name: text, select, total: mergeByName(group)[0].total };
+      return { name: text, select, colour: target?.parent && colourOf(text), total: mergeByName(group)[0].total };
     }).sort((a, b) => b.total - a.total);
     const whole = Math.max(phase.total, sum(groups, (group) => group.total)) || 1;
     return {
       title: groups.length > maxLinks ? `${title}, the first ${maxLinks} of ${number(groups.length)}` : title,
       empty: 'None: all its time is self time.',
       links: groups.slice(0, maxLinks).map(({ total, ...link }) => ({
-        ...link, colour: colourOf(link.name), share: total / whole,
+        ...link, share: total / whole,
         text: `${estimate(total)} · ${percent(total / whole)}`,
       })),
     };

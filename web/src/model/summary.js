@@ -33,7 +33,7 @@ function historyNote(past) {
     past.shortened && 'shortened',
     past.scope === 'phases' && 'without metrics',
   ].filter(Boolean);
-  const text = `History: ${span((past.last_ms - past.first_ms) * 1e6)}`;
+  const text = `History: ${past.last_ms > past.first_ms ? span((past.last_ms - past.first_ms) * 1e6) : 'starting'}`;
   return { text: limits.length ? `${text}, ${limits.join(' and ')} ${cap}` : text, title };
 }
 

@@ -27,7 +27,8 @@ function roundUp(value) {
 
 /** @param {Scene} scene @param {View} view @returns {Chart | undefined} */
 export function timeline({ past, dump, later, earlier }, view) {
-  if (!past || past.scope === 'none') return undefined;
+  const nothingYet = !dump.root.children.length && !dump.resets && !view.thread;
+  if (!past || past.scope === 'none' || nothingYet) return undefined;
   const { steps } = past;
   const origin = dump.startedUnixMs;
   /** @param {Step} step @param {number} ns */

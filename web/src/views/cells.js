@@ -30,17 +30,17 @@ export function nameContent({ name, colour, running, match, tags = [] }) {
   ];
 }
 
-/** @param {Cell} cell @param {Heading} heading */
-export function cellContent({ text, bar, spark, stack }, { kind }) {
-  if (spark) return [curve(spark)];
+/** @param {Cell} cell @param {Heading} heading @param {Colour} [colour] The row's. */
+export function cellContent({ text, bar, spark, stack }, { kind }, colour) {
+  if (spark) return [h('.tint', {}, curve(spark))];
   if (stack?.length) {
     return [h('.stack', {}, stack.map(({ name, time, stalled, colour }) => h('span.chip.tint',
       { style: tint(colour), class: stalled && 'danger' }, name, h('b', {}, ` ${time}`), stalled && ' stalled')))];
   }
   const [digits, unit] = kind === 'time' || kind === 'bytes' ? text.split(' ') : [text];
   return [
-    bar && h('i.bar', { style: { '--whole': share(bar[0]), '--solid': share(bar[1]) } }),
-    h('span', { class: /^(–|0)$/.test(text) && 'faint' }, digits),
+    bar && h('i.bar.tint', { style: { '--whole': share(bar[0]), '--solid': share(bar[1]), ...tint(colour) } }),
+    /^(–|0)$/.test(text) ? h('span.faint', {}, text) : digits,
     (kind === 'time' || kind === 'bytes') && h('span.unit', {}, unit && ` ${unit}`),
   ];
 }

@@ -1,6 +1,6 @@
 // The panel beside the table, about the selected row.
 import { cellContent, curve, nameContent } from './cells.js';
-import { button, fill, h, share, swatch, tint } from './dom.js';
+import { button, byId, fill, h, share, swatch, tint } from './dom.js';
 
 /** @param {Link} link @param {Page} page */
 function link({ name, colour, text, share: part, select }, page) {
@@ -29,20 +29,22 @@ function body({ title, facts, links, bars, ends, plot, table, empty }, page) {
       const at = (clientX - chart.getBoundingClientRect().left) / chart.clientWidth;
       chart.title = plot.tips.at(plot.points.findIndex(([x]) => x >= at)) ?? '';
     };
-    return [h('.chart', { role: 'img', 'aria-label': `${title}: ${plot.tips.at(-1)}`, onpointermove },
+    return [h('.chart.curve', { role: 'img', 'aria-label': `${title}: ${plot.tips.at(-1)}`, onpointermove },
       curve(plot), h('span.scale', {}, plot.range)), axis([plot.start, plot.tips.at(-1) ?? ''])];
   }
   if (!table) return h('p.faint', {}, empty);
   return h('.scroll', { tabindex: 0 }, h('table', {},
     h('tr', {}, h('th', {}, 'Phase'), table.headings.map(({ label }) => h('th', {}, label))),
-    table.rows.map((row) => h('tr.tint', { style: { '--level': row.level, ...tint(row.colour) } },
+    table.rows.map((row) => h('tr', { style: { '--level': row.level } },
       h('th', { scope: 'row' }, h('.name', {}, nameContent(row))),
       row.cells.map((cell, i) => h('td', {},
-        h('', { class: `time ${cell.tone ?? ''}` }, cellContent(cell, table.headings[i]))))))));
+        h('', { class: `time ${cell.tone ?? ''}` }, cellContent(cell, table.headings[i], row.colour))))))));
 }
 
 /** @param {Details | undefined} details @param {Page} page */
 export function renderDetails(details, page) {
+  byId('split').classList.toggle('wide', !!details?.sections.some(({ table }) => table));
+  byId('split').classList.toggle('open', !!details);
   if (!details) return fill('details');
   const { title, subtitle, colour, action, notes, sections } = details;
   fill('details', h('.tint', { style: tint(colour) },

@@ -57,10 +57,21 @@ export function patch(parent, children) {
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+/** Gives an element's width, without forcing a layout. @param {string} id @param {() => void} onchange */
+export function watchWidth(id, onchange) {
+  let width = innerWidth;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (!contentRect.width || contentRect.width === width) return;
+    width = contentRect.width;
+    requestAnimationFrame(onchange);
+  }).observe(byId(id));
+  return () => width;
+}
+
 /** Fills a part of the page, or hides it if empty. @param {string} id @param {...(Child | Child[])} children */
 export function fill(id, ...children) {
   patch(byId(id), children.flat());
-  byId(id).hidden = !children.flat().some(Boolean);
+  byId(id).toggleAttribute('hidden', !children.flat().some(Boolean));
 }
 
 /** @param {number} fraction */

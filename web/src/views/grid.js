@@ -1,22 +1,27 @@
 // The tree grid. Only the rows in sight exist, and the focus stays on the grid itself.
 import { cellContent, nameContent } from './cells.js';
-import { button, byId, h, patch, tint } from './dom.js';
+import { button, byId, h, patch } from './dom.js';
 
 const rowHeight = 26;
-const spareRows = 12;
+/** Rows drawn beyond each edge: many while scrolling, few for a refresh. */
+const spareRows = { scrolling: 24, still: 5 };
 
 export class Grid {
   element = byId('grid');
   /** @type {Table | undefined} */
   #table;
   #pointerY = NaN;
+  #scrolledMs = -Infinity;
   #page;
 
   /** @param {Page} page */
   constructor(page) {
     const { element } = this;
     this.#page = page;
-    element.onscroll = () => page.draw();
+    element.onscroll = () => {
+      this.#scrolledMs = performance.now();
+      page.draw();
+    };
     new ResizeObserver(() => page.draw()).observe(element);
     element.onpointermove = (event) => { this.#pointerY = event.clientY; };
     element.onpointerleave = () => { this.#pointerY = NaN; };
@@ -30,11 +35,12 @@ export class Grid {
 
   /** @returns {Viewport} */
   get viewport() {
-    const { scrollTop } = this.element;
-    const first = Math.max(0, Math.floor(scrollTop / rowHeight) - spareRows);
+    const { scrollTop, clientHeight } = this.element;
+    const spare = performance.now() - this.#scrolledMs < 1000 ? spareRows.scrolling : spareRows.still;
+    const first = Math.max(0, Math.floor(scrollTop / rowHeight) - spare);
     const y = this.#pointerY - this.element.getBoundingClientRect().top - rowHeight;
     const hold = y >= 0 ? Math.floor((y + scrollTop) / rowHeight) : -1;
-    return { first, last: first + Math.ceil(innerHeight / rowHeight) + 2 * spareRows, hold };
+    return { first, last: first + Math.ceil((clientHeight || innerHeight) / rowHeight) + 2 * spare, hold };
   }
 
   /** Scrolls no further than it must to show the selected row. */
@@ -95,19 +101,19 @@ export class Grid {
       event.stopPropagation();
       this.#toggle(row);
     };
-    return h('.tint', {
+    return h('', {
       role: 'row', id: `row-${row.index}`, class: row.group && 'group',
-      style: { top: `${row.index * rowHeight}px`, '--level': row.level, ...tint(row.colour) },
+      style: { top: `${row.index * rowHeight}px` },
       'aria-rowindex': row.index + 2, 'aria-level': row.level, 'aria-posinset': row.position,
       'aria-setsize': row.siblings, 'aria-expanded': row.expanded, 'aria-selected': row.key === selected?.key,
       onclick: () => page.change({ select: row.key }),
       ondblclick: () => page.inTurn(() => page.enter()),
-    }, h('.name', { role: 'rowheader' },
+    }, h('.name', { role: 'rowheader', style: { '--level': row.level } },
       h('i.twisty', { onclick: fold, ondblclick: (/** @type {Event} */ event) => event.stopPropagation() }),
       nameContent(row)),
     row.cells.map((cell, i) => h('', {
       role: 'gridcell', class: `${headings[i + 1].kind ?? ''} ${cell.tone ?? ''}`, title: cell.title,
-    }, cellContent(cell, headings[i + 1]))));
+    }, cellContent(cell, headings[i + 1], row.colour))));
   }
 
   /** @param {Table | undefined} table */

@@ -1,12 +1,14 @@
 // Draws the icicle graph. The tree below it gives the same to the keyboard.
-import { byId, fill, h, share, tint } from './dom.js';
+import { byId, fill, h, share, tint, watchWidth } from './dom.js';
 
 const height = 21;
+const minLabelWidth = 28;
 
 export class Icicle {
   /** The room it takes. It only grows, and not while that would move rows under the pointer. */
   #levels = 0;
   #clicked = '';
+  #width = watchWidth('icicle', () => this.#page.draw());
   #page;
 
   /** @param {Page} page */
@@ -20,7 +22,7 @@ export class Icicle {
   /** @param {Block[] | undefined} blocks */
   render(blocks) {
     const levels = (blocks?.at(-1)?.depth ?? -1) + 1;
-    if (!this.#levels || !byId('grid').matches(':hover')) this.#levels = Math.max(this.#levels, levels);
+    if (levels > this.#levels && !(this.#levels && byId('grid').matches(':hover'))) this.#levels = levels;
     byId('icicle').style.height = `${this.#levels * height}px`;
     fill('icicle', !!blocks?.length && h('', { style: { height: `${levels * height}px` } },
       blocks.map((block) => h('.block.tint', {
@@ -34,6 +36,6 @@ export class Icicle {
           this.#clicked = block.key;
           this.#page.reveal(block.select);
         },
-      }, h('span', {}, block.name), h('span', {}, block.text)))));
+      }, block.width * this.#width() < minLabelWidth ? [] : [h('span', {}, block.name), h('span', {}, block.text)]))));
   }
 }

@@ -1,7 +1,7 @@
 // Draws self time over time, and turns a drag or the arrow keys into an interval.
 import { clock, short, time } from '../model/format.js';
 import { line, svg } from './cells.js';
-import { byId, fill, h, share, swatch, tint } from './dom.js';
+import { byId, fill, h, share, swatch, tint, watchWidth } from './dom.js';
 
 export class Timeline {
   /** @type {Chart | undefined} */
@@ -9,6 +9,7 @@ export class Timeline {
   /** Where the pointer is, and where a drag began, from 0 to 1. */
   #at = NaN;
   #anchor = NaN;
+  #width = watchWidth('plot', () => this.#draw());
   #page;
 
   /** @param {Page} page */
@@ -83,7 +84,7 @@ export class Timeline {
     }).reverse();
     const chosen = this.#anchor >= 0 ? [this.#anchor, this.#at].sort((a, b) => a - b) : window?.map(x);
     const step = this.#step(this.#at);
-    const width = byId('plot').clientWidth;
+    const width = this.#width();
     const every = 1000 * ([5, 10, 30, 60, 120].find((s) => (end - start) / s < width * 10) ?? 300);
     const ticks = [];
     for (let ms = end - ((end + skew) % every); ms > start && ticks.length < 30; ms -= every) ticks.push(ms);
