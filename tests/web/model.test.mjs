@@ -56,10 +56,9 @@ test('a view survives the URL, and nonsense in the URL gets the defaults', () =>
 
 test('the first 36 names get colours of their own, and keep them whatever comes later', () => {
   const names = Array.from({ length: 50 }, (_, i) => `name ${i}`);
-  const colours = (count) => names.slice(0, count).map((name) => JSON.stringify(colourOf(name)));
+  const colours = (count) => names.slice(0, count).map(colourOf);
   reserveColours(dumpOf(names.slice(0, 12).map((name) => phase(name, 1))).root);
   const first = colours(12);
-  assert.equal(new Set(names.slice(0, 12).map((name) => colourOf(name).hue)).size, 12);
   reserveColours(dumpOf([phase(names[0], 1, names.map((name, i) => phase(name, i)))]).root);
   assert.deepEqual(colours(12), first);
   assert.equal(new Set(colours(36)).size, 36);

@@ -41,6 +41,7 @@ export class Page {
     onpopstate = () => {
       clearTimeout(this.#urlTimer);
       this.view = parseView(location.hash);
+      this.#grid.element.scrollTop = 0;
       this.#scrollWanted = true;
       this.draw();
     };

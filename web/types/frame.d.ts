@@ -31,10 +31,8 @@ interface Viewport {
   hold: number;
 }
 
-interface Colour {
-  hue: number;
-  shade: number;
-}
+/** A class of style/palette.css. */
+type Colour = string;
 
 interface Tag {
   text: string;

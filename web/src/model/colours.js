@@ -1,7 +1,7 @@
 // A name's colour comes from its hash, so it does not change with its rank, the view or the window.
 
 const hues = 12;
-const shades = 3;
+const rounds = 3;
 
 /** @type {Map<string, number>} The first names met, each with a place in the palette that no other of them has. */
 const reserved = new Map();
@@ -22,7 +22,7 @@ export function reserveColours(root) {
   const queue = [root];
   for (const { children } of queue) {
     for (const phase of children) {
-      if (reserved.size === hues * shades) return;
+      if (reserved.size === hues * rounds) return;
       queue.push(phase);
       if (reserved.has(phase.name)) continue;
       const [taken, round] = [new Set(reserved.values()), Math.floor(reserved.size / hues) * hues];
@@ -33,8 +33,7 @@ export function reserveColours(root) {
   }
 }
 
-/** Neighbouring hues differ in shade too. @param {string} name @returns {Colour} */
+/** @param {string} name @returns {Colour} */
 export function colourOf(name) {
-  const place = reserved.get(name) ?? hashOf(name) % (hues * shades);
-  return { hue: 20 + (place % hues) * 30, shade: ((place + Math.floor(place / hues)) % shades) - 1 };
+  return `c${reserved.get(name) ?? hashOf(name) % (hues * rounds)}`;
 }

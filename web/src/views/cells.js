@@ -1,5 +1,5 @@
 // What goes in a table's cells, and the line of a chart.
-import { h, share, swatch, tint } from './dom.js';
+import { h, share, swatch } from './dom.js';
 
 /** @param {VNode[]} paths In a square of 1,000. */
 export function svg(paths) {
@@ -35,11 +35,11 @@ export function cellContent({ text, bar, spark, stack }, { kind }, colour) {
   if (spark) return [h('.tint', {}, curve(spark))];
   if (stack?.length) {
     return [h('.stack', {}, stack.map(({ name, time, stalled, colour }) => h('span.chip.tint',
-      { style: tint(colour), class: stalled && 'danger' }, name, h('b', {}, ` ${time}`), stalled && ' stalled')))];
+      { class: stalled ? 'danger' : colour }, name, h('b', {}, ` ${time}`), stalled && ' stalled')))];
   }
   const [digits, unit] = kind === 'time' || kind === 'bytes' ? text.split(' ') : [text];
   return [
-    bar && h('i.bar.tint', { style: { '--whole': share(bar[0]), '--solid': share(bar[1]), ...tint(colour) } }),
+    bar && h('i.bar.tint', { class: colour, style: { '--whole': share(bar[0]), '--part': share(bar[1]) } }),
     /^(–|0)$/.test(text) ? h('span.faint', {}, text) : digits,
     (kind === 'time' || kind === 'bytes') && h('span.unit', {}, unit && ` ${unit}`),
   ];

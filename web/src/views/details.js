@@ -1,11 +1,11 @@
 // The panel beside the table, about the selected row.
 import { cellContent, curve, nameContent } from './cells.js';
-import { button, byId, fill, h, share, swatch, tint } from './dom.js';
+import { button, byId, fill, h, share, swatch } from './dom.js';
 
 /** @param {Link} link @param {Page} page */
 function link({ name, colour, text, share: part, select }, page) {
   return h(select ? 'button.link.tint' : '.link.tint', {
-    style: { ...tint(colour), '--whole': share(part) }, onclick: select ? () => page.reveal(select) : undefined,
+    class: colour, style: { '--whole': share(part) }, onclick: select ? () => page.reveal(select) : undefined,
   }, swatch(colour), h('span.label', { title: name }, name), h('span', {}, text));
 }
 
@@ -47,7 +47,7 @@ export function renderDetails(details, page) {
   byId('split').classList.toggle('open', !!details);
   if (!details) return fill('details');
   const { title, subtitle, colour, action, notes, sections } = details;
-  fill('details', h('.tint', { style: tint(colour) },
+  fill('details', h('.tint', { class: colour },
     h('.title', {}, swatch(colour), h('h2', {}, title),
       action && button(action.label, () => page.change(action.change)),
       button('×', () => page.change({ select: '' }), { 'aria-label': 'Close the details', class: 'plain' })),

@@ -13,8 +13,9 @@ const applied = new WeakMap();
  */
 export function h(tag, props = {}, ...children) {
   const [name, ...classes] = tag.split('.');
-  const className = [...classes, props.class].filter(Boolean).join(' ') || undefined;
-  return { tag: name || 'div', props: { ...props, class: className }, children: children.flat() };
+  if (props.class) classes.push(props.class);
+  props.class = classes.join(' ') || undefined;
+  return { tag: name || 'div', props, children: children.flat() };
 }
 
 /** @param {any} element @param {VNode} node */
@@ -24,6 +25,7 @@ function update(element, { props, children }) {
   patch(element, children);
   for (const name in { ...old, ...props }) {
     const value = props[name];
+    if (value === old[name] && name !== 'value' && name !== 'checked') continue;
     if (name === 'style') {
       for (const key in { ...old.style, ...value }) {
         if (value?.[key] !== old.style?.[key]) element.style.setProperty(key, value?.[key] ?? '');
@@ -31,7 +33,7 @@ function update(element, { props, children }) {
     } else if (/^(on|value|checked)/.test(name)) {
       if (element[name] !== value) element[name] = value ?? null;
     } else if (value === undefined) element.removeAttribute(name);
-    else if (value !== old[name]) element.setAttribute(name, value);
+    else element.setAttribute(name, value);
   }
 }
 
@@ -78,10 +80,7 @@ export function fill(id, ...children) {
 export const share = (fraction) => `${(Math.min(1, fraction) * 100).toFixed(2)}%`;
 
 /** @param {Colour} [colour] */
-export const tint = (colour) => colour && { '--hue': colour.hue, '--shade': colour.shade };
-
-/** @param {Colour} [colour] */
-export const swatch = (colour) => colour && h('i.swatch.tint', { style: tint(colour) });
+export const swatch = (colour) => colour && h('i.swatch.tint', { class: colour });
 
 /** @param {string} label @param {() => void} onclick @param {VNode['props']} [props] */
 export const button = (label, onclick, props) => h('button', { onclick, ...props }, label);

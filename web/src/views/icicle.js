@@ -1,5 +1,5 @@
 // Draws the icicle graph. The tree below it gives the same to the keyboard.
-import { byId, fill, h, share, tint, watchWidth } from './dom.js';
+import { byId, fill, h, share, watchWidth } from './dom.js';
 
 const height = 21;
 const minLabelWidth = 28;
@@ -25,17 +25,21 @@ export class Icicle {
     if (levels > this.#levels && !(this.#levels && byId('grid').matches(':hover'))) this.#levels = levels;
     byId('icicle').style.height = `${this.#levels * height}px`;
     fill('icicle', !!blocks?.length && h('', { style: { height: `${levels * height}px` } },
-      blocks.map((block) => h('.block.tint', {
-        class: block.selected ? 'selected' : block.dim && 'dim',
-        style: {
-          left: share(block.left), width: share(block.width), top: `${block.depth * height}px`, ...tint(block.colour),
-        },
-        title: `${block.name}\n${block.tip}`,
-        onclick: (/** @type {MouseEvent} */ { detail }) => {
-          if (detail > 1) return;
-          this.#clicked = block.key;
-          this.#page.reveal(block.select);
-        },
-      }, block.width * this.#width() < minLabelWidth ? [] : [h('span', {}, block.name), h('span', {}, block.text)]))));
+      blocks.map((block) => this.#block(block))));
+  }
+
+  /** @param {Block} block */
+  #block({ key, select, name, text, tip, colour, left, width, depth, selected, dim }) {
+    const named = width * this.#width() >= minLabelWidth;
+    return h(named ? '.block.tint.named' : '.block.tint', {
+      class: `${colour} ${selected ? 'selected' : dim ? 'dim' : ''}`,
+      style: { left: share(left), width: share(width), top: `${depth * height}px` },
+      title: `${name}\n${tip}`,
+      onclick: (/** @type {MouseEvent} */ { detail }) => {
+        if (detail > 1) return;
+        this.#clicked = key;
+        this.#page.reveal(select);
+      },
+    }, named ? [h('span', {}, name), h('span', {}, text)] : []);
   }
 }

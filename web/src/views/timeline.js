@@ -1,7 +1,7 @@
 // Draws self time over time, and turns a drag or the arrow keys into an interval.
 import { clock, short, time } from '../model/format.js';
 import { line, svg } from './cells.js';
-import { byId, fill, h, share, swatch, tint, watchWidth } from './dom.js';
+import { byId, fill, h, share, swatch, watchWidth } from './dom.js';
 
 export class Timeline {
   /** @type {Chart | undefined} */
@@ -80,7 +80,7 @@ export class Timeline {
         return [[x(edges[i]), heights[i]], [x(edges[i + 1]), heights[i]]];
       });
       const d = `M${line([[x(edges[0]), 0], ...points, [1, 0]])}`;
-      return h('path', { class: colour && 'tint', style: tint(colour), d });
+      return h('path', { class: colour && `tint ${colour}`, d });
     }).reverse();
     const chosen = this.#anchor >= 0 ? [this.#anchor, this.#at].sort((a, b) => a - b) : window?.map(x);
     const step = this.#step(this.#at);
