@@ -46,10 +46,11 @@ class Counter {
   /// A negative amount is dropped and listed under problems.
   template <class Integer = int, detail::IfInteger<Integer> = 0>
   void add(Integer amount = 1) const noexcept {
-    if (!OBS_DETAIL_LIKELY(detail::recording())) return;
+    if (!detail::compiled_in) return;
     if (detail::is_negative(amount)) return detail::refuse_negative(key_);
     const auto unsigned_amount = static_cast<std::uint64_t>(+amount);
-    if (!detail::try_add(key_, unsigned_amount)) detail::add_first(key_, unsigned_amount);
+    if (OBS_DETAIL_LIKELY(detail::try_add(key_, unsigned_amount))) return;
+    if (detail::recording()) detail::add_slowly(key_, unsigned_amount);
   }
 
  private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <observatory/detail/recording.h>
+#include <observatory/detail/site_phase.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -50,10 +51,6 @@ class Phase {
   /// Nests under `parent`, whatever this thread has open.
   OBS_DETAIL_MUST_NAME Phase(Context parent, std::string_view name) noexcept
       : token_(detail::recording() ? detail::enter_under(parent.path_, name) : 0) {}
-
-  /// For OBS_PHASE only.
-  OBS_DETAIL_MUST_NAME explicit Phase(detail::Site& site) noexcept
-      : token_(detail::recording() ? detail::enter(site) : 0) {}
 
   Phase(const Phase&) = delete;
   Phase& operator=(const Phase&) = delete;
@@ -115,7 +112,7 @@ inline void record_free(std::size_t bytes) noexcept {
 #define OBS_PHASE(name) OBS_DETAIL_PHASE(name, __COUNTER__)
 #define OBS_DETAIL_PHASE(name, n)                                                             \
   static ::observatory::detail::Site OBS_DETAIL_JOIN(obs_site_, n){OBS_DETAIL_LITERAL(name)}; \
-  const ::observatory::Phase OBS_DETAIL_JOIN(obs_phase_, n)(OBS_DETAIL_JOIN(obs_site_, n))
+  const ::observatory::detail::SitePhase OBS_DETAIL_JOIN(obs_phase_, n)(OBS_DETAIL_JOIN(obs_site_, n))
 #else
 #define OBS_PHASE(name) static_cast<void>(sizeof("" name ""))
 #endif

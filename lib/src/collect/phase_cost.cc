@@ -1,5 +1,6 @@
 #include "collect/phase_cost.h"
 
+#include <observatory/detail/site_phase.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -37,7 +38,7 @@ double measure_phase_cost() {
   std::int64_t least_ns = std::numeric_limits<std::int64_t>::max();
   for (int batch = 0; batch < cost_batches; ++batch) {
     const std::int64_t start_ns = read_clock_ns(CLOCK_MONOTONIC).value_or(0);
-    for (int call = 0; call < calls_per_batch; ++call) leave(enter(site));
+    for (int call = 0; call < calls_per_batch; ++call) const SitePhase phase(site);
     least_ns = std::min(least_ns, read_clock_ns(CLOCK_MONOTONIC).value_or(0) - start_ns);
   }
   return std::max(std::round(10.0 * static_cast<double>(least_ns) / calls_per_batch), 1.0) / 10;
@@ -48,7 +49,7 @@ double measure_phase_cost() {
 double phase_cost_ns() {
   if (!compiled_in || wall_clock_is_held()) return 0;
   std::atomic<double>& cost = measured_costs[static_cast<std::size_t>(clock_in_force())][counter_line() ? 1 : 0];
-  if (cost == 0) cost = measure_phase_cost();
+  if (cost == 0 && recording()) cost = measure_phase_cost();
   return cost;
 }
 

@@ -106,8 +106,9 @@ class ThreadReader {
 
   void read_node(Node& node) {
     PathTotals& totals = totals_[node.path->id];
-    for (const CounterCell* cell = node.counters.read(); cell != nullptr; cell = cell->next.get()) {
-      totals.add_counter(slot_of(cell->key), cell->value.get());
+    for (const CounterCell* cell = &node.counters; cell != nullptr; cell = cell->next.read()) {
+      const SeriesKey key = cell->key.read();
+      if (key != ~SeriesKey{0}) totals.add_counter(slot_of(key), cell->value.get());
     }
     if (node.path == &root_path) return;
 

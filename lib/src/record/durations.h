@@ -1,11 +1,12 @@
 #pragma once
 
+#include <observatory/detail/cell.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 
 #include "record/block.h"
-#include "record/cell.h"
 #include "snapshot/duration_bins.h"
 
 namespace observatory::detail {

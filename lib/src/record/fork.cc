@@ -104,7 +104,7 @@ void restart_thread(ThreadState& thread) noexcept {
     frame->token.set(frame->token.get() & ~std::uint64_t{has_memory});
   }
   for (RunRecorder* recorder : thread.captures) recorder->restart(now);
-  for (const Page& page : std::span(thread.pages, thread.page_count)) {
+  for (const Page& page : thread.pages) {
     for (SeriesCell& cell : std::span(page.load(std::memory_order_relaxed), cells_per_page)) restart_series(cell);
   }
 }

@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "clock/timeline.h"
-#include "record/cell.h"
 #include "record/node.h"
 
 namespace observatory::detail {
@@ -23,16 +22,8 @@ enum FrameMark : std::uint64_t {
   is_detached = 64,  ///< It was started under a Context, so the frame below may not be its caller.
 };
 
-inline constexpr std::uint64_t token_step = 128;
-
-/// One open call. Threads: the owner writes. A reader checks that `token` is the same before and after it reads the
-/// rest, which is why the owner writes the token first and publishes the rest.
-struct alignas(16) Frame {
-  Cell<Token> token;
-  Cell<Node*> node;
-  /// Zero under the sampled clock until the sampler, the one other writer, stamps it.
-  std::atomic<Stamp> start{0};
-
+/// One open call. Threads: the owner writes, as FrameHead says.
+struct alignas(16) Frame : FrameHead {
   // The thread's live bytes when the call began, and their highest since. Set up at the first allocation or free.
   Sum start_bytes;
   Sum peak_bytes;
@@ -51,5 +42,6 @@ struct alignas(16) Frame {
     return (this - 1)->node.get() == node.get() && !has(is_resumed | is_detached);
   }
 };
+static_assert(sizeof(Frame) == frame_bytes);
 
 }  // namespace observatory::detail

@@ -16,6 +16,7 @@ namespace {
 
 /// This thread's cell for a series that still exists, else null.
 SeriesCell* claim(SeriesKey key, std::string_view what) noexcept {
+  if (SeriesCell* cell = current_state().find_cell(key)) return cell;
   ThreadState* thread = live_slot(key, what) == nullptr ? nullptr : ready_thread();
   if (thread == nullptr) return nullptr;
   const Unobserved unobserved;
@@ -37,44 +38,53 @@ SeriesKey key_of_site(Site& site) noexcept {
   return key;
 }
 
-[[gnu::always_inline]] inline CounterCell* find_counter(const Node& node, SeriesKey key) noexcept {
-  CounterCell* cell = node.counters.get();
-  while (cell != nullptr && cell->key != key) cell = cell->next.get();
-  return cell;
-}
-
 CounterCell& need_counter(Node& node, SeriesKey key) {
-  if (CounterCell* known = find_counter(node, key)) return *known;
-  node.counters.publish(new CounterCell{key, {}, Cell(node.counters.get())});
-  return *node.counters.get();
-}
-
-[[gnu::noinline]] void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
-  const SeriesKey key = key_of_site(site);
-  ThreadState* thread = key == 0 || key == inert_key ? nullptr : ready_thread();
-  if (thread == nullptr) return;
-  const Unobserved unobserved;
-  Node& node = *thread->top.get()->node.get();
-  try_allocating([&] {
-    need_counter(node, key).value.add(amount);
-    for (RunRecorder* recorder : thread->captures) recorder->count(key, amount);
-  });
+  if (node.counters.key.get() == ~SeriesKey{0}) node.counters.key.publish(key);
+  CounterCell* cell = &node.counters;
+  for (; cell->key.get() != key; cell = cell->next.get()) {
+    if (cell->next.get() == nullptr) cell->next.publish(new CounterCell{Cell(key)});
+  }
+  return *cell;
 }
 
 void note_for_series(Fault fault, SeriesKey key, std::string_view what) noexcept {
   if (const SeriesSlot* slot = live_slot(key, what)) note(fault, slot->metric->name);
 }
 
-/// How many bounds are below `value`. The search has no branch for random values to mispredict.
-std::size_t bucket_of(const double* bounds, std::size_t count, double value) noexcept {
-  if (count == 0) return 0;
-  std::size_t low = 0;
-  while (count > 1) {
-    const std::size_t half = count / 2;
-    low += bounds[low + half - 1] < value ? half : 0;
-    count -= half;
+/// How many of the padded bounds are below `value`. The store to its bucket holds up later loads until this is known,
+/// so up to 32 are compared at once rather than one after another. No branch depends on the value.
+[[gnu::always_inline]] inline std::size_t bucket_of(const double* bounds, std::size_t count, double value) noexcept {
+  using Doubles = double __attribute__((vector_size(16), aligned(8)));
+  using Counts = std::int64_t __attribute__((vector_size(16)));
+  const double* first = bounds;
+  while (count > 32) [[unlikely]] {
+      const std::size_t half = count / 8 * 4;
+      first += first[half - 1] < value ? half : 0;
+      count -= half;
+    }
+  Counts even{};
+  Counts odd{};
+  const Doubles values{value, value};
+  for (const double* next = first; next < first + count; next += bounds_per_step) {
+    even -= *reinterpret_cast<const Doubles*>(next) < values;
+    odd -= *reinterpret_cast<const Doubles*>(next + 2) < values;
   }
-  return low + (bounds[low] < value ? 1 : 0);
+  even += odd;
+  return static_cast<std::size_t>(first - bounds + even[0] + even[1]);
+}
+
+[[gnu::always_inline]] inline void observe_in(const SeriesCell& cell, double value) noexcept {
+  const std::span words = reinterpret_cast<Block<Sum>*>(cell.value.load(std::memory_order_relaxed))->items();
+  const auto* bounds = reinterpret_cast<const double*>(words[HistogramWords::bounds].get());
+  Sum& sum = words[HistogramWords::sum];
+  sum.set(std::bit_cast<std::uint64_t>(std::bit_cast<double>(sum.get()) + value));
+  const std::span counts = words.subspan(HistogramWords::first_count);
+  counts[bucket_of(bounds, counts.size() - 1, value)].add(1);
+}
+
+[[gnu::noinline]] void observe_slowly(SeriesKey key, double value) noexcept {
+  if (std::isnan(value)) return note_for_series(Fault::nan_value, key, "Histogram");
+  if (const SeriesCell* cell = claim(key, "Histogram")) observe_in(*cell, value);
 }
 
 double changed_gauge(std::uint64_t bits, GaugeChange change, double value) noexcept {
@@ -97,29 +107,35 @@ SeriesKey declare(MetricType type, std::string_view name, MetricOptions options,
   });
 }
 
-void add_first(SeriesKey key, std::uint64_t amount) noexcept {
-  if (claim(key, "Counter") != nullptr) try_add(key, amount);
-}
-
-void add_first(Site& site, std::uint64_t amount) noexcept {
-  if (const SeriesKey key = key_of_site(site)) add_first(key, amount);
-}
-
-// Only the phase's cell is written. The collector adds these cells into the process-wide counter.
-void add_to_phase(Site& site, std::uint64_t amount) noexcept {
-  const ThreadState& thread = current_state();
-  const Frame* top = thread.top.get();
-  if (top < thread.fast_limit && !thread.has(ended_elsewhere)) [[likely]] {
-    CounterCell* cell = find_counter(*top->node.get(), site.id.load(std::memory_order_relaxed));
-    if (cell != nullptr) [[likely]]
-      return cell->value.add(amount);
+void add_slowly(SeriesKey key, std::uint64_t amount) noexcept {
+  if (SeriesCell* cell = claim(key, "Counter")) {
+    cell->value.store(cell->value.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
   }
-  add_to_phase_slowly(site, amount);
 }
 
-void refuse_negative(SeriesKey key) noexcept { note_for_series(Fault::negative_add, key, "Counter"); }
+void add_slowly(Site& site, std::uint64_t amount) noexcept {
+  if (const SeriesKey key = key_of_site(site)) add_slowly(key, amount);
+}
 
-void refuse_negative(const Site& site) noexcept { note(Fault::negative_add, site.name); }
+void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
+  const SeriesKey key = key_of_site(site);
+  ThreadState* thread = key == 0 || key == inert_key ? nullptr : ready_thread();
+  if (thread == nullptr) return;
+  const Unobserved unobserved;
+  Node& node = *thread->top.get()->node.get();
+  try_allocating([&] {
+    need_counter(node, key).value.add(amount);
+    for (RunRecorder* recorder : thread->captures) recorder->count(key, amount);
+  });
+}
+
+void refuse_negative(SeriesKey key) noexcept {
+  if (recording()) note_for_series(Fault::negative_add, key, "Counter");
+}
+
+void refuse_negative(const Site& site) noexcept {
+  if (recording()) note(Fault::negative_add, site.name);
+}
 
 void change_gauge(SeriesKey key, GaugeChange change, double value) noexcept {
   SeriesSlot* slot = live_slot(key, "Gauge");
@@ -135,19 +151,10 @@ void change_gauge(SeriesKey key, GaugeChange change, double value) noexcept {
 }
 
 void observe(SeriesKey key, double value) noexcept {
-  if (std::isnan(value)) [[unlikely]]
-    return note_for_series(Fault::nan_value, key, "Histogram");
-  const SeriesCell* cell = find_cell(key);
-  if (cell == nullptr) [[unlikely]] {
-    cell = claim(key, "Histogram");
-    if (cell == nullptr) return;
-  }
-  const std::span words = reinterpret_cast<Block<Sum>*>(cell->value.load(std::memory_order_relaxed))->items();
-  const auto* bounds = reinterpret_cast<const double*>(words[HistogramWords::bounds].get());
-  Sum& sum = words[HistogramWords::sum];
-  sum.set(std::bit_cast<std::uint64_t>(std::bit_cast<double>(sum.get()) + value));
-  const std::span counts = words.subspan(HistogramWords::first_count);
-  counts[bucket_of(bounds, counts.size() - 1, value)].add(1);
+  const SeriesCell& cell = near_cell(key);
+  if (std::isnan(value) || cell.key.load(std::memory_order_relaxed) != key) [[unlikely]]
+    return observe_slowly(key, value);
+  observe_in(cell, value);
 }
 
 }  // namespace observatory::detail

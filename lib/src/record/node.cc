@@ -5,7 +5,7 @@
 namespace observatory::detail {
 
 Node::~Node() {
-  for (CounterCell* cell = counters.get(); cell != nullptr;) delete std::exchange(cell, cell->next.get());
+  for (CounterCell* cell = counters.next.get(); cell != nullptr;) delete std::exchange(cell, cell->next.get());
   if (const NodeExtras* more = extras.get()) {
     delete more->peaks.detail.get();
     delete more->recent_peaks.detail.get();
@@ -23,7 +23,7 @@ void Node::clear() noexcept {
   durations.clear();
   untimed_calls.set(0);
   sampled_ns = reported_ns = 0;
-  for (CounterCell* cell = counters.get(); cell != nullptr; cell = cell->next.get()) cell->value.set(0);
+  for (CounterCell* cell = &counters; cell != nullptr; cell = cell->next.get()) cell->value.set(0);
   if (NodeExtras* more = extras.get()) {
     SharedText* detail = more->peaks.detail.get();
     SharedText* recent_detail = more->recent_peaks.detail.get();

@@ -5,7 +5,6 @@
 
 #include <cstdint>
 
-#include "record/cell.h"
 #include "record/durations.h"
 #include "record/node_table.h"
 #include "record/shared_text.h"
@@ -13,13 +12,6 @@
 #include "registry/paths.h"
 
 namespace observatory::detail {
-
-/// One counter's share of one node.
-struct CounterCell {
-  SeriesKey key = 0;
-  Sum value{};
-  Cell<CounterCell*> next{};
-};
 
 /// The highest memory peaks of a node's finished runs, each plus one so that zero is none.
 struct PeakCells {
@@ -46,8 +38,8 @@ struct PathOf {
 };
 
 /// Threads: the owner writes; the collector reads the cells, and has two fields of its own.
-struct Node {
-  constexpr Node(const Path& its_path, std::uint32_t its_name_id) noexcept : name_id(its_name_id), path(&its_path) {}
+struct Node : NodeHead {
+  constexpr Node(const Path& its_path, std::uint32_t its_name_id) noexcept : NodeHead{its_name_id}, path(&its_path) {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
@@ -61,12 +53,9 @@ struct Node {
   /// adds it when it stops being that. Stamps are odd, so the word is odd just while the phase runs, and a reader
   /// then adds its own stamp. One load tells all, so there is no lock or sequence number to keep.
   Sum self;
-  std::uint32_t name_id;
   /// Where each name is recorded when it starts inside this node: itself, for direct recursion.
   NodeTable<NameOf> children;
   Durations durations;
-  Sum untimed_calls;  ///< Finished calls that are not in `durations`.
-  Cell<CounterCell*> counters;
   Cell<NodeExtras*> extras;
   const Path* path;
   Node* older = nullptr;  ///< The next in the thread's list.

@@ -47,17 +47,19 @@ template <class Otherwise>
     return otherwise();
   const std::uint32_t flags = thread.flags.load(std::memory_order_relaxed);
   const Token token = thread.last_token += token_step;
-  if (flags == 0) [[likely]] {
-    const Stamp now = counter_stamp(thread);
-    if (now < thread.last_stamp) [[unlikely]]
-      return otherwise();
-    thread.last_stamp = now;
-    push_frame(thread, top + 1, token, node, now);
-    hand_over(*outer, *node, now);
+  if (flags != 0) [[unlikely]] {
+    if (flags != sampled_clock) return otherwise();
+    node->last_outer = outer;
+    thread.recent_nodes[name_id % recent_node_count] = node;
+    push_frame(thread, top + 1, token, node, 0);
     return token;
   }
-  if (flags != sampled_clock) return otherwise();
-  push_frame(thread, top + 1, token, node, 0);
+  const Stamp now = counter_stamp(thread);
+  if (now < thread.last_stamp) [[unlikely]]
+    return otherwise();
+  thread.last_stamp = now;
+  push_frame(thread, top + 1, token, node, now);
+  hand_over(*outer, *node, now);
   return token;
 }
 

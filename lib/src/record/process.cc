@@ -34,8 +34,7 @@ Clock clock_from_environment() noexcept {
 }
 
 void start_once() noexcept {
-  process_state.clock = clock_from_environment();
-  prefer_counter(process_state.clock != Clock::steady);
+  choose_clock(clock_from_environment());
   process_state.pid = getpid();
   process_state.started_ns = wall_ns();
   process_state.started_unix_ms = unix_ms();
@@ -53,11 +52,22 @@ void start_once() noexcept {
 
 }  // namespace
 
-constinit std::atomic<bool> switched_on{true};
+constinit std::atomic<std::uint8_t> mode{switched_on};
 
 void start_up() noexcept { pthread_once(&started, start_once); }
 
 std::uint64_t process_age_ns() noexcept { return ns_between(to_stamp(process_state.started_ns), to_stamp(wall_ns())); }
+
+void choose_clock(Clock clock) noexcept {
+  process_state.clock = clock;
+  prefer_counter(clock != Clock::steady);
+  // Only a hint for inline code, which also looks at its thread's flags.
+  if (clock == Clock::sampled) {
+    mode |= sampling;
+  } else {
+    mode &= switched_on;
+  }
+}
 
 Clock clock_in_force() noexcept { return wall_clock_is_held() ? Clock::steady : process_state.clock.load(); }
 

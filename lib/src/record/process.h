@@ -31,6 +31,8 @@ void start_up() noexcept;
 /// Wall time since the start of this process.
 std::uint64_t process_age_ns() noexcept;
 
+void choose_clock(Clock clock) noexcept;
+
 /// The clock that phases follow now: the chosen one, unless a manual clock overrides it.
 Clock clock_in_force() noexcept;
 

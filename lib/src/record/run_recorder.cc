@@ -22,7 +22,7 @@ void RunRecorder::begin(const Name& name, Stamp now) noexcept {
   quota_ = {};
   restart(now);
   unless_failed([&] {
-    rows_.push_back({&root_name, 0, 0, false});
+    rows_.emplace_back(&root_name, 0, 0, false);
     stack_.push_back(0);
   });
   enter(name, now);
@@ -40,27 +40,31 @@ void RunRecorder::charge(Stamp now) noexcept {
   charged_ = now;
 }
 
+inline std::uint32_t RunRecorder::link_new_row(std::uint64_t& link, std::uint32_t parent, const Name& name) {
+  const bool in_overflow = rows_[parent].in_overflow || (parent == 0 && &name == &overflow_name);
+  const std::uint32_t depth = rows_[parent].depth + 1;
+  link = rows_.size();
+  rows_.emplace_back(&name, parent, depth, in_overflow);
+  return static_cast<std::uint32_t>(link);
+}
+
 std::uint32_t RunRecorder::find_or_add_row(std::uint32_t parent, const Name& name) {
-  std::uint64_t& row = children_.at(parent, name.id);
-  if (row == 0) {
-    const bool in_overflow = rows_[parent].in_overflow || (parent == 0 && &name == &overflow_name);
-    rows_.push_back({&name, parent, rows_[parent].depth + 1, in_overflow});
-    row = rows_.size() - 1;
-  }
-  return static_cast<std::uint32_t>(row);
+  std::uint64_t& link = children_.at(parent, name.id);
+  return link == 0 ? link_new_row(link, parent, name) : static_cast<std::uint32_t>(link);
 }
 
 // The rules of path_under(), with depth counted from the Capture.
 std::uint32_t RunRecorder::row_under(std::uint32_t parent, const Name& name) {
   if (rows_[parent].name == &name) return parent;
-  if (const std::uint64_t known = children_.find(parent, name.id)) return static_cast<std::uint32_t>(known);
+  std::uint64_t& link = children_.at(parent, name.id);
+  if (link != 0) return static_cast<std::uint32_t>(link);
   std::size_t repeats = 0;
   for (std::uint32_t above = parent; above != 0; above = rows_[above].parent) {
     repeats += rows_[above].name == &name ? 1 : 0;
   }
   if (!rows_[parent].in_overflow && !quota_.refuses(rows_[parent].depth + 1, repeats)) {
     quota_.take(rows_[parent].depth + 1);
-    return find_or_add_row(parent, name);
+    return link_new_row(link, parent, name);
   }
   const std::uint32_t overflow = find_or_add_row(0, overflow_name);
   return &name == &overflow_name ? overflow : find_or_add_row(overflow, name);
@@ -78,7 +82,9 @@ void RunRecorder::leave(Stamp now, std::uint64_t duration_ns) noexcept {
       ++row.figures.untimed_calls;
       return;
     }
-    ++bins_.at(stack_.back(), bin_of(duration_ns));
+    // Most rows of a run have one call, whose bin its maximum tells.
+    if (++row.figures.timed_calls == 2) ++bins_.at(stack_.back(), bin_of(row.figures.max_ns));
+    if (row.figures.timed_calls >= 2) ++bins_.at(stack_.back(), bin_of(duration_ns));
     row.figures.duration_sum_ns += duration_ns;
     row.figures.max_ns = std::max(row.figures.max_ns, duration_ns);
     const std::uint64_t budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
@@ -138,6 +144,7 @@ std::vector<PhaseStats> RunRecorder::tree() const {
     const Figures& figures = rows_[i].figures;
     if (figures.has_peaks) totals[i].ever = peaks_[i];
     totals[i].ever.max_ns = figures.max_ns;
+    if (figures.timed_calls == 1) totals[i].add_calls(bin_of(figures.max_ns), 1);
     totals[i].untimed_calls = figures.untimed_calls;
     totals[i].self_ns = figures.self_ns;
     totals[i].wait_ns = figures.wait_ns;

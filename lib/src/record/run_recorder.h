@@ -48,6 +48,7 @@ class RunRecorder {
 
  private:
   struct Figures {
+    std::uint64_t timed_calls = 0;
     std::uint64_t untimed_calls = 0;
     std::uint64_t self_ns = 0;
     std::uint64_t wait_ns = 0;
@@ -59,6 +60,10 @@ class RunRecorder {
   };
 
   struct Row {
+    // Made in place: copying a fresh one would wait for the stores that filled it.
+    Row(const Name* its_name, std::uint32_t its_parent, std::uint32_t its_depth, bool under_overflow) noexcept
+        : name(its_name), parent(its_parent), depth(its_depth), in_overflow(under_overflow) {}
+
     const Name* name;
     std::uint32_t parent;
     std::uint32_t depth;
@@ -71,6 +76,7 @@ class RunRecorder {
   void charge(Stamp now) noexcept;
   [[nodiscard]] bool recurses(std::size_t depth) const noexcept { return stack_[depth] == stack_[depth - 1]; }
   std::uint32_t row_under(std::uint32_t parent, const Name& name);
+  std::uint32_t link_new_row(std::uint64_t& link, std::uint32_t parent, const Name& name);
   std::uint32_t find_or_add_row(std::uint32_t parent, const Name& name);
 
   std::vector<Row> rows_;

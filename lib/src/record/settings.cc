@@ -31,13 +31,24 @@ std::size_t checked_limit(std::size_t value, std::size_t most, std::string_view 
 
 }  // namespace
 
-void set_enabled(bool enabled) noexcept { detail::switched_on.store(enabled, std::memory_order_relaxed); }
+void set_enabled(bool enabled) noexcept {
+  if (detail::is_reentered("set_enabled()")) return;
+  const detail::Unobserved unobserved;
+  detail::start_up();
+  const std::lock_guard lock(detail::locks->registry);
+  if (enabled) {
+    detail::mode |= detail::switched_on;
+    return;
+  }
+  detail::mode &= detail::sampling;
+  // A counter looks at the switch only after it has missed its cell.
+  for (detail::ThreadState* thread : *detail::all_threads) {
+    for (detail::Page& page : thread->near_pages) page = detail::empty_page();
+  }
+}
 
 void set_clock(Clock clock) noexcept {
-  change_setting([&] {
-    detail::process_state.clock = clock;
-    detail::prefer_counter(clock != Clock::steady);
-  });
+  change_setting([&] { detail::choose_clock(clock); });
 }
 
 void set_limits(const Limits& limits) noexcept {

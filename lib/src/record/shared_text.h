@@ -1,13 +1,13 @@
 #pragma once
 
-#include <algorithm>
+#include <observatory/detail/cell.h>
+
 #include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 
-#include "record/cell.h"
 #include "registry/clean_text.h"
 
 namespace observatory::detail {
@@ -22,7 +22,11 @@ class SharedText {
     size_.publish(text.size());
     for (std::size_t at = 0; at < text.size(); at += 8) {
       std::uint64_t word = 0;
-      std::memcpy(&word, &text[at], std::min<std::size_t>(8, text.size() - at));
+      if (at + 8 <= text.size()) {
+        std::memcpy(&word, &text[at], 8);
+      } else {
+        std::memcpy(&word, &text[at], text.size() - at);
+      }
       words_[at / 8].publish(word);
     }
     version_.publish(version_.get() + 1);

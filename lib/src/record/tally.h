@@ -24,16 +24,13 @@ class Tally {
     if (entries_.size() * 2 >= slots_.size()) grow();
     const std::size_t slot = slot_for(row, id);
     if (slots_[slot] == 0) {
-      entries_.push_back({row, id, 0, slot});
+      Entry& entry = entries_.emplace_back();
+      entry.row = row;
+      entry.id = id;
+      entry.slot = slot;
       slots_[slot] = static_cast<std::uint32_t>(entries_.size());
     }
     return entries_[slots_[slot] - 1].value;
-  }
-
-  /// Zero if it is not there.
-  [[nodiscard]] std::uint64_t find(std::uint32_t row, std::uint32_t id) const noexcept {
-    const std::uint32_t entry = entries_.empty() ? 0 : slots_[slot_for(row, id)];
-    return entry == 0 ? 0 : entries_[entry - 1].value;
   }
 
   [[nodiscard]] const std::vector<Entry>& entries() const noexcept { return entries_; }

@@ -1,7 +1,6 @@
 #include "record/thread_state.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <utility>
 
@@ -19,7 +18,6 @@ constexpr std::size_t most_frames = std::size_t{1} << 18;
 // Links to (overflow) rows are bounded by no limit on paths. Past this many, each such call looks its row up.
 constexpr std::size_t most_overflow_links = std::size_t{1} << 17;
 
-constinit std::array<SeriesCell, cells_per_page> unused_cells;
 constinit std::atomic<std::uint64_t> states_opened{0};
 
 void copy_frame(const Frame& from, Frame& to) noexcept {
@@ -46,15 +44,14 @@ void free_page(SeriesCell* page, std::size_t first_slot) noexcept {
 
 }  // namespace
 
-SeriesCell* empty_page() noexcept { return unused_cells.data(); }
-
 ThreadState::~ThreadState() {
   for (Node* node = newest_node.get(); node != nullptr && node != &root;) delete std::exchange(node, node->older);
   if (Block<Frame>* frames = stack.load(std::memory_order_relaxed)) {
     for (const Frame& frame : frames->items()) delete frame.detail.get();
     Block<Frame>::free(frames);
   }
-  for (std::size_t i = 0; i < page_count; ++i) free_page(pages[i].load(std::memory_order_relaxed), i * cells_per_page);
+  for (std::size_t i = 0; i < pages.size(); ++i)
+    free_page(pages[i].load(std::memory_order_relaxed), i * cells_per_page);
   Block<Page>::free(directory.load(std::memory_order_relaxed));
   for (const RunRecorder* recorder : captures) delete recorder;
   spare_captures.free_all();
@@ -120,16 +117,29 @@ void ThreadState::update_fast_limit() noexcept {
   fast_limit = captures.empty() ? bottom + stack.load(std::memory_order_relaxed)->size - 1 : bottom;
 }
 
+SeriesCell* ThreadState::find_cell(SeriesKey key) noexcept {
+  const std::uint32_t number = slot_of(key) / cells_per_page;
+  SeriesCell* page = number < pages.size() ? pages[number].load(std::memory_order_relaxed) : empty_page();
+  SeriesCell& cell = page[slot_of(key) % cells_per_page];
+  if (cell.key.load(std::memory_order_relaxed) != key) return nullptr;
+  Page& near_page = near_pages[number % near_page_count];
+  if (near_page.load(std::memory_order_relaxed) == empty_page()) {
+    // set_enabled() switches off and then empties these. This does the reverse, so one of the two empties it.
+    near_page = page;
+    if ((mode & switched_on) == 0) near_page = empty_page();
+  }
+  return &cell;
+}
+
 SeriesCell& ThreadState::claim_cell(SeriesKey key) {
   const std::uint32_t page = slot_of(key) / cells_per_page;
-  if (page >= page_count) {
+  if (page >= pages.size()) {
     auto* grown = Block<Page>::make(0, std::bit_ceil(page + 1));
     for (std::size_t i = 0; i < grown->size; ++i) {
-      grown->items()[i].store(i < page_count ? pages[i].load(std::memory_order_relaxed) : empty_page(),
+      grown->items()[i].store(i < pages.size() ? pages[i].load(std::memory_order_relaxed) : empty_page(),
                               std::memory_order_relaxed);
     }
-    pages = grown->data();
-    page_count = grown->size;
+    pages = grown->items();
     outgrown.replace(directory, grown);
   }
   // The releases here pair with the acquires in read_series().
@@ -145,9 +155,10 @@ SeriesCell& ThreadState::claim_cell(SeriesKey key) {
   } else if (const std::uint64_t block = cell.value.load(std::memory_order_relaxed)) {
     for (Sum& word : reinterpret_cast<Block<Sum>*>(block)->items().subspan(HistogramWords::sum)) word.publish(0);
   } else {
-    const std::vector<double>& bounds = series_slots[slot_of(key)].metric->shape.bounds;
+    const MetricEntry& metric = *series_slots[slot_of(key)].metric;
+    const std::vector<double>& bounds = metric.shape.bounds;
     auto* words = Block<Sum>::make(0, static_cast<std::uint32_t>(HistogramWords::first_count + bounds.size() + 1));
-    words->items()[HistogramWords::bounds].set(reinterpret_cast<std::uintptr_t>(bounds.data()));
+    words->items()[HistogramWords::bounds].set(reinterpret_cast<std::uintptr_t>(metric.padded_bounds.data()));
     cell.value.store(reinterpret_cast<std::uintptr_t>(words), std::memory_order_release);
   }
   cell.key.store(key, std::memory_order_release);

@@ -4,11 +4,14 @@
 #include <observatory/detail/recording.h>
 #include <observatory/snapshot.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <ctime>
 #include <memory>
 #include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "clock/timeline.h"
@@ -21,16 +24,6 @@ namespace observatory::detail {
 
 class RunRecorder;
 struct SuspendedTask;
-
-/// Reasons not to take the fast path. With none set, a phase reads the CPU's counter and touches only its own cells.
-enum ThreadFlag : std::uint32_t {
-  settings_changed = 1,  ///< Set by any thread, cleared by the owner.
-  ended_elsewhere = 2,   ///< Likewise: `foreign_ends` has entries.
-  cannot_record = 4,
-  slow_clock = 8,
-  sampled_clock = 16,
-  any_mail = settings_changed | ended_elsewhere,
-};
 
 enum class ThreadSource { wall, cpu };
 using ThreadLine = Timeline<ThreadSource>;
@@ -57,10 +50,17 @@ struct HistogramWords {
   static constexpr std::size_t first_count = 2;
 };
 
+/// What a page of cells is until the thread first uses one of them. Never written.
+inline constinit std::array<SeriesCell, cells_per_page> unused_cells;
+constexpr SeriesCell* empty_page() noexcept { return unused_cells.data(); }
+
 /// Threads: the owner, except for cells and atomics, which any thread may read, and where a lock is named.
 struct ThreadState : ThreadCells {
   /// A state on which every fast path misses, and which is never written.
-  constexpr ThreadState() noexcept = default;
+  constexpr ThreadState() noexcept : ThreadState(std::make_index_sequence<near_page_count>()) {}
+  template <std::size_t... index>
+  constexpr explicit ThreadState(std::index_sequence<index...> /*each*/) noexcept
+      : ThreadCells{{(static_cast<void>(index), empty_page())...}} {}
   ThreadState(const ThreadState&) = delete;
   ThreadState& operator=(const ThreadState&) = delete;
   ~ThreadState();
@@ -77,15 +77,13 @@ struct ThreadState : ThreadCells {
   void update_fast_limit() noexcept;
   /// This thread's cell for a live series, emptied if a removed one had it.
   SeriesCell& claim_cell(SeriesKey key);
+  /// The cell that it has claimed for `key`, else null. If there is room, its page is put where inline code looks.
+  SeriesCell* find_cell(SeriesKey key) noexcept;
 
   [[nodiscard]] bool has(std::uint32_t mask) const noexcept {
     return (flags.load(std::memory_order_relaxed) & mask) != 0;
   }
 
-  std::atomic<std::uint32_t> flags{cannot_record};
-  Cell<Frame*> top;
-  Frame* fast_limit = nullptr;  ///< The fast path pushes only while `top` is below this.
-  Token last_token = 0;
   Stamp last_stamp = 0;  ///< No stamp of this thread is lower than the one before.
   std::uint64_t counter_scale = 0;
   Stamp counter_origin = 0;  ///< The stamp at tick zero.
@@ -95,6 +93,7 @@ struct ThreadState : ThreadCells {
   Frame* bottom = nullptr;  ///< Not a phase: it stands for the root.
   std::atomic<Block<Frame>*> stack{nullptr};
   std::atomic<Block<Page>*> directory{nullptr};
+  std::span<Page> pages;  ///< The items of `directory`.
   Outgrown outgrown;
   std::size_t innermost_detail = 0;  ///< The depth of the innermost frame with a detail; zero for none.
 
@@ -127,8 +126,5 @@ struct ThreadState : ThreadCells {
 };
 
 inline ThreadState& current_state() noexcept { return *static_cast<ThreadState*>(this_thread); }
-
-/// What a page of cells is until the thread first uses one of them.
-SeriesCell* empty_page() noexcept;
 
 }  // namespace observatory::detail

@@ -2,20 +2,13 @@
 // Threads: the owner of the state, unobserved.
 #pragma once
 
+#include <observatory/detail/site_phase.h>
+
 #include <cstdint>
 
 #include "record/thread_state.h"
 
 namespace observatory::detail {
-
-/// Fills in the frame above the top and makes it the top. There must be room.
-[[gnu::always_inline]] inline void push_frame(ThreadState& thread, Frame* frame, Token token, Node* node,
-                                              Stamp start) noexcept {
-  frame->token.publish(token);
-  frame->node.publish(node);
-  frame->start.store(start, std::memory_order_release);  // As publish().
-  thread.top.publish(frame);
-}
 
 /// Stops one node's self time and starts another's.
 [[gnu::always_inline]] inline void hand_over(Node& from, Node& to, Stamp now) noexcept {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <observatory/detail/cell.h>
+
 #include <array>
 #include <cstdint>
 #include <optional>
-
-#include "record/cell.h"
 
 namespace observatory::detail {
 

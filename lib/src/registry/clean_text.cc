@@ -1,6 +1,8 @@
 #include "registry/clean_text.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 namespace observatory::detail {
 namespace {
@@ -22,10 +24,22 @@ std::size_t character_length(std::string_view text) noexcept {
   return overlong || surrogate || code > 0x10ffff ? 0 : length;
 }
 
+/// How many bytes at the start, in steps of eight, are ASCII without NUL.
+std::size_t plain_prefix(std::string_view text) noexcept {
+  std::size_t size = 0;
+  for (std::uint64_t word = 0; size + sizeof word <= text.size(); size += sizeof word) {
+    std::memcpy(&word, &text[size], sizeof word);
+    // Taking one from a zero byte sets its top bit.
+    if (((word | (word - 0x0101'0101'0101'0101)) & 0x8080'8080'8080'8080) != 0) break;
+  }
+  return size;
+}
+
 }  // namespace
 
 std::string_view clean_into(std::span<char> buffer, std::string_view raw) noexcept {
-  std::size_t size = 0;
+  std::size_t size = plain_prefix(raw.substr(0, buffer.size()));
+  raw.remove_prefix(raw.copy(buffer.data(), size));
   while (!raw.empty() && size < buffer.size()) {
     if (static_cast<signed char>(raw[0]) > 0) {
       buffer[size++] = raw[0];

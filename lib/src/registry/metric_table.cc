@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <memory>
 
 #include "registry/clean_text.h"
@@ -33,6 +34,11 @@ MetricEntry& add_metric(std::string_view name, MetricShape shape) {
   metric->hash = std::hash<std::string_view>{}(name);
   metric->order = metric_entries.size();
   metric->shape = std::move(shape);
+  if (!metric->shape.bounds.empty()) {
+    metric->padded_bounds = metric->shape.bounds;
+    metric->padded_bounds.insert(metric->padded_bounds.end(), bounds_per_step - 1,
+                                 std::numeric_limits<double>::infinity());
+  }
   metric_index.reserve_one();
   return metric_entries.append(std::move(metric), [](MetricEntry& added) { metric_index.insert(added); });
 }

@@ -27,6 +27,8 @@ inline std::uint32_t slot_of(SeriesKey key) noexcept { return static_cast<std::u
 /// What a gauge holds until it is first given a value: a NaN that arithmetic does not produce. It reads as zero.
 inline constexpr std::uint64_t unset_gauge_bits = 0x7ff8'0b5e'0b5e'0b5e;
 
+inline constexpr std::size_t bounds_per_step = 4;
+
 struct MetricEntry;
 struct PackedLabels;
 
@@ -52,12 +54,13 @@ struct MetricShape {
   std::vector<double> bounds{};
 };
 
-/// Threads: `name`, `order` and `shape` never change; the rest as in SeriesSlot.
+/// Threads: `name`, `order`, `shape` and `padded_bounds` never change; the rest as in SeriesSlot.
 struct MetricEntry {
   std::string name;
   std::uint64_t hash = 0;
   std::size_t order = 0;
   MetricShape shape;
+  std::vector<double> padded_bounds;  ///< With infinities after them, so that they can be read a step at a time.
   std::string help;
   Unit unit = Unit::none;
   std::atomic<bool> takes_any_labels{false};  ///< It stands for the metrics past the limit of names.

@@ -114,6 +114,27 @@ TEST(Clocks, SampledCountsCallsExactlyAndChargesTheCurrentPath) {
   while (samplers() != 0) sched_yield();
 }
 
+void sampled_walk(int depth) {
+  OBS_PHASE("walk");
+  { OBS_PHASE("leaf"); }
+  if (depth > 1) sampled_walk(depth - 1);
+}
+
+TEST(Clocks, SampledKeepsOneSiteApartUnderDifferentParents) {
+  set_clock(Clock::sampled);
+  for (int i = 0; i < 10; ++i) {
+    sampled_walk(100);
+    OBS_PHASE("other");
+    sampled_walk(2);
+  }
+  const Snapshot now = snapshot();
+  EXPECT_EQ(row({"walk"}, now).calls, 1000U);
+  EXPECT_EQ(row({"walk", "leaf"}, now).calls, 1000U);
+  EXPECT_EQ(row({"other", "walk"}, now).calls, 20U);
+  EXPECT_EQ(row({"other", "walk", "leaf"}, now).calls, 20U);
+  EXPECT_THAT(now.threads.at(0).stack, IsEmpty());
+}
+
 TEST(Clocks, ChangingWithPhasesOpenLosesNoCallAndNoTotalFalls) {
   std::uint64_t total_ns = 0;
   std::uint64_t calls = 0;

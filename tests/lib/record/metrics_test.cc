@@ -43,6 +43,25 @@ TEST(Counters, PhaseCountChargesTheInnermostPhaseAndTheProcess) {
   EXPECT_THAT(series("tokens"), ElementsAre("=11111"));
 }
 
+TEST(Counters, StandStillOnEveryThreadWhileSwitchedOff) {
+  // More pages than inline code keeps at hand.
+  const Family<Counter> family("family", "", {"id"});
+  const Histogram sizes("sizes", "", {1});
+  const auto record = [&] {
+    for (int id = 0; id < 9000; ++id) family.with({id}).add();
+    sizes.observe(1);
+    OBS_PHASE_COUNT("tokens");
+  };
+  Worker worker;
+  for (const bool enabled : {true, true, false, true}) {
+    set_enabled(enabled);
+    worker.run(record);
+  }
+  EXPECT_THAT(metric("family").series, ::testing::Each(::testing::Field(&Series::count, 3)));
+  EXPECT_THAT(series("sizes"), ElementsAre("=3"));
+  EXPECT_THAT(series("tokens"), ElementsAre("=3"));
+}
+
 TEST(Counters, NegativeAddIsDroppedAndNamed) {
   OBS_COUNT("stock", 3);
   OBS_COUNT("stock", -1);

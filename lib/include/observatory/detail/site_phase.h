@@ -1,0 +1,66 @@
+// The object behind OBS_PHASE.
+#pragma once
+
+#include <observatory/detail/recording.h>
+
+namespace observatory::detail {
+
+/// Fills in the frame above the top and makes it the top. There must be room.
+[[gnu::always_inline]] inline void push_frame(ThreadCells& thread, Frame* frame, Token token, Node* node,
+                                              std::uint64_t start) noexcept {
+  head_of(frame).token.publish(token);
+  head_of(frame).node.publish(node);
+  head_of(frame).start.store(start, std::memory_order_release);  // As publish().
+  thread.top.publish(frame);
+}
+
+/// Under the sampled clock a phase costs less than two function calls would, so its usual case is inline.
+class SitePhase {
+ public:
+  [[gnu::always_inline]] explicit SitePhase(Site& site) noexcept {
+    const std::uint8_t now = mode.load(std::memory_order_relaxed);
+    if ((now & switched_on) == 0) return;
+    if ((now & sampling) == 0 || !try_sampled(site)) token_ = enter(site);
+  }
+
+  SitePhase(const SitePhase&) = delete;
+  SitePhase& operator=(const SitePhase&) = delete;
+
+  [[gnu::always_inline]] ~SitePhase() {
+    if (token_ == 0) return;
+    if (sampled_node_ != nullptr) {
+      ThreadCells& thread = *this_thread;
+      Frame* top = thread.top.get();
+      if (OBS_DETAIL_LIKELY(is_sampled(thread) && head_of(top).token.get() == token_)) {
+        thread.top.publish(frame_beside(top, -1));
+        head_of(sampled_node_).untimed_calls.add(1);
+        return;
+      }
+    }
+    leave(token_);
+  }
+
+ private:
+  [[gnu::always_inline]] static bool is_sampled(const ThreadCells& thread) noexcept {
+    return thread.flags.load(std::memory_order_relaxed) == sampled_clock;
+  }
+
+  [[gnu::always_inline]] bool try_sampled(const Site& site) noexcept {
+    ThreadCells& thread = *this_thread;
+    Frame* top = thread.top.get();
+    const auto name_id = static_cast<std::uint32_t>(site.id.load(std::memory_order_relaxed));
+    Node* node = thread.recent_nodes[name_id % recent_node_count];
+    if (!OBS_DETAIL_LIKELY(is_sampled(thread) && top < thread.fast_limit && node != nullptr)) return false;
+    if (!OBS_DETAIL_LIKELY(head_of(node).name_id == name_id && head_of(node).last_outer == head_of(top).node.get()))
+      return false;
+    token_ = thread.last_token += token_step;
+    sampled_node_ = node;
+    push_frame(thread, frame_beside(top, 1), token_, node, 0);
+    return true;
+  }
+
+  Token token_ = 0;
+  Node* sampled_node_ = nullptr;
+};
+
+}  // namespace observatory::detail
