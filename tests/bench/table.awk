@@ -1,0 +1,46 @@
+# Prints the table. The first file has `key value` samples, sorted by key and value; the second is rows.txt.
+function median(key) { return (samples[key, int((count[key] + 1) / 2)] + samples[key, int(count[key] / 2) + 1]) / 2 }
+function figure(value, unit) { return sprintf(value >= 100 ? "%.0f%s" : "%.3g%s", value, unit == "" ? "" : " " unit) }
+
+function print_row(what, unit, key, peer, peer_key, target,    ours, ratio, words, against, verdict) {
+  ratio = ours = median(key)
+  split(target, words, " ")
+  if (peer != "") {
+    ratio = words[1] == "faster" ? median(peer_key) / ours : ours == 0 ? 0 : ours / median(peer_key)
+    against = sprintf("%s %s | %.3gx%s", peer, figure(median(peer_key), unit), ratio, words[1] == "faster" ? " faster" : "")
+  } else {
+    against = " | "
+  }
+  if (target != "") {
+    verdict = words[1] == "faster" ? words[2] "x faster" : "at most " words[2] (peer != "" ? "x" : " " unit)
+    if (words[1] == "faster" ? ratio < words[2] + 0 : ratio > words[2] + 0) verdict = verdict ": MISSED"
+  }
+  printf "| %s | %s | %s | %s |\n", what, figure(ours, unit), against, verdict
+}
+
+function print_growth(kind, sizes,    size, reader, i, j, key, line) {
+  split("snapshot json metrics", reader, " ")
+  for (i = 1; i <= split(sizes, size, " "); i++) {
+    line = "| " size[i] " " kind
+    for (j = 1; j <= 3; j++) {
+      key = kind "_" size[i] "_" reader[j]
+      line = line " | " figure(median(key "_us"), "us") ", " figure(median(key "_bytes"), "B")
+    }
+    print line " |"
+  }
+}
+
+BEGIN { print "| operation | Observatory | peer or floor | ratio | target |\n|---|---|---|---|---|" }
+FILENAME == ARGV[1] { samples[$1, ++count[$1]] = $2; next }
+/^#/ { next }
+{
+  split($0, cell, / *\| */)
+  if (cell[3] in count) print_row(cell[1], cell[2], cell[3], cell[4], cell[5], cell[6])
+}
+END {
+  if (!("series_1000_json_us" in count)) exit
+  print "\n| for each of | snapshot | /stats.json | /metrics |\n|---|---|---|---|"
+  print_growth("series", "1000 10000 100000")
+  print_growth("paths", "1000 10000")
+  print_growth("threads", "10 100 1000")
+}
