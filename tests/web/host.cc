@@ -8,6 +8,7 @@
 #include <observatory/server.h>
 #include <observatory/testing.h>
 
+#include <cmath>
 #include <condition_variable>
 #include <functional>
 #include <iostream>
@@ -125,7 +126,7 @@ class Program {
   void others(const Words& words) {
     const auto number = [&] { return std::stod(words.back()); };
     const auto whole = [&] { return std::stoll(words.back()); };
-    const auto ms = [&] { return std::chrono::nanoseconds(static_cast<std::int64_t>(number() * 1e6 + 0.5)); };
+    const auto ms = [&] { return std::chrono::nanoseconds(std::llround(number() * 1e6)); };
     const std::string& name = words.at(std::min<std::size_t>(1, words.size() - 1));
     const std::map<std::string, std::function<void()>> commands = {
         {"advance", [&] { clock_->advance(ms()); }},

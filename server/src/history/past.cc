@@ -128,8 +128,8 @@ Snapshot Past::at(std::uint64_t ms, bool after) const {
   Values series(latest(metric_track).begin(), latest(metric_track).end());
   Snapshot then = head_;
   then.elapsed_ns = last_ns_;
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    if (after ? to_ms(step->from_ns) < ms : to_ms(step->to_ns) <= ms) break;
+  const auto undone = [&](const Step& step) { return after ? to_ms(step.from_ns) >= ms : to_ms(step.to_ns) > ms; };
+  for (auto step = steps_.rbegin(); step != steps_.rend() && undone(*step); ++step) {
     for_each_change(step->changes[path_track], [&](Slot slot, std::uint64_t amount) { paths[slot] -= amount; });
     for_each_change(step->changes[metric_track], [&](Slot slot, std::uint64_t amount) { series[slot] -= amount; });
     then.elapsed_ns = step->from_ns;
