@@ -54,13 +54,15 @@ struct HistogramWords {
 inline constinit std::array<SeriesCell, cells_per_page> unused_cells;
 constexpr SeriesCell* empty_page() noexcept { return unused_cells.data(); }
 
+template <std::size_t... index>
+constexpr auto empty_pages(std::index_sequence<index...> /*each*/) noexcept {
+  return std::array<std::atomic<SeriesCell*>, sizeof...(index)>{(static_cast<void>(index), empty_page())...};
+}
+
 /// Threads: the owner, except for cells and atomics, which any thread may read, and where a lock is named.
 struct ThreadState : ThreadCells {
   /// A state on which every fast path misses, and which is never written.
-  constexpr ThreadState() noexcept : ThreadState(std::make_index_sequence<near_page_count>()) {}
-  template <std::size_t... index>
-  constexpr explicit ThreadState(std::index_sequence<index...> /*each*/) noexcept
-      : ThreadCells{{(static_cast<void>(index), empty_page())...}} {}
+  constexpr ThreadState() noexcept : ThreadCells{empty_pages(std::make_index_sequence<near_page_count>())} {}
   ThreadState(const ThreadState&) = delete;
   ThreadState& operator=(const ThreadState&) = delete;
   ~ThreadState();
