@@ -1,5 +1,6 @@
 // Serves while threads come and go. It prints its port; at SIGUSR1 it ends the churn and prints what it did, by its
 // own count; at SIGTERM it exits.
+#include <malloc.h>
 #include <observatory/observatory.h>
 #include <observatory/server.h>
 
@@ -46,9 +47,13 @@ int main() {
 
   OBS_PHASE("main");
   const observatory::CallbackGauge gauge("soak_jobs", "Jobs started.", [] { return static_cast<double>(jobs); });
+  const observatory::CallbackGauge heap("soak_heap_kib", "Heap in use.", [] {
+    const struct mallinfo2 info = mallinfo2();
+    return static_cast<double>((info.uordblks + info.hblkhd) >> 10U);
+  });
   // A history that fills early, so that any growth after the warm-up is a leak.
   const observatory::Server server =
-      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 128 << 10});
+      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 32 << 10});
   if (!server) {
     std::fprintf(stderr, "%s\n", server.error().c_str());
     return 1;
