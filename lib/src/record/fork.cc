@@ -37,6 +37,16 @@ std::array<std::mutex*, 5> every_lock() noexcept {
   return {&locks->collector, &locks->registry, &locks->slowest, &locks->callbacks, &locks->clock};
 }
 
+/// In several waits, so that a step of the clock or a pause of the whole process uses up only one.
+bool lock_within_a_second(std::mutex& lock) noexcept {
+  for (int waits = 0; waits < 20; ++waits) {
+    const std::int64_t until_ms = unix_ms() + 50;
+    const timespec deadline{until_ms / 1000, until_ms % 1000 * 1'000'000};
+    if (pthread_mutex_timedlock(lock.native_handle(), &deadline) == 0) return true;
+  }
+  return false;
+}
+
 void before_fork() noexcept {
   // A signal handler that interrupted the library forks, as a crash reporter may. This thread may hold a lock.
   if (Unobserved::active()) return;
@@ -45,10 +55,7 @@ void before_fork() noexcept {
   // for good. Tables are whole wherever they allocate, since that can fail, so the fork goes ahead without that lock.
   held_locks = every_lock();
   for (std::mutex*& lock : held_locks) {
-    timespec deadline{};
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    ++deadline.tv_sec;
-    if (pthread_mutex_timedlock(lock->native_handle(), &deadline) != 0) lock = nullptr;
+    if (!lock_within_a_second(*lock)) lock = nullptr;
   }
 }
 
