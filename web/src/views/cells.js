@@ -7,7 +7,7 @@ export function svg(paths) {
 }
 
 /** @param {number[][]} points From 0 to 1, upwards. */
-export function line(points) {
+function line(points) {
   return points.map(([x, y]) => `${(x * 1e3).toFixed(1)},${Math.round(1e3 - y * 1e3)}`).join(' ');
 }
 

@@ -1,6 +1,6 @@
 // Draws self time over time, and turns a drag or the arrow keys into an interval.
 import { clock, short, time } from '../model/format.js';
-import { line, svg } from './cells.js';
+import { svg } from './cells.js';
 import { byId, fill, h, share, swatch, watchWidth } from './dom.js';
 
 export class Timeline {
@@ -73,13 +73,14 @@ export class Timeline {
     const { start, end, edges, bands, top, skew, window, mark } = this.#chart;
     const x = (/** @type {number} */ ms) => Math.max(0, Math.min(1, (ms - start) / (end - start)));
     const heights = edges.slice(1).map(() => 0);
+    const xs = edges.map((ms) => (x(ms) * 1e3).toFixed(1));
     // Each band is filled down to the axis, and those below it are painted over it.
     const paths = bands.map(({ colour, values }) => {
-      const points = values.flatMap((value, i) => {
+      const stairs = values.map((value, i) => {
         heights[i] += value / top;
-        return [[x(edges[i]), heights[i]], [x(edges[i + 1]), heights[i]]];
+        return `V${Math.round(1e3 - heights[i] * 1e3)}H${xs[i + 1]}`;
       });
-      const d = `M${line([[x(edges[0]), 0], ...points, [1, 0]])}`;
+      const d = `M${xs[0]},1000${stairs.join('')}V1000`;
       return h('path', { class: colour && `tint ${colour}`, d });
     }).reverse();
     const chosen = this.#anchor >= 0 ? [this.#anchor, this.#at].sort((a, b) => a - b) : window?.map(x);
