@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <mutex>
+#include <new>
 
 #include "replies.h"
 
@@ -66,7 +67,9 @@ std::optional<std::string> History::json(std::string_view name, const std::map<s
     const Snapshot then = past.at(*ms, after);
     lock.unlock();
     Zone zone;
-    return std::string(report(then, zone, Format::json));
+    const std::string_view dump = report(then, zone, Format::json);
+    if (dump.empty()) throw std::bad_alloc();
+    return std::string(dump);
   }
   const auto since_ms = history::whole_number(parameter("since", "0"), 10);
   if (!since_ms) return std::nullopt;

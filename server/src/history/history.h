@@ -25,6 +25,7 @@ class History {
   void add(const Snapshot& snapshot);
 
   /// The body of /stats/internal/<name>. Nothing for an unknown name or a bad parameter.
+  /// Throws std::bad_alloc when memory runs out.
   [[nodiscard]] std::optional<std::string> json(std::string_view name,
                                                 const std::map<std::string, std::string>& query) const;
 

@@ -16,37 +16,45 @@ constexpr std::size_t fine_steps = 12;
 
 Past::Past(std::size_t max_bytes) : max_bytes_(max_bytes) { restart(); }
 
-void Past::restart() {
+void Past::clear() noexcept {
   steps_.clear();
   sampled_ = false;
   phases_.reset();
   metrics_.reset();
+}
+
+void Past::restart() {
+  clear();
   phases_.emplace(&index_memory_);
   metrics_.emplace(&index_memory_);
 }
 
 void Past::add(const Snapshot& snapshot) {
+  if (too_many_paths_) return;
+  try {
+    extend(snapshot);
+  } catch (const std::bad_alloc&) {
+    // Slots and steps may no longer agree, which would falsify every earlier value. The next sample starts afresh.
+    clear();
+  }
+}
+
+void Past::extend(const Snapshot& snapshot) {
   std::size_t series = 0;
   for (const Metric& metric : snapshot.metrics) series += metric.series.size();
   head_.process = snapshot.process;
   head_.clock = snapshot.clock;
   head_.phase_cost_ns = snapshot.phase_cost_ns;
-  if (!phases_) return;
-  try {
-    if (!metrics_ && series * 2 < refused_series_) restart();
-    Step step = sample(snapshot);
-    origin_unix_ms_ = snapshot.taken_unix_ms - static_cast<std::int64_t>(last_ms());
-    if (to_ms(step.to_ns) == to_ms(step.from_ns)) {
-      // A manual clock stands still: what was counted meanwhile belongs to the step that ends now.
-      if (!steps_.empty()) join(steps_.back(), step);
-    } else if (sampled_) {
-      steps_.push_back(std::move(step));
-    }
-    sampled_ = true;
-  } catch (const std::bad_alloc&) {
-    // The latest values may have moved on without their step, which would falsify all earlier ones.
-    return restart();
+  if (!phases_ || (!metrics_ && series * 2 < refused_series_)) restart();
+  Step step = sample(snapshot);
+  origin_unix_ms_ = snapshot.taken_unix_ms - static_cast<std::int64_t>(last_ms());
+  if (to_ms(step.to_ns) == to_ms(step.from_ns)) {
+    // A manual clock stands still: what was counted meanwhile belongs to the step that ends now.
+    if (!steps_.empty()) join(steps_.back(), step);
+  } else if (sampled_) {
+    steps_.push_back(std::move(step));
   }
+  sampled_ = true;
   while (!steps_.empty() && to_ms(steps_.front().to_ns) + kept_ms <= last_ms()) steps_.pop_front();
   fit_index(series);
   while (bytes() > max_bytes_ && !steps_.empty()) {
@@ -90,8 +98,8 @@ void Past::fit_index(std::size_t series) {
     for (Step& step : steps_) step.changes[metric_track] = Changes(&step_memory_);
   }
   if (too_large()) {
-    phases_.reset();
-    steps_.clear();
+    clear();
+    too_many_paths_ = true;
   }
 }
 

@@ -51,7 +51,9 @@ class Past {
   [[nodiscard]] std::size_t max_bytes() const { return max_bytes_; }
 
  private:
+  void clear() noexcept;
   void restart();
+  void extend(const Snapshot& snapshot);
   Step sample(const Snapshot& snapshot);
   void join(Step& earlier, const Step& later) const;
   void fit_index(std::size_t series);
@@ -65,6 +67,7 @@ class Past {
   std::optional<MetricCells> metrics_;
   std::pmr::list<Step> steps_{&step_memory_};
   bool sampled_ = false;
+  bool too_many_paths_ = false;  ///< For good: paths are never forgotten.
   std::uint64_t last_ns_ = 0;
   std::int64_t origin_unix_ms_ = 0;
   std::uint64_t shortened_until_ms_ = 0;
