@@ -49,6 +49,7 @@ await suite('manners', (visit) => {
     await page.row('group 1').waitFor();
     await page.button('Expand all').click();
     await page.button('Phase').click();
+    await shows(async () => (await page.rows()).slice(0, 2), ['group 0', '.step 1']);
     await page.$eval('#grid', (grid) => grid.scrollTo(0, 26 * 95));
     await page.row('group 1').locator('.twisty').click();
     await page.row('group 2').click();

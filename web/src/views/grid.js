@@ -116,9 +116,21 @@ export class Grid {
     }, cellContent(cell, headings[i + 1], row.colour))));
   }
 
+  /**
+   * Keeps each row in its element when those drawn start elsewhere, so that a click under way stays on its row.
+   * @param {number} by @param {number} count
+   */
+  #slide(by, count) {
+    const body = this.element.lastElementChild;
+    if (Math.abs(by) >= count) return;
+    for (; by > 0; by--) body?.firstChild?.remove();
+    for (; by < 0; by++) body?.prepend(document.createElement('div'));
+  }
+
   /** @param {Table | undefined} table */
   render(table) {
     const { element } = this;
+    if (table && this.#table) this.#slide(table.rows[0].index - this.#table.rows[0].index, table.rows.length);
     this.#table = table;
     element.hidden = !table;
     if (!table) return patch(element, []);
