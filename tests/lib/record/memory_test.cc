@@ -13,7 +13,7 @@ TEST(Memory, PeaksFollowTheRule) {
     record_allocation(b);
     record_free(a + b);
     record_allocation(c);
-    const std::string while_open = memory(row({name}));
+    std::string while_open = memory(row({name}));
     phase.end();
     record_free(c);
     EXPECT_EQ(memory(row({name})), while_open);
