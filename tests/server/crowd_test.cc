@@ -45,15 +45,25 @@ TEST(Crowd, AScrapeDoesNotQueueBehindReports) {
 TEST(Crowd, ConnectionsPastTheCapGet503) {
   const Server server = serve(local());
   const std::size_t before = open_descriptors();
-  std::list<Client> admitted;
+  const StuckGauge gauge;
+  std::list<Client> at_work;
   std::list<Client> extra;
-  add_clients(admitted, 256, server.port(), "G");
+  add_clients(at_work, 256, server.port(), "");
+  ASSERT_TRUE(eventually([&] { return open_descriptors() == before + 2 * at_work.size(); }));
+  for (const Client& client : at_work) client.send(request_for("/stats.json"));
   add_clients(extra, 64, server.port(), "");
   for (Client& client : extra) EXPECT_EQ(client.reply().status, 503);
-  EXPECT_EQ(with_news(admitted), 0);
-  EXPECT_LE(open_descriptors() - before - admitted.size() - extra.size(), 256U + 16 + 1);
-  admitted.clear();
-  EXPECT_TRUE(eventually([&] { return get(server.port(), "/metrics").status == 200; }));
+  EXPECT_EQ(with_news(at_work), 0);
+  EXPECT_LE(open_descriptors() - before - at_work.size() - extra.size(), 256U + 16 + 1);
+}
+
+TEST(Crowd, SilentConnectionsLockNobodyOut) {
+  const Server server = serve(local());
+  std::list<Client> silent;
+  add_clients(silent, 300, server.port(), "");
+  EXPECT_EQ(get(server.port(), "/metrics").status, 200);
+  EXPECT_EQ(with_news(silent), 300 + 1 - 256);
+  EXPECT_EQ(silent.front().reply().status, 503);
 }
 
 TEST(Crowd, TheLongestIdleConnectionMakesWayAtTheCap) {
@@ -95,13 +105,22 @@ TEST(Crowd, RepliesPastTheCapGet503UnlessAStalledOneMakesWay) {
   EXPECT_EQ(get(server.port(), "/stats").status, 200);
 
   const Stopwatch::time_point stalled = Stopwatch::now();
-  ASSERT_TRUE(eventually([&] { return Stopwatch::now() - stalled > std::chrono::milliseconds(1500); }));
+  ASSERT_TRUE(eventually([&] { return Stopwatch::now() - stalled > std::chrono::seconds(2); }));
   EXPECT_EQ(get(server.port(), "/metrics").status, 200);
   EXPECT_EQ(reader->reply().status, 0);
 }
 
-TEST(Crowd, OneReplyMayExceedTheCap) {
+TEST(Crowd, AScrapeMayExceedTheCapAndDisplacesAReportThatIsBeingRead) {
   const Server server = serve(with_large_scrape(33));
+  const observatory::Family<observatory::Gauge> rows("rows", "", {"name"});
+  for (int i = 0; i < 6000; ++i) rows.with({std::string(240, 'x') + std::to_string(i)}).set(1);
+  Client report(server.port());
+  report.send(request_for("/stats.json"));
+  ASSERT_TRUE(report.receive());
+  for (int i = 0; i < 6000; ++i) rows.remove({std::string(240, 'x') + std::to_string(i)});
+  const std::jthread reader([&](const std::stop_token& stop) {
+    while (!stop.stop_requested() && report.receive()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  });
   EXPECT_GT(get(server.port(), "/metrics").body.size(), 33U << 20U);
 }
 
@@ -126,6 +145,18 @@ TEST(Crowd, EveryWaitHasADeadline) {
   deaf.send(request_for("/metrics"));
   ASSERT_TRUE(deaf.has_news(60000));
 
+  Client slow;
+  const int tiny = 2048;
+  ::setsockopt(slow.socket(), SOL_SOCKET, SO_RCVBUF, &tiny, sizeof tiny);
+  slow.connect(server.port());
+  slow.send(request_for("/metrics"));
+  ASSERT_TRUE(slow.has_news(60000));
+  const std::jthread slow_reader([&](const std::stop_token& stop) {
+    for (std::array<char, 400> bytes; !stop.stop_requested(); ::recv(slow.socket(), bytes.data(), bytes.size(), 0)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+  });
+
   const StuckGauge gauge;
   const Stopwatch::time_point start = Stopwatch::now();
   Client stuck(server.port());
@@ -142,7 +173,8 @@ TEST(Crowd, EveryWaitHasADeadline) {
   const Reply given_up = stuck.reply();
   EXPECT_EQ(given_up.status, 503);
   EXPECT_THAT(given_up.body, HasSubstr("CallbackGauge"));
-  EXPECT_TRUE(eventually([&] { return open_descriptors() == before + 4; }));
+  // The five clients' own ends, and the server's end of the slow reader alone.
+  EXPECT_TRUE(eventually([&] { return open_descriptors() == before + 6; }));
   EXPECT_EQ(deaf.reply().status, 0);
 }
 

@@ -65,6 +65,31 @@ TEST(Lifetime, StopWaitsForNoClientAndNoCallback) {
   EXPECT_TRUE(eventually([] { return server_threads().empty(); }));
 }
 
+TEST(Lifetime, NoCollectableIsCalledAfterStop) {
+  std::atomic<int> calls{0};
+  Server server = serve(with_hook([&] { ++calls; }));
+  {
+    const StuckGauge gauge;
+    Client client(server.port());
+    client.send(request_for("/metrics"));
+    ASSERT_TRUE(eventually([&] { return gauge.calls() > 0; }));
+    server.stop();
+  }
+  ASSERT_TRUE(eventually([] { return server_threads().empty(); }));
+  EXPECT_EQ(calls, 0);
+}
+
+TEST(Lifetime, ACollectablesDestructorMayStopItsServer) {
+  Server server;
+  bool destroyed = false;
+  server = serve(with_hook([stopper = std::shared_ptr<void>(nullptr, [&](void* /*none*/) {
+                              server.stop();
+                              destroyed = true;
+                            })] {}));
+  server.stop();
+  EXPECT_TRUE(destroyed);
+}
+
 TEST(Lifetime, AThousandCyclesLeaveNothingBehind) {
   const auto cycle = [](int times) {
     for (int i = 0; i < times; ++i) ASSERT_EQ(serve({.host = "127.0.0.1", .port = 0}).error(), "");

@@ -81,6 +81,19 @@ TEST_F(Protocol, HeadGivesTheHeadersOfGetAndNoBody) {
   EXPECT_EQ(client.ask(request_for("/stats")).head, head.head);
 }
 
+TEST_F(Protocol, ARefusedHeadHasNoBodyEither) {
+  Client client(port_);
+  client.send("HEAD /stats HTTP/1.1\r\nContent-Length: 1\r\n");
+  EXPECT_EQ(client.reply(false).status, 413);
+  EXPECT_TRUE(client.ends());
+}
+
+TEST_F(Protocol, TheTargetMayBeAWholeUrl) {
+  EXPECT_EQ(get(port_, "http://localhost:80/stats.txt?format=flat").status, 200);
+  EXPECT_EQ(get(port_, "http://localhost?x=1").status, 302);
+  EXPECT_EQ(get(port_, "HTTP://localhost").status, 302);
+}
+
 TEST_F(Protocol, PipelinedRequestsAreAnsweredInOrder) {
   Client client(port_);
   client.send(request_for("/stats.json?seconds=0.01") + request_for("/") + "\r\n" + request_for("/metrics") +

@@ -229,6 +229,13 @@ TEST(HistoryFeed, AddsStepsWithNobodyWatching) {
   EXPECT_GE(Stopwatch::now() - start, std::chrono::seconds(2));
   EXPECT_THAT(get(server.port(), "/stats/internal/timeline?since=0").body, HasSubstr("before_anyone_looked"));
   EXPECT_EQ(get(server.port(), "/stats/internal/other").status, 404);
+  const std::map<std::string, std::string> culprits{
+      {"timeline?since=x", "since"}, {"at?after=-1", "after"}, {"at", "before"}, {"trends?ids=z", "ids"}};
+  for (const auto& [query, culprit] : culprits) {
+    const Reply reply = get(server.port(), "/stats/internal/" + query);
+    EXPECT_EQ(reply.status, 400) << query;
+    EXPECT_THAT(reply.body, HasSubstr('"' + culprit + '"'));
+  }
 }
 
 TEST(HistoryFeed, CanBeTurnedOff) {

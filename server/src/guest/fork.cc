@@ -14,17 +14,28 @@ namespace {
 static_assert(std::is_trivially_destructible_v<std::mutex>, "fork_mutex is used during exit()");
 constinit std::mutex fork_mutex;
 constinit std::atomic<std::uint64_t> forks_so_far{0};
+constinit sigset_t mask_before_fork{};  // Guarded by fork_mutex.
+
+void begin_fork() noexcept {
+  const sigset_t mask = hold_back_signals();
+  fork_mutex.lock();
+  mask_before_fork = mask;
+}
+
+void end_fork() noexcept {
+  const sigset_t mask = mask_before_fork;
+  fork_mutex.unlock();
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+}
 
 void enter_child() noexcept {
   ++forks_so_far;
   Descriptor::close_all_in_child();
-  fork_mutex.unlock();
+  end_fork();
 }
 
 // At load, because a fork() that is already under way would miss handlers that are registered later.
-[[gnu::constructor(102)]] void register_fork_handlers() noexcept {
-  pthread_atfork([] { fork_mutex.lock(); }, [] { fork_mutex.unlock(); }, enter_child);
-}
+[[gnu::constructor(102)]] void register_fork_handlers() noexcept { pthread_atfork(begin_fork, end_fork, enter_child); }
 
 }  // namespace
 

@@ -1,8 +1,10 @@
 #include "http/connection.h"
 
+#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -16,6 +18,8 @@
 
 namespace observatory::detail {
 namespace {
+
+constexpr std::chrono::milliseconds progress_check_interval{250};
 
 bool failed_only_for_now() noexcept { return errno == EAGAIN || errno == EINTR; }
 
@@ -40,7 +44,7 @@ Instant Connection::deadline() const noexcept {
     case State::answering:
       return Instant::max();
     case State::writing:
-      return since_ + http_limits::unread_time;
+      return checked_ + progress_check_interval;
     case State::idle:
       return since_ + http_limits::idle_time;
     case State::lingering:
@@ -65,9 +69,12 @@ std::optional<Request> Connection::advance(int events, Instant now) {
   if (state_ == State::reading && (pipelined || events != 0)) {
     if (auto request = next_request(now)) return request;
   }
-  if (now >= deadline() && state_ == State::reading) {
+  if (now < deadline() || state_ == State::pipelined) return std::nullopt;
+  if (state_ == State::reading) {
     reply(error_response(408, "The request's line and headers took over 5 s to arrive."), now);
-  } else if (now >= deadline() && state_ != State::pipelined) {
+  } else if (state_ == State::writing) {
+    check_progress(now);
+  } else {
     close();
   }
   return std::nullopt;
@@ -102,7 +109,7 @@ std::optional<Request> Connection::next_request(Instant now) {
 void Connection::reply(Response response, Instant now) {
   // So a client without the token cannot keep a connection.
   if (response.status >= 400) keep_alive_ = false;
-  reply_ = framed(std::move(response), std::exchange(head_only_, false), keep_alive_);
+  reply_ = framed(std::move(response), std::exchange(head_only_, false) || guard_.is_head(), keep_alive_);
   enter(State::writing, now);
   send(now);
 }
@@ -120,7 +127,7 @@ void Connection::send(Instant now) noexcept {
     if (!failed_only_for_now()) close();
     return;
   }
-  since_ = now;
+  since_ = checked_ = now;
   sent_bytes_ += static_cast<std::size_t>(count);
   if (sent_bytes_ < reply_.head.size() + reply_.body.size()) return;
 
@@ -131,6 +138,15 @@ void Connection::send(Instant now) noexcept {
     ::shutdown(socket_.get(), SHUT_WR);
     enter(State::lingering, now);
   }
+}
+
+// poll() reports nothing until a good part of the kernel's buffer is free, which a slow reader may take long to do.
+void Connection::check_progress(Instant now) noexcept {
+  const int before = kernel_bytes_;
+  ::ioctl(socket_.get(), SIOCOUTQ, &kernel_bytes_);
+  checked_ = now;
+  if (kernel_bytes_ != before) since_ = now;
+  if (now - since_ >= http_limits::unread_time) close();
 }
 
 void Connection::drop_reply() noexcept {

@@ -47,6 +47,7 @@ class Connection {
   void receive(Instant now);
   std::optional<Request> next_request(Instant now);
   void send(Instant now) noexcept;
+  void check_progress(Instant now) noexcept;
   void drop_reply() noexcept;
 
   Descriptor socket_;
@@ -57,6 +58,8 @@ class Connection {
   bool keep_alive_ = false;
   FramedReply reply_;
   std::size_t sent_bytes_ = 0;
+  int kernel_bytes_ = 0;  ///< Sent and not yet acknowledged, as of `checked_`.
+  Instant checked_{};
 };
 
 }  // namespace observatory::detail

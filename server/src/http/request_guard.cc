@@ -62,10 +62,10 @@ void RequestGuard::check_unfinished() const {
 void RequestGuard::read_request_line(std::string_view line) {
   const std::string_view method = ascii::take_until(line, ' ');
   const std::string_view target = ascii::take_until(line, ' ');
+  at_.head.request.method = method;
   if (!is_token(method) || (line != "HTTP/1.1" && line != "HTTP/1.0")) throw Refusal(400, not_http);
   if (method != "GET" && method != "HEAD") throw Refusal(405, "Only GET and HEAD are served.");
   read_target(target);
-  at_.head.request.method = method;
   at_.head.keep_alive = at_.needs_host = line == "HTTP/1.1";
   at_.in_headers = true;
 }
@@ -78,8 +78,9 @@ void RequestGuard::read_target(std::string_view target) {
   // A proxy may send the whole URL, whose host then overrides the header.
   if (constexpr std::string_view scheme = "http://"; ascii::same_ignoring_case(target.substr(0, 7), scheme)) {
     target.remove_prefix(scheme.size());
-    request.host = ascii::take_until(target, '/');
-    request.target = '/';
+    request.host = target.substr(0, target.find_first_of("/?"));
+    target.remove_prefix(request.host.size());
+    if (!target.starts_with('/')) request.target = '/';
     at_.host_from_target = !request.host.empty();
   }
   request.target += target;

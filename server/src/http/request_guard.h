@@ -24,6 +24,8 @@ class RequestGuard {
   /// The most that append() may be given. Above zero whenever next() has just given nothing.
   [[nodiscard]] std::size_t room() const noexcept { return http_limits::head_bytes - buffer_.size(); }
   [[nodiscard]] bool empty() const noexcept { return buffer_.empty(); }
+  /// Whether the request that is under way, or was refused, is known to be a HEAD.
+  [[nodiscard]] bool is_head() const noexcept { return at_.head.request.method == "HEAD"; }
   void append(std::string_view bytes) { buffer_ += bytes; }
 
   /// The next request, once its head is whole. Throws a Refusal as soon as one is due; the guard is then spent.

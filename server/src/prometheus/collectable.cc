@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "guest/uncancelled.h"
 #include "prometheus/mapping.h"
 #include "prometheus/scrape_cost.h"
 #include "routes/whole_snapshot.h"
@@ -16,6 +17,7 @@ class SnapshotCollectable final : public ::prometheus::Collectable {
   explicit SnapshotCollectable(PrometheusOptions options) : options_(std::move(options)) {}
 
   [[nodiscard]] std::vector<::prometheus::MetricFamily> Collect() const override {
+    const detail::Uncancelled uncancelled;
     const detail::ScrapeTimer timer;
     std::vector<::prometheus::MetricFamily> families;
     const auto gather = [&families](const ::prometheus::MetricFamily& batch, bool first) {

@@ -35,6 +35,20 @@ constexpr std::array<std::string_view, 6> text_parameters{"seconds",     "filter
                          "  /metrics      for Prometheus");
 }
 
+/// Says why the history has no answer.
+[[noreturn]] void refuse_history_query(std::string_view name, const Target& target) {
+  for (const char* time : {"since", "before", "after"}) {
+    const auto given = target.query.find(time);
+    if (given == target.query.end() || ascii::number<std::uint64_t>(given->second)) continue;
+    throw Refusal(400, "Parameter " + ascii::quoted(time) + " must be a whole number of milliseconds.");
+  }
+  if (name == "trends") throw Refusal(400, R"(Parameter "ids" must be up to 256 hexadecimal ids, joined by "-".)");
+  if (name == "at" && !target.query.contains("before") && !target.query.contains("after")) {
+    throw Refusal(400, R"(Parameter "before" or "after" is needed.)");
+  }
+  refuse_path(target.path);
+}
+
 std::string_view page_file_type(std::string_view file) noexcept {
   if (file.ends_with(".html")) return "text/html; charset=utf-8";
   if (file.ends_with(".js")) return "text/javascript; charset=utf-8";
@@ -136,8 +150,9 @@ void Exchange::answer_with_report(const Snapshot& shown) {
 }
 
 void Exchange::answer_from_history() {
-  auto body = site_->history->json(std::string_view(target_.path).substr(internal_prefix.size()), target_.query);
-  if (!body) refuse_path(target_.path);
+  const std::string_view name = std::string_view(target_.path).substr(internal_prefix.size());
+  auto body = site_->history->json(name, target_.query);
+  if (!body) refuse_history_query(name, target_);
   answer(json_type, std::move(*body));
 }
 

@@ -14,7 +14,8 @@ Response handle(const Request& request, const ServerOptions& options) noexcept {
   const detail::Uncancelled uncancelled;
   try {
     const detail::Access access{detail::chosen_token(options), options.allow_anonymous, options.allowed_hosts};
-    detail::Exchange exchange(std::make_shared<detail::Site>(detail::Site{access, options.prometheus}), request);
+    detail::Exchange exchange(std::make_shared<detail::Site>(detail::Site{nullptr, access, options.prometheus}),
+                              request);
     if (!exchange.response()) exchange.step();
     if (!exchange.response()) {
       std::this_thread::sleep_for(exchange.window());

@@ -1,6 +1,8 @@
 #include "service/clients.h"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <utility>
 
 #include "routes/responses.h"
@@ -11,26 +13,29 @@ Clients::Clients(std::shared_ptr<const Site> site, Worker& scrapes, Worker& repo
     : site_(std::move(site)), scrapes_(scrapes), reports_(reports) {}
 
 void Clients::admit(Descriptor socket, Instant now) {
-  Connection connection(std::move(socket), now);
-  if (!make_room_for_connection()) {
-    connection.reply(error_response(503, "Too many connections are open."), now);
-    if (clients_.size() >= http_limits::connections + http_limits::turned_away) return;
-  }
-  clients_.push_back({std::move(connection)});
+  clients_.push_back({Connection(std::move(socket), now)});
+  if (clients_.size() > http_limits::connections) turn_away_one(now);
 }
 
-bool Clients::make_room_for_connection() noexcept {
-  if (clients_.size() < http_limits::connections) return true;
-  // A client that has had its reply loses nothing: it connects again when it next wants something.
-  const auto idle_since = [](const Client& client) {
-    return client.connection.state() == Connection::State::idle ? client.connection.since() : Instant::max();
+void Clients::turn_away_one(Instant now) {
+  const auto away =
+      static_cast<std::size_t>(std::count_if(clients_.begin(), clients_.end(), std::mem_fn(&Client::turned_away)));
+  if (clients_.size() - away <= http_limits::connections) return;
+  // Whoever loses least goes, the oldest first. The newcomer is reading too, so it goes if all others are at work.
+  using State = Connection::State;
+  const auto loss = [](const Client& client) {
+    constexpr std::array order{State::idle, State::lingering, State::reading};
+    const auto* rank =
+        client.turned_away ? order.end() : std::find(order.begin(), order.end(), client.connection.state());
+    return std::pair(rank - order.begin(), client.connection.since());
   };
-  const auto longest = std::min_element(clients_.begin(), clients_.end(), [&](const Client& a, const Client& b) {
-    return idle_since(a) < idle_since(b);
-  });
-  if (idle_since(*longest) == Instant::max()) return false;
-  clients_.erase(longest);
-  return true;
+  const auto chosen = std::min_element(clients_.begin(), clients_.end(),
+                                       [&](const Client& a, const Client& b) { return loss(a) < loss(b); });
+  if (chosen->connection.state() == State::reading) {
+    chosen->turned_away = true;
+    chosen->connection.reply(error_response(503, "Too many connections are open."), now);
+  }
+  if (!chosen->turned_away || away >= http_limits::turned_away) clients_.erase(chosen);
 }
 
 Instant Clients::watch(std::vector<pollfd>& entries) const {
@@ -70,6 +75,7 @@ void Clients::advance(Client& client, int events, Instant now) {
 
 void Clients::dispatch(Client& client, const Request& request, Instant now) {
   const auto exchange = std::make_shared<Exchange>(site_, request);
+  client.scraping = exchange->is_scrape();
   const auto windows = [this] {
     return static_cast<std::size_t>(std::count_if(clients_.begin(), clients_.end(), std::mem_fn(&Client::has_window)));
   };
@@ -78,18 +84,19 @@ void Clients::dispatch(Client& client, const Request& request, Instant now) {
   } else if (exchange->window().count() != 0 && windows() >= http_limits::windows) {
     deliver(client, error_response(503, "Too many requests with ?seconds are waiting."), now);
   } else {
-    client.answer.emplace(exchange, exchange->is_scrape() ? scrapes_ : reports_, now);
+    client.answer.emplace(exchange, client.scraping ? scrapes_ : reports_, now);
   }
 }
 
 void Clients::deliver(Client& client, Response response, Instant now) {
-  if (client.connection.wants_body() && !make_room_for_reply(response.body.size(), now)) {
+  if (*site_->stopped) return client.connection.close();  // The reply may lack the host's collectables.
+  if (client.connection.wants_body() && !make_room_for_reply(response.body.size(), client.scraping, now)) {
     response = error_response(503, "Too many large replies are waiting to be read.");
   }
   client.connection.reply(std::move(response), now);
 }
 
-bool Clients::make_room_for_reply(std::size_t bytes, Instant now) noexcept {
+bool Clients::make_room_for_reply(std::size_t bytes, bool for_scrape, Instant now) noexcept {
   if (bytes <= http_limits::small_reply_bytes) return true;
   std::size_t held = 0;
   for (const Client& client : clients_) held += client.connection.buffered_bytes();
@@ -100,7 +107,8 @@ bool Clients::make_room_for_reply(std::size_t bytes, Instant now) noexcept {
   for (Client& client : clients_) {
     Connection& connection = client.connection;
     if (fits()) break;
-    if (connection.buffered_bytes() == 0 || now - connection.since() < http_limits::stalled_time) continue;
+    const bool gives_way = (for_scrape && !client.scraping) || now - connection.since() >= http_limits::stalled_time;
+    if (connection.buffered_bytes() == 0 || !gives_way) continue;
     held -= connection.buffered_bytes();
     connection.close();
   }

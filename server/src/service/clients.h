@@ -35,6 +35,8 @@ class Clients {
   struct Client {
     Connection connection;
     std::optional<PendingAnswer> answer{};
+    bool scraping = false;     ///< Its latest request was for /metrics.
+    bool turned_away = false;  ///< It has had its 503, and no longer counts towards the cap.
 
     [[nodiscard]] bool has_window() const noexcept { return answer && answer->has_window(); }
   };
@@ -42,8 +44,8 @@ class Clients {
   void advance(Client& client, int events, Instant now);
   void dispatch(Client& client, const Request& request, Instant now);
   void deliver(Client& client, Response response, Instant now);
-  bool make_room_for_connection() noexcept;
-  bool make_room_for_reply(std::size_t bytes, Instant now) noexcept;
+  void turn_away_one(Instant now);
+  bool make_room_for_reply(std::size_t bytes, bool for_scrape, Instant now) noexcept;
 
   std::shared_ptr<const Site> site_;
   Worker& scrapes_;

@@ -11,6 +11,7 @@
 #include "http/listener.h"
 #include "routes/address.h"
 #include "routes/ascii.h"
+#include "service/gated_collectable.h"
 #include "service/service.h"
 
 namespace observatory {
@@ -96,7 +97,11 @@ Server serve(const ServerOptions& options) noexcept {
     detail::Endpoint endpoint(asked.host, *asked.port);
     const auto site = std::make_shared<detail::Site>();
     site->access = detail::chosen_access(options, asked, endpoint.address());
+    site->stopped = std::make_shared<std::atomic<bool>>(false);
     site->prometheus = options.prometheus;
+    for (auto& collectable : site->prometheus.collectables) {
+      collectable = std::make_shared<detail::GatedCollectable>(collectable, *site->stopped);
+    }
     if (options.history_bytes != 0) site->history = std::make_shared<detail::History>(options.history_bytes);
     detail::Descriptor listener = endpoint.listen();
     const detail::Address bound = endpoint.address();

@@ -19,7 +19,7 @@ constexpr std::chrono::seconds exit_grace{1};
 struct StartedService {
   Birthplace birthplace;
   std::weak_ptr<Service> service;
-  std::weak_ptr<const Site> site;  ///< Each job holds it, so it expires when the last one has ended.
+  std::weak_ptr<void> site;  ///< Expires once the last job has ended and the site is destroyed.
 };
 using StartedServices = std::list<StartedService>;
 
@@ -48,7 +48,7 @@ void stop_services_at_exit() noexcept {
 
 void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr<const Site>& site) {
   const bool can_frame = prepare_framing();
-  StartedServices added{{{}, service, site}};
+  StartedServices added{{{}, service, site->stopped}};
   StartedServices ended;
   auto spare = std::make_unique<StartedServices>();
   {
@@ -78,6 +78,7 @@ std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_p
   const std::lock_guard lock(service->mutex_);
   stop_at_exit(service, site);
   service->loop_ = std::make_unique<EventLoop>(std::move(listener), site, service->serving_);
+  service->site_ = site;
   return service;
 }
 
@@ -85,7 +86,10 @@ void Service::stop() noexcept {
   if (!birthplace_.is_here()) return;
   const Uncancelled uncancelled;
   const SignalsHeldBack held_back;
+  std::shared_ptr<const Site> site;  // Outlives the lock: a collectable's destructor is the host's code.
   const std::lock_guard lock(mutex_);
+  site.swap(site_);
+  if (site) *site->stopped = true;
   loop_.reset();
 }
 

@@ -27,6 +27,7 @@ class Service {
   Birthplace birthplace_;
   std::atomic<bool> serving_{false};
   std::mutex mutex_;
+  std::shared_ptr<const Site> site_;
   std::unique_ptr<EventLoop> loop_;
 };
 

@@ -1,6 +1,8 @@
 // Children of the host, by fork() and by exec().
 #include <fcntl.h>
 
+#include <csignal>
+
 #include "scenes.h"
 
 namespace {
@@ -21,6 +23,14 @@ constexpr bool child_may_start_threads = false;  // ThreadSanitizer ends one tha
 #else
 constexpr bool child_may_start_threads = true;
 #endif
+
+bool signal_during_fork = false;
+
+// Registered before the library's handlers, so it runs while they hold their locks.
+void register_fork_signal() {
+  pthread_atfork([] { CHECK(!signal_during_fork || std::raise(SIGUSR1) == 0); }, nullptr, nullptr);
+}
+[[gnu::used, gnu::section(".preinit_array")]] void (*const before_the_library)() = register_fork_signal;
 
 void live_as_child(observatory::Server& inherited, int turn) {
   CHECK(!inherited);
@@ -91,6 +101,16 @@ HOST_CASE(AForkedChildHoldsNeitherPortNorConnection) {
   const pid_t child = ::fork();
   if (child == 0) std::_Exit(server_like_descriptors() == before + 1 ? 0 : 1);  // The client's end is the host's.
   CHECK(scenes::succeeds(child));
+}
+
+HOST_CASE(ASignalHandlerMayExitDuringFork) {
+  if (sanitized) scenes::skip("a sanitizer objects to exit() in a signal handler");
+  const observatory::Server server = scenes::start();
+  std::signal(SIGUSR1, [](int /*signal*/) { std::exit(0); });
+  signal_during_fork = true;
+  ::alarm(60);
+  if (::fork() == 0) std::_Exit(0);
+  CHECK(!"the handler ran");
 }
 
 HOST_CASE(has_no_socket) { CHECK(server_like_descriptors() == 0); }
