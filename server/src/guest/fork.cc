@@ -17,7 +17,12 @@ constinit std::atomic<std::uint64_t> forks_so_far{0};
 constinit sigset_t mask_before_fork{};  // Guarded by fork_mutex.
 
 void begin_fork() noexcept {
-  const sigset_t mask = hold_back_signals();
+  // The kernel discards a SIGCHLD that has no handler only if this thread does not block it. Blocked, the one from a
+  // child that exits at once would interrupt a system call on another of the host's threads.
+  struct sigaction on_child {};
+  ::sigaction(SIGCHLD, nullptr, &on_child);
+  const bool unhandled = on_child.sa_handler == SIG_DFL || on_child.sa_handler == SIG_IGN;
+  const sigset_t mask = hold_back_signals(unhandled ? SIGCHLD : 0);
   fork_mutex.lock();
   mask_before_fork = mask;
 }

@@ -7,12 +7,13 @@
 
 namespace observatory::detail {
 
-/// Blocks signals on this thread, and returns the mask that it had.
-inline sigset_t hold_back_signals() noexcept {
+/// Blocks signals on this thread, but for `spared` if there is one, and returns the mask that it had.
+inline sigset_t hold_back_signals(int spared = 0) noexcept {
   sigset_t held;
   sigfillset(&held);
   // These are raised by the thread's own instructions. Blocked, they would bypass the host's crash handler.
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) sigdelset(&held, fault);
+  if (spared != 0) sigdelset(&held, spared);
   sigset_t before{};
   pthread_sigmask(SIG_BLOCK, &held, &before);
   return before;

@@ -103,6 +103,20 @@ HOST_CASE(AForkedChildHoldsNeitherPortNorConnection) {
   CHECK(scenes::succeeds(child));
 }
 
+HOST_CASE(AChildThatExitsAtOnceInterruptsNoOtherThread) {
+  const observatory::Server server =
+      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 0});
+  Client client(server.port());
+  CHECK(client.ask(request_for("/")).status == 302 && eventually([] { return server_threads().size() == 3; }));
+  const std::jthread reader([&] { CHECK(client.reply().status == 302); });  // In a recv() that is never restarted.
+  for (int turn = 0; turn < (sanitized ? 20 : 500); ++turn) {
+    const pid_t child = ::fork();
+    if (child == 0) std::_Exit(0);
+    CHECK(::waitpid(child, nullptr, 0) == child);
+  }
+  client.send(request_for("/"));
+}
+
 HOST_CASE(ASignalHandlerMayExitDuringFork) {
   if (sanitized) scenes::skip("a sanitizer objects to exit() in a signal handler");
   const observatory::Server server = scenes::start();
