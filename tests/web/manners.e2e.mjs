@@ -24,7 +24,10 @@ async function startProxy(t, host) {
     }).on('error', () => outgoing.destroy()).end();
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  atEnd(t, () => server.close().closeAllConnections());
+  atEnd(t, () => {
+    server.close();
+    server.closeAllConnections();
+  });
   return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}/apps/one/stats` });
 }
 
