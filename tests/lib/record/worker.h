@@ -31,7 +31,10 @@ class Worker {
     std::unique_lock lock(mutex_);
     while (!done_) {
       changed_.wait(lock, [this] { return static_cast<bool>(job_); });
+      // A job takes the library's locks, and run() may be called under them.
+      lock.unlock();
       job_();
+      lock.lock();
       job_ = nullptr;
       changed_.notify_all();
     }
