@@ -4,6 +4,7 @@
 #include <prometheus/counter.h>
 #include <prometheus/family.h>
 #include <prometheus/histogram.h>
+#include <sched.h>
 
 #include <array>
 #include <random>
@@ -14,6 +15,26 @@ namespace {
 using observatory::Counter;
 using observatory::Family;
 using observatory::Histogram;
+
+/// Keeps a thread on a processor of its own. In a short run, two new threads may otherwise share one and never meet.
+class Pinned {
+ public:
+  explicit Pinned(int index) {
+    sched_getaffinity(0, sizeof allowed_, &allowed_);
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+      if (!CPU_ISSET(cpu, &allowed_) || index-- != 0) continue;
+      cpu_set_t one{};
+      CPU_SET(cpu, &one);
+      sched_setaffinity(0, sizeof one, &one);
+    }
+  }
+  Pinned(const Pinned&) = delete;
+  Pinned& operator=(const Pinned&) = delete;
+  ~Pinned() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
+
+ private:
+  cpu_set_t allowed_{};
+};
 
 /// Times `work(round)` on each of the benchmark's threads, and checks that the metric rose by one for each round.
 template <class Work>
@@ -26,6 +47,7 @@ void time_metric(benchmark::State& state, std::string_view name, Work work) {
     }
     return sum;
   };
+  const Pinned pinned(state.thread_index());
   // The loop starts and ends at a barrier.
   const std::uint64_t before = total();
   std::size_t rounds = 0;
