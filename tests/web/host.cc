@@ -9,13 +9,12 @@
 #include <observatory/testing.h>
 
 #include <cmath>
-#include <condition_variable>
 #include <functional>
 #include <iostream>
 #include <map>
-#include <mutex>
 #include <sstream>
-#include <thread>
+
+#include "../lib/record/worker.h"
 
 namespace {
 
@@ -29,43 +28,16 @@ Words split(const std::string& text, char separator) {
   return parts;
 }
 
-/// A thread that runs one job at a time, while the caller waits.
-class Worker {
- public:
-  Worker() : thread_([this] { serve(); }) {}
-  ~Worker() {
-    run([this] {
+/// A thread of the program, which ends what it has open before it exits.
+struct Thread {
+  ~Thread() {
+    worker.run([this] {
       while (!open.empty()) open.pop_back();
-      stopping_ = true;
     });
-    thread_.join();
   }
 
-  void run(std::function<void()> job) {
-    std::unique_lock lock(mutex_);
-    job_ = std::move(job);
-    changed_.notify_all();
-    changed_.wait(lock, [this] { return !job_; });
-  }
-
+  obs::Worker worker;
   std::vector<std::shared_ptr<void>> open;  ///< Phases and captures, innermost last.
-
- private:
-  void serve() {
-    std::unique_lock lock(mutex_);
-    while (!stopping_) {
-      changed_.wait(lock, [this] { return static_cast<bool>(job_); });
-      job_();
-      job_ = nullptr;
-      changed_.notify_all();
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::function<void()> job_;
-  bool stopping_ = false;
-  std::thread thread_;
 };
 
 obs::MetricOptions options_for(const std::string& name) {
@@ -96,12 +68,12 @@ class Program {
   }
 
   void run(const Words& words) {
-    if (words.at(0) == "exit") return static_cast<void>(workers_.erase(words.at(1)));
+    if (words.at(0) == "exit") return static_cast<void>(threads_.erase(words.at(1)));
     if (words[0] == "thread") current_ = words.at(1);
-    Worker& worker = workers_[current_];
-    worker.run([&] {
+    Thread& thread = threads_[current_];
+    thread.worker.run([&] {
       obs::set_thread_name(current_);
-      if (words[0] != "thread" && !phases(words, worker.open)) others(words);
+      if (words[0] != "thread" && !phases(words, thread.open)) others(words);
     });
   }
 
@@ -156,7 +128,7 @@ class Program {
   obs::Context context_;
   std::optional<obs::Task> task_;
   std::string current_ = "main";
-  std::map<std::string, Worker> workers_;
+  std::map<std::string, Thread> threads_;
 };
 
 }  // namespace
