@@ -1,15 +1,10 @@
-#include "report/filter.h"
+#include "model/filter.h"
 
 #include <string>
 #include <vector>
 
-#include "record/unobserved.h"
 #include "routes/ascii.h"
 #include "targets.h"
-
-// All that the filter's file names of the recorder. With these, the fuzzer need not build the rest of the core.
-OBS_DETAIL_TLS observatory::detail::ThreadCells* observatory::detail::this_thread = nullptr;
-observatory::detail::ThreadCells* const observatory::detail::muted_thread = nullptr;
 
 namespace fuzz {
 namespace {

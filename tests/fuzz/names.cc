@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/utf8.h"
 #include "prometheus/spelling.h"
-#include "registry/clean_text.h"
 #include "routes/target.h"
 #include "targets.h"
 

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "clock/kernel_file.h"
+#include "base/kernel_file.h"
 #endif
 
 namespace observatory::detail {

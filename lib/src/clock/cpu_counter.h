@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-namespace observatory::detail {
+#include "base/wide.h"
 
-__extension__ using Wide = unsigned __int128;
+namespace observatory::detail {
 
 /// A scale is nanoseconds per tick, with this many binary places. On x86-64 that makes scaling one multiplication,
 /// and rules out counters slower than 1 GHz.

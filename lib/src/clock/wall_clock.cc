@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/locks.h"
 #include "clock/cpu_counter.h"
 #include "clock/timeline.h"
-#include "registry/locks.h"
 
 namespace observatory::detail {
 namespace {

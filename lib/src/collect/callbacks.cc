@@ -5,9 +5,10 @@
 #include <memory>
 #include <utility>
 
+#include "base/cancellation_guard.h"
+#include "base/locks.h"
 #include "record/process.h"
 #include "record/unobserved.h"
-#include "registry/locks.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
@@ -32,18 +33,6 @@ constinit Call* running_calls = nullptr;
 constinit pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
 
 OBS_DETAIL_TLS Call* own_call = nullptr;
-
-/// Cancelling a thread unwinds its stack, which inside a noexcept function would end the process.
-class Uncancellable {
- public:
-  Uncancellable() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_); }
-  Uncancellable(const Uncancellable&) = delete;
-  Uncancellable& operator=(const Uncancellable&) = delete;
-  ~Uncancellable() { pthread_setcancelstate(state_, nullptr); }
-
- private:
-  int state_ = 0;
-};
 
 bool runs_elsewhere(const Callback* callback) noexcept {
   for (const Call* call = running_calls; call != nullptr; call = call->next) {
@@ -79,7 +68,7 @@ Callback* add_callback(std::string_view name, MetricOptions options, std::functi
 
 void remove_callback(Callback* callback) noexcept {
   {
-    const Uncancellable uncancellable;
+    const CancellationGuard no_cancellation;
     const std::lock_guard lock(locks->callbacks);
     Callback** link = &callback->metric->callback;
     while (*link != callback) link = &(*link)->older;
@@ -107,7 +96,7 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
   }
   std::optional<double> value;
   try {
-    const Uncancellable uncancellable;
+    const CancellationGuard no_cancellation;
     value = call.callback->read();
   } catch (...) {
     note(Fault::callback_failed, metric.name);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/locks.h"
 #include "clock/wall_clock.h"
 #include "collect/metric_list.h"
 #include "collect/thread_reader.h"
@@ -13,7 +14,6 @@
 #include "record/process.h"
 #include "record/slowest.h"
 #include "record/threads.h"
-#include "registry/locks.h"
 #include "registry/metric_table.h"
 #include "registry/problems.h"
 

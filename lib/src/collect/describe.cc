@@ -4,10 +4,10 @@
 
 #include <cerrno>
 
+#include "base/utf8.h"
 #include "clock/wall_clock.h"
 #include "collect/phase_cost.h"
 #include "record/process.h"
-#include "registry/clean_text.h"
 
 namespace observatory::detail {
 

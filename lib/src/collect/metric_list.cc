@@ -5,9 +5,9 @@
 #include <bit>
 #include <limits>
 
+#include "base/locks.h"
 #include "collect/callbacks.h"
 #include "record/unobserved.h"
-#include "registry/locks.h"
 #include "registry/metric_table.h"
 
 namespace observatory::detail {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "model/duration_bins.h"
 #include "registry/metric_table.h"
 #include "registry/paths.h"
-#include "snapshot/duration_bins.h"
 
 namespace observatory::detail {
 namespace {

@@ -1,18 +1,16 @@
 #include "collect/sampler.h"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <csignal>
 #include <vector>
 
+#include "base/hash_index.h"
+#include "base/locks.h"
+#include "base/quiet_thread.h"
 #include "clock/wall_clock.h"
 #include "record/stack_copy.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
 #include "record/unobserved.h"
-#include "registry/hash_index.h"
-#include "registry/locks.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
@@ -58,9 +56,8 @@ bool hand_back_sampling() noexcept {
   return std::ranges::none_of(*all_threads, is_sampled) || sampler_runs.exchange(true);
 }
 
-void* run_sampler(void* /*unused*/) noexcept {
+void run_sampler() noexcept {
   this_thread = muted_thread;
-  pthread_setname_np(pthread_self(), "obs-sampler");
   std::vector<ThreadState*> threads;
   std::int64_t last_ns = wall_ns();
   auto random = static_cast<std::uint64_t>(last_ns);
@@ -71,24 +68,15 @@ void* run_sampler(void* /*unused*/) noexcept {
     const bool busy = unless_out_of_memory(true, [&] { return sample_threads(threads, last_ns); });
     idle_samples = busy ? 0 : idle_samples + 1;
   }
-  return nullptr;
 }
 
 }  // namespace
 
 void ensure_sampler() noexcept {
   if (sampler_runs.exchange(true)) return;
-  // The thread inherits a full mask, so there is no moment at which it could take one of the host's signals.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread{};
-  const bool running = pthread_create(&thread, nullptr, run_sampler, nullptr) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (running) {
-    pthread_detach(thread);
-  } else {
+  try {
+    start_quiet_thread("obs-sampler", run_sampler).detach();
+  } catch (...) {
     sampler_runs = false;
     note(Fault::sampler_failed);
   }

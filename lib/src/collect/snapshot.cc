@@ -4,17 +4,17 @@
 #include <array>
 #include <string>
 
-#include "clock/kernel_file.h"
+#include "base/kernel_file.h"
 #include "collect/collector.h"
 #include "collect/describe.h"
 #include "collect/metric_list.h"
+#include "model/difference.h"
 #include "record/memory.h"
 #include "record/process.h"
 #include "record/slowest.h"
 #include "record/threads.h"
 #include "record/unobserved.h"
 #include "registry/problems.h"
-#include "snapshot/difference.h"
 
 namespace observatory {
 namespace detail {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/locks.h"
 #include "clock/wall_clock.h"
 #include "record/process.h"
 #include "record/stack_copy.h"
 #include "record/thread_clock.h"
-#include "registry/locks.h"
 #include "registry/metric_table.h"
 
 namespace observatory::detail {

@@ -6,8 +6,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "model/duration_bins.h"
 #include "record/block.h"
-#include "snapshot/duration_bins.h"
 
 namespace observatory::detail {
 

@@ -7,11 +7,11 @@
 #include <optional>
 #include <span>
 
+#include "base/locks.h"
+#include "base/utf8.h"
 #include "record/process.h"
 #include "record/unobserved.h"
-#include "registry/clean_text.h"
 #include "registry/limits.h"
-#include "registry/locks.h"
 #include "registry/metric_table.h"
 #include "registry/names.h"
 #include "registry/packed_labels.h"

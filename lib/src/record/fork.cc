@@ -9,6 +9,7 @@
 #include <array>
 #include <utility>
 
+#include "base/locks.h"
 #include "clock/wall_clock.h"
 #include "collect/callbacks.h"
 #include "collect/sampler.h"
@@ -18,7 +19,6 @@
 #include "record/thread_clock.h"
 #include "record/threads.h"
 #include "record/unobserved.h"
-#include "registry/locks.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {

@@ -1,18 +1,21 @@
 #include "record/process.h"
 
+#include <observatory/phase.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "base/recorder_hooks.h"
 #include "clock/wall_clock.h"
 #include "record/fork.h"
 #include "record/threads.h"
 #include "record/unobserved.h"
 #include "registry/problems.h"
-#include "report/exit_report.h"
+#include "runtime/exit_report.h"
 
 namespace observatory::detail {
 namespace {
@@ -33,7 +36,17 @@ Clock clock_from_environment() noexcept {
   return Clock::tsc;
 }
 
+constexpr RecorderHooks hooks_for_formats{[]() noexcept { return std::exchange(this_thread, muted_thread); },
+                                          [](ThreadCells* suppressed) noexcept { this_thread = suppressed; },
+                                          [](std::size_t bytes) noexcept {
+                                            if (!recording()) return false;
+                                            record_allocation(bytes);
+                                            return true;
+                                          },
+                                          record_free, []() noexcept { note(Fault::out_of_memory); }};
+
 void start_once() noexcept {
+  installed_recorder_hooks = &hooks_for_formats;
   choose_clock(clock_from_environment());
   process_state.pid = getpid();
   process_state.started_ns = wall_ns();

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/duration_bins.h"
 #include "registry/metric_table.h"
 #include "registry/paths.h"
-#include "snapshot/duration_bins.h"
 
 namespace observatory::detail {
 

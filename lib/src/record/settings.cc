@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
+#include "base/locks.h"
 #include "clock/wall_clock.h"
 #include "record/process.h"
 #include "record/threads.h"
 #include "record/unobserved.h"
 #include "registry/limits.h"
-#include "registry/locks.h"
 
 namespace observatory {
 namespace {

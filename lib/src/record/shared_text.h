@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "registry/clean_text.h"
+#include "base/utf8.h"
 
 namespace observatory::detail {
 

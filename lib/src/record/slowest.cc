@@ -5,10 +5,10 @@
 #include <memory>
 #include <span>
 
+#include "base/locks.h"
 #include "clock/wall_clock.h"
+#include "model/prune.h"
 #include "record/process.h"
-#include "registry/locks.h"
-#include "snapshot/prune.h"
 
 namespace observatory::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "registry/hash_index.h"
+#include "base/hash_index.h"
 
 namespace observatory::detail {
 

@@ -4,9 +4,9 @@
 #include <bit>
 #include <utility>
 
+#include "base/hash_index.h"
 #include "record/run_recorder.h"
 #include "record/suspended_task.h"
-#include "registry/hash_index.h"
 #include "registry/metric_table.h"
 
 namespace observatory::detail {

@@ -7,12 +7,12 @@
 
 #include <array>
 
+#include "base/locks.h"
 #include "collect/collector.h"
 #include "record/process.h"
 #include "record/thread_clock.h"
 #include "record/transitions.h"
 #include "record/unobserved.h"
-#include "registry/locks.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/immortal.h"
 #include "record/thread_state.h"
-#include "registry/immortal.h"
 
 namespace observatory::detail {
 

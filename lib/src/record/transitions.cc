@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/locks.h"
 #include "record/captures.h"
 #include "record/memory.h"
 #include "record/run_recorder.h"
@@ -10,7 +11,6 @@
 #include "record/thread_clock.h"
 #include "record/threads.h"
 #include "record/unobserved.h"
-#include "registry/locks.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {

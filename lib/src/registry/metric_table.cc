@@ -7,9 +7,9 @@
 #include <limits>
 #include <memory>
 
-#include "registry/clean_text.h"
+#include "base/locks.h"
+#include "base/utf8.h"
 #include "registry/limits.h"
-#include "registry/locks.h"
 #include "registry/names.h"
 
 namespace observatory::detail {

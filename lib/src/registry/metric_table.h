@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "registry/hash_index.h"
-#include "registry/stable_list.h"
+#include "base/hash_index.h"
+#include "base/stable_list.h"
 
 namespace observatory::detail {
 

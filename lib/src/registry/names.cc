@@ -4,11 +4,11 @@
 #include <memory>
 #include <string>
 
-#include "registry/clean_text.h"
-#include "registry/hash_index.h"
+#include "base/hash_index.h"
+#include "base/locks.h"
+#include "base/stable_list.h"
+#include "base/utf8.h"
 #include "registry/limits.h"
-#include "registry/locks.h"
-#include "registry/stable_list.h"
 
 namespace observatory::detail {
 namespace {

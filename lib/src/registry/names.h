@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "model/overflow.h"
+
 namespace observatory::detail {
 
 struct SlowList;
@@ -16,8 +18,6 @@ struct Name {
   std::atomic<std::uint64_t> budget_ns{0};
   std::atomic<SlowList*> slowest{nullptr};
 };
-
-inline constexpr std::string_view overflow_text = "(overflow)";
 
 /// Stands for the names past the limit, and names the row that holds the paths past theirs.
 inline constinit Name overflow_name{overflow_text, 1};

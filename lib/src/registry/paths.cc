@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "registry/hash_index.h"
+#include "base/hash_index.h"
+#include "base/locks.h"
+#include "base/stable_list.h"
 #include "registry/limits.h"
-#include "registry/locks.h"
-#include "registry/stable_list.h"
 
 namespace observatory::detail {
 namespace {

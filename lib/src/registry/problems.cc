@@ -6,8 +6,8 @@
 #include <functional>
 #include <string>
 
-#include "registry/clean_text.h"
-#include "registry/hash_index.h"
+#include "base/hash_index.h"
+#include "base/utf8.h"
 
 namespace observatory::detail {
 namespace {

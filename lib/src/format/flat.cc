@@ -1,0 +1,80 @@
+// Self time by name, in the layout that V8's callstats tools read.
+#include <algorithm>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "format/formats.h"
+#include "format/printable.h"
+#include "format/quantity.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t flat_rule_width = 88;
+constexpr std::size_t flat_name_width = 50;
+
+struct FlatRow {
+  std::string name;
+  std::uint64_t self_ns = 0;
+  std::uint64_t calls = 0;
+};
+
+/// A row must not pass for a rule or for the closing row.
+std::string flat_name(std::string_view name) {
+  std::string word = printable_word(name);
+  if (word == "Total" || word.starts_with("===") || word.starts_with("---")) return '\'' + word + '\'';
+  return word;
+}
+
+std::vector<FlatRow> rows_by_name(const Outline& outline) {
+  std::vector<FlatRow> rows;
+  std::unordered_map<std::string_view, std::size_t> places;
+  for (const OutlineRow& row : outline.rows()) {
+    if (row.masked) continue;
+    const auto [place, is_new] = places.try_emplace(row.name(), rows.size());
+    if (is_new) rows.push_back({flat_name(row.name())});
+    rows[place->second].self_ns += row.phase->self_ns;
+    rows[place->second].calls += row.phase->calls;
+  }
+  std::stable_sort(rows.begin(), rows.end(), [](const FlatRow& a, const FlatRow& b) { return a.self_ns > b.self_ns; });
+  return rows;
+}
+
+/// At least one space comes first, however long the field is.
+void write_flat_field(ZoneText& out, const std::string& field, std::size_t width) {
+  out.repeat(' ', width - std::min(width - 1, field.size()));
+  out << field;
+}
+
+void write_flat_row(ZoneText& out, const FlatRow& row, const FlatRow& total) {
+  out << row.name;
+  out.repeat(' ', flat_name_width - std::min(flat_name_width, printed_width(row.name)));
+  write_flat_field(out, milliseconds_text(row.self_ns, 2) + "ms", 12);
+  write_flat_field(out, share_text(row.self_ns, total.self_ns, 2), 8);
+  write_flat_field(out, std::to_string(row.calls), 10);
+  write_flat_field(out, share_text(row.calls, total.calls, 2), 8);
+  out << '\n';
+}
+
+}  // namespace
+
+void write_flat(ZoneText& out, const Outline& outline) {
+  const std::vector<FlatRow> rows = rows_by_name(outline);
+  FlatRow total{"Total"};
+  for (const FlatRow& row : rows) {
+    total.self_ns += row.self_ns;
+    total.calls += row.calls;
+  }
+  out << "Runtime Function/C++ Builtin                              Time             Count";
+  if (outline.estimated()) out << "  (" << estimates_label << ')';
+  out << '\n';
+  out.repeat('=', flat_rule_width);
+  out << '\n';
+  for (const FlatRow& row : rows) write_flat_row(out, row, total);
+  out.repeat('-', flat_rule_width);
+  out << '\n';
+  write_flat_row(out, total, total);
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,18 @@
+// One writer for each Format. Each throws std::bad_alloc when memory runs out.
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include "format/outline.h"
+#include "format/zone_text.h"
+
+namespace observatory::detail {
+
+void write_json(ZoneText& out, const Snapshot& snapshot);
+void write_tree(ZoneText& out, const Outline& outline);
+void write_flat(ZoneText& out, const Outline& outline);
+void write_pipeline(ZoneText& out, const Outline& outline);
+void write_nvp(ZoneText& out, const Outline& outline);
+void write_folded(ZoneText& out, const Outline& outline);
+
+}  // namespace observatory::detail

@@ -1,0 +1,186 @@
+// The dump. It is a stored format: keys may be added, and none changes its meaning within a version.
+#include "format/formats.h"
+#include "format/json_writer.h"
+#include "format/quantity.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr int dump_version = 1;
+
+std::string_view json_name(MetricType type) noexcept {
+  if (type == MetricType::counter) return "counter";
+  return type == MetricType::gauge ? "gauge" : "histogram";
+}
+
+std::string_view json_name(Unit unit) noexcept {
+  if (unit == Unit::bytes) return "bytes";
+  return unit == Unit::seconds ? "seconds" : "";
+}
+
+/// Each members() writes the inside of the object that mirrors its argument.
+class Dump {
+ public:
+  explicit Dump(ZoneText& out) noexcept : json_(out) {}
+
+  template <class Value, class... Context>
+  void object(const Value& value, Context... context) {
+    json_.open('{');
+    members(value, context...);
+    json_.close('}');
+  }
+
+ private:
+  template <class Value>
+  void object_field(std::string_view name, const Value& value) {
+    json_.key(name);
+    object(value);
+  }
+
+  template <class Value, class... Context>
+  void array_field(std::string_view name, const std::vector<Value>& values, Context... context) {
+    json_.key(name);
+    json_.open('[');
+    for (const Value& value : values) object(value, context...);
+    json_.close(']');
+  }
+
+  void members(const Snapshot& snapshot) {
+    json_.field("format", "observatory");
+    json_.field("version", dump_version);
+    object_field("process", snapshot.process);
+    json_.field("clock", snapshot.clock);
+    json_.field("taken_unix_ms", snapshot.taken_unix_ms);
+    json_.field("elapsed_ns", snapshot.elapsed_ns);
+    json_.field("resets", snapshot.resets);
+    json_.field("phase_cost_ns", snapshot.phase_cost_ns);
+    array_field("phases", snapshot.phases);
+    array_field("metrics", snapshot.metrics);
+    array_field("threads", snapshot.threads);
+    array_field("slowest", snapshot.slowest);
+    array_field("problems", snapshot.problems);
+  }
+
+  void members(const ProcessInfo& process) {
+    json_.field("name", process.name);
+    json_.field("pid", process.pid);
+    json_.field("started_unix_ms", process.started_unix_ms);
+  }
+
+  void members(const PhaseStats& phase) {
+    json_.field("name", phase.name);
+    json_.field("calls", phase.calls);
+    json_.field("open", phase.open);
+    json_.field("total_ns", phase.total_ns);
+    json_.field("self_ns", phase.self_ns);
+    if (phase.wait_ns != 0) json_.field("wait_ns", phase.wait_ns);
+    if (phase.budget_ns != 0 || phase.over_budget_calls != 0) {
+      json_.field("budget_ns", phase.budget_ns);
+      json_.field("over_budget_calls", phase.over_budget_calls);
+    }
+    json_.flag("overflow", phase.overflow);
+    if (phase.duration) object_field("duration", *phase.duration);
+    if (phase.memory) object_field("memory", *phase.memory);
+    if (!phase.counters.empty()) object_field("counters", phase.counters);
+    array_field("children", phase.children);
+  }
+
+  void members(const DurationStats& duration) {
+    json_.field("count", duration.count);
+    json_.field("sum_ns", duration.sum_ns);
+    json_.field("max_ns", duration.max_ns);
+    json_.field("p50_ns", duration.p50_ns);
+    json_.field("p90_ns", duration.p90_ns);
+    json_.field("p99_ns", duration.p99_ns);
+    array_field("buckets", duration.buckets);
+  }
+
+  void members(const DurationBucket& bucket) {
+    json_.field("le_ns", bucket.le_ns);
+    json_.field("count", bucket.count);
+  }
+
+  void members(const MemoryStats& memory) {
+    json_.field("allocated_bytes", memory.allocated_bytes);
+    json_.field("peak_bytes", memory.peak_bytes);
+    json_.field("absolute_peak_bytes", memory.absolute_peak_bytes);
+    json_.field("peak_detail", memory.peak_detail);
+  }
+
+  void members(const std::vector<PhaseCounter>& counters) {
+    for (const PhaseCounter& counter : counters) json_.entry(counter.name, counter.value);
+  }
+
+  void members(const Metric& metric) {
+    json_.field("name", metric.name);
+    json_.field("type", json_name(metric.type));
+    json_.field("help", metric.help);
+    json_.field("unit", json_name(metric.unit));
+    array_field("series", metric.series, metric.type);
+  }
+
+  void members(const Series& series, MetricType type) {
+    object_field("labels", series.labels);
+    if (type == MetricType::counter && is_whole(series)) return json_.field("value", series.count);
+    if (type != MetricType::histogram) return json_.field("value", series.value);
+    json_.field("count", series.count);
+    json_.field("sum", series.sum);
+    array_field("buckets", series.buckets);
+  }
+
+  void members(const Labels& labels) {
+    for (const Label& label : labels) json_.entry(label.name, label.value);
+  }
+
+  void members(const HistogramBucket& bucket) {
+    json_.field("le", bucket.le);
+    json_.field("count", bucket.count);
+  }
+
+  void members(const ThreadStats& thread) {
+    json_.field("id", thread.id);
+    json_.field("name", thread.name);
+    array_field("stack", thread.stack);
+  }
+
+  void members(const OpenPhase& phase) {
+    json_.field("name", phase.name);
+    json_.field("open_ns", phase.open_ns);
+    json_.flag("stalled", phase.stalled);
+  }
+
+  void members(const SlowestRuns& slowest) {
+    json_.field("name", slowest.name);
+    array_field("runs", slowest.runs);
+    array_field("recent", slowest.recent);
+  }
+
+  void members(const SlowRun& run) {
+    json_.field("detail", run.detail);
+    json_.field("duration_ns", run.duration_ns);
+    json_.field("ended_unix_ms", run.ended_unix_ms);
+    json_.field("thread", run.thread);
+    json_.key("path");
+    json_.open('[');
+    for (const std::string& name : run.path) json_.value(name);
+    json_.close(']');
+    array_field("phases", run.phases);
+  }
+
+  void members(const Problem& problem) {
+    json_.field("kind", problem.kind);
+    json_.field("count", problem.count);
+    json_.field("message", problem.message);
+  }
+
+  JsonWriter json_;
+};
+
+}  // namespace
+
+void write_json(ZoneText& out, const Snapshot& snapshot) {
+  Dump(out).object(snapshot);
+  out << '\n';
+}
+
+}  // namespace observatory::detail

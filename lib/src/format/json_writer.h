@@ -1,0 +1,84 @@
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <string_view>
+
+#include "format/zone_text.h"
+
+namespace observatory::detail {
+
+/// Streams JSON into a text, with no document in between, so its cost is linear and its memory is the text's.
+/// Threads: one.
+class JsonWriter {
+ public:
+  explicit JsonWriter(ZoneText& out) noexcept : out_(out) {}
+
+  /// Any bytes give a valid string: what is not UTF-8 becomes U+FFFD.
+  void value(std::string_view text);
+  /// The shortest text that reads back exactly, or "+Inf", "-Inf" or "NaN".
+  void value(double number);
+  template <std::integral Integer>
+  void value(Integer number) {
+    separate();
+    out_ << number;
+  }
+
+  /// `name` is written as it is, so it must need no escape.
+  void key(std::string_view name) {
+    separate();
+    out_ << '"' << name << "\":";
+    needs_comma_ = false;
+  }
+
+  template <class Value>
+  void field(std::string_view name, const Value& content) {
+    key(name);
+    value(content);
+  }
+
+  /// Writes nothing for an absent value.
+  template <class Value>
+  void field(std::string_view name, const std::optional<Value>& content) {
+    if (content) field(name, *content);
+  }
+
+  /// Writes nothing for false.
+  void flag(std::string_view name, bool set) {
+    if (!set) return;
+    key(name);
+    separate();
+    out_ << "true";
+  }
+
+  /// A member whose name may hold any bytes.
+  template <class Value>
+  void entry(std::string_view name, const Value& content) {
+    value(name);
+    out_ << ':';
+    needs_comma_ = false;
+    value(content);
+  }
+
+  void open(char bracket) {
+    separate();
+    out_ << bracket;
+    needs_comma_ = false;
+  }
+
+  void close(char bracket) {
+    out_ << bracket;
+    needs_comma_ = true;
+  }
+
+ private:
+  void separate() {
+    if (needs_comma_) out_ << ',';
+    needs_comma_ = true;
+  }
+
+  ZoneText& out_;
+  bool needs_comma_ = false;
+};
+
+}  // namespace observatory::detail

@@ -1,0 +1,56 @@
+// The two reports for other programs that name each row by its whole path: nvp and folded.
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "format/formats.h"
+#include "format/printable.h"
+#include "format/quantity.h"
+
+namespace observatory::detail {
+namespace {
+
+/// Calls `visit(path, row)` for each row. A path is the names, each through `spell`, joined by `separator`.
+template <class Spell, class Visit>
+void for_each_spelled_path(const Outline& outline, char separator, Spell spell, Visit visit) {
+  std::string path;
+  std::vector<std::size_t> ends;
+  for (const OutlineRow& row : outline.rows()) {
+    ends.resize(row.depth);
+    path.resize(ends.empty() ? 0 : ends.back());
+    if (!ends.empty()) path += separator;
+    path += spell(row.name());
+    ends.push_back(path.size());
+    visit(path, row);
+  }
+}
+
+}  // namespace
+
+void write_nvp(ZoneText& out, const Outline& outline) {
+  if (outline.estimated()) out << '"' << estimates_label << "\"=1\n";
+  const auto spell = [](std::string_view name) { return percent_escaped(name, "%/\"=\\"); };
+  for_each_spelled_path(outline, '/', spell, [&out](const std::string& path, const OutlineRow& row) {
+    if (row.masked) return;
+    const PhaseStats& phase = *row.phase;
+    out << '"' << path << "_time\"=" << milliseconds_text(phase.total_ns, 6) << '\n';
+    out << '"' << path << "_space\"=" << (phase.memory ? phase.memory->allocated_bytes : 0) << '\n';
+  });
+}
+
+void write_folded(ZoneText& out, const Outline& outline) {
+  // The format has no comments, but a stack of no weight changes no graph.
+  if (outline.estimated()) out << '(' << estimates_label << ") 0\n";
+  const auto spell = [](std::string_view name) {
+    std::string frame = printable(name.empty() ? "_" : name);
+    std::replace(frame.begin(), frame.end(), ';', '_');
+    return frame;
+  };
+  for_each_spelled_path(outline, ';', spell, [&out](const std::string& path, const OutlineRow& row) {
+    if (row.phase->self_ns != 0) out << path << ' ' << row.phase->self_ns << '\n';
+    // A viewer adds up the widths itself, so leaving this out would shrink every frame above.
+    if (row.unlisted_ns != 0) out << path << ';' << masked_name << ' ' << row.unlisted_ns << '\n';
+  });
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,196 @@
+// The report for people: the phase tree, then metrics, busy threads, slowest runs and problems.
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+
+#include "format/formats.h"
+#include "format/printable.h"
+#include "format/quantity.h"
+#include "format/table.h"
+
+namespace observatory::detail {
+namespace {
+
+// Below this many times its own cost, over a tenth of what a call measures is the measuring.
+constexpr double shortest_mean_in_costs = 10;
+constexpr std::size_t slowest_runs_listed = 3;
+
+void append_item(std::string& list, std::string_view item, std::string_view separator = ", ") {
+  if (!list.empty()) list += separator;
+  list += item;
+}
+
+std::optional<double> mean_duration_ns(const PhaseStats& phase) {
+  if (!phase.duration || phase.duration->count == 0) return std::nullopt;
+  return static_cast<double>(phase.duration->sum_ns) / static_cast<double>(phase.duration->count);
+}
+
+std::string in_unit(double value, Unit unit, std::string (*without_unit)(double)) {
+  if (unit == Unit::bytes) return scaled_bytes(value);
+  return unit == Unit::seconds ? scaled_time(value * 1e9) : without_unit(value);
+}
+
+std::string count_in_unit(std::uint64_t count, Unit unit) {
+  return unit == Unit::none ? std::to_string(count) : in_unit(static_cast<double>(count), unit, exact_number);
+}
+
+std::string phase_notes(const PhaseStats& phase, const Outline& outline) {
+  std::string notes;
+  for (const PhaseCounter& counter : phase.counters) {
+    if (outline.hides(counter.name)) continue;
+    const Unit unit = outline.unit_of(counter.name);
+    append_item(notes, counter.name + ' ' + count_in_unit(counter.value, unit));
+    if (phase.self_ns == 0) continue;
+    const double per_ms = 1e6 * static_cast<double>(counter.value) / static_cast<double>(phase.self_ns);
+    notes += " (" + in_unit(per_ms, unit, rounded_number) + "/ms)";
+  }
+  if (phase.over_budget_calls != 0) {
+    append_item(notes, std::to_string(phase.over_budget_calls) + " over budget");
+    if (phase.budget_ns != 0) notes += " (" + scaled_time(phase.budget_ns) + ')';
+  }
+  if (phase.overflow) append_item(notes, "past a limit");
+  const std::optional<double> mean = mean_duration_ns(phase);
+  if (mean && *mean < shortest_mean_in_costs * outline.snapshot().phase_cost_ns) {
+    append_item(notes, "too short to time well");
+  }
+  return notes;
+}
+
+void write_phase_table(ZoneText& out, const Outline& outline) {
+  TextTable table{{"phase", Align::left},
+                  {"total"},
+                  {"share"},
+                  {"self"},
+                  {"calls"},
+                  {"open"},
+                  {"mean"},
+                  {"p50"},
+                  {"p99"},
+                  {"max"},
+                  {"wait"},
+                  {"allocated"},
+                  {"peak"},
+                  {"notes", Align::left}};
+  for (const OutlineRow& row : outline.rows()) {
+    const PhaseStats& phase = *row.phase;
+    const std::optional<double> mean = mean_duration_ns(phase);
+    const std::optional<MemoryStats>& memory = phase.memory;
+    table.add(
+        {std::string(2 * row.depth, ' ').append(row.name()), scaled_time(phase.total_ns),
+         share_text(phase.total_ns, outline.whole_ns(), 1), scaled_time(phase.self_ns), std::to_string(phase.calls),
+         phase.open != 0 ? std::to_string(phase.open) : "", mean ? scaled_time(std::round(*mean)) : "",
+         mean ? scaled_time(phase.duration->p50_ns) : "", mean ? scaled_time(phase.duration->p99_ns) : "",
+         mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
+         phase.wait_ns != 0 ? scaled_time(phase.wait_ns) : "", memory ? scaled_bytes(memory->allocated_bytes) : "",
+         memory && memory->peak_bytes ? scaled_bytes(*memory->peak_bytes) : "", phase_notes(phase, outline)});
+  }
+  table.write(out);
+}
+
+void write_overhead(ZoneText& out, const Outline& outline) {
+  const double cost_ns = outline.snapshot().phase_cost_ns;
+  if (!(cost_ns > 0) || outline.whole_calls() == 0) return;
+  const double overhead_ns = cost_ns * static_cast<double>(outline.whole_calls());
+  out << "\nOverhead: about " << scaled_time(overhead_ns);
+  if (outline.whole_ns() != 0) {
+    out << ", " << share_text(overhead_ns, static_cast<double>(outline.whole_ns()), 2) << " of the time in phases";
+  }
+  out << " (" << outline.whole_calls() << (outline.whole_calls() == 1 ? " call at " : " calls at ")
+      << scaled_time(cost_ns) << ").\n";
+}
+
+std::string series_title(const Metric& metric, const Series& series) {
+  std::string labels;
+  for (const Label& label : series.labels) append_item(labels, label.name + "=\"" + label.value + '"', ",");
+  return labels.empty() ? metric.name : metric.name + '{' + labels + '}';
+}
+
+void add_series_row(TextTable& table, const Metric& metric, const Series& series, std::uint64_t elapsed_ns) {
+  const std::string title = series_title(metric, series);
+  if (metric.type == MetricType::gauge) return table.add({title, in_unit(series.value, metric.unit, exact_number)});
+
+  // A histogram's value and rate are those of its observations, which have no unit.
+  const Unit unit = metric.type == MetricType::counter ? metric.unit : Unit::none;
+  const bool whole = metric.type == MetricType::histogram || is_whole(series);
+  const double count = whole ? static_cast<double>(series.count) : series.value;
+  const std::string value = whole ? count_in_unit(series.count, unit) : in_unit(count, unit, exact_number);
+  const std::string rate =
+      elapsed_ns == 0 ? "" : in_unit(1e9 * count / static_cast<double>(elapsed_ns), unit, rounded_number) + "/s";
+  if (metric.type == MetricType::counter || series.count == 0) return table.add({title, value, rate});
+  table.add({title, value, rate, in_unit(series.sum, metric.unit, rounded_number),
+             in_unit(series.sum / count, metric.unit, rounded_number)});
+}
+
+void write_metric_table(ZoneText& out, const Outline& outline) {
+  TextTable table{{"metric", Align::left}, {"value"}, {"rate"}, {"sum"}, {"mean"}};
+  for (const Metric& metric : outline.snapshot().metrics) {
+    if (outline.hides(metric.name)) continue;
+    for (const Series& series : metric.series) add_series_row(table, metric, series, outline.snapshot().elapsed_ns);
+  }
+  table.write(out);
+}
+
+void write_thread_table(ZoneText& out, const Outline& outline) {
+  TextTable table{{"thread", Align::left}, {"id"}, {"inside", Align::left}};
+  for (const ThreadStats& thread : outline.snapshot().threads) {
+    std::string inside;
+    for (const OpenPhase& phase : thread.stack) {
+      append_item(inside, outline.mask(phase.name), " > ");
+      inside += " (" + scaled_time(phase.open_ns) + (phase.stalled ? ", stalled)" : ")");
+    }
+    if (!inside.empty()) table.add({thread.name, std::to_string(thread.id), inside});
+  }
+  table.write(out);
+}
+
+void write_slowest_table(ZoneText& out, const Outline& outline) {
+  TextTable table{{"slowest", Align::left}, {"time"}, {"detail", Align::left}};
+  for (const SlowestRuns& slowest : outline.snapshot().slowest) {
+    if (outline.hides(slowest.name)) continue;
+    for (std::size_t i = 0; i < std::min(slowest.runs.size(), slowest_runs_listed); ++i) {
+      table.add({slowest.name, scaled_time(slowest.runs[i].duration_ns), slowest.runs[i].detail});
+    }
+  }
+  table.write(out);
+}
+
+void write_problem_table(ZoneText& out, const Snapshot& snapshot) {
+  TextTable table{{"problem", Align::left}, {"count"}, {"message", Align::left}};
+  for (const Problem& problem : snapshot.problems) {
+    table.add({problem.kind, std::to_string(problem.count), problem.message});
+  }
+  table.write(out);
+}
+
+void write_tree_title(ZoneText& out, const Outline& outline) {
+  const Snapshot& snapshot = outline.snapshot();
+  if (!snapshot.process.name.empty()) {
+    out << printable(snapshot.process.name) << " (pid " << snapshot.process.pid << "), ";
+  }
+  out << scaled_time(snapshot.elapsed_ns) << " elapsed";
+  if (snapshot.resets != 0) out << ", " << snapshot.resets << (snapshot.resets == 1 ? " reset" : " resets");
+  if (!snapshot.clock.empty()) out << ", " << printable(snapshot.clock) << " clock";
+  if (outline.estimated()) out << ": " << estimates_label;
+  out << '\n';
+}
+
+}  // namespace
+
+void write_tree(ZoneText& out, const Outline& outline) {
+  write_tree_title(out, outline);
+  write_phase_table(out, outline);
+  if (outline.hidden_phases() != 0) {
+    out << "\nHidden: " << outline.hidden_phases() << (outline.hidden_phases() == 1 ? " path" : " paths")
+        << ", still counted in totals and shares.\n";
+  } else if (outline.rows().empty()) {
+    out << "\nNo phases.\n";
+  }
+  write_overhead(out, outline);
+  write_metric_table(out, outline);
+  write_thread_table(out, outline);
+  write_slowest_table(out, outline);
+  write_problem_table(out, outline.snapshot());
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,171 @@
+#include "model/difference.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <unordered_map>
+
+#include "base/recorder_hooks.h"
+#include "model/duration_bins.h"
+
+namespace observatory {
+namespace detail {
+namespace {
+
+void take_off(std::uint64_t& value, std::uint64_t earlier) noexcept { value -= std::min(value, earlier); }
+
+template <class Named>
+std::string_view identity_of(const Named& named) noexcept {
+  return named.name;
+}
+
+std::uint64_t identity_of(const DurationBucket& bucket) noexcept { return bucket.le_ns; }
+
+std::string identity_of(const Problem& problem) { return problem.kind + '\0' + problem.message; }
+
+std::string identity_of(const Series& series) {
+  std::string identity(sizeof series.id, '\0');
+  std::memcpy(identity.data(), &series.id, sizeof series.id);
+  if (series.id != 0) return identity;
+  for (const Label& label : series.labels) identity += label.name + '\0' + label.value + '\0';
+  return identity;
+}
+
+/// Calls `subtract(item, its earlier self)`, which is empty for a new item. Lists in the same order need no index.
+template <class Item, class Subtract>
+void for_each_pair(std::vector<Item>& items, const std::vector<Item>& earlier, Subtract subtract) {
+  std::unordered_map<decltype(identity_of(earlier[0])), std::size_t> index;
+  std::size_t next = 0;
+  for (Item& item : items) {
+    const auto identity = identity_of(item);
+    if (next >= earlier.size() || identity_of(earlier[next]) != identity) {
+      for (std::size_t i = index.empty() ? 0 : earlier.size(); i < earlier.size(); ++i) {
+        index.emplace(identity_of(earlier[i]), i);
+      }
+      const auto found = index.find(identity);
+      if (found == index.end()) {
+        subtract(item, Item{});
+        continue;
+      }
+      next = found->second;
+    }
+    subtract(item, earlier[next++]);
+  }
+}
+
+void subtract_duration(DurationStats& duration, const DurationStats& earlier, ExtremesCover cover) {
+  take_off(duration.sum_ns, earlier.sum_ns);
+  for_each_pair(duration.buckets, earlier.buckets,
+                [](DurationBucket& bucket, const DurationBucket& before) { take_off(bucket.count, before.count); });
+  std::erase_if(duration.buckets, [](const DurationBucket& bucket) { return bucket.count == 0; });
+  const bool rose = earlier.count == 0 || (earlier.max_ns && duration.max_ns > earlier.max_ns);
+  // A call that ends during a reset() can be on one side of it for its bucket and on the other for the maximum.
+  const bool in_window = !duration.buckets.empty() && duration.max_ns &&
+                         bin_le_ns(bin_of(*duration.max_ns)) == duration.buckets.back().le_ns;
+  if (!in_window || (cover == ExtremesCover::all_time && !rose)) duration.max_ns.reset();
+  summarize(duration);
+}
+
+void subtract_memory(MemoryStats& memory, const MemoryStats& earlier, ExtremesCover cover) noexcept {
+  take_off(memory.allocated_bytes, earlier.allocated_bytes);
+  if (cover == ExtremesCover::the_window) return;
+  if (memory.absolute_peak_bytes <= earlier.absolute_peak_bytes) memory.absolute_peak_bytes.reset();
+  if (memory.peak_bytes > earlier.peak_bytes) return;
+  memory.peak_bytes.reset();
+  memory.peak_detail.clear();
+}
+
+void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) {
+  for (const auto figure : {&PhaseStats::calls, &PhaseStats::total_ns, &PhaseStats::self_ns, &PhaseStats::wait_ns,
+                            &PhaseStats::over_budget_calls}) {
+    take_off(phase.*figure, earlier.*figure);
+  }
+  const DurationStats none;
+  if (phase.duration) subtract_duration(*phase.duration, earlier.duration ? *earlier.duration : none, cover);
+  if (phase.duration && phase.duration->count == 0) phase.duration.reset();
+  if (phase.memory && earlier.memory) subtract_memory(*phase.memory, *earlier.memory, cover);
+  if (phase.memory && phase.memory->allocated_bytes == 0 && !phase.memory->peak_bytes) phase.memory.reset();
+  for_each_pair(phase.counters, earlier.counters,
+                [](PhaseCounter& counter, const PhaseCounter& before) { take_off(counter.value, before.value); });
+  std::erase_if(phase.counters, [](const PhaseCounter& counter) { return counter.value == 0; });
+  subtract_phases(phase.children, earlier.children, cover);
+}
+
+void subtract_series(Series& series, const Series& earlier, MetricType type) noexcept {
+  const bool whole =
+      series.value == static_cast<double>(series.count) && earlier.value == static_cast<double>(earlier.count);
+  take_off(series.count, earlier.count);
+  if (type == MetricType::counter) {
+    series.value = whole ? static_cast<double>(series.count) : std::max(series.value - earlier.value, 0.0);
+    return;
+  }
+  series.sum = series.count == 0 ? 0 : series.sum - earlier.sum;
+  if (series.buckets.size() != earlier.buckets.size()) return;
+  for (std::size_t i = 0; i < series.buckets.size(); ++i) take_off(series.buckets[i].count, earlier.buckets[i].count);
+}
+
+/// The runs known to have ended after `from_ns`. Those that ranked on neither list are lost to the window.
+std::vector<SlowestRuns> slowest_since(const std::vector<SlowestRuns>& all, std::uint64_t from_ns) {
+  std::vector<SlowestRuns> slowest;
+  for (const SlowestRuns& list : all) {
+    SlowestRuns window{list.name};
+    const auto is_inside = [&](const SlowRun& run) { return run.ended_ns > from_ns; };
+    std::ranges::copy_if(list.runs, std::back_inserter(window.runs), is_inside);
+    std::ranges::copy_if(list.recent, std::back_inserter(window.recent), is_inside);
+    for (const SlowRun& run : window.recent) {
+      const auto is_same = [&](const SlowRun& other) {
+        return other.ended_ns == run.ended_ns && other.thread == run.thread && other.duration_ns == run.duration_ns;
+      };
+      const bool has_room = window.runs.size() < std::max(list.runs.size(), list.recent.size());
+      if (has_room && std::ranges::none_of(window.runs, is_same)) window.runs.push_back(run);
+    }
+    if (!window.runs.empty()) slowest.push_back(std::move(window));
+  }
+  return slowest;
+}
+
+Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
+  const Snapshot& start = earlier.since_start ? *earlier.since_start : earlier;
+  Snapshot window = later.since_start ? *later.since_start : later;
+  subtract_phases(window.phases, start.phases, ExtremesCover::all_time);
+  subtract_all_but_phases(window, start);
+  window.threads = later.threads;
+  window.slowest = slowest_since(later.slowest, start.elapsed_ns);
+  return window;
+}
+
+}  // namespace
+
+void subtract_phases(std::vector<PhaseStats>& phases, const std::vector<PhaseStats>& earlier, ExtremesCover cover) {
+  for_each_pair(phases, earlier,
+                [&](PhaseStats& phase, const PhaseStats& before) { subtract_phase(phase, before, cover); });
+  std::erase_if(phases, [](const PhaseStats& phase) {
+    return (phase.calls | phase.open | phase.total_ns | phase.wait_ns) == 0 && !phase.memory &&
+           phase.counters.empty() && phase.children.empty();
+  });
+}
+
+void subtract_all_but_phases(Snapshot& snapshot, const Snapshot& earlier) {
+  take_off(snapshot.elapsed_ns, earlier.elapsed_ns);
+  for_each_pair(snapshot.metrics, earlier.metrics, [](Metric& metric, const Metric& before) {
+    if (metric.type == MetricType::gauge || metric.type != before.type) return;
+    for_each_pair(metric.series, before.series,
+                  [&](Series& series, const Series& old) { subtract_series(series, old, metric.type); });
+  });
+  for_each_pair(snapshot.problems, earlier.problems,
+                [](Problem& problem, const Problem& before) { take_off(problem.count, before.count); });
+  std::erase_if(snapshot.problems, [](const Problem& problem) { return problem.count == 0; });
+}
+
+}  // namespace detail
+
+Snapshot operator-(const Snapshot& later, const Snapshot& earlier) noexcept {
+  try {
+    return detail::difference_of(later, earlier);
+  } catch (const std::bad_alloc&) {
+    detail::recorder_hooks().record_out_of_memory();
+    return {};
+  }
+}
+
+}  // namespace observatory

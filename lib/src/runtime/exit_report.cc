@@ -1,0 +1,92 @@
+#include "runtime/exit_report.h"
+
+#include <observatory/report.h>
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <system_error>
+
+#include "format/printable.h"
+#include "record/unobserved.h"
+#include "runtime/output_file.h"
+
+namespace observatory::detail {
+namespace {
+
+struct ExitRequest {
+  std::string pattern;  ///< OBSERVATORY_REPORT as it was at the start.
+  std::string folder;   ///< Where the process started, which a relative path is taken from. Empty if unknown.
+  pid_t pid;            ///< Any other process that gets here is a forked child.
+};
+
+// Never freed, so it outlives every static destructor.
+const ExitRequest* exit_request = nullptr;
+
+Format format_for_extension(std::string_view path) noexcept {
+  if (path.ends_with(".json")) return Format::json;
+  if (path.ends_with(".flat")) return Format::flat;
+  if (path.ends_with(".pipeline")) return Format::pipeline;
+  if (path.ends_with(".nvp")) return Format::nvp;
+  return path.ends_with(".folded") ? Format::folded : Format::tree;
+}
+
+std::string with_process_id(std::string path) {
+  const std::string pid = std::to_string(::getpid());
+  for (std::size_t at = path.find("%p"); at != std::string::npos; at = path.find("%p", at)) path.replace(at, 2, pid);
+  return path;
+}
+
+/// Zero, or the errno of the failure.
+int deliver_exit_report(const Snapshot& last, const std::string& path, const std::string& folder) {
+  const Format format = format_for_extension(path);
+  Zone zone;
+  const std::string_view text = report(last, zone, format);
+  // Only these two formats have nothing to say about an empty snapshot.
+  if (text.empty() && format != Format::nvp && format != Format::folded) return ENOMEM;
+  if (path == "-") return write_quietly(STDERR_FILENO, text);
+  if (path.starts_with('/')) return replace_file(path, text);
+  return folder.empty() ? ENOENT : replace_file(folder + '/' + path, text);
+}
+
+void write_exit_report() noexcept {
+  const ExitRequest& request = *exit_request;
+  if (::getpid() != request.pid && request.pattern.find("%p") == std::string::npos) return;
+  if (Unobserved::active()) {
+    write_quietly(STDERR_FILENO, "observatory: cannot write the report: exit() interrupted the library\n");
+    return;
+  }
+  // A callback may read what static destructors have already destroyed.
+  const Snapshot last = snapshot({.callbacks = false});
+  const Unobserved unobserved;
+  try {
+    const std::string path = with_process_id(request.pattern);
+    const int error = deliver_exit_report(last, path, request.folder);
+    if (error == 0) return;
+    write_quietly(STDERR_FILENO, "observatory: cannot write the report to " + printable(path) + ": " +
+                                     std::generic_category().message(error) + '\n');
+  } catch (...) {
+    write_quietly(STDERR_FILENO, "observatory: cannot write the report: out of memory\n");
+  }
+}
+
+}  // namespace
+
+void arm_exit_report() noexcept {
+  // Null in a set-uid program, whose caller could otherwise have it overwrite any file.
+  const char* pattern = secure_getenv("OBSERVATORY_REPORT");
+  if (pattern == nullptr || *pattern == '\0' || exit_request != nullptr) return;
+  const Unobserved unobserved;
+  try {
+    const std::unique_ptr<char, void (*)(void*)> folder(::getcwd(nullptr, 0), std::free);
+    exit_request = new ExitRequest{pattern, folder ? folder.get() : "", ::getpid()};
+    std::atexit(write_exit_report);
+  } catch (...) {
+    write_quietly(STDERR_FILENO, "observatory: OBSERVATORY_REPORT is ignored: out of memory\n");
+  }
+}
+
+}  // namespace observatory::detail
