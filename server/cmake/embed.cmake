@@ -21,7 +21,7 @@ file(WRITE "${OUTPUT}" "// Generated from the page's files.
 #pragma GCC diagnostic ignored \"-Woverlength-strings\"
 
 // NOLINTBEGIN
-std::optional<std::string_view> observatory::detail::page_file([[maybe_unused]] std::string_view path) {
+std::optional<std::string_view> observatory::server_detail::page_file([[maybe_unused]] std::string_view path) {
 ${lookups}  return std::nullopt;
 }
 // NOLINTEND

@@ -28,7 +28,7 @@ bool model_matches(std::string_view name, std::string pattern) {
 }  // namespace
 
 void filter(std::string_view input) {
-  using observatory::detail::ascii::take_until;
+  using observatory::server_detail::ascii::take_until;
   const std::string pattern(take_until(input, '\n').substr(0, 24));
   const std::string parent(take_until(input, '\n').substr(0, 24));
   const std::string child(input.substr(0, 24));

@@ -41,27 +41,28 @@ void check_repair(std::string_view input, const std::string& repaired) {
 }
 
 void check_spelling(std::string_view input) {
-  namespace detail = observatory::detail;
-  require(is_prometheus_name(detail::legal_name(input)), "a name is legal");
-  require(!is_prometheus_name(input) || detail::legal_name(input) == input, "a legal name stays");
-  require(is_prometheus_name(detail::legal_host_name(input), ":"), "a host's name is legal");
-  const std::string label = detail::legal_label_name(input);
+  namespace server_detail = observatory::server_detail;
+  require(is_prometheus_name(server_detail::legal_name(input)), "a name is legal");
+  require(!is_prometheus_name(input) || server_detail::legal_name(input) == input, "a legal name stays");
+  require(is_prometheus_name(server_detail::legal_host_name(input), ":"), "a host's name is legal");
+  const std::string label = server_detail::legal_label_name(input);
   require(is_prometheus_name(label) && !label.starts_with("__"), "a label's name is legal");
 
   const std::size_t cut = input.size() % 4;
   const observatory::Metric counter{.name = std::string(input.substr(cut)),
                                     .unit = static_cast<observatory::Unit>(input.size() % 3)};
-  const std::string exported = detail::exported_name(counter, input.substr(0, cut));
+  const std::string exported = server_detail::exported_name(counter, input.substr(0, cut));
   require(is_prometheus_name(exported) && exported.ends_with("_total"), "a counter's name is legal");
 
   std::string step;
-  detail::append_path_step(step, input);
+  server_detail::append_path_step(step, input);
   require(step.find('/') == std::string::npos, "a step has no separator");
-  require(step.find('?') != std::string::npos || detail::parse_target(step).path == input, "a step can be read back");
+  require(step.find('?') != std::string::npos || server_detail::parse_target(step).path == input,
+          "a step can be read back");
 }
 
 void check_help(std::string_view input, const std::string& repaired) {
-  const std::string line = observatory::detail::help_line(input, "name");
+  const std::string line = observatory::server_detail::help_line(input, "name");
   std::string read;
   for (std::size_t i = 0; i < line.size(); ++i) {
     require(line[i] != '\n', "help is one line");
@@ -77,7 +78,7 @@ void check_help(std::string_view input, const std::string& repaired) {
 
 void names(std::string_view input) {
   std::string repaired(input);
-  observatory::detail::repair_text(repaired);
+  observatory::server_detail::repair_text(repaired);
   check_repair(input, repaired);
   check_spelling(input);
   check_help(input, repaired);

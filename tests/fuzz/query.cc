@@ -19,24 +19,24 @@ std::string percent_encoded(std::string_view text) {
 }  // namespace
 
 void query(std::string_view input) {
-  namespace detail = observatory::detail;
+  namespace server_detail = observatory::server_detail;
   constexpr std::array<std::string_view, 6> accepted{"seconds", "filter", "thread", "since_start", "format", "hidden"};
   bool must_pass = false;
   try {
-    const detail::Target target = detail::parse_target(input);
+    const server_detail::Target target = server_detail::parse_target(input);
     std::string again = percent_encoded(target.path) + '?';
     for (const auto& [name, value] : target.query) again += percent_encoded(name) + '=' + percent_encoded(value) + '&';
     must_pass = true;
-    const detail::Target same = detail::parse_target(again);
+    const server_detail::Target same = server_detail::parse_target(again);
     must_pass = false;
     require(same.path == target.path && same.query == target.query, "decoding undoes encoding");
 
-    const detail::Parameters parameters = detail::parse_parameters(target.query, accepted);
+    const server_detail::Parameters parameters = server_detail::parse_parameters(target.query, accepted);
     require(target.query.contains("seconds") == (parameters.window.count() > 0), "seconds gives a window");
     require(parameters.window.count() >= 0 && parameters.window <= std::chrono::seconds(300), "a window is in range");
     require(target.query.contains("thread") == parameters.thread.has_value(), "thread gives a thread");
     require(parameters.filter.size() <= 256, "a filter is bounded");
-  } catch (const detail::Refusal& refusal) {
+  } catch (const server_detail::Refusal& refusal) {
     require(!must_pass && refusal.status() == 400, "only a bad query is refused, with a 400");
     require_printable(refusal.what());
   }

@@ -61,7 +61,7 @@ int main(int argc, char** argv) {
       {.paths = 2 * static_cast<std::size_t>(count), .series = 2 * static_cast<std::size_t>(count)});
   observatory::testing::ManualClock clock;
   std::mt19937 random(1);
-  auto history = std::make_unique<observatory::detail::History>(std::size_t{16} << 20U);
+  auto history = std::make_unique<observatory::server_detail::History>(std::size_t{16} << 20U);
   double all_ms = 0;
   double add_ms = 0;
   for (int second = 1; second <= warm_up + measured; ++second) {

@@ -9,7 +9,7 @@
 #include <random>
 #include <thread>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 using nlohmann::json;
@@ -316,4 +316,4 @@ TEST(History, ReaderSeesWholeSamplesWhileAnotherThreadAdds) {
 }
 
 }  // namespace
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

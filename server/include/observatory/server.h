@@ -31,7 +31,7 @@ struct ServerOptions {
   PrometheusOptions prometheus{};
 };
 
-namespace detail {
+namespace server_detail {
 class Service;
 }
 
@@ -68,7 +68,7 @@ class OBS_DETAIL_API Server {
  private:
   friend Server serve(const ServerOptions& options) noexcept;
 
-  std::shared_ptr<detail::Service> service_;
+  std::shared_ptr<server_detail::Service> service_;
   std::string error_;
   std::string url_;
   int port_ = 0;

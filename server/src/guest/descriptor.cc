@@ -10,7 +10,7 @@
 
 #include "guest/fork.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 /// A host that has closed its standard streams may still print, and that must not reach a client.
@@ -76,4 +76,4 @@ void Descriptor::Closer::operator()(Entry* entry) const noexcept {
   if (entry->number >= 0) ::close(entry->number);
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

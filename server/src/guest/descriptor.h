@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Owns a non-blocking file descriptor that neither a child of fork() nor a program run by exec() keeps. A child
 /// that kept one would hold the port, or a client's connection, for as long as it lived.
@@ -42,4 +42,4 @@ class Descriptor {
   std::unique_ptr<Entry, Closer> entry_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

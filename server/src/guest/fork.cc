@@ -8,7 +8,7 @@
 
 #include "guest/descriptor.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 static_assert(std::is_trivially_destructible_v<std::mutex>, "fork_mutex is used during exit()");
@@ -50,4 +50,4 @@ Birthplace::Birthplace() noexcept : pid_(::getpid()), forks_(forks_so_far) {}
 
 bool Birthplace::is_here() const noexcept { return forks_ == forks_so_far && pid_ == ::getpid(); }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

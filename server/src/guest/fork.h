@@ -8,7 +8,7 @@
 
 #include "guest/signals_held_back.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// No fork() happens while one lives. Never allocate or block under it.
 class NoFork {
@@ -32,4 +32,4 @@ class Birthplace {
   std::uint64_t forks_;  ///< Tells a descendant that was given the same pid.
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -7,7 +7,7 @@
 
 #include "guest/signals_held_back.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 std::thread start_quiet_thread(const char* name, std::function<void()> body) {
   // The thread inherits this mask, which leaves it no moment at which it could take a signal.
@@ -22,4 +22,4 @@ std::thread start_quiet_thread(const char* name, std::function<void()> body) {
   }
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <initializer_list>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Blocks signals on this thread, but for `spared` if there is one, and returns the mask that it had.
 inline sigset_t hold_back_signals(int spared = 0) noexcept {
@@ -32,4 +32,4 @@ class SignalsHeldBack {
   sigset_t before_ = hold_back_signals();
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Puts off pthread_cancel() while it lives: unwinding out of a noexcept function would end the process.
 class Uncancelled {
@@ -16,4 +16,4 @@ class Uncancelled {
   int before_ = PTHREAD_CANCEL_ENABLE;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 namespace {
 
 Changes encode_changes(std::span<const std::uint64_t> amounts, std::pmr::memory_resource* memory) {
@@ -71,4 +71,4 @@ TrendId TrendId::then(std::string_view part) const {
   return next;
 }
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

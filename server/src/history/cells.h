@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 
 /// The place of one number in Values.
 using Slot = std::uint32_t;
@@ -81,4 +81,4 @@ class TrendId {
   std::uint64_t hash_ = 0xcbf29ce484222325U;
 };
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory_resource>
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 
 /// Threads: one at a time.
 class CountedMemory final : public std::pmr::memory_resource {
@@ -31,4 +31,4 @@ class CountedMemory final : public std::pmr::memory_resource {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

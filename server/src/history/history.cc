@@ -10,7 +10,7 @@
 
 #include "replies.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace history {
 namespace {
 
@@ -79,4 +79,4 @@ std::optional<std::string> History::json(std::string_view name, const std::map<s
   return std::nullopt;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// The last ten minutes in steps of one add() each; coarser, then shorter, where that needs more than `max_bytes`.
 /// Threads: any.
@@ -34,4 +34,4 @@ class History {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 namespace {
 
 Labels split_labels(std::string_view joined) {
@@ -139,4 +139,4 @@ void MetricCells::forget_before(std::uint64_t first_ms) {
   });
 }
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

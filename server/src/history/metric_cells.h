@@ -9,7 +9,7 @@
 
 #include "cells.h"
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 
 /// Where to read the course of one value.
 struct Trend {
@@ -77,4 +77,4 @@ class MetricCells {
   std::size_t live_ = 0;
 };
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

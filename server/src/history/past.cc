@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 namespace {
 
 constexpr std::uint64_t kept_ms = 600'000;
@@ -148,4 +148,4 @@ Snapshot Past::at(std::uint64_t ms, bool after) const {
   return then;
 }
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

@@ -8,7 +8,7 @@
 #include "metric_cells.h"
 #include "phase_cells.h"
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 
 /// The three sets of slots. They are apart so that a request decodes only the one it reads.
 enum Track : std::size_t { path_track, name_track, metric_track, track_count };
@@ -75,4 +75,4 @@ class Past {
   Snapshot head_;                   ///< The latest sample's process, clock and cost of a phase.
 };
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 namespace {
 
 // Offsets from a path's first slot. Those that change in most steps are adjacent, which encodes best.
@@ -134,4 +134,4 @@ std::optional<Slot> PhaseCells::self_of_name(std::uint64_t id) const {
   return entry == name_slots_.end() ? std::nullopt : std::optional(entry->second);
 }
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

@@ -10,7 +10,7 @@
 
 #include "cells.h"
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 
 /// Threads: one at a time.
 class PhaseCells {
@@ -59,4 +59,4 @@ class PhaseCells {
   std::pmr::deque<std::pmr::string> texts_;
 };
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

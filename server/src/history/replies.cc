@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 namespace {
 
 /// More than the chart has bands, so that a band seldom loses a step to the rest.
@@ -131,4 +131,4 @@ std::string trends_json(const Past& past, const std::vector<std::uint64_t>& ids,
   return R"({"times_ms":)" + oldest_first(times) + R"(,"values":{)" + values + "}}";
 }
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

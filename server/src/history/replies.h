@@ -5,7 +5,7 @@
 
 #include "past.h"
 
-namespace observatory::detail::history {
+namespace observatory::server_detail::history {
 
 /// Self time by name in each step that ends after `since_ms`, and what the cap has cost.
 std::string timeline_json(const Past& past, std::uint64_t since_ms);
@@ -13,4 +13,4 @@ std::string timeline_json(const Past& past, std::uint64_t since_ms);
 /// The values with these ids, from the last sample at or before `since_ms` on. An id that is not known is left out.
 std::string trends_json(const Past& past, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms);
 
-}  // namespace observatory::detail::history
+}  // namespace observatory::server_detail::history

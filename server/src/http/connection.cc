@@ -16,7 +16,7 @@
 #include "routes/refusal.h"
 #include "routes/responses.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 constexpr std::chrono::milliseconds progress_check_interval{250};
@@ -166,4 +166,4 @@ void Connection::enter(State state, Instant now) noexcept {
   since_ = now;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -10,7 +10,7 @@
 #include "http/limits.h"
 #include "http/request_guard.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// One client's socket: requests in, replies out, one at a time. No call blocks, and every state but `answering`
 /// has a deadline. Threads: the I/O thread.
@@ -62,4 +62,4 @@ class Connection {
   Instant checked_{};
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

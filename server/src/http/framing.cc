@@ -13,7 +13,7 @@
 #endif
 #include <httplib.h>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 /// Gives cpp-httplib a request from memory, and keeps what it writes. Which of these functions are virtual depends
@@ -137,6 +137,6 @@ bool prepare_framing() {
   return statics_live;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail
 
 #undef httplib

@@ -6,7 +6,7 @@
 
 #include <string>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// A response as it goes on the wire.
 struct FramedReply {
@@ -21,4 +21,4 @@ FramedReply framed(Response response, bool head_only, bool keep_alive);
 /// False once exit() has destroyed them.
 bool prepare_framing();
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

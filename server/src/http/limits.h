@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstddef>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 using Instant = std::chrono::steady_clock::time_point;
 
@@ -29,4 +29,4 @@ inline constexpr std::chrono::seconds stalled_time{1};
 inline constexpr std::chrono::seconds linger_time{1};
 
 }  // namespace http_limits
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -12,7 +12,7 @@
 
 #include "routes/ascii.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 std::string listen_failure(int error) {
@@ -68,4 +68,4 @@ Descriptor Endpoint::listen() {
   throw std::runtime_error("Cannot listen on " + address_text(address()) + ": " + reason + '.');
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -7,7 +7,7 @@
 #include "guest/descriptor.h"
 #include "routes/address.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Somewhere to listen. It is resolved first, so that it can be judged before any port is open.
 class Endpoint {
@@ -26,4 +26,4 @@ class Endpoint {
   socklen_t size_ = 0;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -6,7 +6,7 @@
 #include "routes/ascii.h"
 #include "routes/refusal.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 constexpr const char* not_http = "This is not an HTTP/1.1 request. The port speaks plain HTTP, without TLS.";
@@ -118,4 +118,4 @@ RequestHead RequestGuard::finish() {
   return std::exchange(at_, {}).head;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

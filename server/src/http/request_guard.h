@@ -9,7 +9,7 @@
 
 #include "http/limits.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 struct RequestHead {
   Request request{};
@@ -52,4 +52,4 @@ class RequestGuard {
   Progress at_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

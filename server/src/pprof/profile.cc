@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 enum class ProfileField : protozero::pbf_tag_type {
@@ -129,4 +129,4 @@ std::string pprof_profile(const Snapshot& snapshot) {
   return out;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -4,9 +4,9 @@
 
 #include <string>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// The phase tree as a pprof profile: uncompressed protobuf. Threads: any. May throw std::bad_alloc.
 std::string pprof_profile(const Snapshot& snapshot);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

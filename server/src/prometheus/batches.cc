@@ -1,6 +1,6 @@
 #include "prometheus/batches.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 void Batches::start(std::string name, std::string help, ::prometheus::MetricType type, const ExportedLabels& labels) {
   finish();
@@ -51,4 +51,4 @@ void Batches::finish() {
   return batch_.metric[used_++];
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

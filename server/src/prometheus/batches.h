@@ -11,7 +11,7 @@
 
 #include "prometheus/label_names.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Takes a family in one or more batches of series. `first` marks the first batch of each family.
 using FamilySink = std::function<void(const ::prometheus::MetricFamily& batch, bool first)>;
@@ -51,4 +51,4 @@ class Batches {
   bool first_ = true;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -6,7 +6,7 @@
 #include "prometheus/spelling.h"
 #include "prometheus/text_format.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 template <class List>
@@ -54,4 +54,4 @@ std::size_t expected_body_bytes(const Snapshot& snapshot, const PrometheusOption
   return bytes + bytes / 32 + expected_phase_bytes(snapshot.phases, options.max_paths, constants);
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -17,15 +17,16 @@ class SnapshotCollectable final : public ::prometheus::Collectable {
   explicit SnapshotCollectable(PrometheusOptions options) : options_(std::move(options)) {}
 
   [[nodiscard]] std::vector<::prometheus::MetricFamily> Collect() const override {
-    const detail::Uncancelled uncancelled;
-    const detail::ScrapeTimer timer;
+    const server_detail::Uncancelled uncancelled;
+    const server_detail::ScrapeTimer timer;
     std::vector<::prometheus::MetricFamily> families;
     const auto gather = [&families](const ::prometheus::MetricFamily& batch, bool first) {
       if (first) return families.push_back(batch);
       families.back().metric.insert(families.back().metric.end(), batch.metric.begin(), batch.metric.end());
     };
     try {
-      detail::map_to_families(detail::whole(snapshot({.since_start = true, .slowest = false})), options_, gather);
+      server_detail::map_to_families(server_detail::whole(snapshot({.since_start = true, .slowest = false})), options_,
+                                     gather);
     } catch (const std::bad_alloc&) {
       return {};  // The caller may be built without exceptions.
     }

@@ -5,7 +5,7 @@
 
 #include "prometheus/spelling.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 void count_export_problem(std::vector<Problem>& problems, std::string_view kind,
@@ -51,4 +51,4 @@ std::string described(std::string_view what, std::string_view name) {
   return std::string(what).append(" \"").append(name).append("\"");
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

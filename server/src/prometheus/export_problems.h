@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// What an export had to rename or leave out: one entry for each kind, naming the first culprit and counting all.
 /// Threads: one.
@@ -31,4 +31,4 @@ class ExportProblems {
 /// `what "name"`, fit for a problem's message whatever bytes the name has.
 std::string described(std::string_view what, std::string_view name);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -11,7 +11,7 @@
 #include "prometheus/text_format.h"
 #include "routes/whole_snapshot.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 std::string scrape(const PrometheusOptions& options) {
   const ScrapeTimer timer;
@@ -37,4 +37,4 @@ void add_export_problems(Snapshot& snapshot, const PrometheusOptions& options) {
   snapshot.problems.insert(snapshot.problems.end(), problems.own().begin(), problems.own().end());
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -6,7 +6,7 @@
 
 #include <string>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// The body of /metrics as of now, in text format 0.0.4. It takes the snapshot itself, so that the scrape's cost
 /// includes it. This runs the host's collectables.
@@ -19,4 +19,4 @@ void add_host_metrics(Snapshot& snapshot, const PrometheusOptions& options);
 /// Appends a problem for what /metrics has to rename or leave out. Call it before add_host_metrics().
 void add_export_problems(Snapshot& snapshot, const PrometheusOptions& options);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

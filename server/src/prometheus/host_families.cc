@@ -11,7 +11,7 @@
 
 #include "prometheus/spelling.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 /// From prometheus-cpp 1.1 there are Info families, which the text format has as gauges named `_info`.
@@ -96,4 +96,4 @@ std::string series_identity(const ExportedLabels& labels) {
   return identity;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -10,7 +10,7 @@
 #include "prometheus/export_problems.h"
 #include "prometheus/label_names.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Runs each collectable. Families of one name and type are merged. In the result, texts are UTF-8, label names
 /// are legal and a family's series are distinct. Each family's name and help are still as the host wrote them.
@@ -20,4 +20,4 @@ std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& o
 /// The same for any order of the labels. An empty value counts as no label, as in Prometheus.
 std::string series_identity(const ExportedLabels& labels);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

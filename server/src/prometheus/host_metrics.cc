@@ -11,7 +11,7 @@
 #include "prometheus/host_families.h"
 #include "prometheus/text_format.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 Series host_series(const ExportedLabels& labels, double value) {
@@ -104,4 +104,4 @@ void append_host_metrics(std::vector<Metric>& metrics, const std::vector<::prome
   }
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

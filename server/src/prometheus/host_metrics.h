@@ -5,9 +5,9 @@
 
 #include <vector>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Appends the host's families as a snapshot's metrics. A summary becomes a gauge by `quantile` and two counters.
 void append_host_metrics(std::vector<Metric>& metrics, const std::vector<::prometheus::MetricFamily>& families);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

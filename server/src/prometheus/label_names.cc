@@ -7,7 +7,7 @@
 
 #include "prometheus/spelling.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 bool has_label_named(std::span<const ExportedLabels::value_type> labels, std::string_view name) {
@@ -54,4 +54,4 @@ void settle_label_names(ExportedLabels& labels, const ExportedLabels& constants,
   }
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -9,7 +9,7 @@
 
 #include "prometheus/export_problems.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 using ExportedLabels = std::vector<::prometheus::ClientMetric::Label>;
 
@@ -26,4 +26,4 @@ struct LabelOwner {
 void settle_label_names(ExportedLabels& labels, const ExportedLabels& constants, const LabelOwner& owner,
                         ExportProblems& problems);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

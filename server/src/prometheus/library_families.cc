@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 struct FamilyDefinition {
@@ -70,4 +70,4 @@ bool is_library_name(std::string_view sample_name) noexcept {
   });
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

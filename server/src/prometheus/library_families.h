@@ -6,7 +6,7 @@
 
 #include "prometheus/batches.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 enum class LibraryFamily : std::uint8_t {
   self_seconds,
@@ -32,4 +32,4 @@ void start_family(Batches& out, LibraryFamily family, bool estimated = false);
 
 bool is_library_name(std::string_view sample_name) noexcept;
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -13,7 +13,7 @@
 #include "prometheus/scrape_cost.h"
 #include "prometheus/spelling.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 ::prometheus::MetricType family_type(MetricType type) {
@@ -134,4 +134,4 @@ void check_names(const Snapshot& snapshot, const PrometheusOptions& options, con
   for (const Metric& metric : snapshot.metrics) namer.name(metric);
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -10,7 +10,7 @@
 #include "prometheus/batches.h"
 #include "prometheus/export_problems.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Hands `sink` every family, each name once, legal, and with its help escaped. This runs the host's collectables.
 void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options, FamilySink sink);
@@ -19,4 +19,4 @@ void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options,
 void check_names(const Snapshot& snapshot, const PrometheusOptions& options, const ExportedLabels& constants,
                  const std::vector<::prometheus::MetricFamily>& host, ExportProblems& problems);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

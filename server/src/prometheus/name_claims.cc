@@ -8,7 +8,7 @@
 
 #include "prometheus/library_families.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 std::span<const std::string_view> sample_suffixes(::prometheus::MetricType type) {
@@ -74,4 +74,4 @@ void NameClaims::take(std::string_view name, Claimant claimant) {
   slots_[slot] = static_cast<std::uint32_t>(claims_.size());
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -10,7 +10,7 @@
 
 #include "prometheus/export_problems.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Who asks for a name. `name` is the metric's as its author wrote it, and must outlive the claims.
 struct Claimant {
@@ -49,4 +49,4 @@ class NameClaims {
   std::vector<std::uint32_t> slots_;  // One more than an index into claims_. A power of two, at most half in use.
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -8,7 +8,7 @@
 #include "prometheus/library_families.h"
 #include "prometheus/phase_rows.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 double ns_as_seconds(std::uint64_t ns) { return static_cast<double>(ns) / 1e9; }
@@ -122,4 +122,4 @@ void add_phase_families(Batches& out, const Snapshot& snapshot, std::size_t max_
   add_name_families(out, rows.names);
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

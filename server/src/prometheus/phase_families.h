@@ -6,9 +6,9 @@
 
 #include "prometheus/batches.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// The `observatory_phase_*` families.
 void add_phase_families(Batches& out, const Snapshot& snapshot, std::size_t max_paths);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

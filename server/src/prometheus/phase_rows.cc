@@ -6,7 +6,7 @@
 
 #include "prometheus/spelling.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 void add_to_path_row(PathRow& row, const PhaseStats& phase) {
@@ -108,4 +108,4 @@ PhaseRows phase_rows(const Snapshot& snapshot, std::size_t max_paths) {
   return std::move(flattener).finish();
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

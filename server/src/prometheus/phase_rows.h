@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// One path, or all of a name's paths that are past the limit.
 struct PathRow {
@@ -46,4 +46,4 @@ inline constexpr std::string_view overflow_label = "(overflow)";
 
 PhaseRows phase_rows(const Snapshot& snapshot, std::size_t max_paths);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

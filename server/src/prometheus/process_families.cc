@@ -15,7 +15,7 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 /// Empty if it cannot be opened, as when descriptors have run out.
@@ -109,4 +109,4 @@ void add_process_families(Batches& out, const NameClaims& claims) {
   add("process_start_time_seconds", "When the process started, in Unix time.", start_time_seconds(stat));
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -7,7 +7,7 @@
 
 #include "prometheus/library_families.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 struct ScrapeTotals {
@@ -44,4 +44,4 @@ void add_scrape_cost_families(Batches& out) {
   out.add({}, static_cast<double>(totals.ns) / 1e9);
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

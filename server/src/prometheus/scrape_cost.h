@@ -4,7 +4,7 @@
 
 #include "prometheus/batches.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Adds its lifetime to the process's cost of exporting. Threads: any number at once.
 class ScrapeTimer {
@@ -20,4 +20,4 @@ class ScrapeTimer {
 
 void add_scrape_cost_families(Batches& out);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

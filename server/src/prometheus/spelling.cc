@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 bool is_continuation_byte(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
@@ -126,4 +126,4 @@ void append_path_step(std::string& path, std::string_view name) {
   }
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Letters, digits and `_`, not starting with a digit. Each other character becomes one `_`.
 std::string legal_name(std::string_view name);
@@ -29,4 +29,4 @@ std::string help_line(std::string_view help, std::string_view name);
 /// A phase's name as one step of a `path` label.
 void append_path_step(std::string& path, std::string_view name);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -7,7 +7,7 @@
 #include <concepts>
 #include <limits>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 constexpr std::size_t number_room = 32;
@@ -138,4 +138,4 @@ void TextFormat::add_summary(const ::prometheus::ClientMetric::Summary& summary)
   add_sample("_count", {}, summary.sample_count);
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// The shortest text that reads back as `value`, whatever the locale.
 std::string number_text(double value);
@@ -43,4 +43,4 @@ class TextFormat {
   std::vector<std::pair<double, std::string>> bounds_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

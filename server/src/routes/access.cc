@@ -8,7 +8,7 @@
 #include "routes/ascii.h"
 #include "routes/refusal.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 /// Empty if `text` is not base64.
@@ -80,4 +80,4 @@ void check_access(const Access& access, const Request& request) {
                          " is not served. Add it to ServerOptions::allowed_hosts, or set a token.");
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

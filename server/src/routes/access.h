@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 struct Access {
   std::string token{};  ///< Empty for none.
@@ -20,4 +20,4 @@ std::string chosen_token(const ServerOptions& options);
 /// Throws a Refusal unless the request has the token or, where there is none, a Host that is not foreign.
 void check_access(const Access& access, const Request& request);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

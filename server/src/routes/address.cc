@@ -7,7 +7,7 @@
 
 #include "routes/ascii.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 std::optional<Address> parse_address(std::string_view text) {
   const bool bracketed = text.starts_with('[');
@@ -43,4 +43,4 @@ bool is_loopback(const std::string& host) noexcept {
   return host == "localhost" || host == "localhost." || host.ends_with(".localhost");
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

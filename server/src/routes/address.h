@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 struct Address {
   std::string host{};  ///< In lower case and without brackets. May be empty.
@@ -21,4 +21,4 @@ std::string address_text(const Address& address);
 /// Whether `host` is a loopback address, or a name that never goes through DNS.
 bool is_loopback(const std::string& host) noexcept;
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

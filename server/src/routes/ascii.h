@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::detail::ascii {
+namespace observatory::server_detail::ascii {
 
 constexpr char lower(char c) noexcept { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
@@ -49,4 +49,4 @@ inline std::string quoted(std::string_view text) {
   return shown + (text.size() > longest ? "...\"" : "\"");
 }
 
-}  // namespace observatory::detail::ascii
+}  // namespace observatory::server_detail::ascii

@@ -16,7 +16,7 @@
 #include "routes/responses.h"
 #include "routes/whole_snapshot.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 constexpr std::string_view internal_prefix = "/stats/internal/";
@@ -163,4 +163,4 @@ void Exchange::answer(std::string_view content_type, std::string body) {
   response_ = std::move(made);
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

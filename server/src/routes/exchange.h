@@ -13,7 +13,7 @@
 #include "routes/site.h"
 #include "routes/target.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// One request on its way to a response. Unless it is answered at once, it takes one step(); with a window it takes
 /// two, that far apart. Threads: one at a time.
@@ -47,4 +47,4 @@ class Exchange {
   std::optional<Response> response_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -9,7 +9,7 @@
 
 #include "routes/ascii.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 bool accepts_gzip(std::string_view accept_encoding) noexcept {
   bool by_wildcard = false;
@@ -51,4 +51,4 @@ std::string gzipped(std::string_view data) {
   return packed;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Whether an Accept-Encoding header admits gzip.
 bool accepts_gzip(std::string_view accept_encoding) noexcept;
@@ -11,4 +11,4 @@ bool accepts_gzip(std::string_view accept_encoding) noexcept;
 /// Throws std::bad_alloc.
 std::string gzipped(std::string_view data);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -11,11 +11,12 @@
 namespace observatory {
 
 Response handle(const Request& request, const ServerOptions& options) noexcept {
-  const detail::Uncancelled uncancelled;
+  const server_detail::Uncancelled uncancelled;
   try {
-    const detail::Access access{detail::chosen_token(options), options.allow_anonymous, options.allowed_hosts};
-    detail::Exchange exchange(std::make_shared<detail::Site>(detail::Site{nullptr, access, options.prometheus}),
-                              request);
+    const server_detail::Access access{server_detail::chosen_token(options), options.allow_anonymous,
+                                       options.allowed_hosts};
+    server_detail::Exchange exchange(
+        std::make_shared<server_detail::Site>(server_detail::Site{nullptr, access, options.prometheus}), request);
     if (!exchange.response()) exchange.step();
     if (!exchange.response()) {
       std::this_thread::sleep_for(exchange.window());
@@ -23,7 +24,7 @@ Response handle(const Request& request, const ServerOptions& options) noexcept {
     }
     return std::move(*exchange.response());
   } catch (...) {
-    return detail::failure_response();
+    return server_detail::failure_response();
   }
 }
 

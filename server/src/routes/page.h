@@ -4,9 +4,9 @@
 #include <optional>
 #include <string_view>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// The content of the file at `path` under web/src.
 std::optional<std::string_view> page_file(std::string_view path);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -5,7 +5,7 @@
 #include "routes/ascii.h"
 #include "routes/refusal.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 constexpr double max_window_seconds = 300;
@@ -69,4 +69,4 @@ Parameters parse_parameters(const Query& query, std::span<const std::string_view
   return parameters;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

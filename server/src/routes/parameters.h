@@ -12,7 +12,7 @@
 
 #include "routes/target.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 struct Parameters {
   std::chrono::nanoseconds window{0};  ///< From `seconds`. Zero for none.
@@ -26,4 +26,4 @@ struct Parameters {
 /// Throws a Refusal that names the parameter, for a bad value or a name that is not among `accepted`.
 Parameters parse_parameters(const Query& query, std::span<const std::string_view> accepted);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

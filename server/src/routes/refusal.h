@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Why a request is not served. It is the only exception whose text reaches a client.
 class Refusal : public std::runtime_error {
@@ -15,4 +15,4 @@ class Refusal : public std::runtime_error {
   int status_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

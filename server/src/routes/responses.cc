@@ -5,7 +5,7 @@
 
 #include "routes/refusal.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 Response content_response(std::string_view content_type, std::string body) {
   return {.content_type = std::string(content_type),
@@ -51,4 +51,4 @@ Response failure_response() noexcept {
   }
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 inline constexpr std::string_view plain_text_type = "text/plain; charset=utf-8";
 inline constexpr std::string_view json_type = "application/json";
@@ -22,4 +22,4 @@ Response redirect_response(std::string_view location);
 /// For the exception being handled: a Refusal's own words, and nothing of any other's.
 Response failure_response() noexcept;
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

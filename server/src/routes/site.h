@@ -8,7 +8,7 @@
 #include "history/history.h"
 #include "routes/access.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// What the routes know besides the request. Threads: any; only `*stopped` changes.
 struct Site {
@@ -19,4 +19,4 @@ struct Site {
   std::shared_ptr<History> history{};  ///< Null when there is none.
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

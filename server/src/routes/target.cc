@@ -6,7 +6,7 @@
 #include "routes/ascii.h"
 #include "routes/refusal.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 constexpr std::size_t max_parameters = 32;
@@ -53,4 +53,4 @@ Target parse_target(std::string_view text) {
   return target;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 using Query = std::map<std::string, std::string>;
 
@@ -17,4 +17,4 @@ struct Target {
 /// Throws a Refusal for a broken escape, a repeated parameter or too many of them.
 Target parse_target(std::string_view text);
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -4,7 +4,7 @@
 
 #include <new>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Where memory runs out, the core gives a snapshot with nothing in it, not even a clock. Served, that would read
 /// as a program that did nothing, so this throws std::bad_alloc for it.
@@ -13,4 +13,4 @@ inline Snapshot whole(Snapshot snapshot) {
   return snapshot;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

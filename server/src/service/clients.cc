@@ -7,7 +7,7 @@
 
 #include "routes/responses.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 Clients::Clients(std::shared_ptr<const Site> site, Worker& scrapes, Worker& reports) noexcept
     : site_(std::move(site)), scrapes_(scrapes), reports_(reports) {}
@@ -115,4 +115,4 @@ bool Clients::make_room_for_reply(std::size_t bytes, bool for_scrape, Instant no
   return fits();
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

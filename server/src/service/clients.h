@@ -13,7 +13,7 @@
 #include "service/pending_answer.h"
 #include "service/worker.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// The open connections, and the caps on what they hold together. Threads: the I/O thread.
 class Clients {
@@ -53,4 +53,4 @@ class Clients {
   std::list<Client> clients_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -10,7 +10,7 @@
 
 #include "guest/quiet_thread.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 /// After running out of descriptors or memory. The cause is still there, so trying again at once would spin.
@@ -106,4 +106,4 @@ void EventLoop::accept_clients(Instant now) {
   }
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -13,7 +13,7 @@
 #include "service/history_feed.h"
 #include "service/worker.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// A server's threads. The I/O thread owns every socket and blocks only in poll(); the workers run the host's code
 /// and touch no socket. So no client can hold up another, and neither can hold up the destructor.
@@ -43,4 +43,4 @@ class EventLoop {
   std::thread thread_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// A host's collectable that is left alone once `stopped` is set. A job that outlasts stop() would otherwise go on to
 /// call it, when the host may have destroyed what it reads. Threads: any.
@@ -27,4 +27,4 @@ class GatedCollectable final : public ::prometheus::Collectable {
   const std::atomic<bool>& stopped_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -7,7 +7,7 @@
 #include "prometheus/exposition.h"
 #include "routes/whole_snapshot.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 constexpr std::chrono::seconds history_step{1};
@@ -41,4 +41,4 @@ void HistoryFeed::stop(Instant deadline) noexcept {
   if (worker_) worker_->stop(deadline);
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

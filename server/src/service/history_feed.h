@@ -7,7 +7,7 @@
 #include "routes/site.h"
 #include "service/worker.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Adds a snapshot to the site's history once a second, on a worker of its own. Without a history it has no thread.
 /// Threads: one at a time.
@@ -28,4 +28,4 @@ class HistoryFeed {
   Instant due_ = Instant::max();
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -4,7 +4,7 @@
 
 #include "routes/responses.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 PendingAnswer::PendingAnswer(std::shared_ptr<Exchange> exchange, Worker& worker, Instant now)
     : exchange_(std::move(exchange)), worker_(worker), window_(exchange_->window()) {
@@ -28,4 +28,4 @@ std::optional<Response> PendingAnswer::advance(Instant now) {
   return std::nullopt;
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -9,7 +9,7 @@
 #include "routes/exchange.h"
 #include "service/worker.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Takes an Exchange through its steps on a worker. The wait of `?seconds` is a deadline, so it occupies no thread.
 /// Destroying it abandons the request. Threads: the I/O thread.
@@ -33,4 +33,4 @@ class PendingAnswer {
   Instant deadline_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

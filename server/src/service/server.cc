@@ -15,7 +15,7 @@
 #include "service/service.h"
 
 namespace observatory {
-namespace detail {
+namespace server_detail {
 namespace {
 
 constexpr const char* default_host = "127.0.0.1";
@@ -87,30 +87,30 @@ std::string start_failure() noexcept {
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace server_detail
 
 Server serve(const ServerOptions& options) noexcept {
-  const detail::Uncancelled uncancelled;
+  const server_detail::Uncancelled uncancelled;
   Server server;
   try {
-    const detail::Address asked = detail::chosen_address(options);
-    detail::Endpoint endpoint(asked.host, *asked.port);
-    const auto site = std::make_shared<detail::Site>();
-    site->access = detail::chosen_access(options, asked, endpoint.address());
+    const server_detail::Address asked = server_detail::chosen_address(options);
+    server_detail::Endpoint endpoint(asked.host, *asked.port);
+    const auto site = std::make_shared<server_detail::Site>();
+    site->access = server_detail::chosen_access(options, asked, endpoint.address());
     site->stopped = std::make_shared<std::atomic<bool>>(false);
     site->prometheus = options.prometheus;
     for (auto& collectable : site->prometheus.collectables) {
-      collectable = std::make_shared<detail::GatedCollectable>(collectable, *site->stopped);
+      collectable = std::make_shared<server_detail::GatedCollectable>(collectable, *site->stopped);
     }
-    if (options.history_bytes != 0) site->history = std::make_shared<detail::History>(options.history_bytes);
-    detail::Descriptor listener = endpoint.listen();
-    const detail::Address bound = endpoint.address();
-    std::string url = detail::page_url(bound);
-    server.service_ = detail::Service::start(std::move(listener), site);
+    if (options.history_bytes != 0) site->history = std::make_shared<server_detail::History>(options.history_bytes);
+    server_detail::Descriptor listener = endpoint.listen();
+    const server_detail::Address bound = endpoint.address();
+    std::string url = server_detail::page_url(bound);
+    server.service_ = server_detail::Service::start(std::move(listener), site);
     server.url_ = std::move(url);
     server.port_ = bound.port.value_or(0);
   } catch (...) {
-    server.error_ = detail::start_failure();
+    server.error_ = server_detail::start_failure();
   }
   return server;
 }

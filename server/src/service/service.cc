@@ -10,7 +10,7 @@
 #include "guest/uncancelled.h"
 #include "http/framing.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 namespace {
 
 /// How long exit() waits for a job that outlasted stop(), before the host's statics are destroyed under it.
@@ -93,4 +93,4 @@ void Service::stop() noexcept {
   loop_.reset();
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -9,7 +9,7 @@
 #include "routes/site.h"
 #include "service/event_loop.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// A server's life in its process: it ends at stop() or at exit(), and does not reach into a child of fork().
 /// Threads: any.
@@ -31,4 +31,4 @@ class Service {
   std::unique_ptr<EventLoop> loop_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

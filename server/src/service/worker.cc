@@ -7,7 +7,7 @@
 
 #include "guest/quiet_thread.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 struct Worker::Queue {
   std::mutex mutex;
@@ -75,4 +75,4 @@ void Worker::work_through(Queue& queue) noexcept {
   }
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail

@@ -7,7 +7,7 @@
 
 #include "http/limits.h"
 
-namespace observatory::detail {
+namespace observatory::server_detail {
 
 /// Work that owns everything it touches, since it may outlive the server.
 struct Job {
@@ -40,4 +40,4 @@ class Worker {
   std::thread thread_;
 };
 
-}  // namespace observatory::detail
+}  // namespace observatory::server_detail
