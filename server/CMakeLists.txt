@@ -15,7 +15,8 @@ add_library(observatory_server ${sources} ${page_source})
 add_library(observatory::server ALIAS observatory_server)
 observatory_target(observatory_server)
 target_compile_definitions(observatory_server PRIVATE ${server_definitions} OBSERVATORY_VERSION="${PROJECT_VERSION}")
-target_include_directories(observatory_server PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
+target_include_directories(observatory_server PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE src ${PROJECT_SOURCE_DIR}/lib/src)
 target_include_directories(observatory_server SYSTEM PRIVATE ${server_includes})
 target_link_libraries(observatory_server PUBLIC observatory::core PRIVATE ${server_libraries})
 

@@ -11,7 +11,7 @@
 namespace fuzz {
 namespace {
 
-/// By nlohmann's decoder, which shares no code with the project's two.
+/// By nlohmann's decoder, which shares no code with the project's.
 bool is_utf8_without_nul(std::string_view text) {
   using Handler = nlohmann::json::error_handler_t;
   const nlohmann::json value = std::string(text);
@@ -33,7 +33,7 @@ void check_repair(std::string_view input, const std::string& repaired) {
   for (const std::size_t limit : {input.size() / 2, observatory::detail::max_name_bytes, 3 * input.size()}) {
     std::vector<char> buffer(limit);
     const std::string_view clean = observatory::detail::clean_into(buffer, input);
-    require(repaired.starts_with(clean), "the core and the exporter repair alike");
+    require(repaired.starts_with(clean), "a bounded repair starts as the unbounded one does");
     const bool whole = clean.size() == repaired.size();
     require(whole || (repaired[clean.size()] & 0xc0) != 0x80, "a cut is at a character boundary");
     require(whole || (repaired.size() > limit && clean.size() + 4 > limit), "a cut keeps what fits");
@@ -78,7 +78,7 @@ void check_help(std::string_view input, const std::string& repaired) {
 
 void names(std::string_view input) {
   std::string repaired(input);
-  observatory::server_detail::repair_text(repaired);
+  observatory::detail::repair_utf8(repaired);
   check_repair(input, repaired);
   check_spelling(input);
   check_help(input, repaired);

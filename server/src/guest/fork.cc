@@ -22,7 +22,7 @@ void begin_fork() noexcept {
   struct sigaction on_child {};
   ::sigaction(SIGCHLD, nullptr, &on_child);
   const bool unhandled = on_child.sa_handler == SIG_DFL || on_child.sa_handler == SIG_IGN;
-  const sigset_t mask = hold_back_signals(unhandled ? SIGCHLD : 0);
+  const sigset_t mask = detail::block_signals(unhandled ? SIGCHLD : 0);
   fork_mutex.lock();
   mask_before_fork = mask;
 }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "guest/signals_held_back.h"
+#include "base/signal_blocker.h"
 
 namespace observatory::server_detail {
 
@@ -16,7 +16,7 @@ class NoFork {
   NoFork() noexcept;
 
  private:
-  SignalsHeldBack held_back_;
+  detail::SignalBlocker signal_blocker_;
   std::lock_guard<std::mutex> lock_;
 };
 

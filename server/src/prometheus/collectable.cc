@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "guest/uncancelled.h"
+#include "base/cancellation_guard.h"
 #include "prometheus/mapping.h"
 #include "prometheus/scrape_cost.h"
 #include "routes/whole_snapshot.h"
@@ -17,7 +17,7 @@ class SnapshotCollectable final : public ::prometheus::Collectable {
   explicit SnapshotCollectable(PrometheusOptions options) : options_(std::move(options)) {}
 
   [[nodiscard]] std::vector<::prometheus::MetricFamily> Collect() const override {
-    const server_detail::Uncancelled uncancelled;
+    const detail::CancellationGuard cancellation_guard;
     const server_detail::ScrapeTimer timer;
     std::vector<::prometheus::MetricFamily> families;
     const auto gather = [&families](const ::prometheus::MetricFamily& batch, bool first) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "prometheus/spelling.h"
+#include "base/utf8.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -14,7 +14,7 @@ void count_export_problem(std::vector<Problem>& problems, std::string_view kind,
   if (known == problems.end()) {
     known = problems.insert(known, Problem{std::string(kind)});
     for (const std::string_view part : message) known->message += part;
-    repair_text(known->message);
+    detail::repair_utf8(known->message);
   }
   ++known->count;
 }

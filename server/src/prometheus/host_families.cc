@@ -9,7 +9,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "prometheus/spelling.h"
+#include "base/utf8.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -50,7 +50,7 @@ void settle_host_series(::prometheus::MetricFamily& family, const ExportedLabels
       return std::find(constants.begin(), constants.end(), label) != constants.end();
     });
     settle_label_names(series.label, constants, owner, problems);
-    for (auto& label : series.label) repair_text(label.value);
+    for (auto& label : series.label) detail::repair_utf8(label.value);
     if (seen.insert(series_identity(series.label)).second) {
       kept.push_back(std::move(series));
     } else {
@@ -78,8 +78,8 @@ std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& o
     }
   }
   for (::prometheus::MetricFamily& family : families) {
-    repair_text(family.name);
-    repair_text(family.help);
+    detail::repair_utf8(family.name);
+    detail::repair_utf8(family.help);
     settle_host_series(family, constants, problems);
   }
   return families;

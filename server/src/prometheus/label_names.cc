@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "base/utf8.h"
 #include "prometheus/spelling.h"
 
 namespace observatory::server_detail {
@@ -34,7 +35,7 @@ ExportedLabels constant_labels(const PrometheusOptions& options, ExportProblems&
     std::string name = legal_label_name(label.name);
     if (step_aside(name, taken)) problems.label_renamed("PrometheusOptions::labels", label.name, name, false);
     labels.push_back({std::move(name), label.value});
-    repair_text(labels.back().value);
+    detail::repair_utf8(labels.back().value);
   }
   return labels;
 }

@@ -2,27 +2,12 @@
 
 #include <cstddef>
 
+#include "base/utf8.h"
+
 namespace observatory::server_detail {
 namespace {
 
 bool is_continuation_byte(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
-/// The size of the character that `text` starts with, or zero if it is NUL or ill-formed.
-std::size_t leading_character_size(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80U) return lead == 0 ? 0 : 1;
-  if (lead < 0xC2U || lead > 0xF4U) return 0;
-  const std::size_t size = 2 + (lead >= 0xE0U ? 1 : 0) + (lead >= 0xF0U ? 1 : 0);
-  if (text.size() < size) return 0;
-  char32_t code = lead & (0x7FU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if (!is_continuation_byte(byte)) return 0;
-    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return overlong || surrogate || code > 0x10FFFF ? 0 : size;
-}
 
 bool is_ascii_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -88,25 +73,11 @@ std::string exported_name(const Metric& metric, std::string_view prefix) {
   return name;
 }
 
-void repair_text(std::string& text) {
-  std::string repaired;
-  std::size_t copied = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t size = leading_character_size(std::string_view(text).substr(at));
-    if (size == 0) {
-      repaired.append(text, copied, at - copied).append("\xEF\xBF\xBD");
-      copied = ++at;
-    }
-    at += size;
-  }
-  if (copied != 0) text = repaired.append(text, copied);
-}
-
 std::string help_line(std::string_view help, std::string_view name) {
   const auto blank = [](std::string_view text) { return text.find_first_not_of(" \t") == std::string_view::npos; };
   if (blank(help)) help = blank(name) ? "_" : name;
   std::string line(help);
-  repair_text(line);
+  detail::repair_utf8(line);
   if (line.find('\\') == std::string::npos && line.find('\n') == std::string::npos) return line;
   std::string escaped;
   for (const char c : line) {

@@ -20,9 +20,6 @@ std::string legal_host_name(std::string_view name);
 /// The name of a program's metric, with the prefix, its unit and, for a counter, `_total`.
 std::string exported_name(const Metric& metric, std::string_view prefix);
 
-/// Replaces NUL and each byte that is no part of a UTF-8 character with U+FFFD.
-void repair_text(std::string& text);
-
 /// A HELP line's text, escaped, since prometheus-cpp's serializer escapes none. `name` stands in for a blank one.
 std::string help_line(std::string_view help, std::string_view name);
 

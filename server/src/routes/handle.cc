@@ -4,14 +4,14 @@
 #include <thread>
 #include <utility>
 
-#include "guest/uncancelled.h"
+#include "base/cancellation_guard.h"
 #include "routes/exchange.h"
 #include "routes/responses.h"
 
 namespace observatory {
 
 Response handle(const Request& request, const ServerOptions& options) noexcept {
-  const server_detail::Uncancelled uncancelled;
+  const detail::CancellationGuard cancellation_guard;
   try {
     const server_detail::Access access{server_detail::chosen_token(options), options.allow_anonymous,
                                        options.allowed_hosts};

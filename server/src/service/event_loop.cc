@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "guest/quiet_thread.h"
+#include "guest/server_thread.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -43,7 +43,7 @@ EventLoop::EventLoop(Descriptor listener, const std::shared_ptr<const Site>& sit
       history_(site),
       clients_(site, scrapes_, reports_) {
   serving_ = true;
-  thread_ = start_quiet_thread("obs-io", [this] { run(); });
+  thread_ = start_server_thread("obs-io", [this] { run(); });
 }
 
 EventLoop::~EventLoop() {

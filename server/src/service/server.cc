@@ -7,7 +7,7 @@
 #include <new>
 #include <stdexcept>
 
-#include "guest/uncancelled.h"
+#include "base/cancellation_guard.h"
 #include "http/listener.h"
 #include "routes/address.h"
 #include "routes/ascii.h"
@@ -90,7 +90,7 @@ std::string start_failure() noexcept {
 }  // namespace server_detail
 
 Server serve(const ServerOptions& options) noexcept {
-  const server_detail::Uncancelled uncancelled;
+  const detail::CancellationGuard cancellation_guard;
   Server server;
   try {
     const server_detail::Address asked = server_detail::chosen_address(options);

@@ -6,8 +6,8 @@
 #include <thread>
 #include <utility>
 
-#include "guest/signals_held_back.h"
-#include "guest/uncancelled.h"
+#include "base/cancellation_guard.h"
+#include "base/signal_blocker.h"
 #include "http/framing.h"
 
 namespace observatory::server_detail {
@@ -74,7 +74,7 @@ std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_p
     ended->stop();
     if (ended->birthplace_.is_here()) delete ended;
   });
-  const SignalsHeldBack held_back;
+  const detail::SignalBlocker signal_blocker;
   const std::lock_guard lock(service->mutex_);
   stop_at_exit(service, site);
   service->loop_ = std::make_unique<EventLoop>(std::move(listener), site, service->serving_);
@@ -84,8 +84,8 @@ std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_p
 
 void Service::stop() noexcept {
   if (!birthplace_.is_here()) return;
-  const Uncancelled uncancelled;
-  const SignalsHeldBack held_back;
+  const detail::CancellationGuard cancellation_guard;
+  const detail::SignalBlocker signal_blocker;
   std::shared_ptr<const Site> site;  // Outlives the lock: a collectable's destructor is the host's code.
   const std::lock_guard lock(mutex_);
   site.swap(site_);

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "guest/quiet_thread.h"
+#include "guest/server_thread.h"
 
 namespace observatory::server_detail {
 
@@ -20,7 +20,7 @@ struct Worker::Queue {
 
 Worker::Worker(const char* name, std::function<void()> after_job) : queue_(std::make_shared<Queue>()) {
   queue_->after_job = std::move(after_job);
-  thread_ = start_quiet_thread(name, [queue = queue_] { work_through(*queue); });
+  thread_ = start_server_thread(name, [queue = queue_] { work_through(*queue); });
 }
 
 Worker::~Worker() { stop(Instant()); }
