@@ -1,9 +1,9 @@
-#include "routes/address.h"
+#include "http/address.h"
 
 #include <string>
 
+#include "http/http_error.h"
 #include "routes/access.h"
-#include "routes/refusal.h"
 #include "targets.h"
 
 namespace fuzz {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "routes/ascii.h"
 #include "targets.h"
+#include "text/ascii.h"
 
 namespace fuzz {
 namespace {

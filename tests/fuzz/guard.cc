@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <string>
 
+#include "http/gzip.h"
+#include "http/http_error.h"
 #include "http/request_guard.h"
 #include "routes/access.h"
-#include "routes/ascii.h"
-#include "routes/gzip.h"
-#include "routes/refusal.h"
 #include "targets.h"
+#include "text/ascii.h"
 
 namespace fuzz {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/utf8.h"
+#include "http/target.h"
 #include "prometheus/spelling.h"
-#include "routes/target.h"
 #include "targets.h"
 
 namespace fuzz {

@@ -1,9 +1,9 @@
 #include <array>
 #include <string>
 
+#include "http/http_error.h"
+#include "http/target.h"
 #include "routes/parameters.h"
-#include "routes/refusal.h"
-#include "routes/target.h"
 #include "targets.h"
 
 namespace fuzz {

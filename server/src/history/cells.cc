@@ -1,4 +1,4 @@
-#include "cells.h"
+#include "history/cells.h"
 
 #include <bit>
 

@@ -1,4 +1,4 @@
-#include "history.h"
+#include "history/history.h"
 
 #include <observatory/report.h>
 #include <observatory/zone.h>
@@ -8,7 +8,7 @@
 #include <mutex>
 #include <new>
 
-#include "replies.h"
+#include "history/replies.h"
 
 namespace observatory::server_detail {
 namespace history {

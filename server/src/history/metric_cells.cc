@@ -1,4 +1,4 @@
-#include "metric_cells.h"
+#include "history/metric_cells.h"
 
 #include <algorithm>
 

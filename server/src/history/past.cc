@@ -1,4 +1,4 @@
-#include "past.h"
+#include "history/past.h"
 
 #include <algorithm>
 #include <new>

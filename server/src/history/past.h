@@ -4,9 +4,9 @@
 #include <array>
 #include <list>
 
-#include "counted_memory.h"
-#include "metric_cells.h"
-#include "phase_cells.h"
+#include "history/counted_memory.h"
+#include "history/metric_cells.h"
+#include "history/phase_cells.h"
 
 namespace observatory::server_detail::history {
 

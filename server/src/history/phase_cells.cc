@@ -1,4 +1,4 @@
-#include "phase_cells.h"
+#include "history/phase_cells.h"
 
 #include <algorithm>
 #include <bit>

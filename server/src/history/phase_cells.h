@@ -8,7 +8,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "cells.h"
+#include "history/cells.h"
 
 namespace observatory::server_detail::history {
 

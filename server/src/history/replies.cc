@@ -1,4 +1,4 @@
-#include "replies.h"
+#include "history/replies.h"
 
 #include <algorithm>
 #include <charconv>

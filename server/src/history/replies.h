@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "past.h"
+#include "history/past.h"
 
 namespace observatory::server_detail::history {
 

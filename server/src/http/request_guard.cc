@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "routes/ascii.h"
-#include "routes/refusal.h"
+#include "http/http_error.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/cancellation_guard.h"
+#include "process/snapshot_check.h"
 #include "prometheus/mapping.h"
 #include "prometheus/scrape_cost.h"
-#include "routes/whole_snapshot.h"
 
 namespace observatory {
 namespace {

@@ -3,13 +3,13 @@
 #include <utility>
 #include <vector>
 
+#include "process/snapshot_check.h"
 #include "prometheus/body_size.h"
 #include "prometheus/host_families.h"
 #include "prometheus/host_metrics.h"
 #include "prometheus/mapping.h"
 #include "prometheus/scrape_cost.h"
 #include "prometheus/text_format.h"
-#include "routes/whole_snapshot.h"
 
 namespace observatory::server_detail {
 

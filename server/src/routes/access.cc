@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "routes/address.h"
-#include "routes/ascii.h"
-#include "routes/refusal.h"
+#include "http/address.h"
+#include "http/http_error.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 namespace {

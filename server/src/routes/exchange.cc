@@ -7,14 +7,14 @@
 #include <new>
 #include <utility>
 
+#include "http/gzip.h"
+#include "http/http_error.h"
+#include "http/responses.h"
 #include "pprof/profile.h"
+#include "process/snapshot_check.h"
 #include "prometheus/exposition.h"
-#include "routes/ascii.h"
-#include "routes/gzip.h"
 #include "routes/page.h"
-#include "routes/refusal.h"
-#include "routes/responses.h"
-#include "routes/whole_snapshot.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 namespace {

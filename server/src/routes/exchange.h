@@ -9,9 +9,9 @@
 #include <optional>
 #include <string>
 
+#include "http/target.h"
 #include "routes/parameters.h"
 #include "routes/site.h"
-#include "routes/target.h"
 
 namespace observatory::server_detail {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/cancellation_guard.h"
+#include "http/responses.h"
 #include "routes/exchange.h"
-#include "routes/responses.h"
 
 namespace observatory {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "routes/ascii.h"
-#include "routes/refusal.h"
+#include "http/http_error.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 namespace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "routes/target.h"
+#include "http/target.h"
 
 namespace observatory::server_detail {
 

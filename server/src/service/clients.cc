@@ -5,7 +5,7 @@
 #include <functional>
 #include <utility>
 
-#include "routes/responses.h"
+#include "http/responses.h"
 
 namespace observatory::server_detail {
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "http/connection.h"
+#include "net/connection.h"
 #include "routes/site.h"
 #include "service/pending_answer.h"
 #include "service/worker.h"

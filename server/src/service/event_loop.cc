@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "guest/server_thread.h"
+#include "process/server_thread.h"
 
 namespace observatory::server_detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "guest/descriptor.h"
+#include "process/descriptor.h"
 #include "routes/site.h"
 #include "service/clients.h"
 #include "service/history_feed.h"

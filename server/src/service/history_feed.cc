@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "process/snapshot_check.h"
 #include "prometheus/exposition.h"
-#include "routes/whole_snapshot.h"
 
 namespace observatory::server_detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "routes/responses.h"
+#include "http/responses.h"
 
 namespace observatory::server_detail {
 

@@ -8,11 +8,11 @@
 #include <stdexcept>
 
 #include "base/cancellation_guard.h"
-#include "http/listener.h"
-#include "routes/address.h"
-#include "routes/ascii.h"
+#include "http/address.h"
+#include "net/listener.h"
 #include "service/gated_collectable.h"
 #include "service/service.h"
+#include "text/ascii.h"
 
 namespace observatory {
 namespace server_detail {

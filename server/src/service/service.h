@@ -4,8 +4,8 @@
 #include <memory>
 #include <mutex>
 
-#include "guest/descriptor.h"
-#include "guest/fork.h"
+#include "process/descriptor.h"
+#include "process/fork.h"
 #include "routes/site.h"
 #include "service/event_loop.h"
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "guest/server_thread.h"
+#include "process/server_thread.h"
 
 namespace observatory::server_detail {
 

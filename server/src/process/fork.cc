@@ -1,4 +1,4 @@
-#include "guest/fork.h"
+#include "process/fork.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <atomic>
 #include <type_traits>
 
-#include "guest/descriptor.h"
+#include "process/descriptor.h"
 
 namespace observatory::server_detail {
 namespace {

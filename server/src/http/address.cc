@@ -1,11 +1,11 @@
-#include "routes/address.h"
+#include "http/address.h"
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
 
 #include <cstdint>
 
-#include "routes/ascii.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 

@@ -1,10 +1,10 @@
-#include "routes/target.h"
+#include "http/target.h"
 
 #include <optional>
 #include <utility>
 
-#include "routes/ascii.h"
-#include "routes/refusal.h"
+#include "http/http_error.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 namespace {

@@ -1,9 +1,9 @@
-#include "routes/responses.h"
+#include "http/responses.h"
 
 #include <new>
 #include <utility>
 
-#include "routes/refusal.h"
+#include "http/http_error.h"
 
 namespace observatory::server_detail {
 

@@ -1,4 +1,4 @@
-#include "guest/descriptor.h"
+#include "process/descriptor.h"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "guest/fork.h"
+#include "process/fork.h"
 
 namespace observatory::server_detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "http/connection.h"
+#include "net/connection.h"
 
 #include <linux/sockios.h>
 #include <netinet/in.h>
@@ -13,8 +13,8 @@
 #include <cerrno>
 #include <utility>
 
-#include "routes/refusal.h"
-#include "routes/responses.h"
+#include "http/http_error.h"
+#include "http/responses.h"
 
 namespace observatory::server_detail {
 namespace {

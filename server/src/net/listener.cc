@@ -1,4 +1,4 @@
-#include "http/listener.h"
+#include "net/listener.h"
 
 #include <netdb.h>
 #include <netinet/in.h>
@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "routes/ascii.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 namespace {

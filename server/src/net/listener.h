@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "guest/descriptor.h"
-#include "routes/address.h"
+#include "http/address.h"
+#include "process/descriptor.h"
 
 namespace observatory::server_detail {
 

@@ -1,4 +1,4 @@
-#include "routes/gzip.h"
+#include "http/gzip.h"
 
 #include <zlib.h>
 
@@ -7,7 +7,7 @@
 #include <memory>
 #include <new>
 
-#include "routes/ascii.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 

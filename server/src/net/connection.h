@@ -5,10 +5,10 @@
 #include <cstddef>
 #include <optional>
 
-#include "guest/descriptor.h"
 #include "http/framing.h"
 #include "http/limits.h"
 #include "http/request_guard.h"
+#include "process/descriptor.h"
 
 namespace observatory::server_detail {
 
