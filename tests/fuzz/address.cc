@@ -26,9 +26,9 @@ void address(std::string_view input) {
                          (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
     require(literal || host == "proxy.test" || host == "localhost." || ('.' + host).ends_with(".localhost"),
             "no name that a stranger could own passes");
-  } catch (const server_detail::Refusal& refusal) {
-    require(refusal.status() == 403, "a foreign Host is a 403");
-    require_printable(refusal.what());
+  } catch (const server_detail::HttpError& error) {
+    require(error.status() == 403, "a foreign Host is a 403");
+    require_printable(error.what());
   }
 }
 

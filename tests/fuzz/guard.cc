@@ -27,8 +27,8 @@ void check_request(const observatory::Request& request) {
     // As it is, or in base64 at each of the three alignments.
     const auto has = [&](const char* text) { return request.authorization.find(text) != all.npos; };
     require(has("k3y") || has("azN5") || has("sze") || has("rM3"), "the token is needed");
-  } catch (const server_detail::Refusal& refusal) {
-    require(refusal.status() == 401, "a wrong token is a 401");
+  } catch (const server_detail::HttpError& error) {
+    require(error.status() == 401, "a wrong token is a 401");
   }
 }
 
@@ -49,10 +49,10 @@ std::string guard_transcript(std::string_view bytes, std::size_t piece) {
                       '\n' + request.accept_encoding + (head->keep_alive ? "\nkeep\n" : "\nclose\n");
       }
     }
-  } catch (const server_detail::Refusal& refusal) {
-    require(refusal.status() >= 400 && refusal.status() < 500, "a refusal is a 4xx");
-    require_printable(refusal.what());
-    transcript += std::to_string(refusal.status());
+  } catch (const server_detail::HttpError& error) {
+    require(error.status() >= 400 && error.status() < 500, "a refusal is a 4xx");
+    require_printable(error.what());
+    transcript += std::to_string(error.status());
   }
   return transcript;
 }

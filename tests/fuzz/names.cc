@@ -42,10 +42,10 @@ void check_repair(std::string_view input, const std::string& repaired) {
 
 void check_spelling(std::string_view input) {
   namespace server_detail = observatory::server_detail;
-  require(is_prometheus_name(server_detail::legal_name(input)), "a name is legal");
-  require(!is_prometheus_name(input) || server_detail::legal_name(input) == input, "a legal name stays");
-  require(is_prometheus_name(server_detail::legal_host_name(input), ":"), "a host's name is legal");
-  const std::string label = server_detail::legal_label_name(input);
+  require(is_prometheus_name(server_detail::sanitize_name(input)), "a name is legal");
+  require(!is_prometheus_name(input) || server_detail::sanitize_name(input) == input, "a legal name stays");
+  require(is_prometheus_name(server_detail::sanitize_metric_name(input), ":"), "a host's name is legal");
+  const std::string label = server_detail::sanitize_label_name(input);
   require(is_prometheus_name(label) && !label.starts_with("__"), "a label's name is legal");
 
   const std::size_t cut = input.size() % 4;

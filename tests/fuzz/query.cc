@@ -36,9 +36,9 @@ void query(std::string_view input) {
     require(parameters.window.count() >= 0 && parameters.window <= std::chrono::seconds(300), "a window is in range");
     require(target.query.contains("thread") == parameters.thread.has_value(), "thread gives a thread");
     require(parameters.filter.size() <= 256, "a filter is bounded");
-  } catch (const server_detail::Refusal& refusal) {
-    require(!must_pass && refusal.status() == 400, "only a bad query is refused, with a 400");
-    require_printable(refusal.what());
+  } catch (const server_detail::HttpError& error) {
+    require(!must_pass && error.status() == 400, "only a bad query is refused, with a 400");
+    require_printable(error.what());
   }
 }
 

@@ -1,4 +1,4 @@
-// Numbers whose earlier values can be worked out from their latest ones and what each step changed.
+// Delta-encoded numbers: earlier values follow from the latest ones and each step's changes.
 #pragma once
 
 #include <cstddef>
@@ -71,7 +71,7 @@ class Cells {
 std::uint64_t pack(double value);
 double unpack(std::uint64_t bits);
 
-/// The id by which the page asks for a value's course: 64-bit FNV-1a of its parts, each followed by NUL.
+/// The id by which the page asks for a value's time series: 64-bit FNV-1a of its parts, each followed by NUL.
 class TrendId {
  public:
   [[nodiscard]] TrendId then(std::string_view part) const;

@@ -39,10 +39,10 @@ std::optional<std::vector<std::uint64_t>> trend_ids(std::string_view text) {
 }  // namespace history
 
 struct History::State {
-  explicit State(std::size_t max_bytes) : past(max_bytes) {}
+  explicit State(std::size_t max_bytes) : timeline(max_bytes) {}
 
   std::mutex mutex;
-  history::Past past;
+  history::Timeline timeline;
 };
 
 History::History(std::size_t max_bytes) : state_(std::make_unique<State>(max_bytes)) {}
@@ -50,7 +50,7 @@ History::~History() = default;
 
 void History::add(const Snapshot& snapshot) {
   const std::lock_guard lock(state_->mutex);
-  state_->past.add(snapshot);
+  state_->timeline.add(snapshot);
 }
 
 std::optional<std::string> History::json(std::string_view name, const std::map<std::string, std::string>& query) const {
@@ -59,12 +59,12 @@ std::optional<std::string> History::json(std::string_view name, const std::map<s
     return entry == query.end() ? otherwise : entry->second;
   };
   std::unique_lock lock(state_->mutex);
-  const history::Past& past = state_->past;
+  const history::Timeline& timeline = state_->timeline;
   if (name == "at") {
     const bool after = query.contains("after");
     const auto ms = history::whole_number(parameter(after ? "after" : "before"), 10);
-    if (!ms || past.phases() == nullptr) return std::nullopt;
-    const Snapshot then = past.at(*ms, after);
+    if (!ms || timeline.phases() == nullptr) return std::nullopt;
+    const Snapshot then = timeline.at(*ms, after);
     lock.unlock();
     Zone zone;
     const std::string_view dump = report(then, zone, Format::json);
@@ -73,9 +73,9 @@ std::optional<std::string> History::json(std::string_view name, const std::map<s
   }
   const auto since_ms = history::whole_number(parameter("since", "0"), 10);
   if (!since_ms) return std::nullopt;
-  if (name == "timeline") return history::timeline_json(past, *since_ms);
+  if (name == "timeline") return history::timeline_json(timeline, *since_ms);
   const auto ids = history::trend_ids(parameter("ids"));
-  if (name == "trends" && ids) return history::trends_json(past, *ids, *since_ms);
+  if (name == "trends" && ids) return history::trends_json(timeline, *ids, *since_ms);
   return std::nullopt;
 }
 

@@ -36,10 +36,10 @@ MetricCells::Family& MetricCells::family_of(const Metric& metric) {
   return family;
 }
 
-MetricCells::Member& MetricCells::member_of(const Family& family, const Series& series, TrendId id) {
+MetricCells::SeriesSlots& MetricCells::slots_of(const Family& family, const Series& series, TrendId id) {
   for (const Label& label : series.labels) id = id.then(label.name).then(label.value);
   const auto [entry, added] = series_.try_emplace(id.value(), memory_);
-  Member& member = entry->second;
+  SeriesSlots& member = entry->second;
   if (!added) return member;
   member.family = &family;
   member.order = made_++;
@@ -65,7 +65,7 @@ void MetricCells::sample(const std::vector<Metric>& metrics, std::uint64_t now_m
     const TrendId id = TrendId().then("series").then(metric.name);
     live_ += metric.series.size();
     for (const Series& series : metric.series) {
-      Member& member = member_of(family, series, id);
+      SeriesSlots& member = slots_of(family, series, id);
       member.seen_ms = now_ms;
       cells[member.present] = 1;
       cells[member.value] = family.type == MetricType::gauge ? pack(series.value) : series.count;
@@ -89,12 +89,13 @@ std::vector<Metric> MetricCells::metrics(const Values& values) const {
   for (const auto& [id, family] : families_) {
     all[family.order] = {std::string(family.name), family.type, std::string(family.help), family.unit};
   }
-  std::vector<const Member*> members;
+  std::vector<const SeriesSlots*> members;
   for (const auto& [id, member] : series_) {
     if (values[member.present] != 0) members.push_back(&member);
   }
-  std::sort(members.begin(), members.end(), [](const Member* a, const Member* b) { return a->order < b->order; });
-  for (const Member* member : members) {
+  std::sort(members.begin(), members.end(),
+            [](const SeriesSlots* a, const SeriesSlots* b) { return a->order < b->order; });
+  for (const SeriesSlots* member : members) {
     const Family& family = *member->family;
     Series& series = all[family.order].series.emplace_back();
     series.labels = split_labels(member->labels);
@@ -120,7 +121,7 @@ std::optional<Trend> MetricCells::trend(std::uint64_t id) const {
   }
   const auto entry = series_.find(id);
   if (entry == series_.end()) return std::nullopt;
-  const Member& member = entry->second;
+  const SeriesSlots& member = entry->second;
   // A counter was zero before its first add, so the rate of its first step is known.
   if (member.family->type != MetricType::gauge) return Trend{.value = member.value, .fraction = member.fraction};
   return Trend{member.value, member.present, true};
@@ -129,7 +130,7 @@ std::optional<Trend> MetricCells::trend(std::uint64_t id) const {
 void MetricCells::forget_before(std::uint64_t first_ms) {
   if (!has_removed()) return;
   std::erase_if(series_, [&](const auto& entry) {
-    const Member& member = entry.second;
+    const SeriesSlots& member = entry.second;
     if (member.seen_ms >= first_ms) return false;
     cells.release(member.value);
     cells.release(member.present);

@@ -11,7 +11,7 @@
 
 namespace observatory::server_detail::history {
 
-/// Where to read the course of one value.
+/// The slots that hold one value's time series.
 struct Trend {
   Slot value = 0;
   std::optional<Slot> present{};   ///< While this slot is zero, there is no value.
@@ -53,8 +53,8 @@ class MetricCells {
     std::pmr::vector<double> bounds;
   };
 
-  struct Member {
-    explicit Member(std::pmr::memory_resource* memory) : labels(memory), histogram(memory) {}
+  struct SeriesSlots {
+    explicit SeriesSlots(std::pmr::memory_resource* memory) : labels(memory), histogram(memory) {}
 
     const Family* family = nullptr;
     std::uint64_t order = 0;
@@ -67,12 +67,12 @@ class MetricCells {
   };
 
   Family& family_of(const Metric& metric);
-  Member& member_of(const Family& family, const Series& series, TrendId id);
+  SeriesSlots& slots_of(const Family& family, const Series& series, TrendId id);
   void set_fraction(std::optional<Slot>& slot, double fraction);
 
   std::pmr::memory_resource* memory_;
   std::pmr::unordered_map<std::uint64_t, Family> families_;
-  std::pmr::unordered_map<std::uint64_t, Member> series_;
+  std::pmr::unordered_map<std::uint64_t, SeriesSlots> series_;
   std::uint64_t made_ = 0;
   std::size_t live_ = 0;
 };

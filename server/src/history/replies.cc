@@ -61,12 +61,12 @@ struct Course {
   std::vector<std::string> values{};  ///< Newest first.
 };
 
-std::optional<Course> find_course(const Past& past, std::uint64_t id) {
-  if (past.phases() == nullptr) return std::nullopt;
-  if (const auto slot = past.phases()->self_of_path(id)) return Course{path_track, {*slot}};
-  if (const auto slot = past.phases()->self_of_name(id)) return Course{name_track, {*slot}};
-  if (past.metrics() == nullptr) return std::nullopt;
-  if (const auto trend = past.metrics()->trend(id)) return Course{metric_track, *trend};
+std::optional<Course> find_course(const Timeline& timeline, std::uint64_t id) {
+  if (timeline.phases() == nullptr) return std::nullopt;
+  if (const auto slot = timeline.phases()->self_of_path(id)) return Course{path_track, {*slot}};
+  if (const auto slot = timeline.phases()->self_of_name(id)) return Course{name_track, {*slot}};
+  if (timeline.metrics() == nullptr) return std::nullopt;
+  if (const auto trend = timeline.metrics()->trend(id)) return Course{metric_track, *trend};
   return std::nullopt;
 }
 
@@ -86,39 +86,40 @@ std::string oldest_first(const std::vector<std::string>& items) {
 
 }  // namespace
 
-std::string timeline_json(const Past& past, std::uint64_t since_ms) {
+std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
   std::size_t coarsest = 1;
   std::string steps;
-  for (const Step& step : past.steps()) {
+  for (const Step& step : timeline.steps()) {
     coarsest = std::max(coarsest, step.samples);
-    if (to_ms(step.to_ns) > since_ms) append_item(steps, step_json(step, *past.phases()));
+    if (to_ms(step.to_ns) > since_ms) append_item(steps, step_json(step, *timeline.phases()));
   }
-  std::string scope = past.metrics() != nullptr ? "all" : "phases";
-  if (past.phases() == nullptr) scope = "none";
-  return R"({"scope":")" + scope + R"(","bytes":)" + number_text(past.bytes()) + R"(,"max_bytes":)" +
-         number_text(past.max_bytes()) + R"(,"origin_unix_ms":)" + number_text(past.origin_unix_ms()) +
-         R"(,"first_ms":)" + number_text(past.first_ms()) + R"(,"last_ms":)" + number_text(past.last_ms()) +
-         R"(,"coarsest":)" + number_text(coarsest) + R"(,"shortened":)" + (past.shortened() ? "true" : "false") +
+  std::string scope = timeline.metrics() != nullptr ? "all" : "phases";
+  if (timeline.phases() == nullptr) scope = "none";
+  return R"({"scope":")" + scope + R"(","bytes":)" + number_text(timeline.bytes()) + R"(,"max_bytes":)" +
+         number_text(timeline.max_bytes()) + R"(,"origin_unix_ms":)" + number_text(timeline.origin_unix_ms()) +
+         R"(,"first_ms":)" + number_text(timeline.first_ms()) + R"(,"last_ms":)" + number_text(timeline.last_ms()) +
+         R"(,"coarsest":)" + number_text(coarsest) + R"(,"shortened":)" + (timeline.shortened() ? "true" : "false") +
          R"(,"steps":[)" + steps + "]}";
 }
 
-std::string trends_json(const Past& past, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms) {
+std::string trends_json(const Timeline& timeline, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms) {
   std::map<std::uint64_t, Course> courses;
   std::map<Track, Values> tracks;
   for (const std::uint64_t id : ids) {
-    const std::optional<Course> course = find_course(past, id);
+    const std::optional<Course> course = find_course(timeline, id);
     if (!course) continue;
     courses.emplace(id, *course);
-    tracks.try_emplace(course->track, past.latest(course->track).begin(), past.latest(course->track).end());
+    tracks.try_emplace(course->track, timeline.latest(course->track).begin(), timeline.latest(course->track).end());
   }
   std::vector<std::string> times;
   const auto note = [&](std::uint64_t ms) {
     times.push_back(number_text(ms));
     for (auto& [id, course] : courses) course.values.push_back(value_json(course.trend, tracks[course.track]));
   };
-  if (past.last_ms() >= since_ms) note(past.last_ms());
+  if (timeline.last_ms() >= since_ms) note(timeline.last_ms());
   // The step that holds `since_ms` is taken whole, so that the page has a sample to take the first rate from.
-  for (auto step = past.steps().rbegin(); step != past.steps().rend() && to_ms(step->to_ns) > since_ms; ++step) {
+  for (auto step = timeline.steps().rbegin(); step != timeline.steps().rend() && to_ms(step->to_ns) > since_ms;
+       ++step) {
     for (auto& track : tracks) {
       for_each_change(step->changes[track.first], [&](Slot slot, std::uint64_t by) { track.second[slot] -= by; });
     }

@@ -3,14 +3,14 @@
 
 #include <string>
 
-#include "history/past.h"
+#include "history/timeline.h"
 
 namespace observatory::server_detail::history {
 
 /// Self time by name in each step that ends after `since_ms`, and what the cap has cost.
-std::string timeline_json(const Past& past, std::uint64_t since_ms);
+std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms);
 
 /// The values with these ids, from the last sample at or before `since_ms` on. An id that is not known is left out.
-std::string trends_json(const Past& past, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms);
+std::string trends_json(const Timeline& timeline, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms);
 
 }  // namespace observatory::server_detail::history

@@ -92,12 +92,12 @@ class Framer final : public httplib::Server {
 };
 
 /// cpp-httplib's constructor sets SIGPIPE to be ignored, process-wide. This puts back what was there.
-class SigpipeKeeper {
+class SigpipeRestorer {
  public:
-  SigpipeKeeper() noexcept { ::sigaction(SIGPIPE, nullptr, &before_); }
-  SigpipeKeeper(const SigpipeKeeper&) = delete;
-  SigpipeKeeper& operator=(const SigpipeKeeper&) = delete;
-  ~SigpipeKeeper() { ::sigaction(SIGPIPE, &before_, nullptr); }
+  SigpipeRestorer() noexcept { ::sigaction(SIGPIPE, nullptr, &before_); }
+  SigpipeRestorer(const SigpipeRestorer&) = delete;
+  SigpipeRestorer& operator=(const SigpipeRestorer&) = delete;
+  ~SigpipeRestorer() { ::sigaction(SIGPIPE, &before_, nullptr); }
 
  private:
   struct sigaction before_ {};
@@ -105,7 +105,7 @@ class SigpipeKeeper {
 
 Framer& the_framer() {
   static Framer* const framer = [] {
-    const SigpipeKeeper keeper;
+    const SigpipeRestorer keeper;
     return new Framer;
   }();
   return *framer;

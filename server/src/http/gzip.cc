@@ -18,13 +18,13 @@ bool accepts_gzip(std::string_view accept_encoding) noexcept {
     const std::string_view coding = ascii::trimmed(ascii::take_until(entry, ';'));
     ascii::take_until(entry, '=');
     const bool wanted = ascii::number<double>(ascii::trimmed(entry)).value_or(1) > 0;
-    if (ascii::same_ignoring_case(coding, "gzip")) return wanted;
+    if (ascii::equals_ignore_case(coding, "gzip")) return wanted;
     if (coding == "*") by_wildcard = wanted;
   }
   return by_wildcard;
 }
 
-std::string gzipped(std::string_view data) {
+std::string gzip_compress(std::string_view data) {
   constexpr int window_with_gzip_header = MAX_WBITS + 16;
   constexpr int memory_level = 8;
   constexpr std::size_t max_piece = std::size_t{1} << 20U;  // zlib's sizes have 32 bits.

@@ -9,6 +9,6 @@ namespace observatory::server_detail {
 bool accepts_gzip(std::string_view accept_encoding) noexcept;
 
 /// Throws std::bad_alloc.
-std::string gzipped(std::string_view data);
+std::string gzip_compress(std::string_view data);
 
 }  // namespace observatory::server_detail

@@ -6,9 +6,9 @@
 namespace observatory::server_detail {
 
 /// Why a request is not served. It is the only exception whose text reaches a client.
-class Refusal : public std::runtime_error {
+class HttpError : public std::runtime_error {
  public:
-  Refusal(int status, const std::string& reason) : std::runtime_error(reason), status_(status) {}
+  HttpError(int status, const std::string& reason) : std::runtime_error(reason), status_(status) {}
   [[nodiscard]] int status() const noexcept { return status_; }
 
  private:

@@ -12,21 +12,21 @@ namespace http_limits {
 
 inline constexpr std::size_t head_bytes = std::size_t{16} << 10U;
 inline constexpr std::size_t connections = 256;
-/// Past `connections`, this many more stay open just long enough for their 503 to arrive.
-inline constexpr std::size_t turned_away = 16;
+/// Timeline `connections`, this many more stay open just long enough for their 503 to arrive.
+inline constexpr std::size_t rejected = 16;
 inline constexpr std::size_t windows = 16;
 inline constexpr std::size_t buffered_bytes = std::size_t{32} << 20U;
-/// A reply of this size is sent whatever is buffered: `connections` bounds those.
+/// A reply up to this size is exempt from `buffered_bytes`: `connections` bounds their sum.
 inline constexpr std::size_t small_reply_bytes = std::size_t{64} << 10U;
 inline constexpr int kernel_send_bytes = 128 << 10;
 
-inline constexpr std::chrono::seconds head_time{5};
-inline constexpr std::chrono::seconds idle_time{65};
-inline constexpr std::chrono::seconds step_time{10};
-inline constexpr std::chrono::seconds unread_time{10};
+inline constexpr std::chrono::seconds head_timeout{5};
+inline constexpr std::chrono::seconds idle_timeout{65};
+inline constexpr std::chrono::seconds step_timeout{10};
+inline constexpr std::chrono::seconds write_timeout{10};
 /// A reply that has not moved for this long gives up its memory when another needs it.
-inline constexpr std::chrono::seconds stalled_time{1};
-inline constexpr std::chrono::seconds linger_time{1};
+inline constexpr std::chrono::seconds stall_timeout{1};
+inline constexpr std::chrono::seconds linger_timeout{1};
 
 }  // namespace http_limits
 }  // namespace observatory::server_detail

@@ -28,7 +28,7 @@ class RequestGuard {
   [[nodiscard]] bool is_head() const noexcept { return at_.head.request.method == "HEAD"; }
   void append(std::string_view bytes) { buffer_ += bytes; }
 
-  /// The next request, once its head is whole. Throws a Refusal as soon as one is due; the guard is then spent.
+  /// The next request, once its head is whole. Throws an HttpError as soon as one is due; the guard is then spent.
   std::optional<RequestHead> next();
 
  private:

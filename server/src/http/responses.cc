@@ -35,12 +35,12 @@ Response redirect_response(std::string_view location) {
   return response;
 }
 
-Response failure_response() noexcept {
+Response current_exception_response() noexcept {
   try {
     try {
       throw;
-    } catch (const Refusal& refusal) {
-      return error_response(refusal.status(), refusal.what());
+    } catch (const HttpError& error) {
+      return error_response(error.status(), error.what());
     } catch (const std::bad_alloc&) {
       return error_response(503, "The program is out of memory.");
     } catch (...) {

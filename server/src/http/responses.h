@@ -19,7 +19,7 @@ Response error_response(int status, std::string_view reason);
 /// `location` is relative, so it holds behind a path prefix.
 Response redirect_response(std::string_view location);
 
-/// For the exception being handled: a Refusal's own words, and nothing of any other's.
-Response failure_response() noexcept;
+/// Call it in a catch block. Only an HttpError's message reaches the client.
+Response current_exception_response() noexcept;
 
 }  // namespace observatory::server_detail

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t max_parameters = 32;
 
 /// `plus` is what a `+` stands for: a space in a query, itself in a path.
-std::optional<std::string> percent_decoded(std::string_view text, char plus) {
+std::optional<std::string> percent_decode(std::string_view text, char plus) {
   std::string decoded;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] != '%') {
@@ -29,26 +29,26 @@ std::optional<std::string> percent_decoded(std::string_view text, char plus) {
 }
 
 [[noreturn]] void refuse_escape(const std::string& place) {
-  throw Refusal(400, place + " has a % without two hex digits after it. Write a literal % as %25.");
+  throw HttpError(400, place + " has a % without two hex digits after it. Write a literal % as %25.");
 }
 
 }  // namespace
 
 Target parse_target(std::string_view text) {
-  auto path = percent_decoded(ascii::take_until(text, '?'), '+');
+  auto path = percent_decode(ascii::take_until(text, '?'), '+');
   if (!path) refuse_escape("The path");
   Target target{std::move(*path)};
   while (!text.empty()) {
     std::string_view rest = ascii::take_until(text, '&');
     if (rest.empty()) continue;
     const std::string_view raw_name = ascii::take_until(rest, '=');
-    const auto name = percent_decoded(raw_name, ' ');
-    auto value = percent_decoded(rest, ' ');
+    const auto name = percent_decode(raw_name, ' ');
+    auto value = percent_decode(rest, ' ');
     if (!name || !value) refuse_escape("Parameter " + ascii::quoted(raw_name));
     if (!target.query.emplace(*name, std::move(*value)).second) {
-      throw Refusal(400, "Parameter " + ascii::quoted(*name) + " is given twice.");
+      throw HttpError(400, "Parameter " + ascii::quoted(*name) + " is given twice.");
     }
-    if (target.query.size() > max_parameters) throw Refusal(400, "The query has too many parameters.");
+    if (target.query.size() > max_parameters) throw HttpError(400, "The query has too many parameters.");
   }
   return target;
 }

@@ -14,7 +14,7 @@ struct Target {
   Query query{};
 };
 
-/// Throws a Refusal for a broken escape, a repeated parameter or too many of them.
+/// Throws an HttpError for a broken escape, a repeated parameter or too many of them.
 Target parse_target(std::string_view text);
 
 }  // namespace observatory::server_detail

@@ -21,14 +21,14 @@ namespace {
 
 constexpr std::chrono::milliseconds progress_check_interval{250};
 
-bool failed_only_for_now() noexcept { return errno == EAGAIN || errno == EINTR; }
+bool is_transient_error() noexcept { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
 Connection::Connection(Descriptor socket, Instant now) noexcept : socket_(std::move(socket)), since_(now) {
   const int on = 1;
   ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  // Left alone, the kernel would hold megabytes for each client that does not read.
+  // By default the kernel would hold megabytes for each client that does not read.
   ::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDBUF, &http_limits::kernel_send_bytes, sizeof(int));
 }
 
@@ -40,22 +40,22 @@ short Connection::wanted_events() const noexcept {
 Instant Connection::deadline() const noexcept {
   switch (state_) {
     case State::reading:
-      return since_ + http_limits::head_time;
+      return since_ + http_limits::head_timeout;
     case State::answering:
       return Instant::max();
     case State::writing:
       return checked_ + progress_check_interval;
     case State::idle:
-      return since_ + http_limits::idle_time;
+      return since_ + http_limits::idle_timeout;
     case State::lingering:
-      return since_ + http_limits::linger_time;
+      return since_ + http_limits::linger_timeout;
     default:
       return since_;
   }
 }
 
 std::optional<Request> Connection::advance(int events, Instant now) {
-  if ((events & POLLNVAL) != 0) socket_.disown();
+  if ((events & POLLNVAL) != 0) socket_.release();
   const bool pipelined = state_ == State::pipelined;
   if (pipelined) {
     enter(State::reading, now);
@@ -84,7 +84,7 @@ void Connection::receive(Instant now) {
   std::array<char, http_limits::head_bytes> bytes;
   const bool keep = state_ != State::lingering;
   const ssize_t count = ::recv(socket_.get(), bytes.data(), keep ? guard_.room() : bytes.size(), 0);
-  if (count == 0 || (count < 0 && !failed_only_for_now())) {
+  if (count == 0 || (count < 0 && !is_transient_error())) {
     close();
   } else if (count > 0 && keep) {
     if (state_ == State::idle) enter(State::reading, now);
@@ -100,8 +100,8 @@ std::optional<Request> Connection::next_request(Instant now) {
     keep_alive_ = head->keep_alive;
     enter(State::answering, now);
     return std::move(head->request);
-  } catch (const Refusal&) {
-    reply(failure_response(), now);
+  } catch (const HttpError&) {
+    reply(current_exception_response(), now);
     return std::nullopt;
   }
 }
@@ -124,7 +124,7 @@ void Connection::send(Instant now) noexcept {
   message.msg_iovlen = rest.size();
   const ssize_t count = ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
   if (count < 0) {
-    if (!failed_only_for_now()) close();
+    if (!is_transient_error()) close();
     return;
   }
   since_ = checked_ = now;
@@ -146,7 +146,7 @@ void Connection::check_progress(Instant now) noexcept {
   ::ioctl(socket_.get(), SIOCOUTQ, &kernel_bytes_);
   checked_ = now;
   if (kernel_bytes_ != before) since_ = now;
-  if (now - since_ >= http_limits::unread_time) close();
+  if (now - since_ >= http_limits::write_timeout) close();
 }
 
 void Connection::drop_reply() noexcept {

@@ -9,16 +9,16 @@
 
 namespace observatory::server_detail {
 
-/// Somewhere to listen. It is resolved first, so that it can be judged before any port is open.
+/// An address to listen on. It is resolved first, so that access can be checked before any port is open.
 class Endpoint {
  public:
   /// A name that has both kinds of address gets its IPv4 one. Throws std::runtime_error, worded for the user.
   Endpoint(const std::string& host, int port);
 
-  /// With the host as a number.
+  /// The host is numeric.
   [[nodiscard]] Address address() const;
 
-  /// Opens the port, and notes which one that is. Throws std::runtime_error, worded for the user.
+  /// Opens the port, and updates address() with its number. Throws std::runtime_error, worded for the user.
   Descriptor listen();
 
  private:

@@ -26,12 +26,12 @@ int above_standard_streams(int number) noexcept {
 }  // namespace
 
 template <class Open>
-Descriptor Descriptor::opened_by(Open open) {
+Descriptor Descriptor::open_with(Open open) {
   auto entry = std::make_unique<Entry>();
   Descriptor opened;
   int error = 0;
   {
-    const NoFork no_fork;
+    const ForkLock fork_lock;
     entry->number = above_standard_streams(open());
     error = errno;
     if (entry->number >= 0) {
@@ -46,15 +46,15 @@ Descriptor Descriptor::opened_by(Open open) {
 }
 
 Descriptor Descriptor::stream_socket(int family) {
-  return opened_by([&] { return ::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0); });
+  return open_with([&] { return ::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0); });
 }
 
 Descriptor Descriptor::accepted_from(const Descriptor& listener) {
-  return opened_by([&] { return ::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK); });
+  return open_with([&] { return ::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK); });
 }
 
 Descriptor Descriptor::event() {
-  return opened_by([] { return ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); });
+  return open_with([] { return ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); });
 }
 
 void Descriptor::close_all_in_child() noexcept {
@@ -63,14 +63,14 @@ void Descriptor::close_all_in_child() noexcept {
   }
 }
 
-void Descriptor::disown() noexcept {
-  const NoFork no_fork;
+void Descriptor::release() noexcept {
+  const ForkLock fork_lock;
   if (entry_) entry_->number = -1;
 }
 
 void Descriptor::Closer::operator()(Entry* entry) const noexcept {
   const std::unique_ptr<Entry> freed_after_unlocking(entry);
-  const NoFork no_fork;
+  const ForkLock fork_lock;
   (entry->previous != nullptr ? entry->previous->next : first_) = entry->next;
   if (entry->next != nullptr) entry->next->previous = entry->previous;
   if (entry->number >= 0) ::close(entry->number);

@@ -7,7 +7,7 @@ namespace observatory::server_detail {
 
 /// Owns a non-blocking file descriptor that neither a child of fork() nor a program run by exec() keeps. A child
 /// that kept one would hold the port, or a client's connection, for as long as it lived.
-/// Threads: one at a time, but any may call get(), also during disown().
+/// Threads: one at a time, but any may call get(), also during release().
 class Descriptor {
  public:
   /// Each of these gives an empty descriptor, with errno set, if the system call fails.
@@ -15,15 +15,15 @@ class Descriptor {
   static Descriptor accepted_from(const Descriptor& listener);
   static Descriptor event();
 
-  /// For the fork handler alone.
+  /// Only the fork handler may call this.
   static void close_all_in_child() noexcept;
 
   explicit operator bool() const noexcept { return entry_ != nullptr; }
   /// Negative when empty, which poll() skips.
   [[nodiscard]] int get() const noexcept { return entry_ ? entry_->number.load() : -1; }
   void close() noexcept { entry_.reset(); }
-  /// Lets go of a number that the host has closed, and may by now be using again.
-  void disown() noexcept;
+  /// Gives up the number without closing it: the host has closed it, and may have reused it.
+  void release() noexcept;
 
  private:
   struct Entry {
@@ -36,9 +36,9 @@ class Descriptor {
   };
 
   template <class Open>
-  static Descriptor opened_by(Open open);
+  static Descriptor open_with(Open open);
 
-  static inline Entry* first_ = nullptr;  ///< Of all that are open. Guarded by NoFork.
+  static inline Entry* first_ = nullptr;  ///< Heads the list of open descriptors. Guarded by ForkLock.
   std::unique_ptr<Entry, Closer> entry_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 
 static_assert(std::is_trivially_destructible_v<std::mutex>, "fork_mutex is used during exit()");
 constinit std::mutex fork_mutex;
-constinit std::atomic<std::uint64_t> forks_so_far{0};
+constinit std::atomic<std::uint64_t> fork_generation{0};
 constinit sigset_t mask_before_fork{};  // Guarded by fork_mutex.
 
 void begin_fork() noexcept {
@@ -34,7 +34,7 @@ void end_fork() noexcept {
 }
 
 void enter_child() noexcept {
-  ++forks_so_far;
+  ++fork_generation;
   Descriptor::close_all_in_child();
   end_fork();
 }
@@ -44,10 +44,10 @@ void enter_child() noexcept {
 
 }  // namespace
 
-NoFork::NoFork() noexcept : lock_(fork_mutex) {}
+ForkLock::ForkLock() noexcept : lock_(fork_mutex) {}
 
-Birthplace::Birthplace() noexcept : pid_(::getpid()), forks_(forks_so_far) {}
+ProcessId::ProcessId() noexcept : pid_(::getpid()), forks_(fork_generation) {}
 
-bool Birthplace::is_here() const noexcept { return forks_ == forks_so_far && pid_ == ::getpid(); }
+bool ProcessId::is_current() const noexcept { return forks_ == fork_generation && pid_ == ::getpid(); }
 
 }  // namespace observatory::server_detail

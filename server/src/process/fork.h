@@ -1,4 +1,4 @@
-// What keeps a child of fork() apart from its parent's servers.
+// Keeps a child of fork() from using its parent's servers.
 #pragma once
 
 #include <sys/types.h>
@@ -10,26 +10,26 @@
 
 namespace observatory::server_detail {
 
-/// No fork() happens while one lives. Never allocate or block under it.
-class NoFork {
+/// Holds the mutex that fork() takes, so no fork() happens while it lives. Never allocate or block under it.
+class ForkLock {
  public:
-  NoFork() noexcept;
+  ForkLock() noexcept;
 
  private:
   detail::SignalBlocker signal_blocker_;
   std::lock_guard<std::mutex> lock_;
 };
 
-/// Remembers the process that made it. Threads: any.
-class Birthplace {
+/// Identifies the process that constructed it. Threads: any.
+class ProcessId {
  public:
-  Birthplace() noexcept;
+  ProcessId() noexcept;
   /// False in a child, where the parent's threads are gone and their locks may be held for ever.
-  [[nodiscard]] bool is_here() const noexcept;
+  [[nodiscard]] bool is_current() const noexcept;
 
  private:
-  pid_t pid_;            ///< Tells a child that was made without the fork handlers.
-  std::uint64_t forks_;  ///< Tells a descendant that was given the same pid.
+  pid_t pid_;            ///< Detects a child that was made without the fork handlers.
+  std::uint64_t forks_;  ///< Detects a descendant that reuses the pid.
 };
 
 }  // namespace observatory::server_detail

@@ -6,9 +6,9 @@
 
 namespace observatory::server_detail {
 
-/// Where memory runs out, the core gives a snapshot with nothing in it, not even a clock. Served, that would read
-/// as a program that did nothing, so this throws std::bad_alloc for it.
-inline Snapshot whole(Snapshot snapshot) {
+/// When memory runs out, the core returns an empty snapshot with no clock. That would be served as an idle program,
+/// so this throws std::bad_alloc instead.
+inline Snapshot throw_if_failed(Snapshot snapshot) {
   if (snapshot.clock.empty()) throw std::bad_alloc();
   return snapshot;
 }

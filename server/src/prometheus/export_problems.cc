@@ -47,7 +47,7 @@ void ExportProblems::host_collect_failed(std::size_t index) {
                         "] threw, so its metrics are left out. Catch the exception in it."});
 }
 
-std::string described(std::string_view what, std::string_view name) {
+std::string describe(std::string_view what, std::string_view name) {
   return std::string(what).append(" \"").append(name).append("\"");
 }
 

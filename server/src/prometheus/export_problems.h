@@ -8,7 +8,7 @@
 
 namespace observatory::server_detail {
 
-/// What an export had to rename or leave out: one entry for each kind, naming the first culprit and counting all.
+/// What an export had to rename or leave out: one entry for each kind, naming the first case and counting all.
 /// Threads: one.
 class ExportProblems {
  public:
@@ -29,6 +29,6 @@ class ExportProblems {
 };
 
 /// `what "name"`, fit for a problem's message whatever bytes the name has.
-std::string described(std::string_view what, std::string_view name);
+std::string describe(std::string_view what, std::string_view name);
 
 }  // namespace observatory::server_detail

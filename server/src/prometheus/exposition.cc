@@ -15,7 +15,7 @@ namespace observatory::server_detail {
 
 std::string scrape(const PrometheusOptions& options) {
   const ScrapeTimer timer;
-  const Snapshot now = whole(snapshot({.since_start = true, .slowest = false}));
+  const Snapshot now = throw_if_failed(snapshot({.since_start = true, .slowest = false}));
   TextFormat text(expected_body_bytes(now, options));
   map_to_families(now, options, [&text](const auto& batch, bool first) { text.add(batch, first); });
   return std::move(text).finish();

@@ -16,7 +16,7 @@ namespace {
 
 /// From prometheus-cpp 1.1 there are Info families, which the text format has as gauges named `_info`.
 template <class Family>
-void turn_info_into_gauge(Family& family) {
+void convert_info_to_gauge(Family& family) {
   using Type = decltype(family.type);
   if constexpr (requires { Type::Info; }) {
     if (family.type != Type::Info) return;
@@ -37,7 +37,8 @@ std::vector<::prometheus::MetricFamily> collect_from_host(const PrometheusOption
   }
 }
 
-void settle_host_series(::prometheus::MetricFamily& family, const ExportedLabels& constants, ExportProblems& problems) {
+void normalize_host_series(::prometheus::MetricFamily& family, const ExportedLabels& constants,
+                           ExportProblems& problems) {
   LabelOwner owner{family.name, {}, true};
   if (family.type == ::prometheus::MetricType::Histogram) owner.reserved = "le";
   if (family.type == ::prometheus::MetricType::Summary) owner.reserved = "quantile";
@@ -49,7 +50,7 @@ void settle_host_series(::prometheus::MetricFamily& family, const ExportedLabels
     std::erase_if(series.label, [&](const auto& label) {
       return std::find(constants.begin(), constants.end(), label) != constants.end();
     });
-    settle_label_names(series.label, constants, owner, problems);
+    resolve_label_names(series.label, constants, owner, problems);
     for (auto& label : series.label) detail::repair_utf8(label.value);
     if (seen.insert(series_identity(series.label)).second) {
       kept.push_back(std::move(series));
@@ -68,7 +69,7 @@ std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& o
   std::map<std::pair<std::string, ::prometheus::MetricType>, std::size_t> places;
   for (std::size_t i = 0; i < options.collectables.size(); ++i) {
     for (::prometheus::MetricFamily& family : collect_from_host(options, i, problems)) {
-      turn_info_into_gauge(family);
+      convert_info_to_gauge(family);
       const auto [place, added] = places.try_emplace({family.name, family.type}, families.size());
       if (added) {
         families.push_back(std::move(family));
@@ -80,7 +81,7 @@ std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& o
   for (::prometheus::MetricFamily& family : families) {
     detail::repair_utf8(family.name);
     detail::repair_utf8(family.help);
-    settle_host_series(family, constants, problems);
+    normalize_host_series(family, constants, problems);
   }
   return families;
 }

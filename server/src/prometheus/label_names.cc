@@ -15,9 +15,9 @@ bool has_label_named(std::span<const ExportedLabels::value_type> labels, std::st
   return std::any_of(labels.begin(), labels.end(), [&](const auto& label) { return label.name == name; });
 }
 
-/// Says whether it had to change `name`.
+/// Returns whether it changed `name`.
 template <class Taken>
-bool step_aside(std::string& name, Taken taken) {
+bool prefix_until_unique(std::string& name, Taken taken) {
   const std::size_t size = name.size();
   while (taken(name)) name.insert(0, "exported_");
   return name.size() != size;
@@ -32,23 +32,23 @@ ExportedLabels constant_labels(const PrometheusOptions& options, ExportProblems&
     return std::find(reserved.begin(), reserved.end(), name) != reserved.end() || has_label_named(labels, name);
   };
   for (const Label& label : options.labels) {
-    std::string name = legal_label_name(label.name);
-    if (step_aside(name, taken)) problems.label_renamed("PrometheusOptions::labels", label.name, name, false);
+    std::string name = sanitize_label_name(label.name);
+    if (prefix_until_unique(name, taken)) problems.label_renamed("PrometheusOptions::labels", label.name, name, false);
     labels.push_back({std::move(name), label.value});
     detail::repair_utf8(labels.back().value);
   }
   return labels;
 }
 
-void settle_label_names(ExportedLabels& labels, const ExportedLabels& constants, const LabelOwner& owner,
-                        ExportProblems& problems) {
+void resolve_label_names(ExportedLabels& labels, const ExportedLabels& constants, const LabelOwner& owner,
+                         ExportProblems& problems) {
   for (std::size_t i = 0; i < labels.size(); ++i) {
     const auto taken = [&](std::string_view name) {
       return name == owner.reserved || has_label_named(constants, name) || has_label_named({labels.data(), i}, name);
     };
-    std::string name = legal_label_name(labels[i].name);
-    if (step_aside(name, taken)) {
-      problems.label_renamed(described(owner.host ? "the host's metric" : "metric", owner.metric), labels[i].name, name,
+    std::string name = sanitize_label_name(labels[i].name);
+    if (prefix_until_unique(name, taken)) {
+      problems.label_renamed(describe(owner.host ? "the host's metric" : "metric", owner.metric), labels[i].name, name,
                              owner.host);
     }
     labels[i].name = std::move(name);

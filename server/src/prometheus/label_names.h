@@ -13,7 +13,7 @@ namespace observatory::server_detail {
 
 using ExportedLabels = std::vector<::prometheus::ClientMetric::Label>;
 
-/// The labels that every series gets. They give way to those that the library's own series are queried by.
+/// The labels that every series gets. One is renamed if it clashes with a label of the library's own series.
 ExportedLabels constant_labels(const PrometheusOptions& options, ExportProblems& problems);
 
 struct LabelOwner {
@@ -23,7 +23,7 @@ struct LabelOwner {
 };
 
 /// Makes the names legal. One that is reserved, constant or repeated gets `exported_` before it, as in Prometheus.
-void settle_label_names(ExportedLabels& labels, const ExportedLabels& constants, const LabelOwner& owner,
-                        ExportProblems& problems);
+void resolve_label_names(ExportedLabels& labels, const ExportedLabels& constants, const LabelOwner& owner,
+                         ExportProblems& problems);
 
 }  // namespace observatory::server_detail

@@ -54,7 +54,7 @@ void start_family(Batches& out, LibraryFamily family, bool estimated) {
   }
   // A constant label such as `version` is no mistake, and only the build's labels can meet one.
   ExportProblems ignored;
-  settle_label_names(labels, out.constants(), {}, ignored);
+  resolve_label_names(labels, out.constants(), {}, ignored);
   out.start(std::string(library_prefix).append(definition.name),
             std::string(definition.help).append(estimated ? " Estimated by sampling." : ""), definition.type, labels);
 }

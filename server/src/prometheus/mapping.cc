@@ -21,8 +21,8 @@ namespace {
   return type == MetricType::gauge ? ::prometheus::MetricType::Gauge : ::prometheus::MetricType::Histogram;
 }
 
-/// Gives out names. The host's metrics must ask before the program's: its dashboards are older, and they would
-/// otherwise lose a metric whenever the program first records one of that name.
+/// Assigns exported names. The host's metrics must claim theirs before the program's: its dashboards are older, and
+/// they would otherwise lose a metric whenever the program first records one of that name.
 class FamilyNamer {
  public:
   struct Names {
@@ -34,7 +34,7 @@ class FamilyNamer {
       : claims_(expected), prefix_(prefix), constants_(constants), problems_(problems) {}
 
   std::optional<std::string> name(const ::prometheus::MetricFamily& family) {
-    std::string legal = legal_host_name(family.name);
+    std::string legal = sanitize_metric_name(family.name);
     if (!claims_.claim(legal, family.type, {&family.name, Claimant::Source::host}, problems_)) return std::nullopt;
     return legal;
   }
@@ -44,8 +44,8 @@ class FamilyNamer {
     if (!claims_.claim(names.family, family_type(metric.type), {&metric.name}, problems_)) return std::nullopt;
     if (metric.series.empty()) return names;
     for (const Label& label : metric.series.front().labels) names.labels.push_back({label.name, {}});
-    settle_label_names(names.labels, constants_, {metric.name, metric.type == MetricType::histogram ? "le" : ""},
-                       problems_);
+    resolve_label_names(names.labels, constants_, {metric.name, metric.type == MetricType::histogram ? "le" : ""},
+                        problems_);
     return names;
   }
 

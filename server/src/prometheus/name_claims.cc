@@ -17,8 +17,8 @@ std::span<const std::string_view> sample_suffixes(::prometheus::MetricType type)
   return {suffixes.data(), type == ::prometheus::MetricType::Summary ? 2U : 0U};
 }
 
-std::string described_claimant(Claimant claimant) {
-  return described(claimant.source == Claimant::Source::host ? "the host's metric" : "metric", *claimant.name);
+std::string describe_claimant(Claimant claimant) {
+  return describe(claimant.source == Claimant::Source::host ? "the host's metric" : "metric", *claimant.name);
 }
 
 }  // namespace
@@ -52,13 +52,13 @@ std::size_t NameClaims::slot_of(std::string_view name) const noexcept {
 bool NameClaims::is_free_for(std::string_view name, Claimant claimant, ExportProblems& problems) const {
   const bool host = claimant.source == Claimant::Source::host;
   if (is_library_name(name)) {
-    problems.name_collision(described_claimant(claimant), "Observatory itself", name, host);
+    problems.name_collision(describe_claimant(claimant), "Observatory itself", name, host);
     return false;
   }
   const std::uint32_t found = slots_[slot_of(name)];
   if (found == 0) return true;
   const Claim& held = claims_[found - 1];
-  problems.name_collision(described_claimant(claimant), described_claimant({held.holder, held.source}), name,
+  problems.name_collision(describe_claimant(claimant), describe_claimant({held.holder, held.source}), name,
                           host || held.source == Claimant::Source::host);
   return false;
 }

@@ -12,7 +12,7 @@
 
 namespace observatory::server_detail {
 
-/// Who asks for a name. `name` is the metric's as its author wrote it, and must outlive the claims.
+/// The metric that requests a name. `name` is the metric's as its author wrote it, and must outlive the claims.
 struct Claimant {
   enum class Source : std::uint8_t { host, program };
 
@@ -26,7 +26,7 @@ class NameClaims {
  public:
   explicit NameClaims(std::size_t expected_names);
 
-  /// Takes `name` and the `_count`, `_sum` and `_bucket` that its type adds, or none of them and notes a problem.
+  /// Takes `name` and the `_count`, `_sum` and `_bucket` that its type adds, or none of them and records a problem.
   bool claim(std::string_view name, ::prometheus::MetricType type, Claimant claimant, ExportProblems& problems);
 
   [[nodiscard]] bool is_taken(std::string_view name) const noexcept { return slots_[slot_of(name)] != 0; }

@@ -36,19 +36,19 @@ bool has_name_word(std::string_view name, std::string_view word) {
 
 }  // namespace
 
-std::string legal_name(std::string_view name) {
+std::string sanitize_name(std::string_view name) {
   std::string legal;
   append_legal(legal, name, false);
   return legal;
 }
 
-std::string legal_label_name(std::string_view name) {
-  std::string legal = legal_name(name);
+std::string sanitize_label_name(std::string_view name) {
+  std::string legal = sanitize_name(name);
   while (legal.starts_with("__")) legal.erase(0, 1);
   return legal;
 }
 
-std::string legal_host_name(std::string_view name) {
+std::string sanitize_metric_name(std::string_view name) {
   std::string legal;
   append_legal(legal, name, true);
   return legal;

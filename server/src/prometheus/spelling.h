@@ -9,13 +9,13 @@
 namespace observatory::server_detail {
 
 /// Letters, digits and `_`, not starting with a digit. Each other character becomes one `_`.
-std::string legal_name(std::string_view name);
+std::string sanitize_name(std::string_view name);
 
-/// As legal_name(), without the leading `__` that Prometheus keeps for itself.
-std::string legal_label_name(std::string_view name);
+/// As sanitize_name(), without the leading `__` that Prometheus keeps for itself.
+std::string sanitize_label_name(std::string_view name);
 
-/// As legal_name(), but colons stay: a host's metric keeps the name that it has elsewhere.
-std::string legal_host_name(std::string_view name);
+/// As sanitize_name(), but colons stay: a host's metric keeps the name that it has elsewhere.
+std::string sanitize_metric_name(std::string_view name);
 
 /// The name of a program's metric, with the prefix, its unit and, for a counter, `_total`.
 std::string exported_name(const Metric& metric, std::string_view prefix);

@@ -12,7 +12,7 @@ namespace observatory::server_detail {
 namespace {
 
 /// Empty if `text` is not base64.
-std::string base64_decoded(std::string_view text) {
+std::string decode_base64(std::string_view text) {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   while (text.ends_with('=')) text.remove_suffix(1);
   std::string decoded;
@@ -34,16 +34,16 @@ std::string offered_token(std::string_view authorization) {
   authorization = ascii::trimmed(authorization);
   const std::string_view scheme = ascii::take_until(authorization, ' ');
   const std::string_view credentials = ascii::trimmed(authorization);
-  if (ascii::same_ignoring_case(scheme, "Bearer")) return std::string(credentials);
-  if (!ascii::same_ignoring_case(scheme, "Basic")) return {};
-  const std::string user_and_password = base64_decoded(credentials);
+  if (ascii::equals_ignore_case(scheme, "Bearer")) return std::string(credentials);
+  if (!ascii::equals_ignore_case(scheme, "Basic")) return {};
+  const std::string user_and_password = decode_base64(credentials);
   std::string_view password = user_and_password;
   ascii::take_until(password, ':');
   return std::string(password);
 }
 
 /// Its time depends on the length of `offered` alone. The volatile keeps the compiler from leaving the loop early.
-bool same_in_constant_time(std::string_view offered, std::string_view token) noexcept {
+bool constant_time_equals(std::string_view offered, std::string_view token) noexcept {
   volatile std::size_t difference = offered.size() ^ token.size();
   for (std::size_t i = 0; i < offered.size(); ++i) {
     difference = difference | static_cast<unsigned char>(offered[i] ^ token[i % token.size()]);
@@ -56,14 +56,14 @@ bool is_known_host(const Access& access, std::string_view header) {
   if (!asked) return false;
   const auto is_asked = [&](const std::string& entry) {
     const auto listed = parse_address(entry);
-    return ascii::same_ignoring_case(listed ? listed->host : entry, asked->host);  // A bare IPv6 address won't parse.
+    return ascii::equals_ignore_case(listed ? listed->host : entry, asked->host);  // A bare IPv6 address won't parse.
   };
   return is_loopback(asked->host) || std::any_of(access.allowed_hosts.begin(), access.allowed_hosts.end(), is_asked);
 }
 
 }  // namespace
 
-std::string chosen_token(const ServerOptions& options) {
+std::string effective_token(const ServerOptions& options) {
   if (options.token) return *options.token;
   const char* token = secure_getenv("OBSERVATORY_TOKEN");
   return token == nullptr ? "" : token;
@@ -71,13 +71,13 @@ std::string chosen_token(const ServerOptions& options) {
 
 void check_access(const Access& access, const Request& request) {
   if (!access.token.empty()) {
-    if (same_in_constant_time(offered_token(request.authorization), access.token)) return;
-    throw Refusal(401, "This server wants its token, as a Bearer token or as the password with any user name.");
+    if (constant_time_equals(offered_token(request.authorization), access.token)) return;
+    throw HttpError(401, "This server wants its token, as a Bearer token or as the password with any user name.");
   }
   // A browser always sends Host, so a request without one is not DNS rebinding.
   if (access.any_host || request.host.empty() || is_known_host(access, request.host)) return;
-  throw Refusal(403, "Host " + ascii::quoted(request.host) +
-                         " is not served. Add it to ServerOptions::allowed_hosts, or set a token.");
+  throw HttpError(403, "Host " + ascii::quoted(request.host) +
+                           " is not served. Add it to ServerOptions::allowed_hosts, or set a token.");
 }
 
 }  // namespace observatory::server_detail

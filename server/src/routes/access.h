@@ -15,9 +15,9 @@ struct Access {
 };
 
 /// The token in force: the program's, else OBSERVATORY_TOKEN. Empty for none.
-std::string chosen_token(const ServerOptions& options);
+std::string effective_token(const ServerOptions& options);
 
-/// Throws a Refusal unless the request has the token or, where there is none, a Host that is not foreign.
+/// Throws an HttpError unless the request has the token or, where there is none, a Host that is not foreign.
 void check_access(const Access& access, const Request& request);
 
 }  // namespace observatory::server_detail

@@ -26,25 +26,25 @@ constexpr std::array<std::string_view, 6> text_parameters{"seconds",     "filter
                                                           "since_start", "format", "hidden"};
 
 [[noreturn]] void refuse_path(std::string_view path) {
-  throw Refusal(404, "Nothing is at " + ascii::quoted(path) +
-                         ". The routes are:\n"
-                         "  /stats        the live page\n"
-                         "  /stats.json   everything, as JSON\n"
-                         "  /stats.txt    a text report\n"
-                         "  /stats.pprof  the phase tree, for pprof\n"
-                         "  /metrics      for Prometheus");
+  throw HttpError(404, "Nothing is at " + ascii::quoted(path) +
+                           ". The routes are:\n"
+                           "  /stats        the live page\n"
+                           "  /stats.json   everything, as JSON\n"
+                           "  /stats.txt    a text report\n"
+                           "  /stats.pprof  the phase tree, for pprof\n"
+                           "  /metrics      for Prometheus");
 }
 
-/// Says why the history has no answer.
+/// Throws the error that explains why the history rejected a query.
 [[noreturn]] void refuse_history_query(std::string_view name, const Target& target) {
   for (const char* time : {"since", "before", "after"}) {
     const auto given = target.query.find(time);
     if (given == target.query.end() || ascii::number<std::uint64_t>(given->second)) continue;
-    throw Refusal(400, "Parameter " + ascii::quoted(time) + " must be a whole number of milliseconds.");
+    throw HttpError(400, "Parameter " + ascii::quoted(time) + " must be a whole number of milliseconds.");
   }
-  if (name == "trends") throw Refusal(400, R"(Parameter "ids" must be up to 256 hexadecimal ids, joined by "-".)");
+  if (name == "trends") throw HttpError(400, R"(Parameter "ids" must be up to 256 hexadecimal ids, joined by "-".)");
   if (name == "at" && !target.query.contains("before") && !target.query.contains("after")) {
-    throw Refusal(400, R"(Parameter "before" or "after" is needed.)");
+    throw HttpError(400, R"(Parameter "before" or "after" is needed.)");
   }
   refuse_path(target.path);
 }
@@ -58,15 +58,15 @@ std::string_view page_file_type(std::string_view file) noexcept {
 
 }  // namespace
 
-Exchange::Exchange(std::shared_ptr<const Site> site, const Request& request) noexcept
-    : site_(std::move(site)), gzip_(accepts_gzip(request.accept_encoding)) {
+Exchange::Exchange(std::shared_ptr<const RouteContext> context, const Request& request) noexcept
+    : context_(std::move(context)), gzip_(accepts_gzip(request.accept_encoding)) {
   try {
-    if (request.method != "GET" && request.method != "HEAD") throw Refusal(405, "Only GET and HEAD are served.");
-    check_access(site_->access, request);
+    if (request.method != "GET" && request.method != "HEAD") throw HttpError(405, "Only GET and HEAD are served.");
+    check_access(context_->access, request);
     target_ = parse_target(request.target);
     route();
   } catch (...) {
-    response_ = failure_response();
+    response_ = current_exception_response();
   }
 }
 
@@ -79,9 +79,9 @@ void Exchange::route() {
     const auto content = page_file(file);
     if (!content) refuse_path(path);
     answer(page_file_type(file), std::string(*content));
-  } else if (path.starts_with(internal_prefix) && !site_->history) {
+  } else if (path.starts_with(internal_prefix) && !context_->history) {
     // This is how the page asks whether there is one, and a 404 would be an error in the browser's console.
-    if (path != "/stats/internal/timeline") throw Refusal(404, "This server keeps no history.");
+    if (path != "/stats/internal/timeline") throw HttpError(404, "This server keeps no history.");
     answer(json_type, "");
   } else if (path.starts_with(internal_prefix)) {
     route_ = Route::history;
@@ -102,34 +102,35 @@ void Exchange::route() {
 void Exchange::step() noexcept {
   try {
     if (route_ == Route::metrics) {
-      answer("text/plain; version=0.0.4; charset=utf-8", scrape(site_->prometheus));
+      answer("text/plain; version=0.0.4; charset=utf-8", scrape(context_->prometheus));
     } else if (route_ == Route::history) {
       answer_from_history();
     } else if (window().count() == 0) {
-      answer_with_report(observe(false));
+      answer_with_report(take_snapshot(false));
     } else if (!earlier_) {
-      earlier_ = observe(true);
+      earlier_ = take_snapshot(true);
     } else {
-      answer_with_report(whole(observe(false) - *std::exchange(earlier_, std::nullopt)));
+      answer_with_report(throw_if_failed(take_snapshot(false) - *std::exchange(earlier_, std::nullopt)));
     }
   } catch (...) {
-    response_ = failure_response();
+    response_ = current_exception_response();
   }
 }
 
-Snapshot Exchange::observe(bool opens_window) const {
+Snapshot Exchange::take_snapshot(bool opens_window) const {
   const bool has_metrics = route_ != Route::pprof;
   // A difference takes gauges and the slowest runs from its later side.
-  Snapshot taken = whole(snapshot({.since_start = parameters_.since_start || window().count() != 0,
-                                   .thread = parameters_.thread,
-                                   .callbacks = has_metrics && !opens_window,
-                                   .slowest = route_ == Route::json && !opens_window}));
+  Snapshot taken = throw_if_failed(snapshot({.since_start = parameters_.since_start || window().count() != 0,
+                                             .thread = parameters_.thread,
+                                             .callbacks = has_metrics && !opens_window,
+                                             .slowest = route_ == Route::json && !opens_window}));
   if (parameters_.thread && taken.threads.empty()) {
-    throw Refusal(404, "Parameter \"thread\" names no live thread that has recorded anything. /stats.json lists them.");
+    throw HttpError(404,
+                    "Parameter \"thread\" names no live thread that has recorded anything. /stats.json lists them.");
   }
   if (has_metrics) {
-    if (!opens_window) add_export_problems(taken, site_->prometheus);
-    add_host_metrics(taken, site_->prometheus);
+    if (!opens_window) add_export_problems(taken, context_->prometheus);
+    add_host_metrics(taken, context_->prometheus);
   }
   return taken;
 }
@@ -138,7 +139,7 @@ void Exchange::answer_with_report(const Snapshot& shown) {
   if (route_ == Route::pprof) {
     answer("application/octet-stream", parameters_.filter.empty()
                                            ? pprof_profile(shown)
-                                           : pprof_profile(whole(filtered(shown, parameters_.filter))));
+                                           : pprof_profile(throw_if_failed(filtered(shown, parameters_.filter))));
     return;
   }
   const Format format = route_ == Route::json ? Format::json : parameters_.format;
@@ -151,13 +152,13 @@ void Exchange::answer_with_report(const Snapshot& shown) {
 
 void Exchange::answer_from_history() {
   const std::string_view name = std::string_view(target_.path).substr(internal_prefix.size());
-  auto body = site_->history->json(name, target_.query);
+  auto body = context_->history->json(name, target_.query);
   if (!body) refuse_history_query(name, target_);
   answer(json_type, std::move(*body));
 }
 
 void Exchange::answer(std::string_view content_type, std::string body) {
-  Response made = content_response(content_type, gzip_ ? gzipped(body) : std::move(body));
+  Response made = content_response(content_type, gzip_ ? gzip_compress(body) : std::move(body));
   made.headers.emplace_back("Vary", "Accept-Encoding");
   if (gzip_) made.headers.emplace_back("Content-Encoding", "gzip");
   response_ = std::move(made);

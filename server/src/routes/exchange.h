@@ -10,17 +10,17 @@
 #include <string>
 
 #include "http/target.h"
+#include "routes/context.h"
 #include "routes/parameters.h"
-#include "routes/site.h"
 
 namespace observatory::server_detail {
 
-/// One request on its way to a response. Unless it is answered at once, it takes one step(); with a window it takes
-/// two, that far apart. Threads: one at a time.
+/// One request and its response. Unless the constructor answers it, it needs one step(), or two that are window()
+/// apart. Threads: one at a time.
 class Exchange {
  public:
   /// Quick, and runs none of the host's code. It answers refusals, redirects and the page's files.
-  Exchange(std::shared_ptr<const Site> site, const Request& request) noexcept;
+  Exchange(std::shared_ptr<const RouteContext> context, const Request& request) noexcept;
 
   /// Takes a snapshot, which runs the host's callbacks and collectables.
   void step() noexcept;
@@ -36,9 +36,9 @@ class Exchange {
   void answer(std::string_view content_type, std::string body);
   void answer_from_history();
   void answer_with_report(const Snapshot& shown);
-  [[nodiscard]] Snapshot observe(bool opens_window) const;
+  [[nodiscard]] Snapshot take_snapshot(bool opens_window) const;
 
-  std::shared_ptr<const Site> site_;
+  std::shared_ptr<const RouteContext> context_;
   Target target_;
   Route route_ = Route::none;
   Parameters parameters_;

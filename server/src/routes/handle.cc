@@ -13,10 +13,11 @@ namespace observatory {
 Response handle(const Request& request, const ServerOptions& options) noexcept {
   const detail::CancellationGuard cancellation_guard;
   try {
-    const server_detail::Access access{server_detail::chosen_token(options), options.allow_anonymous,
+    const server_detail::Access access{server_detail::effective_token(options), options.allow_anonymous,
                                        options.allowed_hosts};
     server_detail::Exchange exchange(
-        std::make_shared<server_detail::Site>(server_detail::Site{nullptr, access, options.prometheus}), request);
+        std::make_shared<server_detail::RouteContext>(server_detail::RouteContext{nullptr, access, options.prometheus}),
+        request);
     if (!exchange.response()) exchange.step();
     if (!exchange.response()) {
       std::this_thread::sleep_for(exchange.window());
@@ -24,7 +25,7 @@ Response handle(const Request& request, const ServerOptions& options) noexcept {
     }
     return std::move(*exchange.response());
   } catch (...) {
-    return server_detail::failure_response();
+    return server_detail::current_exception_response();
   }
 }
 

@@ -12,14 +12,15 @@ constexpr double max_window_seconds = 300;
 constexpr std::size_t max_filter_bytes = 256;
 
 [[noreturn]] void refuse_value(std::string_view name, std::string_view value, const char* wanted) {
-  throw Refusal(400, "Parameter " + ascii::quoted(name) + " must be " + wanted + ", not " + ascii::quoted(value) + '.');
+  throw HttpError(400,
+                  "Parameter " + ascii::quoted(name) + " must be " + wanted + ", not " + ascii::quoted(value) + '.');
 }
 
 [[noreturn]] void refuse_name(std::string_view name, std::span<const std::string_view> accepted) {
   std::string names;
   for (const std::string_view known : accepted) names.append(names.empty() ? "" : ", ").append(known);
-  throw Refusal(400, "Parameter " + ascii::quoted(name) + " is unknown here. This route takes " +
-                         (names.empty() ? "none" : names) + '.');
+  throw HttpError(400, "Parameter " + ascii::quoted(name) + " is unknown here. This route takes " +
+                           (names.empty() ? "none" : names) + '.');
 }
 
 std::chrono::nanoseconds window_parameter(std::string_view value) {

@@ -23,7 +23,7 @@ struct Parameters {
   bool hidden = false;
 };
 
-/// Throws a Refusal that names the parameter, for a bad value or a name that is not among `accepted`.
+/// Throws an HttpError that names the parameter, for a bad value or a name that is not among `accepted`.
 Parameters parse_parameters(const Query& query, std::span<const std::string_view> accepted);
 
 }  // namespace observatory::server_detail

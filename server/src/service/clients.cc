@@ -9,42 +9,42 @@
 
 namespace observatory::server_detail {
 
-Clients::Clients(std::shared_ptr<const Site> site, Worker& scrapes, Worker& reports) noexcept
-    : site_(std::move(site)), scrapes_(scrapes), reports_(reports) {}
+Clients::Clients(std::shared_ptr<const RouteContext> context, Worker& scrapes, Worker& reports) noexcept
+    : context_(std::move(context)), scrapes_(scrapes), reports_(reports) {}
 
 void Clients::admit(Descriptor socket, Instant now) {
   clients_.push_back({Connection(std::move(socket), now)});
-  if (clients_.size() > http_limits::connections) turn_away_one(now);
+  if (clients_.size() > http_limits::connections) evict_one(now);
 }
 
-void Clients::turn_away_one(Instant now) {
-  const auto away =
-      static_cast<std::size_t>(std::count_if(clients_.begin(), clients_.end(), std::mem_fn(&Client::turned_away)));
-  if (clients_.size() - away <= http_limits::connections) return;
-  // Whoever loses least goes, the oldest first. The newcomer is reading too, so it goes if all others are at work.
+void Clients::evict_one(Instant now) {
+  const auto rejected =
+      static_cast<std::size_t>(std::count_if(clients_.begin(), clients_.end(), std::mem_fn(&Client::rejected)));
+  if (clients_.size() - rejected <= http_limits::connections) return;
+  // Evicts the connection with the least work to lose, oldest first: the new one, if all others are being answered.
   using State = Connection::State;
-  const auto loss = [](const Client& client) {
+  const auto eviction_order = [](const Client& client) {
     constexpr std::array order{State::idle, State::lingering, State::reading};
-    const auto* rank =
-        client.turned_away ? order.end() : std::find(order.begin(), order.end(), client.connection.state());
+    const auto* rank = client.rejected ? order.end() : std::find(order.begin(), order.end(), client.connection.state());
     return std::pair(rank - order.begin(), client.connection.since());
   };
-  const auto chosen = std::min_element(clients_.begin(), clients_.end(),
-                                       [&](const Client& a, const Client& b) { return loss(a) < loss(b); });
+  const auto chosen = std::min_element(clients_.begin(), clients_.end(), [&](const Client& a, const Client& b) {
+    return eviction_order(a) < eviction_order(b);
+  });
   if (chosen->connection.state() == State::reading) {
-    chosen->turned_away = true;
+    chosen->rejected = true;
     chosen->connection.reply(error_response(503, "Too many connections are open."), now);
   }
-  if (!chosen->turned_away || away >= http_limits::turned_away) clients_.erase(chosen);
+  if (!chosen->rejected || rejected >= http_limits::rejected) clients_.erase(chosen);
 }
 
 Instant Clients::watch(std::vector<pollfd>& entries) const {
   Instant earliest = Instant::max();
   for (const Client& client : clients_) {
-    // A client that hangs up gives its window back. Any other may have closed just its sending side.
+    // Hanging up cancels a ?seconds request. Other clients may half-close and still await their reply.
     const short events = client.has_window() ? short{POLLRDHUP} : client.connection.wanted_events();
     entries.push_back({client.connection.socket(), events, 0});
-    earliest = std::min(earliest, client.answer ? client.answer->deadline() : client.connection.deadline());
+    earliest = std::min(earliest, client.pending ? client.pending->deadline() : client.connection.deadline());
   }
   return earliest;
 }
@@ -66,15 +66,15 @@ void Clients::advance(Client& client, int events, Instant now) {
   if (const auto request = client.connection.advance(events, now)) {
     dispatch(client, *request, now);
   } else if (client.connection.state() != Connection::State::answering) {
-    client.answer.reset();
-  } else if (auto response = client.answer->advance(now)) {
-    client.answer.reset();
+    client.pending.reset();
+  } else if (auto response = client.pending->advance(now)) {
+    client.pending.reset();
     deliver(client, std::move(*response), now);
   }
 }
 
 void Clients::dispatch(Client& client, const Request& request, Instant now) {
-  const auto exchange = std::make_shared<Exchange>(site_, request);
+  const auto exchange = std::make_shared<Exchange>(context_, request);
   client.scraping = exchange->is_scrape();
   const auto windows = [this] {
     return static_cast<std::size_t>(std::count_if(clients_.begin(), clients_.end(), std::mem_fn(&Client::has_window)));
@@ -84,12 +84,12 @@ void Clients::dispatch(Client& client, const Request& request, Instant now) {
   } else if (exchange->window().count() != 0 && windows() >= http_limits::windows) {
     deliver(client, error_response(503, "Too many requests with ?seconds are waiting."), now);
   } else {
-    client.answer.emplace(exchange, client.scraping ? scrapes_ : reports_, now);
+    client.pending.emplace(exchange, client.scraping ? scrapes_ : reports_, now);
   }
 }
 
 void Clients::deliver(Client& client, Response response, Instant now) {
-  if (*site_->stopped) return client.connection.close();  // The reply may lack the host's collectables.
+  if (*context_->stopped) return client.connection.close();  // The reply may lack the host's collectables.
   if (client.connection.wants_body() && !make_room_for_reply(response.body.size(), client.scraping, now)) {
     response = error_response(503, "Too many large replies are waiting to be read.");
   }
@@ -107,8 +107,8 @@ bool Clients::make_room_for_reply(std::size_t bytes, bool for_scrape, Instant no
   for (Client& client : clients_) {
     Connection& connection = client.connection;
     if (fits()) break;
-    const bool gives_way = (for_scrape && !client.scraping) || now - connection.since() >= http_limits::stalled_time;
-    if (connection.buffered_bytes() == 0 || !gives_way) continue;
+    const bool evictable = (for_scrape && !client.scraping) || now - connection.since() >= http_limits::stall_timeout;
+    if (connection.buffered_bytes() == 0 || !evictable) continue;
     held -= connection.buffered_bytes();
     connection.close();
   }

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "net/connection.h"
-#include "routes/site.h"
-#include "service/pending_answer.h"
+#include "routes/context.h"
+#include "service/pending_response.h"
 #include "service/worker.h"
 
 namespace observatory::server_detail {
@@ -19,7 +19,7 @@ namespace observatory::server_detail {
 class Clients {
  public:
   /// Scrapes have a worker to themselves, so they never queue behind reports.
-  Clients(std::shared_ptr<const Site> site, Worker& scrapes, Worker& reports) noexcept;
+  Clients(std::shared_ptr<const RouteContext> context, Worker& scrapes, Worker& reports) noexcept;
 
   void admit(Descriptor socket, Instant now);
 
@@ -34,20 +34,20 @@ class Clients {
  private:
   struct Client {
     Connection connection;
-    std::optional<PendingAnswer> answer{};
-    bool scraping = false;     ///< Its latest request was for /metrics.
-    bool turned_away = false;  ///< It has had its 503, and no longer counts towards the cap.
+    std::optional<PendingResponse> pending{};
+    bool scraping = false;  ///< Its latest request was for /metrics.
+    bool rejected = false;  ///< It has had its 503, and no longer counts towards the cap.
 
-    [[nodiscard]] bool has_window() const noexcept { return answer && answer->has_window(); }
+    [[nodiscard]] bool has_window() const noexcept { return pending && pending->has_window(); }
   };
 
   void advance(Client& client, int events, Instant now);
   void dispatch(Client& client, const Request& request, Instant now);
   void deliver(Client& client, Response response, Instant now);
-  void turn_away_one(Instant now);
+  void evict_one(Instant now);
   bool make_room_for_reply(std::size_t bytes, bool for_scrape, Instant now) noexcept;
 
-  std::shared_ptr<const Site> site_;
+  std::shared_ptr<const RouteContext> context_;
   Worker& scrapes_;
   Worker& reports_;
   std::list<Client> clients_;

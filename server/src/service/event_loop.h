@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "process/descriptor.h"
-#include "routes/site.h"
+#include "routes/context.h"
 #include "service/clients.h"
 #include "service/history_feed.h"
 #include "service/worker.h"
@@ -20,14 +20,14 @@ namespace observatory::server_detail {
 class EventLoop {
  public:
   /// `serving` is true while the port is open. Throws std::system_error.
-  EventLoop(Descriptor listener, const std::shared_ptr<const Site>& site, std::atomic<bool>& serving);
+  EventLoop(Descriptor listener, const std::shared_ptr<const RouteContext>& context, std::atomic<bool>& serving);
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
   ~EventLoop();
 
  private:
   void run() noexcept;
-  void turn();
+  void poll_once();
   void accept_clients(Instant now);
   void wake() const noexcept;
 
@@ -39,7 +39,7 @@ class EventLoop {
   HistoryFeed history_;
   Clients clients_;
   std::vector<pollfd> entries_;
-  Instant accept_again_{};
+  Instant resume_accepting_{};
   std::thread thread_;
 };
 

@@ -10,8 +10,8 @@
 
 namespace observatory::server_detail {
 
-/// A host's collectable that is left alone once `stopped` is set. A job that outlasts stop() would otherwise go on to
-/// call it, when the host may have destroyed what it reads. Threads: any.
+/// A host's collectable that is no longer called once `stopped` is set. A job that outlasts stop() would otherwise go
+/// on to call it, when the host may have destroyed what it reads. Threads: any.
 class GatedCollectable final : public ::prometheus::Collectable {
  public:
   GatedCollectable(std::shared_ptr<const ::prometheus::Collectable> inner, const std::atomic<bool>& stopped) noexcept

@@ -4,16 +4,16 @@
 #include <optional>
 
 #include "http/limits.h"
-#include "routes/site.h"
+#include "routes/context.h"
 #include "service/worker.h"
 
 namespace observatory::server_detail {
 
-/// Adds a snapshot to the site's history once a second, on a worker of its own. Without a history it has no thread.
+/// Adds a snapshot to the context's history once a second, on a worker of its own. Without a history it has no thread.
 /// Threads: one at a time.
 class HistoryFeed {
  public:
-  explicit HistoryFeed(std::shared_ptr<const Site> site);
+  explicit HistoryFeed(std::shared_ptr<const RouteContext> context);
 
   /// Starts a step if one is due, and returns when the next will be.
   Instant advance(Instant now);
@@ -22,7 +22,7 @@ class HistoryFeed {
   void stop(Instant deadline) noexcept;
 
  private:
-  std::shared_ptr<const Site> site_;
+  std::shared_ptr<const RouteContext> context_;
   std::optional<Worker> worker_;
   std::shared_ptr<const Job> job_;
   Instant due_ = Instant::max();

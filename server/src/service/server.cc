@@ -30,7 +30,7 @@ Address address_from_environment() {
                            ". It must be host:port, such as 127.0.0.1:9464 or [::1]:9464.");
 }
 
-Address chosen_address(const ServerOptions& options) {
+Address effective_address(const ServerOptions& options) {
   Address address = options.host && options.port ? Address{} : address_from_environment();
   if (options.host) {
     const bool bare_ipv6 =
@@ -50,8 +50,8 @@ Address chosen_address(const ServerOptions& options) {
   return address;
 }
 
-Access chosen_access(const ServerOptions& options, const Address& asked, const Address& resolved) {
-  Access access{chosen_token(options), !is_loopback(resolved.host), options.allowed_hosts};
+Access effective_access(const ServerOptions& options, const Address& asked, const Address& resolved) {
+  Access access{effective_token(options), !is_loopback(resolved.host), options.allowed_hosts};
   access.allowed_hosts.push_back(asked.host);
   const std::string& token = access.token;
   if (ascii::trimmed(token) != token || std::any_of(token.begin(), token.end(), ascii::is_control)) {
@@ -73,8 +73,8 @@ std::string page_url(Address bound) {
   return "http://" + address_text(bound) + "/stats";
 }
 
-/// For the exception being handled.
-std::string start_failure() noexcept {
+/// Call it in a catch block.
+std::string current_exception_message() noexcept {
   try {
     try {
       throw;
@@ -82,7 +82,7 @@ std::string start_failure() noexcept {
       return error.what();
     }
   } catch (...) {
-    return "Out of memory.";  // Short enough to need none.
+    return "Out of memory.";  // Fits the small-string buffer, so it allocates nothing.
   }
 }
 
@@ -93,24 +93,24 @@ Server serve(const ServerOptions& options) noexcept {
   const detail::CancellationGuard cancellation_guard;
   Server server;
   try {
-    const server_detail::Address asked = server_detail::chosen_address(options);
+    const server_detail::Address asked = server_detail::effective_address(options);
     server_detail::Endpoint endpoint(asked.host, *asked.port);
-    const auto site = std::make_shared<server_detail::Site>();
-    site->access = server_detail::chosen_access(options, asked, endpoint.address());
-    site->stopped = std::make_shared<std::atomic<bool>>(false);
-    site->prometheus = options.prometheus;
-    for (auto& collectable : site->prometheus.collectables) {
-      collectable = std::make_shared<server_detail::GatedCollectable>(collectable, *site->stopped);
+    const auto context = std::make_shared<server_detail::RouteContext>();
+    context->access = server_detail::effective_access(options, asked, endpoint.address());
+    context->stopped = std::make_shared<std::atomic<bool>>(false);
+    context->prometheus = options.prometheus;
+    for (auto& collectable : context->prometheus.collectables) {
+      collectable = std::make_shared<server_detail::GatedCollectable>(collectable, *context->stopped);
     }
-    if (options.history_bytes != 0) site->history = std::make_shared<server_detail::History>(options.history_bytes);
+    if (options.history_bytes != 0) context->history = std::make_shared<server_detail::History>(options.history_bytes);
     server_detail::Descriptor listener = endpoint.listen();
     const server_detail::Address bound = endpoint.address();
     std::string url = server_detail::page_url(bound);
-    server.service_ = server_detail::Service::start(std::move(listener), site);
+    server.service_ = server_detail::Service::start(std::move(listener), context);
     server.url_ = std::move(url);
     server.port_ = bound.port.value_or(0);
   } catch (...) {
-    server.error_ = server_detail::start_failure();
+    server.error_ = server_detail::current_exception_message();
   }
   return server;
 }

@@ -17,46 +17,46 @@ namespace {
 constexpr std::chrono::seconds exit_grace{1};
 
 struct StartedService {
-  Birthplace birthplace;
+  ProcessId process;
   std::weak_ptr<Service> service;
-  std::weak_ptr<void> site;  ///< Expires once the last job has ended and the site is destroyed.
+  std::weak_ptr<void> context;  ///< Expires once the last job has ended and the context is destroyed.
 };
 using StartedServices = std::list<StartedService>;
 
-// Both are guarded by NoFork. The list is never destroyed, and is only spliced, which allocates nothing.
+// Both are guarded by ForkLock. The list is never destroyed, and is only spliced, which allocates nothing.
 constinit StartedServices* started_services = nullptr;
 constinit bool process_is_exiting = false;
 
 void stop_services_at_exit() noexcept {
   StartedServices stopping;
   {
-    const NoFork no_fork;
+    const ForkLock fork_lock;
     process_is_exiting = true;
     stopping.splice(stopping.end(), *started_services);
   }
-  stopping.remove_if([](const StartedService& entry) { return !entry.birthplace.is_here(); });
+  stopping.remove_if([](const StartedService& entry) { return !entry.process.is_current(); });
   for (const StartedService& entry : stopping) {
     if (const auto service = entry.service.lock()) service->stop();
   }
   const Instant deadline = std::chrono::steady_clock::now() + exit_grace;
   for (const StartedService& entry : stopping) {
-    while (!entry.site.expired() && std::chrono::steady_clock::now() < deadline) {
+    while (!entry.context.expired() && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
   }
 }
 
-void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr<const Site>& site) {
+void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr<const RouteContext>& context) {
   const bool can_frame = prepare_framing();
-  StartedServices added{{{}, service, site->stopped}};
+  StartedServices added{{{}, service, context->stopped}};
   StartedServices ended;
   auto spare = std::make_unique<StartedServices>();
   {
-    const NoFork no_fork;
+    const ForkLock fork_lock;
     if (can_frame && !process_is_exiting) {
       if (started_services == nullptr) started_services = spare.release();
       for (auto next = started_services->begin(); next != started_services->end();) {
-        if (const auto entry = next++; entry->site.expired()) ended.splice(ended.end(), *started_services, entry);
+        if (const auto entry = next++; entry->context.expired()) ended.splice(ended.end(), *started_services, entry);
       }
       started_services->splice(started_services->end(), added);
     }
@@ -68,28 +68,28 @@ void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr
 
 }  // namespace
 
-std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_ptr<const Site>& site) {
-  // A child leaves the memory alone: it holds threads that are not there, and state that they were changing.
+std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_ptr<const RouteContext>& context) {
+  // A child of fork() leaks the service: its threads do not exist there, and may have left its state half changed.
   std::shared_ptr<Service> service(new Service, [](Service* ended) {
     ended->stop();
-    if (ended->birthplace_.is_here()) delete ended;
+    if (ended->process_.is_current()) delete ended;
   });
   const detail::SignalBlocker signal_blocker;
   const std::lock_guard lock(service->mutex_);
-  stop_at_exit(service, site);
-  service->loop_ = std::make_unique<EventLoop>(std::move(listener), site, service->serving_);
-  service->site_ = site;
+  stop_at_exit(service, context);
+  service->loop_ = std::make_unique<EventLoop>(std::move(listener), context, service->serving_);
+  service->context_ = context;
   return service;
 }
 
 void Service::stop() noexcept {
-  if (!birthplace_.is_here()) return;
+  if (!process_.is_current()) return;
   const detail::CancellationGuard cancellation_guard;
   const detail::SignalBlocker signal_blocker;
-  std::shared_ptr<const Site> site;  // Outlives the lock: a collectable's destructor is the host's code.
+  std::shared_ptr<const RouteContext> context;  // Outlives the lock: a collectable's destructor is the host's code.
   const std::lock_guard lock(mutex_);
-  site.swap(site_);
-  if (site) *site->stopped = true;
+  context.swap(context_);
+  if (context) *context->stopped = true;
   loop_.reset();
 }
 

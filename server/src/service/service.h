@@ -6,28 +6,28 @@
 
 #include "process/descriptor.h"
 #include "process/fork.h"
-#include "routes/site.h"
+#include "routes/context.h"
 #include "service/event_loop.h"
 
 namespace observatory::server_detail {
 
-/// A server's life in its process: it ends at stop() or at exit(), and does not reach into a child of fork().
+/// Owns a running server. It stops at stop() or at exit(), and is inert in a child of fork().
 /// Threads: any.
 class Service {
  public:
   /// Throws std::runtime_error, worded for the user.
-  static std::shared_ptr<Service> start(Descriptor listener, const std::shared_ptr<const Site>& site);
+  static std::shared_ptr<Service> start(Descriptor listener, const std::shared_ptr<const RouteContext>& context);
 
-  [[nodiscard]] bool is_serving() const noexcept { return birthplace_.is_here() && serving_; }
+  [[nodiscard]] bool is_serving() const noexcept { return process_.is_current() && serving_; }
   void stop() noexcept;
 
  private:
   Service() = default;
 
-  Birthplace birthplace_;
+  ProcessId process_;
   std::atomic<bool> serving_{false};
   std::mutex mutex_;
-  std::shared_ptr<const Site> site_;
+  std::shared_ptr<const RouteContext> context_;
   std::unique_ptr<EventLoop> loop_;
 };
 

@@ -20,7 +20,7 @@ struct Worker::Queue {
 
 Worker::Worker(const char* name, std::function<void()> after_job) : queue_(std::make_shared<Queue>()) {
   queue_->after_job = std::move(after_job);
-  thread_ = start_server_thread(name, [queue = queue_] { work_through(*queue); });
+  thread_ = start_server_thread(name, [queue = queue_] { run_jobs(*queue); });
 }
 
 Worker::~Worker() { stop(Instant()); }
@@ -52,7 +52,7 @@ void Worker::stop(Instant deadline) noexcept {
   }
 }
 
-void Worker::work_through(Queue& queue) noexcept {
+void Worker::run_jobs(Queue& queue) noexcept {
   std::unique_lock lock(queue.mutex);
   while (true) {
     queue.changed.wait(lock, [&] { return queue.stopped || !queue.jobs.empty(); });

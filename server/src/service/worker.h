@@ -34,7 +34,7 @@ class Worker {
  private:
   struct Queue;
 
-  static void work_through(Queue& queue) noexcept;
+  static void run_jobs(Queue& queue) noexcept;
 
   std::shared_ptr<Queue> queue_;
   std::thread thread_;

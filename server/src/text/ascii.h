@@ -13,7 +13,7 @@ constexpr char lower(char c) noexcept { return c >= 'A' && c <= 'Z' ? static_cas
 
 constexpr bool is_control(char c) noexcept { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
 
-constexpr bool same_ignoring_case(std::string_view a, std::string_view b) noexcept {
+constexpr bool equals_ignore_case(std::string_view a, std::string_view b) noexcept {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](char x, char y) { return lower(x) == lower(y); });
 }
 
@@ -31,7 +31,7 @@ constexpr std::string_view take_until(std::string_view& text, char separator) no
   return taken;
 }
 
-/// Nothing unless all of `text` is one number that fits.
+/// Empty unless all of `text` is one number in range.
 template <class Number, class... Base>
 std::optional<Number> number(std::string_view text, Base... base) noexcept {
   Number value{};
@@ -41,7 +41,7 @@ std::optional<Number> number(std::string_view text, Base... base) noexcept {
   return value;
 }
 
-/// Outside text as a message may show it: short, printable and in quotes.
+/// Untrusted text for an error message: truncated, printable and in quotes.
 inline std::string quoted(std::string_view text) {
   constexpr std::size_t longest = 64;
   std::string shown = "\"";

@@ -13,9 +13,9 @@ namespace observatory::server_detail {
 
 /// Takes an Exchange through its steps on a worker. The wait of `?seconds` is a deadline, so it occupies no thread.
 /// Destroying it abandons the request. Threads: the I/O thread.
-class PendingAnswer {
+class PendingResponse {
  public:
-  PendingAnswer(std::shared_ptr<Exchange> exchange, Worker& worker, Instant now);
+  PendingResponse(std::shared_ptr<Exchange> exchange, Worker& worker, Instant now);
 
   /// The response, once there is one.
   std::optional<Response> advance(Instant now);
@@ -26,7 +26,7 @@ class PendingAnswer {
  private:
   void start_step(Instant now);
 
-  std::shared_ptr<Exchange> exchange_;  ///< The worker's alone while `job_` is under way.
+  std::shared_ptr<Exchange> exchange_;  ///< Only the worker uses it while `job_` runs.
   Worker& worker_;
   std::chrono::nanoseconds window_;
   std::shared_ptr<const Job> job_;  ///< Null between a window's two steps.

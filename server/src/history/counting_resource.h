@@ -7,7 +7,7 @@
 namespace observatory::server_detail::history {
 
 /// Threads: one at a time.
-class CountedMemory final : public std::pmr::memory_resource {
+class CountingResource final : public std::pmr::memory_resource {
  public:
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 

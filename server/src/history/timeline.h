@@ -1,10 +1,10 @@
-// The steps of the history, and what gives way when they outgrow the cap.
+// The steps of the history. Past the memory cap they are merged, and then the oldest are dropped.
 #pragma once
 
 #include <array>
 #include <list>
 
-#include "history/counted_memory.h"
+#include "history/counting_resource.h"
 #include "history/metric_cells.h"
 #include "history/phase_cells.h"
 
@@ -24,9 +24,9 @@ struct Step {
 constexpr std::uint64_t to_ms(std::uint64_t ns) { return ns / 1'000'000; }
 
 /// Threads: one at a time.
-class Past {
+class Timeline {
  public:
-  explicit Past(std::size_t max_bytes);
+  explicit Timeline(std::size_t max_bytes);
 
   void add(const Snapshot& snapshot);
 
@@ -43,9 +43,9 @@ class Past {
   [[nodiscard]] const std::pmr::list<Step>& steps() const { return steps_; }
   [[nodiscard]] std::uint64_t first_ms() const { return to_ms(steps_.empty() ? last_ns_ : steps_.front().from_ns); }
   [[nodiscard]] std::uint64_t last_ms() const { return to_ms(last_ns_); }
-  /// Add it to one of those for the time of day.
+  /// The Unix time at which first_ms() and last_ms() would be zero.
   [[nodiscard]] std::int64_t origin_unix_ms() const { return origin_unix_ms_; }
-  /// Whether the cap has cost steps that would still be kept.
+  /// Whether the cap has dropped steps from the last ten minutes.
   [[nodiscard]] bool shortened() const { return last_ms() < shortened_until_ms_; }
   [[nodiscard]] std::size_t bytes() const { return index_memory_.bytes() + step_memory_.bytes(); }
   [[nodiscard]] std::size_t max_bytes() const { return max_bytes_; }
@@ -61,13 +61,13 @@ class Past {
   void shorten();
 
   std::size_t max_bytes_;
-  CountedMemory index_memory_;
-  CountedMemory step_memory_;
+  CountingResource index_memory_;
+  CountingResource step_memory_;
   std::optional<PhaseCells> phases_;
   std::optional<MetricCells> metrics_;
   std::pmr::list<Step> steps_{&step_memory_};
   bool sampled_ = false;
-  bool too_many_paths_ = false;  ///< For good: paths are never forgotten.
+  bool too_many_paths_ = false;  ///< Permanent: paths are never forgotten.
   std::uint64_t last_ns_ = 0;
   std::int64_t origin_unix_ms_ = 0;
   std::uint64_t shortened_until_ms_ = 0;

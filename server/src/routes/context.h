@@ -10,9 +10,9 @@
 
 namespace observatory::server_detail {
 
-/// What the routes know besides the request. Threads: any; only `*stopped` changes.
-struct Site {
-  /// Set when the server stops. It is first so that it is destroyed last: its end marks the end of the whole site.
+/// The configuration and state that all of a server's requests share. Threads: any; only `*stopped` changes.
+struct RouteContext {
+  /// Set when the server stops. Declared first and so destroyed last: a weak_ptr to it expires after the rest is gone.
   std::shared_ptr<std::atomic<bool>> stopped{};
   Access access{};
   PrometheusOptions prometheus{};

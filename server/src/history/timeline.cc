@@ -1,4 +1,4 @@
-#include "history/past.h"
+#include "history/timeline.h"
 
 #include <algorithm>
 #include <new>
@@ -14,22 +14,22 @@ constexpr std::size_t fine_steps = 12;
 
 }  // namespace
 
-Past::Past(std::size_t max_bytes) : max_bytes_(max_bytes) { restart(); }
+Timeline::Timeline(std::size_t max_bytes) : max_bytes_(max_bytes) { restart(); }
 
-void Past::clear() noexcept {
+void Timeline::clear() noexcept {
   steps_.clear();
   sampled_ = false;
   phases_.reset();
   metrics_.reset();
 }
 
-void Past::restart() {
+void Timeline::restart() {
   clear();
   phases_.emplace(&index_memory_);
   metrics_.emplace(&index_memory_);
 }
 
-void Past::add(const Snapshot& snapshot) {
+void Timeline::add(const Snapshot& snapshot) {
   if (too_many_paths_) return;
   try {
     extend(snapshot);
@@ -39,7 +39,7 @@ void Past::add(const Snapshot& snapshot) {
   }
 }
 
-void Past::extend(const Snapshot& snapshot) {
+void Timeline::extend(const Snapshot& snapshot) {
   std::size_t series = 0;
   for (const Metric& metric : snapshot.metrics) series += metric.series.size();
   head_.process = snapshot.process;
@@ -62,7 +62,7 @@ void Past::extend(const Snapshot& snapshot) {
   }
 }
 
-Step Past::sample(const Snapshot& snapshot) {
+Step Timeline::sample(const Snapshot& snapshot) {
   const std::uint64_t from_ns = std::exchange(last_ns_, std::max(last_ns_, snapshot.elapsed_ns));
   phases_->paths.begin();
   phases_->names.begin();
@@ -77,7 +77,7 @@ Step Past::sample(const Snapshot& snapshot) {
                       metrics_ ? metrics_->cells.commit(&step_memory_) : Changes(&step_memory_)}};
 }
 
-void Past::join(Step& earlier, const Step& later) const {
+void Timeline::join(Step& earlier, const Step& later) const {
   const auto joined = [&](const Cells& cells, Track track) {
     return cells.join(earlier.changes[track], later.changes[track]);
   };
@@ -88,7 +88,7 @@ void Past::join(Step& earlier, const Step& later) const {
 }
 
 // Names, labels and latest values may take three quarters of the cap.
-void Past::fit_index(std::size_t series) {
+void Timeline::fit_index(std::size_t series) {
   const auto too_large = [this] { return index_memory_.bytes() > max_bytes_ / 4 * 3; };
   if (metrics_) metrics_->forget_before(first_ms());
   while (too_large() && metrics_ && metrics_->has_removed() && !steps_.empty()) shorten();
@@ -104,7 +104,7 @@ void Past::fit_index(std::size_t series) {
 }
 
 // Joins the oldest of the finest pairs of steps.
-bool Past::coarsen() {
+bool Timeline::coarsen() {
   if (steps_.size() < fine_steps + 2) return false;
   const auto samples = [](auto step) { return step->samples + std::next(step)->samples; };
   auto best = steps_.begin();
@@ -119,19 +119,19 @@ bool Past::coarsen() {
   return true;
 }
 
-void Past::shorten() {
+void Timeline::shorten() {
   shortened_until_ms_ = to_ms(steps_.front().to_ns) + kept_ms;
   steps_.pop_front();
   if (metrics_) metrics_->forget_before(first_ms());
 }
 
-std::span<const std::uint64_t> Past::latest(Track track) const {
+std::span<const std::uint64_t> Timeline::latest(Track track) const {
   if (track == metric_track) return metrics_ ? metrics_->cells.latest() : std::span<const std::uint64_t>();
   if (!phases_) return {};
   return (track == path_track ? phases_->paths : phases_->names).latest();
 }
 
-Snapshot Past::at(std::uint64_t ms, bool after) const {
+Snapshot Timeline::at(std::uint64_t ms, bool after) const {
   Values paths(latest(path_track).begin(), latest(path_track).end());
   Values series(latest(metric_track).begin(), latest(metric_track).end());
   Snapshot then = head_;

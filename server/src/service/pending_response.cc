@@ -1,4 +1,4 @@
-#include "service/pending_answer.h"
+#include "service/pending_response.h"
 
 #include <utility>
 
@@ -6,17 +6,17 @@
 
 namespace observatory::server_detail {
 
-PendingAnswer::PendingAnswer(std::shared_ptr<Exchange> exchange, Worker& worker, Instant now)
+PendingResponse::PendingResponse(std::shared_ptr<Exchange> exchange, Worker& worker, Instant now)
     : exchange_(std::move(exchange)), worker_(worker), window_(exchange_->window()) {
   start_step(now);
 }
 
-void PendingAnswer::start_step(Instant now) {
+void PendingResponse::start_step(Instant now) {
   job_ = worker_.post([exchange = exchange_] { exchange->step(); });
-  deadline_ = now + http_limits::step_time;
+  deadline_ = now + http_limits::step_timeout;
 }
 
-std::optional<Response> PendingAnswer::advance(Instant now) {
+std::optional<Response> PendingResponse::advance(Instant now) {
   if (job_ && job_->done) {
     if (exchange_->response()) return std::move(exchange_->response());
     job_.reset();
