@@ -1,0 +1,1 @@
+observatory_script_tests(Layers layers_test)
