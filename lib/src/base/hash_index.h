@@ -67,7 +67,7 @@ class HashIndex {
   struct Table {
     std::size_t mask;
     std::vector<std::atomic<Entry*>> slots;
-    Table* outgrown;  // Kept, since a reader may still be in it. Together they are smaller than this one.
+    Table* previous;  // Kept, since a reader may still be in it. Together they are smaller than this one.
   };
 
   static void place(Table& table, Entry& entry) noexcept {

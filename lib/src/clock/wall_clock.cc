@@ -6,25 +6,26 @@
 
 #include "base/locks.h"
 #include "clock/cpu_counter.h"
-#include "clock/timeline.h"
+#include "clock/offset_clock.h"
 
 namespace observatory::detail {
 namespace {
 
 enum class WallSource { steady, counter, manual };
-using WallLine = Timeline<WallSource>;
+using WallClock = OffsetClock<WallSource>;
 
 constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t sample_interval_ns = 10'000'000;
 // A sample is within half of this of the truth, which over one interval is 0.01% at most.
 constexpr std::int64_t widest_sample_ns = 1'000;
 constexpr double rate_tolerance = 0.0002;
-constexpr int most_samples = 100;
+constexpr int max_samples = 100;
 
-constinit std::atomic<WallLine> wall_line;
-constinit std::atomic<std::uint64_t> counter_scale{0};  // Set once, before wall_line names the counter.
+constinit std::atomic<WallClock> wall_clock;
+constinit std::atomic<std::uint64_t> counter_scale{0};  // Set once, before wall_clock names the counter.
 constinit std::atomic<std::int64_t> next_sample_ns{never};
-constinit std::atomic<bool> counter_chosen{false};
+constinit std::atomic<bool> counter_wanted{false};
+constinit std::atomic<bool> counter_chosen{false};  // Wanted, trusted and measurable.
 
 /// Both clocks at one moment.
 struct Sample {
@@ -36,7 +37,7 @@ struct Sample {
 constinit Sample last_sample;
 constinit double last_rate = 0;
 constinit int samples_taken = 0;
-constinit int holds = 0;
+constinit int manual_clocks = 0;
 
 std::int64_t steady_ns() noexcept { return read_clock_ns(CLOCK_MONOTONIC).value_or(0); }
 
@@ -50,10 +51,10 @@ std::int64_t source_ns(WallSource source) noexcept {
 void follow_settings() noexcept {
   const bool measured = counter_scale.load(std::memory_order_relaxed) != 0;
   const WallSource real = counter_chosen && measured ? WallSource::counter : WallSource::steady;
-  const WallSource source = holds > 0 ? WallSource::manual : real;
-  const WallLine old = wall_line.load(std::memory_order_relaxed);
+  const WallSource source = manual_clocks > 0 ? WallSource::manual : real;
+  const WallClock old = wall_clock.load(std::memory_order_relaxed);
   if (source == old.source()) return;
-  // Being descheduled between the two reads would shift the line, so the tightest of a few pairs is used.
+  // Being descheduled between the two reads would shift the time, so the tightest of a few pairs is used.
   std::int64_t tightest = never;
   std::int64_t offset_ns = 0;
   for (int tries = 0; tries < 3; ++tries) {
@@ -67,7 +68,7 @@ void follow_settings() noexcept {
       offset_ns = offset;
     }
   }
-  wall_line.store(WallLine(source, offset_ns), std::memory_order_release);  // Pairs with the acquires below.
+  wall_clock.store(WallClock(source, offset_ns), std::memory_order_release);  // Pairs with the acquires below.
 }
 
 std::optional<Sample> take_sample() noexcept {
@@ -99,7 +100,7 @@ void measure_counter(std::int64_t now_ns) noexcept {
     last_sample = *sample;
     last_rate = rate;
   }
-  if (++samples_taken == most_samples) {
+  if (++samples_taken == max_samples) {
     next_sample_ns = never;
     counter_chosen = false;
   }
@@ -114,48 +115,53 @@ std::optional<std::int64_t> read_clock_ns(clockid_t clock) noexcept {
 }
 
 std::int64_t wall_ns() noexcept {
-  const WallLine line = wall_line.load(std::memory_order_acquire);
-  const std::int64_t now = source_ns(line.source());
-  if (line.source() == WallSource::steady && now >= next_sample_ns.load(std::memory_order_relaxed)) {
+  const WallClock clock = wall_clock.load(std::memory_order_acquire);
+  const std::int64_t now = source_ns(clock.source());
+  if (clock.source() == WallSource::steady && now >= next_sample_ns.load(std::memory_order_relaxed)) {
     measure_counter(now);
   }
-  return now + line.offset_ns();
+  return now + clock.offset_ns();
 }
 
-std::optional<CounterLine> counter_line() noexcept {
-  const WallLine line = wall_line.load(std::memory_order_acquire);
-  if (line.source() != WallSource::counter) return std::nullopt;
-  return CounterLine{counter_scale.load(std::memory_order_relaxed), line.offset_ns()};
+std::optional<CounterConversion> counter_conversion() noexcept {
+  const WallClock clock = wall_clock.load(std::memory_order_acquire);
+  if (clock.source() == WallSource::manual && counter_wanted) return CounterConversion{0, clock.offset_ns()};
+  if (clock.source() != WallSource::counter) return std::nullopt;
+  return CounterConversion{counter_scale.load(std::memory_order_relaxed), clock.offset_ns()};
 }
 
 void prefer_counter(bool wanted) noexcept {
   const bool trusted = wanted && counter_is_trusted();
   const std::lock_guard lock(locks->clock);
-  counter_chosen = trusted && samples_taken < most_samples;
+  counter_wanted = wanted;
+  counter_chosen = trusted && samples_taken < max_samples;
   next_sample_ns = counter_chosen && counter_scale == 0 ? 0 : never;
   follow_settings();
 }
 
-bool counter_is_chosen() noexcept { return counter_chosen; }
+std::string_view wall_clock_name() noexcept {
+  if (clock_is_manual()) return "manual";
+  return counter_chosen ? "tsc" : "steady";
+}
 
-void hold_wall_clock() noexcept {
+void start_manual_clock() noexcept {
   const std::lock_guard lock(locks->clock);
-  ++holds;
+  ++manual_clocks;
   follow_settings();
 }
 
-void release_wall_clock() noexcept {
+void stop_manual_clock() noexcept {
   const std::lock_guard lock(locks->clock);
-  --holds;
+  --manual_clocks;
   follow_settings();
 }
 
-void advance_wall_clock(std::int64_t step_ns) noexcept {
+void advance_manual_clock(std::int64_t step_ns) noexcept {
   const std::lock_guard lock(locks->clock);
-  const WallLine old = wall_line.load(std::memory_order_relaxed);
-  wall_line.store(WallLine(old.source(), old.offset_ns() + step_ns), std::memory_order_release);
+  const WallClock old = wall_clock.load(std::memory_order_relaxed);
+  wall_clock.store(WallClock(old.source(), old.offset_ns() + step_ns), std::memory_order_release);
 }
 
-bool wall_clock_is_held() noexcept { return wall_line.load(std::memory_order_relaxed).source() == WallSource::manual; }
+bool clock_is_manual() noexcept { return wall_clock.load(std::memory_order_relaxed).source() == WallSource::manual; }
 
 }  // namespace observatory::detail

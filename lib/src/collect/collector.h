@@ -1,4 +1,4 @@
-// Sums what all threads have recorded, those that exited included. Threads: any, unobserved.
+// Sums what all threads have recorded, those that exited included. Threads: any, with recording suppressed.
 #pragma once
 
 #include <observatory/snapshot.h>
@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "collect/path_totals.h"
 #include "collect/series_totals.h"
+#include "registry/path_totals.h"
 
 namespace observatory::detail {
 
@@ -34,8 +34,5 @@ Collected collect(std::optional<std::uint64_t> only_thread);
 
 /// Makes everything recorded so far the baseline.
 void move_baseline();
-
-/// Folds exited threads into the totals and frees their states. It leaves that to a collection that is under way.
-void retire_exited_threads() noexcept;
 
 }  // namespace observatory::detail

@@ -7,20 +7,15 @@
 #include "base/utf8.h"
 #include "clock/wall_clock.h"
 #include "collect/phase_cost.h"
-#include "record/process.h"
+#include "record/process_state.h"
 
 namespace observatory::detail {
-
-std::string_view wall_clock_name() noexcept {
-  if (wall_clock_is_held()) return "manual";
-  return counter_is_chosen() ? "tsc" : "steady";
-}
 
 void describe_process(Snapshot& snapshot) {
   const char* name = program_invocation_short_name;
   snapshot.process = {std::string(clean_name(name == nullptr ? "" : name).view()), getpid(),
                       process_state.started_unix_ms};
-  const Clock clock = clock_in_force();
+  const Clock clock = effective_clock();
   if (clock == Clock::cpu || clock == Clock::sampled) {
     snapshot.clock = clock == Clock::cpu ? "cpu" : "sampled";
   } else {

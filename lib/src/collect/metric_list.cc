@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "base/locks.h"
-#include "collect/callbacks.h"
-#include "record/unobserved.h"
+#include "metrics/callbacks.h"
+#include "record/suppress_recording.h"
 #include "registry/metric_table.h"
 
 namespace observatory::detail {
@@ -27,15 +27,6 @@ void fill_series(Series& series, const MetricShape& shape, SeriesKey key, const 
     series.sum = std::bit_cast<double>(words[0]);
     for (std::size_t i = 1; i < words.size(); ++i) series.count += series.buckets[i - 1].count = words[i];
   }
-}
-
-/// A metric without series, and the number of its slots.
-std::pair<Metric, std::size_t> metric_head(const MetricEntry& entry) {
-  Metric metric{entry.name, entry.shape.type};
-  const std::lock_guard lock(locks->registry);
-  metric.help = entry.help;
-  metric.unit = entry.unit;
-  return {std::move(metric), entry.slots.size()};
 }
 
 /// Appends the live series, up to `last_id`, in some of a metric's slots, for which `list` has room.
@@ -66,13 +57,17 @@ void list_series(std::vector<Series>& list, const MetricEntry& entry, std::size_
 Metric list_metric(const MetricEntry& entry, const SeriesTotals& totals) {
   // A series that is removed and made again meanwhile could be met in two slots, so later ones wait for next time.
   const std::uint64_t last_id = last_series_id;
-  auto [metric, slots] = metric_head(entry);
+  Metric metric = describe_metric(entry);
+  const std::size_t slots = [&] {
+    const std::lock_guard lock(locks->registry);
+    return entry.slots.size();
+  }();
   metric.series.reserve(slots);
   for (std::size_t first = 0; first < slots; first += series_per_lock) {
     list_series(metric.series, entry, first, std::min(series_per_lock, slots - first), last_id, totals);
   }
   if (!std::ranges::is_sorted(metric.series, {}, &Series::id)) std::ranges::sort(metric.series, {}, &Series::id);
-  return std::move(metric);
+  return metric;
 }
 
 }  // namespace
@@ -83,7 +78,7 @@ CallbackValues read_callbacks() {
     const std::optional<double> value =
         metric_entries[i].shape.callback ? read_callback(metric_entries[i]) : std::nullopt;
     if (!value) continue;
-    const Unobserved unobserved;
+    const SuppressRecording suppress;
     values.emplace_back(i, *value);
   }
   return values;
@@ -103,19 +98,9 @@ std::vector<Metric> list_metrics(const SeriesTotals& totals, const CallbackValue
         fill_series(metrics.back().series.emplace_back(), entry.shape, 0, totals);
       }
     } else if (callback != callbacks.end() && callback->first == i) {
-      metrics.push_back(metric_head(entry).first);
+      metrics.push_back(describe_metric(entry));
       metrics.back().series.push_back({.value = (callback++)->second});
     }
-  }
-  return metrics;
-}
-
-std::vector<Metric> counter_metrics(std::vector<std::pair<std::uint32_t, std::uint64_t>> counters) {
-  std::ranges::sort(counters, {}, [](const auto& counter) { return series_slots[counter.first].metric->order; });
-  std::vector<Metric> metrics;
-  for (const auto& [slot, count] : counters) {
-    metrics.push_back(metric_head(*series_slots[slot].metric).first);
-    metrics.back().series.push_back({.value = static_cast<double>(count), .count = count});
   }
   return metrics;
 }

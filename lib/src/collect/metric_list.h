@@ -15,13 +15,10 @@ namespace observatory::detail {
 /// What CallbackGauges gave, by the rising order of their metrics.
 using CallbackValues = std::vector<std::pair<std::size_t, double>>;
 
-/// Runs the host's code, so call it observed and under no lock.
+/// Runs the host's code, so hold no lock and do not suppress recording.
 CallbackValues read_callbacks();
 
 /// Every metric, with the series that exist now. It holds the registry lock for a few microseconds at a time.
 std::vector<Metric> list_metrics(const SeriesTotals& totals, const CallbackValues& callbacks);
-
-/// The counters in these slots alone.
-std::vector<Metric> counter_metrics(std::vector<std::pair<std::uint32_t, std::uint64_t>> counters);
 
 }  // namespace observatory::detail

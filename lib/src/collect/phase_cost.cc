@@ -9,9 +9,9 @@
 #include <limits>
 
 #include "clock/wall_clock.h"
-#include "record/process.h"
+#include "record/process_state.h"
+#include "record/suppress_recording.h"
 #include "record/thread_clock.h"
-#include "record/unobserved.h"
 
 namespace observatory::detail {
 namespace {
@@ -33,7 +33,7 @@ double measure_phase_cost() {
   scratch.root.children.reserve_one();
   scratch.root.children.insert(node);
 
-  const Unobserved puts_the_real_state_back;
+  const SuppressRecording restores_the_real_state;
   this_thread = &scratch;
   std::int64_t least_ns = std::numeric_limits<std::int64_t>::max();
   for (int batch = 0; batch < cost_batches; ++batch) {
@@ -47,8 +47,8 @@ double measure_phase_cost() {
 }  // namespace
 
 double phase_cost_ns() {
-  if (!compiled_in || wall_clock_is_held()) return 0;
-  std::atomic<double>& cost = measured_costs[static_cast<std::size_t>(clock_in_force())][counter_line() ? 1 : 0];
+  if (!compiled_in || clock_is_manual()) return 0;
+  std::atomic<double>& cost = measured_costs[static_cast<std::size_t>(effective_clock())][counter_conversion() ? 1 : 0];
   if (cost == 0 && recording()) cost = measure_phase_cost();
   return cost;
 }

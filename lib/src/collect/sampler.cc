@@ -1,87 +1,65 @@
 #include "collect/sampler.h"
 
-#include <algorithm>
-#include <vector>
+#include <unordered_map>
 
-#include "base/hash_index.h"
-#include "base/locks.h"
-#include "base/quiet_thread.h"
 #include "clock/wall_clock.h"
-#include "record/stack_copy.h"
+#include "collect/per_process.h"
+#include "collect/stack_copy.h"
 #include "record/thread_clock.h"
-#include "record/threads.h"
-#include "record/unobserved.h"
-#include "registry/problems.h"
+#include "record/thread_list.h"
 
 namespace observatory::detail {
 namespace {
 
-// Pauses are spread evenly over this range, so that work with a period of its own is not always met at one point.
-constexpr long shortest_pause_ns = 450'000;
-constexpr long pause_spread_ns = 1'000'000;
-// It lingers, so that short-lived threads do not each start one, and then ends, so that it keeps no process alive.
-constexpr int most_idle_samples = 200;
+using NsByPath = std::unordered_map<std::uint32_t, std::uint64_t>;
 
-constinit std::atomic<bool> sampler_runs{false};
+struct Samples {
+  NsByPath all;
+  std::unordered_map<std::uint64_t, NsByPath> by_thread;  // By serial.
+};
 
-bool is_sampled(const ThreadState* thread) noexcept { return (thread->flags & sampled_clock) != 0 && !thread->exited; }
+// Under the retired lock.
+constinit PerProcess<Samples> samples;
 
-void sample_thread(ThreadState& thread, std::uint64_t elapsed_ns) noexcept {
-  const Outgrown::Reading reading(thread.outgrown);
+void sample_thread(ThreadState& thread, std::uint64_t elapsed_ns) {
+  const DeferredReclaimer::ReadGuard guard(thread.reclaimer);
   Block<Frame>& block = *thread.stack.load();
   Frame* frame = innermost_frame(thread, block);
   if (frame == nullptr) return;
-  frame->node.read()->sampled_ns += elapsed_ns;
+  const std::uint32_t path = frame->node.read()->path->id;
+  samples.get().by_thread[thread.serial][path] += elapsed_ns;
+  samples.get().all[path] += elapsed_ns;
   // A call's start is the first sample that meets it, which is enough to see that it has stalled.
-  const Stamp now = peek_stamp(thread).value_or(0);
-  Stamp unset = 0;
+  const std::uint64_t now = peek_stamp(thread).value_or(Stamp()).bits;
+  std::uint64_t unset = 0;
   while (frame != block.data() && frame->start.compare_exchange_strong(unset, now, std::memory_order_relaxed)) --frame;
-}
-
-/// Says whether any thread follows the sampled clock.
-bool sample_threads(std::vector<ThreadState*>& threads, std::int64_t& last_ns) {
-  const std::lock_guard lock(locks->collector);
-  copy_threads(threads);
-  std::erase_if(threads, [](const ThreadState* thread) { return !is_sampled(thread); });
-  const std::int64_t now_ns = wall_ns();
-  for (ThreadState* thread : threads) sample_thread(*thread, ns_between(to_stamp(last_ns), to_stamp(now_ns)));
-  last_ns = now_ns;
-  return !threads.empty();
-}
-
-/// A thread sets its flag and then looks at `sampler_runs`; this does the reverse. So one of them goes on sampling.
-bool hand_back_sampling() noexcept {
-  sampler_runs = false;
-  const std::lock_guard lock(locks->registry);
-  return std::ranges::none_of(*all_threads, is_sampled) || sampler_runs.exchange(true);
-}
-
-void run_sampler() noexcept {
-  this_thread = muted_thread;
-  std::vector<ThreadState*> threads;
-  std::int64_t last_ns = wall_ns();
-  auto random = static_cast<std::uint64_t>(last_ns);
-  for (int idle_samples = 0; idle_samples < most_idle_samples || !hand_back_sampling();) {
-    random = mix(random, 1);
-    const timespec pause{0, shortest_pause_ns + static_cast<long>(random % pause_spread_ns)};
-    nanosleep(&pause, nullptr);
-    const bool busy = unless_out_of_memory(true, [&] { return sample_threads(threads, last_ns); });
-    idle_samples = busy ? 0 : idle_samples + 1;
-  }
 }
 
 }  // namespace
 
-void ensure_sampler() noexcept {
-  if (sampler_runs.exchange(true)) return;
-  try {
-    start_quiet_thread("obs-sampler", run_sampler).detach();
-  } catch (...) {
-    sampler_runs = false;
-    note(Fault::sampler_failed);
+bool sample_threads(std::int64_t& last_ns) {
+  const std::lock_guard lock(locks->retired);
+  const std::int64_t now_ns = wall_ns();
+  const std::uint64_t elapsed_ns = ns_between(Stamp::at(std::exchange(last_ns, now_ns)), Stamp::at(now_ns));
+  bool any = false;
+  for (const ThreadRef& thread : all_threads.copy()) {
+    if (!follows_sampled_clock(*thread)) continue;
+    sample_thread(*thread, elapsed_ns);
+    any = true;
   }
+  return any;
 }
 
-void forget_sampler() noexcept { sampler_runs = false; }
+void add_samples(const ThreadState* only_thread, TotalsByPath& totals) {
+  const std::lock_guard lock(locks->retired);
+  const Samples& taken = samples.get();
+  const auto add = [&](const NsByPath& paths) {
+    for (const auto& [path, ns] : paths) totals[path].self_ns += ns;
+  };
+  if (only_thread == nullptr) return add(taken.all);
+  if (const auto found = taken.by_thread.find(only_thread->serial); found != taken.by_thread.end()) add(found->second);
+}
+
+void forget_samples_of(const ThreadState& thread) { samples.get().by_thread.erase(thread.serial); }
 
 }  // namespace observatory::detail

@@ -1,12 +1,25 @@
-// The sampled clock's thread, which charges passing time to the path that each thread is in.
+// Self time under the sampled clock: passing time is charged to the path that each thread is in.
+// Threads: any, with recording suppressed.
 #pragma once
+
+#include <cstdint>
+
+#include "record/thread_state.h"
+#include "registry/path_totals.h"
 
 namespace observatory::detail {
 
-/// Starts it unless it runs. It ends by itself once no thread follows the sampled clock. Threads: any, unobserved.
-void ensure_sampler() noexcept;
+inline bool follows_sampled_clock(const ThreadState& thread) noexcept {
+  return (thread.flags & sampled_clock) != 0 && !thread.exited;
+}
 
-/// For the child of a fork(), which has no such thread.
-void forget_sampler() noexcept;
+/// Charges the wall time since `last_ns` and moves that to now. Says whether any thread follows the sampled clock.
+bool sample_threads(std::int64_t& last_ns);
+
+/// Adds what was charged to one thread, or with null to all, those that have exited included.
+void add_samples(const ThreadState* only_thread, TotalsByPath& totals);
+
+/// Under the retired lock.
+void forget_samples_of(const ThreadState& thread);
 
 }  // namespace observatory::detail

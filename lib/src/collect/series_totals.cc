@@ -12,7 +12,7 @@ namespace {
 /// Calls `take(key, cell)` for each cell that the thread has claimed.
 template <class Take>
 void read_series(ThreadState& thread, Take take) {
-  const Outgrown::Reading reading(thread.outgrown);
+  const DeferredReclaimer::ReadGuard guard(thread.reclaimer);
   Block<Page>* directory = thread.directory.load();
   if (directory == nullptr) return;
   // These acquires pair with the releases in claim_cell().
@@ -75,7 +75,7 @@ void SeriesTotals::add_to_counter(SeriesKey key, std::uint64_t amount) {
   if (Entry* entry = entry_for(key)) entry->value += amount;
 }
 
-void SeriesTotals::steady_sums(ReportedSums& reported) {
+void SeriesTotals::keep_sums_monotonic(ReportedSums& reported) {
   constexpr double rounding = 1e-12;
   for (const Entry& entry : entries_) {
     if ((entry.key & histogram_bit) == 0) continue;

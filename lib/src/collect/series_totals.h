@@ -24,7 +24,7 @@ class SeriesTotals {
   void add_to_counter(SeriesKey key, std::uint64_t amount);
   /// A thread's exit changes the order of the additions and so their rounding, and Prometheus takes the least fall
   /// for a restart. This undoes falls that small.
-  void steady_sums(ReportedSums& reported);
+  void keep_sums_monotonic(ReportedSums& reported);
 
   [[nodiscard]] std::uint64_t counter(SeriesKey key) const noexcept;
   /// The bits of the sum, then each bucket's count. Empty if nothing was observed.

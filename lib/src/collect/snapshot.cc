@@ -5,15 +5,16 @@
 #include <string>
 
 #include "base/kernel_file.h"
+#include "capture/slowest.h"
 #include "collect/collector.h"
 #include "collect/describe.h"
 #include "collect/metric_list.h"
 #include "model/difference.h"
+#include "record/hooks.h"
 #include "record/memory.h"
-#include "record/process.h"
-#include "record/slowest.h"
+#include "record/process_state.h"
+#include "record/suppress_recording.h"
 #include "record/threads.h"
-#include "record/unobserved.h"
 #include "registry/problems.h"
 
 namespace observatory {
@@ -79,8 +80,8 @@ Snapshot snapshot(const SnapshotOptions& options) noexcept {
   using namespace detail;  // NOLINT(google-build-using-namespace)
   if (is_reentered("snapshot()")) return {};
   {
-    const Unobserved unobserved;
-    start_up();
+    const SuppressRecording suppress;
+    runtime_hooks.start_up();
   }
   // Closes this thread's phases that others have ended.
   ready_thread_if_any();
@@ -89,18 +90,18 @@ Snapshot snapshot(const SnapshotOptions& options) noexcept {
 
   Snapshot result;
   {
-    const Unobserved unobserved;
+    const SuppressRecording suppress;
     const CallbackValues values = std::move(callbacks);
     if (!try_allocating([&] { result = take_snapshot(options, values); })) result = failed_snapshot();
   }
-  hand_to_host(result);
+  count_as_live(result);
   return result;
 }
 
 void reset() noexcept {
   if (detail::is_reentered("reset()")) return;
-  const detail::Unobserved unobserved;
-  detail::start_up();
+  const detail::SuppressRecording suppress;
+  detail::runtime_hooks.start_up();
   detail::try_allocating(detail::move_baseline);
 }
 

@@ -5,15 +5,15 @@
 
 #include "base/locks.h"
 #include "clock/wall_clock.h"
-#include "record/process.h"
-#include "record/stack_copy.h"
+#include "collect/stack_copy.h"
+#include "record/process_state.h"
 #include "record/thread_clock.h"
 #include "registry/metric_table.h"
 
 namespace observatory::detail {
 namespace {
 
-constexpr std::size_t most_listed_frames = 256;
+constexpr std::size_t max_listed_frames = 256;
 
 bool recurses_in(const std::vector<FrameCopy>& frames, std::size_t index) noexcept {
   return index > 0 && frames[index].node == frames[index - 1].node &&
@@ -29,15 +29,14 @@ void read_peaks(const PeakCells& cells, Extremes& extremes) {
 
 class ThreadReader {
  public:
-  ThreadReader(ThreadState& thread, TotalsByPath& totals)
-      : thread_(thread), totals_(totals), reading_(thread.outgrown) {
+  ThreadReader(ThreadState& thread, TotalsByPath& totals) : thread_(thread), totals_(totals), guard_(thread.reclaimer) {
     copy_stack(thread_, frames_);
     running_frames_ = frames_.size();
     apply_foreign_ends();
   }
 
-  std::vector<OpenPhase> read() {
-    std::vector<OpenPhase> stack = list_stack();
+  std::vector<OpenCall> read() {
+    std::vector<OpenCall> stack = list_stack();
     for (const FrameCopy& frame : frames_) ++totals_[frame.node->path->id].open;
     for (Node* node = thread_.newest_node.read(); node != nullptr; node = node->older) read_node(*node);
     read_open_peaks();
@@ -49,59 +48,46 @@ class ThreadReader {
   /// since belongs to the phase around it. While the lock is held, the owner cannot get past closing them.
   void apply_foreign_ends() {
     const std::lock_guard lock(locks->registry);
-    Stamp last_end = 0;
+    Stamp last_end;
     for (const ForeignEnd& end : thread_.foreign_ends) {
       const auto frame = std::ranges::find(frames_, end.token, &FrameCopy::token);
-      if (frame == frames_.end() || end.at == 0) continue;
+      if (frame == frames_.end() || !end.at) continue;
       if (!stopped_at_) stopped_at_ = end.at;
       last_end = std::max(last_end, end.at);
       running_frames_ = std::min(running_frames_, static_cast<std::size_t>(frame - frames_.begin()));
     }
     if (!stopped_at_ || running_frames_ == 0 || thread_.has(sampled_clock)) return;
-    Node& around = *frames_[running_frames_ - 1].node;
-    const std::uint64_t word = around.self.read();
-    if (word % 2 == 1 && &around != frames_.back().node) return;
-    const std::uint64_t until_end_ns = (word % 2 == 1 ? word + *stopped_at_ : word) / 2;
-    const std::uint64_t since_ns = ns_between(last_end, peek_stamp(thread_).value_or(last_end));
-    around.reported_ns = std::max(around.reported_ns, until_end_ns + since_ns);
+    const Node& around = *frames_[running_frames_ - 1].node;
+    const SelfTime::Reading reading = around.self.read();
+    if (reading.running() && &around != frames_.back().node) return;
+    resumed_node_ = &around;
+    resumed_self_ns_ = reading.ns_until(*stopped_at_) + ns_between(last_end, peek_stamp(thread_).value_or(last_end));
   }
 
-  std::vector<OpenPhase> list_stack() {
-    std::vector<OpenPhase> stack;
-    std::vector<Sighting> sightings;
+  [[nodiscard]] std::vector<OpenCall> list_stack() const {
+    std::vector<OpenCall> stack;
     const std::optional<Stamp> now = frames_.empty() ? std::nullopt : peek_stamp(thread_);
-    for (std::size_t i = 0; i < running_frames_ && stack.size() < most_listed_frames; ++i) {
+    for (std::size_t i = 0; i < running_frames_ && stack.size() < max_listed_frames; ++i) {
       if (recurses_in(frames_, i)) continue;
-      const Name& name = *frames_[i].node->path->name;
-      const std::uint64_t open_ns = now && frames_[i].start != 0 ? ns_between(frames_[i].start, *now) : 0;
-      const std::uint64_t budget_ns = name.budget_ns.load(std::memory_order_relaxed);
-      const bool stalled = budget_ns != 0 && std::max(open_ns, seen_for_ns(frames_[i].token, sightings)) > budget_ns;
-      stack.push_back({std::string(name.text), open_ns, stalled});
+      const FrameCopy& frame = frames_[i];
+      stack.push_back({frame.token, frame.node->path->name, now && frame.start ? ns_between(frame.start, *now) : 0});
     }
-    thread_.sightings = std::move(sightings);
     return stack;
   }
 
-  /// A thread that hangs uses no CPU time, so on that clock a stall shows by how long snapshots have met the call.
-  std::uint64_t seen_for_ns(Token token, std::vector<Sighting>& sightings) const {
-    if (thread_.line.get().source() != ThreadSource::cpu) return 0;
-    const std::int64_t now_ns = wall_ns();
-    const auto known = std::ranges::find(thread_.sightings, token, &Sighting::token);
-    sightings.push_back({token, known == thread_.sightings.end() ? now_ns : known->first_ns});
-    return ns_between(to_stamp(sightings.back().first_ns), to_stamp(now_ns));
-  }
-
-  /// The self word as if the phase stopped now. It errs on the low side.
-  [[nodiscard]] std::int64_t self_half_ns(const Node& node) const noexcept {
-    std::uint64_t word = node.self.read();
-    for (int tries = 1; word % 2 == 1; ++tries) {
+  /// As if the phase stopped now. It errs on the low side.
+  [[nodiscard]] std::uint64_t self_ns(const Node& node) const noexcept {
+    constexpr int max_attempts = 4;
+    SelfTime::Reading reading = node.self.read();
+    for (int tries = 1; reading.running(); ++tries) {
       const std::optional<Stamp> now = stopped_at_ ? stopped_at_ : peek_stamp(thread_);
       if (!now) return 0;
-      // If the word is unchanged, the phase ran from before `now` until after it.
-      const std::uint64_t again = node.self.read();
-      word = again % 2 == 1 && (again == word || tries == 4) ? again + *now : again;
+      // If the reading is unchanged, the phase ran from before `now` until after it.
+      const SelfTime::Reading again = node.self.read();
+      if (again == reading || tries == max_attempts) return again.ns_until(*now);
+      reading = again;
     }
-    return static_cast<std::int64_t>(word);
+    return reading.ns_until({});
   }
 
   void read_node(Node& node) {
@@ -117,9 +103,7 @@ class ThreadReader {
     totals.untimed_calls += node.untimed_calls.get();
     totals.ever.max_ns = std::max(totals.ever.max_ns, node.durations.max_ns());
     if (caught_up_) totals.recent.max_ns = std::max(totals.recent.max_ns, node.durations.recent_max_ns());
-    const auto self_ns = static_cast<std::uint64_t>(std::max<std::int64_t>(self_half_ns(node), 0) / 2);
-    node.reported_ns = std::max(node.reported_ns, self_ns);
-    totals.self_ns += node.reported_ns + node.sampled_ns;
+    totals.self_ns += std::max(self_ns(node), &node == resumed_node_ ? resumed_self_ns_ : 0);
     if (const NodeExtras* extras = node.extras.read()) read_extras(*extras, totals);
   }
 
@@ -137,7 +121,7 @@ class ThreadReader {
       const FrameCopy& frame = frames_[i];
       while (described > i + 1 || (described > 0 && (frames_[described - 1].marks & has_detail) == 0)) --described;
       if ((frame.marks & has_memory) == 0 || frame.peak_bytes < frame.start_bytes) continue;
-      if (i > 0 && (frame.marks & is_resumed) == 0) pass_down(frame, frames_[i - 1]);
+      if (i > 0 && (frame.marks & is_resumed) == 0) propagate(frame, frames_[i - 1]);
       if (recurses_in(frames_, i)) continue;
       PathTotals& totals = totals_[frame.node->path->id];
       const auto detail = [&](std::string& text) { text = described == 0 ? "" : detail_of(frames_[described - 1]); };
@@ -147,7 +131,7 @@ class ThreadReader {
     }
   }
 
-  static void pass_down(const FrameCopy& frame, FrameCopy& below) noexcept {
+  static void propagate(const FrameCopy& frame, FrameCopy& below) noexcept {
     const bool had_memory = (below.marks & has_memory) != 0;
     below.marks |= has_memory;
     if (!had_memory) below.start_bytes = frame.start_bytes;
@@ -158,17 +142,19 @@ class ThreadReader {
 
   ThreadState& thread_;
   TotalsByPath& totals_;
-  const Outgrown::Reading reading_;
+  const DeferredReclaimer::ReadGuard guard_;
   const std::uint64_t resets_ = process_state.resets;
   const bool caught_up_ = thread_.resets.read() == resets_;
   std::vector<FrameCopy> frames_;
   std::size_t running_frames_ = 0;  // The rest have been ended by another thread.
   std::optional<Stamp> stopped_at_;
+  const Node* resumed_node_ = nullptr;  // The innermost one that still runs after those ends.
+  std::uint64_t resumed_self_ns_ = 0;
 };
 
 }  // namespace
 
-std::vector<OpenPhase> read_phases(ThreadState& thread, TotalsByPath& totals) {
+std::vector<OpenCall> read_phases(ThreadState& thread, TotalsByPath& totals) {
   return ThreadReader(thread, totals).read();
 }
 

@@ -1,37 +1,37 @@
+// The time that each path has spent suspended in a Task, and its calls that are suspended now.
+// Threads: any, with recording suppressed.
 #pragma once
 
 #include <cstdint>
 #include <unordered_map>
 
-#include "collect/path_totals.h"
 #include "record/thread_state.h"
+#include "registry/path_totals.h"
 
 namespace observatory::detail {
 
-/// The time that each path has spent suspended in a Task, and its calls that are suspended now.
-/// Threads: unobserved, under the collector lock.
-class Waits {
- public:
-  /// Does all of retire() that can fail.
-  void make_room_for(const ThreadState& thread);
-  /// Keeps what an exited thread recorded.
-  void retire(const ThreadState& thread);
+/// The sum of some WaitCells.
+struct WaitEvents {
+  std::uint64_t calls = 0;
+  Moments moments;
+  bool unread = false;  ///< One of them changed too fast to be read.
 
-  /// Reads every thread that is not retired, and adds the result to `paths`.
-  void settle(TotalsByPath& paths);
-
- private:
-  /// Suspensions less resumptions, modulo 2^64. The time waited up to `now` is `count * now - sum_ns`.
-  struct Balance {
-    std::uint64_t calls = 0;
-    Moments moments;
-    bool unread = false;
-    std::uint64_t reported_ns = 0;  // A reading errs on the low side, so the highest one stands.
-  };
-
-  static void add_moments(Balance& balance, const WaitCell& cell, std::uint64_t sign) noexcept;
-
-  std::unordered_map<std::uint32_t, Balance> retired_;  // By path id.
+  WaitEvents& operator+=(const WaitEvents& other) noexcept;
 };
+
+struct PathWaits {
+  WaitEvents suspensions;
+  WaitEvents resumptions;
+
+  PathWaits& operator+=(const PathWaits& other) noexcept;
+};
+
+/// By path id.
+using WaitsByPath = std::unordered_map<std::uint32_t, PathWaits>;
+
+void read_waits(const ThreadState& thread, WaitsByPath& waits);
+
+/// Reads every thread, and adds the result to `paths`. It errs on the low side.
+void add_waits(TotalsByPath& paths);
 
 }  // namespace observatory::detail

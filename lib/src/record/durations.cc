@@ -2,7 +2,7 @@
 
 namespace observatory::detail {
 
-void Durations::cover(std::uint32_t bin, Outgrown& outgrown) {
+void Durations::cover(std::uint32_t bin, DeferredReclaimer& reclaimer) {
   // Whole cache lines' worth: few enough regrowths, and little waste.
   std::uint32_t first = bin / 8 * 8;
   std::uint32_t end = first + 8;
@@ -14,20 +14,20 @@ void Durations::cover(std::uint32_t bin, Outgrown& outgrown) {
   for (std::uint32_t i = first; i < end; ++i) {
     block->items()[i - first].set(i - first_bin_ < bin_count_ ? cell(i).get() : i);
   }
-  outgrown.replace(block_, block);
+  reclaimer.replace(block_, block);
   if (bin_count_ == 0) pending_.publish(first);
   bin_zero_ = reinterpret_cast<std::uintptr_t>(block->data()) - first * sizeof(Sum);
   first_bin_ = first;
   bin_count_ = end - first;
 }
 
-void Durations::add(std::uint64_t ns, std::uint64_t budget_ns, Outgrown& outgrown) {
+void Durations::add(std::uint64_t ns, std::uint64_t budget_ns, DeferredReclaimer& reclaimer) {
   const std::uint32_t bin = bin_of(ns);
-  if (bin - first_bin_ >= bin_count_) cover(bin, outgrown);
+  if (bin - first_bin_ >= bin_count_) cover(bin, reclaimer);
   max_.set(std::max(max_.get(), ns));
   recent_max_.set(std::max(recent_max_.get(), ns));
-  usual_half_ns_ = 2 * (budget_ns == 0 ? recent_max_.get() : std::min(recent_max_.get(), budget_ns));
-  sum_half_ns_.add(2 * ns);
+  usual_ = HalfNs::from_ns(budget_ns == 0 ? recent_max_.get() : std::min(recent_max_.get(), budget_ns));
+  sum_half_ns_.add(HalfNs::from_ns(ns).count);
   cell(pending_.get() & bin_mask).set(pending_.get());
   pending_.publish(cell(bin).get() + one_call);
 }

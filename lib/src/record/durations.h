@@ -6,8 +6,9 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/block.h"
+#include "clock/stamp.h"
 #include "model/duration_bins.h"
-#include "record/block.h"
 
 namespace observatory::detail {
 
@@ -20,9 +21,10 @@ class Durations {
   ~Durations() { Block<Sum>::free(block_.load(std::memory_order_relaxed)); }
 
   /// Counts a call, unless it is a new maximum, is over the budget or needs a new bin.
-  [[gnu::always_inline]] bool try_add(std::uint64_t half_ns) noexcept {
+  [[gnu::always_inline]] bool try_add(HalfNs duration) noexcept {
+    const std::uint64_t half_ns = duration.count;
     const std::uint64_t bin = bin_unless_zero(half_ns);
-    if (half_ns > usual_half_ns_ || bin - first_bin_ >= bin_count_) [[unlikely]]
+    if (half_ns > usual_.count || bin - first_bin_ >= bin_count_) [[unlikely]]
       return false;
     sum_half_ns_.add(half_ns);
     const std::uint64_t previous = pending_.get();
@@ -32,18 +34,18 @@ class Durations {
   }
 
   /// Counts any call. `budget_ns` is zero for none.
-  void add(std::uint64_t ns, std::uint64_t budget_ns, Outgrown& outgrown);
+  void add(std::uint64_t ns, std::uint64_t budget_ns, DeferredReclaimer& reclaimer);
 
   /// Sends the next call to add(), after a change of budget.
-  void review() noexcept { usual_half_ns_ = 0; }
+  void bypass_fast_path() noexcept { usual_ = {}; }
   void forget_recent_max() noexcept {
     recent_max_.set(0);
-    review();
+    bypass_fast_path();
   }
   void clear() noexcept;
 
-  /// Calls `take(bin, count)` for each bin in use. Needs an Outgrown::Reading. Read before the figures below, which
-  /// then include every call counted here.
+  /// Calls `take(bin, count)` for each bin in use. Needs a DeferredReclaimer::ReadGuard. Read before the figures below,
+  /// which then include every call counted here.
   template <class Take>
   void read_bins(Take take) const {
     const std::uint64_t pending = pending_.read();
@@ -55,7 +57,7 @@ class Durations {
       if (word >= one_call) take(static_cast<std::uint32_t>(word & bin_mask), word >> bin_bits);
     }
   }
-  [[nodiscard]] std::uint64_t sum_ns() const noexcept { return sum_half_ns_.get() / 2; }
+  [[nodiscard]] std::uint64_t sum_ns() const noexcept { return HalfNs{sum_half_ns_.get()}.ns(); }
   [[nodiscard]] std::uint64_t max_ns() const noexcept { return max_.get(); }
   [[nodiscard]] std::uint64_t recent_max_ns() const noexcept { return recent_max_.get(); }
 
@@ -63,7 +65,7 @@ class Durations {
   static constexpr std::uint64_t one_call = bin_mask + 1;
 
   Sum& cell(std::uint64_t bin) const noexcept { return *reinterpret_cast<Sum*>(bin_zero_ + bin * sizeof(Sum)); }
-  void cover(std::uint32_t bin, Outgrown& outgrown);
+  void cover(std::uint32_t bin, DeferredReclaimer& reclaimer);
 
   Sum sum_half_ns_;
   /// A store whose address depends on the clock holds up later loads until the clock has been read. So a call only
@@ -71,8 +73,8 @@ class Durations {
   /// above its own number, which makes this one word say both where and what: a reader takes the larger of the two
   /// and can neither miss the call nor count it twice.
   Sum pending_;
-  std::uint64_t usual_half_ns_ = 0;  ///< The lower of the recent maximum and the budget.
-  std::uintptr_t bin_zero_ = 0;      ///< Where bin 0 would be if the block reached that far down.
+  HalfNs usual_;                 ///< The lower of the recent maximum and the budget.
+  std::uintptr_t bin_zero_ = 0;  ///< Where bin 0 would be if the block reached that far down.
   std::uint32_t first_bin_ = 0;
   std::uint32_t bin_count_ = 0;
   std::atomic<Block<Sum>*> block_{nullptr};

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "clock/timeline.h"
+#include "clock/stamp.h"
 #include "record/node.h"
 
 namespace observatory::detail {
@@ -34,7 +34,9 @@ struct alignas(16) Frame : FrameHead {
   [[nodiscard]] Token bare_token() const noexcept { return token.get() / token_step * token_step; }
   [[nodiscard]] bool has(std::uint64_t marks) const noexcept { return (token.get() & marks) != 0; }
   void mark(std::uint64_t marks) noexcept { token.publish(token.get() | marks); }
-  [[nodiscard]] Stamp started() const noexcept { return start.load(std::memory_order_relaxed); }
+  [[nodiscard]] Stamp started() const noexcept { return {start.load(std::memory_order_relaxed)}; }
+  /// Zero for a call that began under the sampled clock and that no sample has met.
+  [[nodiscard]] std::uint64_t open_ns(Stamp now) const noexcept { return started() ? ns_between(started(), now) : 0; }
   [[nodiscard]] Name& name() const noexcept { return *node.get()->path->name; }
 
   /// Whether this call is directly inside one of the same path, whose time and duration cover it.

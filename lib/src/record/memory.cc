@@ -4,17 +4,16 @@
 
 #include <algorithm>
 
-#include "record/run_recorder.h"
+#include "record/suppress_recording.h"
 #include "record/threads.h"
 #include "record/transitions.h"
-#include "record/unobserved.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
 namespace {
 
 // What the host has reported of the library's own allocations on this thread.
-OBS_DETAIL_TLS std::uint64_t unobserved_bytes = 0;
+OBS_DETAIL_TLS std::uint64_t suppressed_bytes = 0;
 
 /// A frame without the mark has seen no change in live bytes, so what is live now was live at its start.
 void begin_peaks(Frame& frame, std::uint64_t live_bytes, std::uint64_t resets) noexcept {
@@ -31,7 +30,7 @@ void raise_peak(Frame& frame, std::uint64_t bytes, std::uint64_t resets) noexcep
   frame.peak_resets.publish(resets);
 }
 
-void file_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail) {
+void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail) {
   const std::uint64_t peak = frame.peak_bytes.get();
   if (peak >= cells.absolute.get()) cells.absolute.set(peak + 1);
   if (peak - frame.start_bytes.get() < cells.above_start.get()) return;
@@ -45,7 +44,7 @@ void file_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail) 
 
 }  // namespace
 
-void pass_peak_down(const Frame& frame, Frame& below) noexcept {
+void propagate_peak(const Frame& frame, Frame& below) noexcept {
   if (!frame.has(has_memory) || frame.has(is_resumed)) return;
   begin_peaks(below, frame.start_bytes.get(), frame.peak_resets.get());
   raise_peak(below, frame.peak_bytes.get(), frame.peak_resets.get());
@@ -53,52 +52,52 @@ void pass_peak_down(const Frame& frame, Frame& below) noexcept {
 
 void finish_peaks(ThreadState& thread) noexcept {
   Frame& frame = *thread.top.get();
-  pass_peak_down(frame, *(&frame - 1));
+  propagate_peak(frame, *(&frame - 1));
   const SharedText* detail = innermost_detail(thread);
-  for (RunRecorder* recorder : thread.captures) {
-    recorder->note_peak(frame.start_bytes.get(), frame.peak_bytes.get(), detail);
+  for (CallObserver* observer : thread.observers) {
+    observer->add_peak(frame.start_bytes.get(), frame.peak_bytes.get(), detail);
   }
   if (frame.recurses()) return;
   try_allocating([&] {
-    NodeExtras& extras = frame.node.get()->need_extras();
-    file_peaks(extras.peaks, frame, detail);
+    NodeExtras& extras = frame.node.get()->ensure_extras();
+    store_peaks(extras.peaks, frame, detail);
     const std::uint64_t resets = thread.resets.get();
-    if (resets != 0 && frame.peak_resets.get() == resets) file_peaks(extras.recent_peaks, frame, detail);
+    if (resets != 0 && frame.peak_resets.get() == resets) store_peaks(extras.recent_peaks, frame, detail);
   });
 }
 
-void hand_to_host(Snapshot& snapshot) noexcept {
-  ThreadState* thread = unobserved_bytes == 0 ? nullptr : ready_thread_if_any();
+void count_as_live(Snapshot& snapshot) noexcept {
+  ThreadState* thread = suppressed_bytes == 0 ? nullptr : ready_thread_if_any();
   if (thread == nullptr) return;
-  const Unobserved unobserved;
+  const SuppressRecording suppress;
   try_allocating([&] {
     // A copy allocates just what it keeps.
-    const std::uint64_t before = unobserved_bytes;
+    const std::uint64_t before = suppressed_bytes;
     Snapshot copy = snapshot;
     if (copy.since_start) copy.since_start = std::make_shared<const Snapshot>(*copy.since_start);
     std::swap(copy, snapshot);
     begin_peaks(*thread->top.get(), thread->live_bytes, thread->resets.get());
-    thread->live_bytes += unobserved_bytes - before;
+    thread->live_bytes += suppressed_bytes - before;
   });
 }
 
 void record_allocation(std::size_t bytes) noexcept {
   ThreadState* thread = bytes == 0 ? nullptr : ready_thread();
   if (thread == nullptr) {
-    unobserved_bytes += bytes;
+    suppressed_bytes += bytes;
     return;
   }
   Frame& frame = *thread->top.get();
   Node& node = *frame.node.get();
   if (node.extras.get() == nullptr) [[unlikely]] {
-    const Unobserved unobserved;
-    if (!try_allocating([&] { node.need_extras(); })) return;
+    const SuppressRecording suppress;
+    if (!try_allocating([&] { node.ensure_extras(); })) return;
   }
   node.extras.get()->allocated_bytes.add(bytes);
   begin_peaks(frame, thread->live_bytes, thread->resets.get());
   thread->live_bytes += bytes;
   raise_peak(frame, thread->live_bytes, thread->resets.get());
-  for (RunRecorder* recorder : thread->captures) recorder->allocate(bytes);
+  for (CallObserver* observer : thread->observers) observer->allocate(bytes);
 }
 
 void record_free(std::size_t bytes) noexcept {

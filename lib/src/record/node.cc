@@ -13,16 +13,15 @@ Node::~Node() {
   }
 }
 
-NodeExtras& Node::need_extras() {
+NodeExtras& Node::ensure_extras() {
   if (extras.get() == nullptr) extras.publish(new NodeExtras);
   return *extras.get();
 }
 
 void Node::clear() noexcept {
-  self.set(0);
+  self.clear();
   durations.clear();
   untimed_calls.set(0);
-  sampled_ns = reported_ns = 0;
   for (CounterCell* cell = &counters; cell != nullptr; cell = cell->next.get()) cell->value.set(0);
   if (NodeExtras* more = extras.get()) {
     SharedText* detail = more->peaks.detail.get();

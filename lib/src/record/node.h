@@ -7,6 +7,7 @@
 
 #include "record/durations.h"
 #include "record/node_table.h"
+#include "record/self_time.h"
 #include "record/shared_text.h"
 #include "record/wait_cell.h"
 #include "registry/paths.h"
@@ -37,34 +38,25 @@ struct PathOf {
   std::uint32_t operator()(const Node& node) const noexcept;
 };
 
-/// Threads: the owner writes; the collector reads the cells, and has two fields of its own.
+/// Threads: the owner writes; the collector reads the cells.
 struct Node : NodeHead {
   constexpr Node(const Path& its_path, std::uint32_t its_name_id) noexcept : NodeHead{its_name_id}, path(&its_path) {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  NodeExtras& need_extras();
+  NodeExtras& ensure_extras();
 
   /// Zeroes what was recorded, without touching the allocator.
   void clear() noexcept;
 
-  /// Self time in half nanoseconds. The owner subtracts the current stamp when this becomes the innermost phase and
-  /// adds it when it stops being that. Stamps are odd, so the word is odd just while the phase runs, and a reader
-  /// then adds its own stamp. One load tells all, so there is no lock or sequence number to keep.
-  Sum self;
+  SelfTime self;
   /// Where each name is recorded when it starts inside this node: itself, for direct recursion.
   NodeTable<NameOf> children;
   Durations durations;
   Cell<NodeExtras*> extras;
   const Path* path;
   Node* older = nullptr;  ///< The next in the thread's list.
-
-  // Under the collector lock.
-  std::uint64_t sampled_ns = 0;
-  /// A writer can be descheduled between reading the clock and storing, so a reader may credit this phase with time
-  /// that ends up in another. Never reporting less than before keeps totals from falling.
-  std::uint64_t reported_ns = 0;
 };
 
 inline std::uint32_t NameOf::operator()(const Node& node) const noexcept { return node.name_id; }

@@ -1,21 +1,21 @@
 // What phase.h calls. The two functions at the heart of it take no lock, allocate nothing and read the clock once.
 #include <observatory/phase.h>
 
+#include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
 #include "record/transitions.h"
-#include "record/unobserved.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
 namespace {
 
-/// Opens a phase the general way. `name_of` runs unobserved and may allocate.
+/// Opens a phase the general way. `name_of` runs with recording suppressed and may allocate.
 template <class GetName>
 Token open_named(const Path* parent, GetName name_of) noexcept {
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return 0;
-  const Unobserved unobserved;
+  const SuppressRecording suppress;
   return unless_out_of_memory(Token{0}, [&] { return open_phase(*thread, parent, name_of()); });
 }
 
@@ -29,9 +29,9 @@ Token open_named(const Path* parent, GetName name_of) noexcept {
   });
 }
 
-[[gnu::noinline]] void add_unusual_duration(ThreadState& thread, Node& node, std::uint64_t half_ns) noexcept {
-  const Unobserved unobserved;
-  add_duration(thread, node, half_ns / 2);
+[[gnu::noinline]] void add_unusual_duration(ThreadState& thread, Node& node, HalfNs duration) noexcept {
+  const SuppressRecording suppress;
+  add_duration(thread, node, duration.ns());
 }
 
 /// Opens a phase that this thread has had in this place before. Otherwise it returns what `otherwise` does.
@@ -46,20 +46,19 @@ template <class Otherwise>
   if (node == nullptr) [[unlikely]]
     return otherwise();
   const std::uint32_t flags = thread.flags.load(std::memory_order_relaxed);
-  const Token token = thread.last_token += token_step;
+  const Token token = next_token(thread);
   if (flags != 0) [[unlikely]] {
     if (flags != sampled_clock) return otherwise();
     node->last_outer = outer;
     thread.recent_nodes[name_id % recent_node_count] = node;
-    push_frame(thread, top + 1, token, node, 0);
+    begin_call(thread, top, *outer, *node, token, {}, {}, false);
     return token;
   }
   const Stamp now = counter_stamp(thread);
   if (now < thread.last_stamp) [[unlikely]]
     return otherwise();
   thread.last_stamp = now;
-  push_frame(thread, top + 1, token, node, now);
-  hand_over(*outer, *node, now);
+  begin_call(thread, top, *outer, *node, token, now, now, true);
   return token;
 }
 
@@ -86,8 +85,7 @@ void leave(Token token) noexcept {
   Frame* top = thread.top.get();
   if (flags != 0) [[unlikely]] {
     if (flags != sampled_clock || top->token.get() != token) return end_phase(token);
-    thread.top.publish(top - 1);
-    return top->node.get()->untimed_calls.add(1);
+    return pop_untimed(thread, top, top->node.get());
   }
   if (top->token.get() != token) [[unlikely]]
     return end_phase(token);
@@ -97,20 +95,20 @@ void leave(Token token) noexcept {
   thread.last_stamp = now;
   Node* node = top->node.get();
   Node* outer = (top - 1)->node.get();
-  const std::uint64_t half_ns = now - top->started();
+  const HalfNs duration = now - top->started();
   thread.top.publish(top - 1);
   if (node == outer) [[unlikely]]
     return node->untimed_calls.add(1);
-  hand_over(*node, *outer, now);
-  if (!node->durations.try_add(half_ns)) [[unlikely]]
-    add_unusual_duration(thread, *node, half_ns);
+  switch_self_time(*node, *outer, now);
+  if (!node->durations.try_add(duration)) [[unlikely]]
+    add_unusual_duration(thread, *node, duration);
 }
 
 void set_detail(Token token, std::string_view text) noexcept {
   ThreadState* thread = ready_thread_if_any();
   Frame* frame = thread == nullptr ? nullptr : thread->find_frame(token);
   if (frame == nullptr) return;
-  const Unobserved unobserved;
+  const SuppressRecording suppress;
   try_allocating([&] { set_frame_detail(*thread, *frame, CleanText(text).view()); });
 }
 
@@ -127,9 +125,9 @@ Token innermost_token() noexcept {
 void unwind_to(Token token) noexcept {
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return;
-  const Unobserved unobserved;
+  const SuppressRecording suppress;
   if (const Frame* frame = thread->find_frame(token)) return close_above(*thread, frame, take_stamp(*thread));
-  note(Fault::stale_mark, thread->top.get()->name().text);
+  record_problem(ProblemKind::stale_mark, thread->top.get()->name().text);
 }
 
 }  // namespace observatory::detail

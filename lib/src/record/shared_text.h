@@ -34,7 +34,7 @@ class SharedText {
 
   /// Empty if the owner is rewriting it all the while.
   std::string_view read(Buffer& buffer) const noexcept {
-    for (int tries = 0; tries < 100; ++tries) {
+    for (int tries = 0; tries < max_read_attempts; ++tries) {
       const std::uint64_t version = version_.read();
       const std::size_t size = size_.read();
       for (std::size_t at = 0; at < size; at += 8) {
@@ -47,6 +47,8 @@ class SharedText {
   }
 
  private:
+  static constexpr int max_read_attempts = 100;
+
   Sum version_;  // Odd during a write.
   Cell<std::size_t> size_;
   std::array<Sum, max_name_bytes / 8> words_;

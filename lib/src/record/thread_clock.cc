@@ -1,8 +1,8 @@
 #include "record/thread_clock.h"
 
 #include "clock/wall_clock.h"
-#include "collect/sampler.h"
-#include "record/process.h"
+#include "record/hooks.h"
+#include "record/process_state.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
@@ -15,28 +15,27 @@ std::optional<std::int64_t> read_source(const ThreadState& thread, ThreadSource 
   return source == ThreadSource::cpu ? read_clock_ns(thread.cpu_clock) : wall_ns();
 }
 
-/// Lets the thread read the CPU's counter by itself if that is what its timeline follows.
+}  // namespace
+
 void choose_fast_clock(ThreadState& thread) noexcept {
-  const ThreadLine line = thread.line.get();
-  const std::optional<CounterLine> counter = counter_line();
-  const bool fast = counter && line.source() == ThreadSource::wall && !thread.has(sampled_clock);
+  const ThreadClock clock = thread.clock.get();
+  const std::optional<CounterConversion> counter = counter_conversion();
+  const bool fast = counter && clock.source() == ThreadSource::wall && !thread.has(sampled_clock);
   if (fast) {
     thread.counter_scale = counter->scale;
-    thread.counter_origin = to_stamp(counter->offset_ns + line.offset_ns());
+    thread.counter_origin = Stamp::at(counter->offset_ns + clock.offset_ns());
   }
   // The sampled clock has a fast path of its own, which wants its flag alone.
   const bool slow = !fast && !thread.has(sampled_clock);
   if (slow != thread.has(slow_clock)) thread.flags ^= slow_clock;
 }
 
-}  // namespace
-
 Stamp take_stamp_slowly(ThreadState& thread) noexcept {
   const Stamp now = peek_stamp(thread).value_or(thread.last_stamp);
   if (const std::uint64_t back_ns = ns_between(now, thread.last_stamp)) {
-    if (back_ns >= notable_step_ns) note(Fault::clock_stepped_back);
-    const ThreadLine line = thread.line.get();
-    thread.line.set(ThreadLine(line.source(), line.offset_ns() + static_cast<std::int64_t>(back_ns)));
+    if (back_ns >= notable_step_ns) record_problem(ProblemKind::clock_stepped_back);
+    const ThreadClock clock = thread.clock.get();
+    thread.clock.set(ThreadClock(clock.source(), clock.offset_ns() + static_cast<std::int64_t>(back_ns)));
   } else {
     thread.last_stamp = now;
   }
@@ -45,43 +44,43 @@ Stamp take_stamp_slowly(ThreadState& thread) noexcept {
 }
 
 std::optional<Stamp> peek_stamp(const ThreadState& thread) noexcept {
-  const ThreadLine line = thread.line.get();
-  const std::optional<std::int64_t> now_ns = read_source(thread, line.source());
+  const ThreadClock clock = thread.clock.get();
+  const std::optional<std::int64_t> now_ns = read_source(thread, clock.source());
   if (!now_ns) return std::nullopt;
-  return to_stamp(*now_ns + line.offset_ns());
+  return Stamp::at(*now_ns + clock.offset_ns());
 }
 
 void start_clock(ThreadState& thread) noexcept {
-  thread.last_stamp = to_stamp(wall_ns());
-  thread.root.self.subtract(thread.last_stamp);
+  thread.last_stamp = Stamp::at(wall_ns());
+  thread.root.self.start(thread.last_stamp);
 }
 
 void anchor_clock(ThreadState& thread, ThreadSource source) noexcept {
-  const std::int64_t last_ns = static_cast<std::int64_t>(thread.last_stamp) >> 1;
-  thread.line.set(ThreadLine(source, last_ns - read_source(thread, source).value_or(0)));
+  const std::int64_t last_ns = thread.last_stamp.ns();
+  thread.clock.set(ThreadClock(source, last_ns - read_source(thread, source).value_or(0)));
   choose_fast_clock(thread);
 }
 
 void switch_sampling(ThreadState& thread, Stamp now) noexcept {
-  Sum& self = thread.top.get()->node.get()->self;
+  SelfTime& self = thread.top.get()->node.get()->self;
   if (thread.has(sampled_clock)) {
     thread.flags ^= sampled_clock;
-    self.subtract(now);
+    self.start(now);
     for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) frame->mark(is_untimed);
   } else {
-    self.add(now);
+    self.stop(now);
     thread.flags ^= sampled_clock;
   }
 }
 
 void follow_clock_setting(ThreadState& thread) noexcept {
-  const Clock clock = clock_in_force();
+  const Clock clock = effective_clock();
   const Stamp now = take_stamp_slowly(thread);
   const ThreadSource source = clock == Clock::cpu ? ThreadSource::cpu : ThreadSource::wall;
   if ((clock == Clock::sampled) != thread.has(sampled_clock)) switch_sampling(thread, now);
-  if (source != thread.line.get().source()) anchor_clock(thread, source);
+  if (source != thread.clock.get().source()) anchor_clock(thread, source);
   choose_fast_clock(thread);
-  if (clock == Clock::sampled) ensure_sampler();
+  if (clock == Clock::sampled) runtime_hooks.start_sampler();
 }
 
 }  // namespace observatory::detail

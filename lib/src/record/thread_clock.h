@@ -10,8 +10,11 @@ namespace observatory::detail {
 
 /// Valid while the thread has no clock flag set. It may be below `last_stamp`.
 [[gnu::always_inline]] inline Stamp counter_stamp(const ThreadState& thread) noexcept {
-  return thread.counter_origin + 2 * ticks_to_ns(read_counter(), thread.counter_scale);
+  return thread.counter_origin.plus_ns(ticks_to_ns(read_counter(), thread.counter_scale));
 }
+
+/// Lets the thread read the CPU's counter by itself if that is what its timeline follows.
+void choose_fast_clock(ThreadState& thread) noexcept;
 
 Stamp take_stamp_slowly(ThreadState& thread) noexcept;
 
@@ -19,7 +22,7 @@ Stamp take_stamp_slowly(ThreadState& thread) noexcept;
 inline Stamp take_stamp(ThreadState& thread) noexcept {
   if (!thread.has(slow_clock | sampled_clock)) {
     const Stamp now = counter_stamp(thread);
-    if (static_cast<std::int64_t>(now - thread.last_stamp) >= 0) return thread.last_stamp = now;
+    if (!(now < thread.last_stamp)) return thread.last_stamp = now;
   }
   return take_stamp_slowly(thread);
 }
@@ -36,7 +39,7 @@ void anchor_clock(ThreadState& thread, ThreadSource source) noexcept;
 /// Moves the thread onto the sampled clock, or off it.
 void switch_sampling(ThreadState& thread, Stamp now) noexcept;
 
-/// Moves the thread to the clock in force. Threads: the owner, unobserved.
+/// Moves the thread to the clock in force. Threads: the owner, with recording suppressed.
 void follow_clock_setting(ThreadState& thread) noexcept;
 
 }  // namespace observatory::detail

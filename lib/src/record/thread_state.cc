@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "base/hash_index.h"
-#include "record/run_recorder.h"
-#include "record/suspended_task.h"
 #include "registry/metric_table.h"
 
 namespace observatory::detail {
@@ -14,16 +12,16 @@ namespace {
 
 constexpr std::size_t first_frames = 16;
 // More than an 8 MiB machine stack can recurse, so only phases that never end get here.
-constexpr std::size_t most_frames = std::size_t{1} << 18;
+constexpr std::size_t max_frames = std::size_t{1} << 18;
 // Links to (overflow) rows are bounded by no limit on paths. Past this many, each such call looks its row up.
-constexpr std::size_t most_overflow_links = std::size_t{1} << 17;
+constexpr std::size_t max_overflow_links = std::size_t{1} << 17;
 
 constinit std::atomic<std::uint64_t> states_opened{0};
 
 void copy_frame(const Frame& from, Frame& to) noexcept {
   to.token.set(from.token.get());
   to.node.set(from.node.get());
-  to.start.store(from.started(), std::memory_order_relaxed);
+  to.start.store(from.started().bits, std::memory_order_relaxed);
   to.start_bytes.set(from.start_bytes.get());
   to.peak_bytes.set(from.peak_bytes.get());
   to.peak_resets.set(from.peak_resets.get());
@@ -53,16 +51,15 @@ ThreadState::~ThreadState() {
   for (std::size_t i = 0; i < pages.size(); ++i)
     free_page(pages[i].load(std::memory_order_relaxed), i * cells_per_page);
   Block<Page>::free(directory.load(std::memory_order_relaxed));
-  for (const RunRecorder* recorder : captures) delete recorder;
-  spare_captures.free_all();
-  spare_tasks.free_all();
+  for (const CallObserver* observer : observers) delete observer;
 }
 
 void ThreadState::open() {
   stack = Block<Frame>::make(0, first_frames);
   bottom = stack.load()->data();
-  // Each thread counts on from its own far-off number, so a token is never mistaken for another thread's.
-  last_token = mix(mix(0, ++states_opened), 0) / token_step * token_step;
+  serial = ++states_opened;
+  // Each thread starts at a pseudo-random token, so that one is never mistaken for another thread's.
+  last_token = mix(mix(0, serial), 0) / token_step * token_step;
   bottom->token.set(last_token);
   bottom->node.set(&root);
   top.set(bottom);
@@ -85,7 +82,7 @@ Node& ThreadState::node_of(const Path& path) {
 Node& ThreadState::child_of(Node& parent, Name& child_name) {
   if (Node* known = parent.children.find(child_name.id)) return *known;
   const Path& path = path_under(*parent.path, child_name);
-  const bool linked = !path.in_overflow || ++overflow_links <= most_overflow_links;
+  const bool linked = !path.in_overflow || ++overflow_links <= max_overflow_links;
   if (linked) parent.children.reserve_one();
   Node& child = node_of(path);
   if (linked) parent.children.insert(child);
@@ -96,12 +93,12 @@ bool ThreadState::reserve_frames(std::size_t count) {
   Block<Frame>* old = stack.load(std::memory_order_relaxed);
   const auto depth = static_cast<std::size_t>(top.get() - bottom);
   if (depth + count < old->size) return true;
-  if (depth + count >= most_frames) return false;
+  if (depth + count >= max_frames) return false;
   auto* grown = Block<Frame>::make(0, static_cast<std::uint32_t>(std::bit_ceil(depth + count + 1)));
   for (std::size_t i = 0; i < old->size; ++i) copy_frame(old->items()[i], grown->items()[i]);
   bottom = grown->data();
   top.publish(bottom + depth);
-  outgrown.replace(stack, grown);
+  reclaimer.replace(stack, grown);
   update_fast_limit();
   return true;
 }
@@ -114,55 +111,7 @@ Frame* ThreadState::find_frame(Token token) const noexcept {
 }
 
 void ThreadState::update_fast_limit() noexcept {
-  fast_limit = captures.empty() ? bottom + stack.load(std::memory_order_relaxed)->size - 1 : bottom;
-}
-
-SeriesCell* ThreadState::find_cell(SeriesKey key) noexcept {
-  const std::uint32_t number = slot_of(key) / cells_per_page;
-  SeriesCell* page = number < pages.size() ? pages[number].load(std::memory_order_relaxed) : empty_page();
-  SeriesCell& cell = page[slot_of(key) % cells_per_page];
-  if (cell.key.load(std::memory_order_relaxed) != key) return nullptr;
-  Page& near_page = near_pages[number % near_page_count];
-  if (near_page.load(std::memory_order_relaxed) == empty_page()) {
-    // set_enabled() switches off and then empties these. This does the reverse, so one of the two empties it.
-    near_page = page;
-    if ((mode & switched_on) == 0) near_page = empty_page();
-  }
-  return &cell;
-}
-
-SeriesCell& ThreadState::claim_cell(SeriesKey key) {
-  const std::uint32_t page = slot_of(key) / cells_per_page;
-  if (page >= pages.size()) {
-    auto* grown = Block<Page>::make(0, std::bit_ceil(page + 1));
-    for (std::size_t i = 0; i < grown->size; ++i) {
-      grown->items()[i].store(i < pages.size() ? pages[i].load(std::memory_order_relaxed) : empty_page(),
-                              std::memory_order_relaxed);
-    }
-    pages = grown->items();
-    outgrown.replace(directory, grown);
-  }
-  // The releases here pair with the acquires in read_series().
-  if (pages[page].load(std::memory_order_relaxed) == empty_page()) {
-    pages[page].store(new SeriesCell[cells_per_page], std::memory_order_release);
-  }
-  SeriesCell& cell = pages[page].load(std::memory_order_relaxed)[slot_of(key) % cells_per_page];
-  if (cell.key.load(std::memory_order_relaxed) == key) return cell;
-
-  cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
-  if ((key & histogram_bit) == 0) {
-    cell.value.store(0, std::memory_order_release);
-  } else if (const std::uint64_t block = cell.value.load(std::memory_order_relaxed)) {
-    for (Sum& word : reinterpret_cast<Block<Sum>*>(block)->items().subspan(HistogramWords::sum)) word.publish(0);
-  } else {
-    const MetricEntry& metric = *series_slots[slot_of(key)].metric;
-    const std::vector<double>& bounds = metric.shape.bounds;
-    auto* words = Block<Sum>::make(0, static_cast<std::uint32_t>(HistogramWords::first_count + bounds.size() + 1));
-    words->items()[HistogramWords::bounds].set(reinterpret_cast<std::uintptr_t>(metric.padded_bounds.data()));
-    cell.value.store(reinterpret_cast<std::uintptr_t>(words), std::memory_order_release);
-  }
-  cell.key.store(key, std::memory_order_release);
-  return cell;
+  fast_limit = observers.empty() ? bottom + stack.load(std::memory_order_relaxed)->size - 1 : bottom;
 }
 
 }  // namespace observatory::detail

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <observatory/detail/recording.h>
-#include <observatory/snapshot.h>
 
 #include <array>
 #include <atomic>
@@ -14,30 +13,23 @@
 #include <utility>
 #include <vector>
 
-#include "clock/timeline.h"
-#include "record/block.h"
+#include "base/block.h"
+#include "base/object_pool.h"
+#include "clock/offset_clock.h"
+#include "clock/stamp.h"
+#include "record/call_observer.h"
 #include "record/frame.h"
 #include "record/node.h"
-#include "record/spares.h"
 
 namespace observatory::detail {
 
-class RunRecorder;
-struct SuspendedTask;
-
 enum class ThreadSource { wall, cpu };
-using ThreadLine = Timeline<ThreadSource>;
+using ThreadClock = OffsetClock<ThreadSource>;
 
 /// A phase of this thread that another thread ended.
 struct ForeignEnd {
   Token token;
   Stamp at;
-};
-
-/// When a snapshot first met an open call, in wall time.
-struct Sighting {
-  Token token;
-  std::int64_t first_ns;
 };
 
 using Page = std::atomic<SeriesCell*>;
@@ -50,7 +42,7 @@ struct HistogramWords {
   static constexpr std::size_t first_count = 2;
 };
 
-/// What a page of cells is until the thread first uses one of them. Never written.
+/// The sentinel page, in which no key matches. Never written.
 inline constinit std::array<SeriesCell, cells_per_page> unused_cells;
 constexpr SeriesCell* empty_page() noexcept { return unused_cells.data(); }
 
@@ -62,7 +54,7 @@ constexpr auto empty_pages(std::index_sequence<index...> /*each*/) noexcept {
 /// Threads: the owner, except for cells and atomics, which any thread may read, and where a lock is named.
 struct ThreadState : ThreadCells {
   /// A state on which every fast path misses, and which is never written.
-  constexpr ThreadState() noexcept : ThreadCells{empty_pages(std::make_index_sequence<near_page_count>())} {}
+  constexpr ThreadState() noexcept : ThreadCells{empty_pages(std::make_index_sequence<cached_page_count>())} {}
   ThreadState(const ThreadState&) = delete;
   ThreadState& operator=(const ThreadState&) = delete;
   ~ThreadState();
@@ -75,20 +67,16 @@ struct ThreadState : ThreadCells {
   bool reserve_frames(std::size_t count);
   /// The open frame with this token, else null.
   [[nodiscard]] Frame* find_frame(Token token) const noexcept;
-  /// Keeps new phases off the fast path while a Capture needs to see them.
+  /// Keeps new phases off the fast path while an observer needs to see them.
   void update_fast_limit() noexcept;
-  /// This thread's cell for a live series, emptied if a removed one had it.
-  SeriesCell& claim_cell(SeriesKey key);
-  /// The cell that it has claimed for `key`, else null. If there is room, its page is put where inline code looks.
-  SeriesCell* find_cell(SeriesKey key) noexcept;
 
   [[nodiscard]] bool has(std::uint32_t mask) const noexcept {
     return (flags.load(std::memory_order_relaxed) & mask) != 0;
   }
 
-  Stamp last_stamp = 0;  ///< No stamp of this thread is lower than the one before.
+  Stamp last_stamp;  ///< No stamp of this thread is lower than the one before.
   std::uint64_t counter_scale = 0;
-  Stamp counter_origin = 0;  ///< The stamp at tick zero.
+  Stamp counter_origin;  ///< The stamp at tick zero.
   std::uint64_t live_bytes = 0;
   Sum resets;  ///< How many this thread has caught up with. Its recent maxima mean nothing while it is behind.
 
@@ -96,7 +84,7 @@ struct ThreadState : ThreadCells {
   std::atomic<Block<Frame>*> stack{nullptr};
   std::atomic<Block<Page>*> directory{nullptr};
   std::span<Page> pages;  ///< The items of `directory`.
-  Outgrown outgrown;
+  DeferredReclaimer reclaimer;
   std::size_t innermost_detail = 0;  ///< The depth of the innermost frame with a detail; zero for none.
 
   Node root{root_path, 0};
@@ -105,26 +93,28 @@ struct ThreadState : ThreadCells {
   std::size_t overflow_links = 0;
   std::uint64_t budget_changes = 0;
 
-  std::vector<RunRecorder*> captures;  ///< Owned; outermost first.
-  Spares<RunRecorder, 8> spare_captures;
-  Spares<SuspendedTask, 64> spare_tasks;
+  std::vector<CallObserver*> observers;  ///< Owned; outermost first.
+  ObjectPool<8> observer_pool;
+  ObjectPool<64> task_pool;
 
-  Cell<ThreadLine> line;
+  Cell<ThreadClock> clock;
   clockid_t cpu_clock = 0;
-  std::uint64_t id = 0;
-  /// Set once the owner is done with this state. Release pairs with the acquire of whoever folds it in.
+  std::uint64_t id = 0;      ///< The operating system's, which a later thread may get again.
+  std::uint64_t serial = 0;  ///< Never used again.
+  /// Set once the owner is done with this state. Release pairs with the acquire in has_exited().
   std::atomic<bool> exited{false};
-  bool outlives_destructors = false;  ///< It was made so late in its thread's exit that nothing may announce the end.
-  ThreadState* next_abandoned = nullptr;
+  bool attached_during_exit = false;  ///< It was made so late in its thread's exit that no destructor may follow.
 
   // Under the registry lock.
   std::vector<ForeignEnd> foreign_ends;
   std::optional<CleanText> name;
   bool named_by_host = false;
 
-  // Under the collector lock.
-  std::vector<PhaseStats> baseline;  ///< This thread's phases at the last reset().
-  std::vector<Sighting> sightings;   ///< Of calls with a budget, while the thread follows its CPU time.
+  // ThreadList's.
+  ThreadState* older = nullptr;
+  ThreadState* newer = nullptr;
+  bool listed = false;
+  std::atomic<int> references{1};
 };
 
 inline ThreadState& current_state() noexcept { return *static_cast<ThreadState*>(this_thread); }

@@ -3,35 +3,22 @@
 #include <algorithm>
 
 #include "base/locks.h"
-#include "record/captures.h"
+#include "record/hooks.h"
 #include "record/memory.h"
-#include "record/run_recorder.h"
-#include "record/stack_copy.h"
-#include "record/stray_ends.h"
+#include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
-#include "record/unobserved.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
 namespace {
 
-/// Leaves word with the thread that has this call open, if any has: only the owner may change a stack.
-void end_on_its_thread(Token token) {
-  std::vector<FrameCopy> frames;
-  const std::lock_guard lock(locks->registry);
-  for (ThreadState* owner : *all_threads) {
-    const Outgrown::Reading reading(owner->outgrown);
-    copy_stack(*owner, frames);
-    const auto found =
-        std::find_if(frames.begin(), frames.end(), [&](const auto& copy) { return copy.token == token; });
-    if (found == frames.end()) continue;
-    note(Fault::ended_on_other_thread, found->node->path->name->text);
-    owner->foreign_ends.push_back({token, peek_stamp(*owner).value_or(0)});
-    owner->flags |= ended_elsewhere;
-    return;
-  }
-  stray_ends.add(token);
+void finish_observer(ThreadState& thread, std::uint64_t duration_ns, Snapshot* result) noexcept {
+  std::unique_ptr<CallObserver> observer(thread.observers.back());
+  thread.observers.pop_back();
+  thread.update_fast_limit();
+  observer->finish(thread, duration_ns, result);
+  thread.observer_pool.give(std::move(observer));
 }
 
 }  // namespace
@@ -42,23 +29,22 @@ Token open_phase(ThreadState& thread, const Path* parent, Name& name) {
   Node& node = thread.child_of(detached ? thread.node_of(*parent) : outer, name);
   if (!thread.reserve_frames(1)) {
     node.untimed_calls.add(1);
-    note(Fault::stack_limit, name.text);
+    record_problem(ProblemKind::stack_limit, name.text);
     return 0;
   }
   const Stamp now = take_stamp(thread);
-  for (RunRecorder* recorder : thread.captures) recorder->enter(name, now);
-  thread.last_token += token_step;
-  const std::uint64_t marks = (detached ? +is_detached : 0) | (thread.captures.empty() ? 0 : +is_captured);
-  push_frame(thread, thread.top.get() + 1, thread.last_token | marks, &node, now);
-  if (!thread.has(sampled_clock)) hand_over(outer, node, now);
-  return thread.last_token;
+  for (CallObserver* observer : thread.observers) observer->enter(name, now);
+  const Token token = next_token(thread);
+  const std::uint64_t marks = (detached ? +is_detached : 0) | (thread.observers.empty() ? 0 : +is_captured);
+  begin_call(thread, thread.top.get(), outer, node, token | marks, now, now, !thread.has(sampled_clock));
+  return token;
 }
 
 void add_duration(ThreadState& thread, Node& node, std::uint64_t ns) noexcept {
-  if (node.durations.try_add(2 * ns)) return;
+  if (node.durations.try_add(HalfNs::from_ns(ns))) return;
   const std::uint64_t budget_ns = node.path->name->budget_ns.load(std::memory_order_relaxed);
-  if (!try_allocating([&] { node.durations.add(ns, budget_ns, thread.outgrown); })) node.untimed_calls.add(1);
-  if (budget_ns != 0 && ns > budget_ns) try_allocating([&] { node.need_extras().over_budget_calls.add(1); });
+  if (!try_allocating([&] { node.durations.add(ns, budget_ns, thread.reclaimer); })) node.untimed_calls.add(1);
+  if (budget_ns != 0 && ns > budget_ns) try_allocating([&] { node.ensure_extras().over_budget_calls.add(1); });
 }
 
 void pop_frame(ThreadState& thread, Stamp now) noexcept {
@@ -71,16 +57,16 @@ void pop_frame(ThreadState& thread, Stamp now) noexcept {
     thread.innermost_detail = static_cast<std::size_t>(next - thread.bottom);
   }
   thread.top.publish(&below);
-  if (!thread.has(sampled_clock)) hand_over(*frame.node.get(), *below.node.get(), now);
+  if (!thread.has(sampled_clock)) switch_self_time(*frame.node.get(), *below.node.get(), now);
 }
 
 void close_top(ThreadState& thread, Stamp now, Snapshot* result) noexcept {
   const Frame& frame = *thread.top.get();
   Node& node = *frame.node.get();
-  const std::uint64_t ns = frame.started() == 0 ? 0 : ns_between(frame.started(), now);
+  const std::uint64_t ns = frame.open_ns(now);
   if (frame.has(has_memory)) finish_peaks(thread);
-  for (RunRecorder* recorder : thread.captures) recorder->leave(now, ns);
-  if (frame.has(is_capture)) finish_recorder(thread, ns, result);
+  for (CallObserver* observer : thread.observers) observer->leave(now, ns);
+  if (frame.has(is_capture)) finish_observer(thread, ns, result);
   const bool timed = !frame.recurses() && !frame.has(is_untimed) && !thread.has(sampled_clock);
   pop_frame(thread, now);
   if (timed) return add_duration(thread, node, ns);
@@ -92,19 +78,20 @@ void close_above(ThreadState& thread, const Frame* kept, Stamp now) noexcept {
 }
 
 void close_through(ThreadState& thread, const Frame& frame, Stamp now, Snapshot* result) noexcept {
-  if (&frame != thread.top.get()) note(Fault::ended_out_of_order, frame.name().text, (&frame + 1)->name().text);
+  if (&frame != thread.top.get())
+    record_problem(ProblemKind::ended_out_of_order, frame.name().text, (&frame + 1)->name().text);
   close_above(thread, &frame, now);
   close_top(thread, now, result);
 }
 
 void end_phase(Token token, Snapshot* result) noexcept {
-  if (Unobserved::active()) return;
+  if (SuppressRecording::active()) return;
   ThreadState* thread = ready_thread_if_any();
-  const Unobserved unobserved;
+  const SuppressRecording suppress;
   if (const Frame* frame = thread == nullptr ? nullptr : thread->find_frame(token)) {
     return close_through(*thread, *frame, take_stamp(*thread), result);
   }
-  try_allocating([&] { end_on_its_thread(token); });
+  try_allocating([&] { runtime_hooks.end_on_owner_thread(token); });
 }
 
 void close_foreign_ends(ThreadState& thread) noexcept {
@@ -116,7 +103,7 @@ void close_foreign_ends(ThreadState& thread) noexcept {
     lock.unlock();
     const Frame* frame = thread.find_frame(end.token);
     if (frame == nullptr) continue;
-    if (end.at != 0) thread.last_stamp += 2 * ns_between(thread.last_stamp, end.at);
+    if (end.at) thread.last_stamp = thread.last_stamp.plus_ns(ns_between(thread.last_stamp, end.at));
     close_through(thread, *frame, thread.last_stamp, nullptr);
   }
 }

@@ -1,5 +1,5 @@
 // Opening and closing phases in the general case. phase.cc has the fast path, which does the same in the usual one.
-// Threads: the owner of the state, unobserved.
+// Threads: the owner of the state, with recording suppressed.
 #pragma once
 
 #include <observatory/detail/site_phase.h>
@@ -11,9 +11,17 @@
 namespace observatory::detail {
 
 /// Stops one node's self time and starts another's.
-[[gnu::always_inline]] inline void hand_over(Node& from, Node& to, Stamp now) noexcept {
-  from.self.add(now);
-  to.self.subtract(now);
+[[gnu::always_inline]] inline void switch_self_time(Node& from, Node& to, Stamp now) noexcept {
+  from.self.stop(now);
+  to.self.start(now);
+}
+
+/// Makes a call of `node`, open since `start`, the innermost one as of `now`. `outer` is the node of `top`.
+/// Under the sampled clock the sampler charges self time, so `timed` is false.
+[[gnu::always_inline]] inline void begin_call(ThreadState& thread, Frame* top, Node& outer, Node& node, Token token,
+                                              Stamp start, Stamp now, bool timed) noexcept {
+  push_frame(thread, top, token, &node, start.bits);
+  if (timed) switch_self_time(outer, node, now);
 }
 
 /// Opens a call of `name` under `parent`, or under the innermost phase if that is null. Zero if the stack is full.
@@ -31,7 +39,7 @@ void pop_frame(ThreadState& thread, Stamp now) noexcept;
 /// Counts a finished call whose duration is known.
 void add_duration(ThreadState& thread, Node& node, std::uint64_t ns) noexcept;
 
-/// Ends the call with this token, wherever it is open. Threads: any, observed.
+/// Ends the call with this token, wherever it is open. Threads: any, with recording not suppressed.
 void end_phase(Token token, Snapshot* result = nullptr) noexcept;
 
 /// Closes the phases that other threads ended.

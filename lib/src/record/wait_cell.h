@@ -31,7 +31,7 @@ class WaitCell {
   [[nodiscard]] std::uint64_t calls() const noexcept { return calls_.read(); }
 
   [[nodiscard]] std::optional<Moments> moments() const noexcept {
-    for (int tries = 0; tries < 1000; ++tries) {
+    for (int tries = 0; tries < max_read_attempts; ++tries) {
       const std::uint64_t count = count_.read();
       const std::uint64_t sum_ns = sums_ns_[count % 2].read();
       if (count_.get() == count) return Moments{count, sum_ns};
@@ -40,6 +40,8 @@ class WaitCell {
   }
 
  private:
+  static constexpr int max_read_attempts = 1000;
+
   Sum calls_;
   Sum count_;
   std::array<Sum, 2> sums_ns_;

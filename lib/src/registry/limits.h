@@ -25,11 +25,11 @@ inline constinit LiveLimits limits;
 class PathQuota {
  public:
   /// The limit that a new path at `depth`, whose name is `repeats` times above it already, would break.
-  [[nodiscard]] std::optional<Fault> refuses(std::size_t depth, std::size_t repeats) const noexcept {
-    if (depth > limits.depth) return Fault::depth_limit;
-    if (repeats >= limits.repeats) return Fault::repeat_limit;
+  [[nodiscard]] std::optional<ProblemKind> refuses(std::size_t depth, std::size_t repeats) const noexcept {
+    if (depth > limits.depth) return ProblemKind::depth_limit;
+    if (repeats >= limits.repeats) return ProblemKind::repeat_limit;
     const std::size_t most = limits.paths;
-    if (all_ >= most || (depth > shallow_depth && deep_ >= most - most / 10)) return Fault::path_limit;
+    if (all_ >= most || (depth > shallow_depth && deep_ >= most - most / 10)) return ProblemKind::path_limit;
     return std::nullopt;
   }
 

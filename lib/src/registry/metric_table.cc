@@ -50,27 +50,27 @@ void put_bounds_in_order(std::string_view name, std::vector<double>& bounds) {
   const bool sorted = std::is_sorted(bounds.begin(), bounds.end());
   std::sort(bounds.begin(), bounds.end());
   bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
-  if (!sorted || bounds.size() != given) note(Fault::bad_bounds, name);
+  if (!sorted || bounds.size() != given) record_problem(ProblemKind::bad_bounds, name);
 }
 
 /// Whether records declared as `shape` can go to `metric`.
 bool fits(const MetricEntry& metric, const MetricShape& shape) noexcept {
   if (metric.shape.type != shape.type || metric.shape.callback != shape.callback) {
-    note(Fault::metric_conflict, metric.name, "as another type, whose records are dropped");
+    record_problem(ProblemKind::metric_conflict, metric.name, "as another type, whose records are dropped");
     return false;
   }
   if (metric.shape.labels != shape.labels) {
-    note(Fault::metric_conflict, metric.name, "with other labels, whose records are dropped");
+    record_problem(ProblemKind::metric_conflict, metric.name, "with other labels, whose records are dropped");
     return false;
   }
   if (metric.shape.bounds != shape.bounds) {
-    note(Fault::metric_conflict, metric.name, "with other bounds, and the first ones are used");
+    record_problem(ProblemKind::metric_conflict, metric.name, "with other bounds, and the first ones are used");
   }
   return true;
 }
 
 MetricEntry* overflow_metric(std::string_view name, const MetricShape& shape) {
-  note(Fault::name_limit, name);
+  record_problem(ProblemKind::name_limit, name);
   if (shape.callback) return nullptr;
   const auto type = static_cast<std::size_t>(shape.type);
   constexpr std::array<std::string_view, 3> names{overflow_text, "(overflow gauge)", "(overflow histogram)"};
@@ -81,7 +81,7 @@ MetricEntry* overflow_metric(std::string_view name, const MetricShape& shape) {
   return metric;
 }
 
-void describe(MetricEntry& metric, MetricOptions options) {
+void apply_options(MetricEntry& metric, MetricOptions options) {
   if (metric.help.empty() && !options.help.empty()) {
     std::string help(std::min(options.help.size() * 3, max_help_bytes), '\0');
     help.resize(clean_into(help, options.help).size());
@@ -89,7 +89,7 @@ void describe(MetricEntry& metric, MetricOptions options) {
   }
   if (metric.unit == Unit::none) metric.unit = options.unit;
   if (options.unit != Unit::none && options.unit != metric.unit) {
-    note(Fault::metric_conflict, metric.name, "with another unit, and the first one is used");
+    record_problem(ProblemKind::metric_conflict, metric.name, "with another unit, and the first one is used");
   }
 }
 
@@ -120,7 +120,15 @@ MetricEntry* declare_metric(std::string_view raw_name, MetricOptions options, Me
   } else if (!fits(*metric, shape)) {
     return nullptr;
   }
-  describe(*metric, options);
+  apply_options(*metric, options);
+  return metric;
+}
+
+Metric describe_metric(const MetricEntry& entry) {
+  Metric metric{entry.name, entry.shape.type};
+  const std::lock_guard lock(locks->registry);
+  metric.help = entry.help;
+  metric.unit = entry.unit;
   return metric;
 }
 
@@ -171,7 +179,7 @@ void vacate(SeriesSlot& slot) noexcept {
 }
 
 SeriesSlot* live_slot(SeriesKey key, std::string_view what) noexcept {
-  if (key == 0) note(Fault::unset_handle, what);
+  if (key == 0) record_problem(ProblemKind::unset_handle, what);
   if (key == 0 || slot_of(key) >= series_slots.size()) return nullptr;
   SeriesSlot& slot = series_slots[slot_of(key)];
   return slot.key.load(std::memory_order_acquire) == key ? &slot : nullptr;  // Pairs with the release in occupy().

@@ -16,7 +16,7 @@
 namespace observatory::detail {
 
 /// The key of a handle whose declaration was refused. It records nothing; its problem is already listed.
-inline constexpr SeriesKey inert_key = 0xffffffff;
+inline constexpr SeriesKey refused_key = 0xffffffff;
 
 /// Set in the keys of histograms, whose cells hold a pointer instead of a sum.
 inline constexpr SeriesKey histogram_bit = SeriesKey{1} << 62;
@@ -32,7 +32,7 @@ inline constexpr std::size_t bounds_per_step = 4;
 struct MetricEntry;
 struct PackedLabels;
 
-/// The home of one series. When that is removed, a later series of the same family moves in under a new key.
+/// Holds one series. After its removal, a later series of the same family reuses the slot under a new key.
 /// Threads: atomics from anywhere, the rest under the registry lock.
 struct SeriesSlot {
   MetricEntry* metric = nullptr;  ///< Never changes.
@@ -84,6 +84,9 @@ inline constinit std::atomic<std::uint64_t> last_series_id{0};
 
 /// The metric of this name, added if it is new. Null if the name is taken by another kind of metric.
 MetricEntry* declare_metric(std::string_view raw_name, MetricOptions options, MetricShape shape);
+
+/// The metric as a snapshot lists it, without series.
+Metric describe_metric(const MetricEntry& entry);
 
 /// The key of a metric without labels.
 SeriesKey only_series(MetricEntry& metric);

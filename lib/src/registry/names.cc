@@ -23,7 +23,7 @@ constinit StableList<StoredName> stored_names;
 constinit HashIndex<Name> name_index;
 
 Name& refuse_name(std::string_view text) noexcept {
-  note(Fault::name_limit, text);
+  record_problem(ProblemKind::name_limit, text);
   return overflow_name;
 }
 

@@ -51,8 +51,8 @@ const Path& path_under(const Path& parent, Name& name) {
   if (parent.in_overflow || (&parent == &root_path && &name == &overflow_name)) return overflow_path(name);
   std::size_t repeats = 0;
   for (const Path* above = &parent; above != nullptr; above = above->parent) repeats += above->name == &name ? 1 : 0;
-  if (const auto fault = process_quota.refuses(parent.depth + 1, repeats)) {
-    note(*fault, name.text);
+  if (const auto kind = process_quota.refuses(parent.depth + 1, repeats)) {
+    record_problem(*kind, name.text);
     return overflow_path(name);
   }
   const Path& path = find_or_add_path(parent, name);

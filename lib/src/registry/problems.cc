@@ -12,64 +12,73 @@
 namespace observatory::detail {
 namespace {
 
-struct Wording {
+struct ProblemText {
   std::string_view kind;
   std::string_view message;  // {1} is the culprit, {2} the other word.
 };
 
-// In the order of Fault.
-constexpr std::array wordings{
-    Wording{"depth_limit", "Phase \"{1}\" is nested too deep, so it is under (overflow). Raise Limits::depth."},
-    Wording{"repeat_limit",
-            "Phase \"{1}\" repeats too often in one path, so deeper calls are under (overflow). "
-            "Raise Limits::repeats to keep them apart."},
-    Wording{"path_limit", "Phase \"{1}\" is past the limit of paths, so it is under (overflow). Raise Limits::paths."},
-    Wording{"name_limit",
-            "The name \"{1}\" is past the limit of names, so it is recorded as (overflow). "
-            "Keep ids out of names, or raise Limits::names."},
-    Wording{"series_limit",
-            "Metric \"{1}\" has too many series, so new ones are summed as (overflow). "
-            "Use fewer label values, remove old series, or raise Limits::series."},
-    Wording{"stack_limit",
-            "Phase \"{1}\" was counted but not timed: too many phases are open on its thread. "
-            "Look for a Phase that never ends."},
-    Wording{"capture_limit",
-            "Capture \"{1}\" is inside too many others, so it has no tree of its own. Use a Phase for inner levels."},
-    Wording{"slowest_limit",
-            "The slowest runs of Capture \"{1}\" are not kept: too many names are captured. "
-            "Put what varies in the detail."},
-    Wording{"ended_out_of_order",
-            "Phase \"{1}\" ended with \"{2}\" still open inside it, which was ended too. End the inner one first, "
-            "or call unwind_to() after a longjmp()."},
-    Wording{"ended_on_other_thread",
-            "Phase \"{1}\" ended on a thread other than its own. Use a Task for work that moves between threads."},
-    Wording{"suspended_on_other_thread",
-            "A Task was suspended on a thread that is not running it, inside \"{1}\". "
-            "Suspend it before handing it over."},
-    Wording{"open_at_thread_exit", "Phase \"{1}\" was still open when its thread exited. End it, or suspend its Task."},
-    Wording{"stale_mark",
-            "unwind_to() inside \"{1}\" got a mark from another thread or from a phase that has ended. "
-            "Take the mark beside setjmp()."},
-    Wording{"metric_conflict", "Metric \"{1}\" is declared again {2}. Give each metric its own name."},
-    Wording{"wrong_label_count", "Metric \"{1}\" got the wrong number of label values. Pass one for each of: {2}."},
-    Wording{"bad_labels", "Metric \"{1}\" has {2}. Declare up to 16 distinct labels."},
-    Wording{"bad_bounds", "The bounds of histogram \"{1}\" are not rising numbers, so they were sorted. Correct them."},
-    Wording{"negative_add", "A negative amount for counter \"{1}\" was dropped. Use a Gauge for a value that falls."},
-    Wording{"nan_value", "A NaN for metric \"{1}\" was dropped. Check the value before recording it."},
-    Wording{"unset_handle",
-            "A {1} was used before its constructor ran, so the record was dropped. Make it a function-local static."},
-    Wording{"reentered",
-            "\"{1}\" was used inside an allocation of the library's own, so it records or gives nothing. "
-            "Inside an allocator, keep to the OBS_ macros, record_allocation() and record_free()."},
-    Wording{"callback_failed", "The callback of gauge \"{1}\" threw, so it has no value. Catch the exception in it."},
-    Wording{"bad_setting", "{1} is not valid. {2}"},
-    Wording{"clock_stepped_back",
-            "The clock stepped back, and the step was counted as no time. If it recurs, set OBSERVATORY_CLOCK=steady."},
-    Wording{"sampler_failed",
-            "The sampled clock's thread could not start, so calls are counted but not timed. Choose another clock."},
-    Wording{"out_of_memory", "Memory ran out, so a record was dropped."},
+// In the order of ProblemKind.
+constexpr std::array problem_texts{
+    ProblemText{"depth_limit", "Phase \"{1}\" is nested too deep, so it is under (overflow). Raise Limits::depth."},
+    ProblemText{"repeat_limit",
+                "Phase \"{1}\" repeats too often in one path, so deeper calls are under (overflow). "
+                "Raise Limits::repeats to keep them apart."},
+    ProblemText{"path_limit",
+                "Phase \"{1}\" is past the limit of paths, so it is under (overflow). Raise Limits::paths."},
+    ProblemText{"name_limit",
+                "The name \"{1}\" is past the limit of names, so it is recorded as (overflow). "
+                "Keep ids out of names, or raise Limits::names."},
+    ProblemText{"series_limit",
+                "Metric \"{1}\" has too many series, so new ones are summed as (overflow). "
+                "Use fewer label values, remove old series, or raise Limits::series."},
+    ProblemText{"stack_limit",
+                "Phase \"{1}\" was counted but not timed: too many phases are open on its thread. "
+                "Look for a Phase that never ends."},
+    ProblemText{
+        "capture_limit",
+        "Capture \"{1}\" is inside too many others, so it has no tree of its own. Use a Phase for inner levels."},
+    ProblemText{"slowest_limit",
+                "The slowest runs of Capture \"{1}\" are not kept: too many names are captured. "
+                "Put what varies in the detail."},
+    ProblemText{"ended_out_of_order",
+                "Phase \"{1}\" ended with \"{2}\" still open inside it, which was ended too. End the inner one first, "
+                "or call unwind_to() after a longjmp()."},
+    ProblemText{"ended_on_other_thread",
+                "Phase \"{1}\" ended on a thread other than its own. Use a Task for work that moves between threads."},
+    ProblemText{"suspended_on_other_thread",
+                "A Task was suspended on a thread that is not running it, inside \"{1}\". "
+                "Suspend it before handing it over."},
+    ProblemText{"open_at_thread_exit",
+                "Phase \"{1}\" was still open when its thread exited. End it, or suspend its Task."},
+    ProblemText{"stale_mark",
+                "unwind_to() inside \"{1}\" got a mark from another thread or from a phase that has ended. "
+                "Take the mark beside setjmp()."},
+    ProblemText{"metric_conflict", "Metric \"{1}\" is declared again {2}. Give each metric its own name."},
+    ProblemText{"wrong_label_count", "Metric \"{1}\" got the wrong number of label values. Pass one for each of: {2}."},
+    ProblemText{"bad_labels", "Metric \"{1}\" has {2}. Declare up to 16 distinct labels."},
+    ProblemText{"bad_bounds",
+                "The bounds of histogram \"{1}\" are not rising numbers, so they were sorted. Correct them."},
+    ProblemText{"negative_add",
+                "A negative amount for counter \"{1}\" was dropped. Use a Gauge for a value that falls."},
+    ProblemText{"nan_value", "A NaN for metric \"{1}\" was dropped. Check the value before recording it."},
+    ProblemText{
+        "unset_handle",
+        "A {1} was used before its constructor ran, so the record was dropped. Make it a function-local static."},
+    ProblemText{"reentered",
+                "\"{1}\" was used inside an allocation of the library's own, so it records or gives nothing. "
+                "Inside an allocator, keep to the OBS_ macros, record_allocation() and record_free()."},
+    ProblemText{"callback_failed",
+                "The callback of gauge \"{1}\" threw, so it has no value. Catch the exception in it."},
+    ProblemText{"bad_setting", "{1} is not valid. {2}"},
+    ProblemText{
+        "clock_stepped_back",
+        "The clock stepped back, and the step was counted as no time. If it recurs, set OBSERVATORY_CLOCK=steady."},
+    ProblemText{
+        "sampler_failed",
+        "The sampled clock's thread could not start, so calls are counted but not timed. Choose another clock."},
+    ProblemText{"out_of_memory", "Memory ran out, so a record was dropped."},
 };
-static_assert(wordings.size() == static_cast<std::size_t>(Fault::out_of_memory) + 1);
+static_assert(problem_texts.size() == static_cast<std::size_t>(ProblemKind::out_of_memory) + 1);
 
 struct Word {
   std::array<char, max_name_bytes> bytes{};
@@ -83,16 +92,16 @@ struct Culprit {
   std::array<Word, 2> words{};
 };
 
-struct FaultCounts {
+struct ProblemCounts {
   std::array<Culprit, 8> named{};
   std::atomic<std::uint64_t> others{0};
 };
 
-constinit std::array<FaultCounts, wordings.size()> faults;
+constinit std::array<ProblemCounts, problem_texts.size()> problem_counts;
 
-std::string message_of(const Wording& wording, const Culprit& culprit) {
+std::string message_of(const ProblemText& text, const Culprit& culprit) {
   std::string message;
-  std::string_view rest = wording.message;
+  std::string_view rest = text.message;
   for (std::size_t brace = rest.find('{'); brace != std::string_view::npos; brace = rest.find('{')) {
     const Word& word = culprit.words[rest[brace + 1] == '1' ? 0 : 1];
     message.append(rest.substr(0, brace)).append(word.bytes.data(), word.size);
@@ -103,8 +112,8 @@ std::string message_of(const Wording& wording, const Culprit& culprit) {
 
 }  // namespace
 
-void note(Fault fault, std::string_view culprit, std::string_view other) noexcept {
-  FaultCounts& counts = faults[static_cast<std::size_t>(fault)];
+void record_problem(ProblemKind kind, std::string_view culprit, std::string_view other) noexcept {
+  ProblemCounts& counts = problem_counts[static_cast<std::size_t>(kind)];
   const CleanText first(culprit);
   const CleanText second(other);
   const std::hash<std::string_view> hash_of;
@@ -126,14 +135,14 @@ void note(Fault fault, std::string_view culprit, std::string_view other) noexcep
 
 std::vector<Problem> list_problems() {
   std::vector<Problem> problems;
-  for (std::size_t i = 0; i < faults.size(); ++i) {
-    const std::string_view kind = wordings[i].kind;
-    for (const Culprit& entry : faults[i].named) {
+  for (std::size_t i = 0; i < problem_counts.size(); ++i) {
+    const std::string_view kind = problem_texts[i].kind;
+    for (const Culprit& entry : problem_counts[i].named) {
       const std::uint64_t count = entry.count.load(std::memory_order_relaxed);
       if (count == 0 || !entry.written.load(std::memory_order_acquire)) continue;
-      problems.push_back({std::string(kind), count, message_of(wordings[i], entry)});
+      problems.push_back({std::string(kind), count, message_of(problem_texts[i], entry)});
     }
-    if (const std::uint64_t others = faults[i].others.load(std::memory_order_relaxed)) {
+    if (const std::uint64_t others = problem_counts[i].others.load(std::memory_order_relaxed)) {
       problems.push_back({std::string(kind), others, "More of this kind, with other culprits."});
     }
   }
@@ -141,8 +150,8 @@ std::vector<Problem> list_problems() {
 }
 
 void forget_problems() noexcept {
-  for (FaultCounts& counts : faults) {
-    if (counts.named[0].hash.load(std::memory_order_relaxed) != 0) new (&counts) FaultCounts;
+  for (ProblemCounts& counts : problem_counts) {
+    if (counts.named[0].hash.load(std::memory_order_relaxed) != 0) new (&counts) ProblemCounts;
   }
 }
 

@@ -8,7 +8,7 @@
 
 namespace observatory::detail {
 
-enum class Fault {
+enum class ProblemKind {
   depth_limit,
   repeat_limit,
   path_limit,
@@ -37,8 +37,8 @@ enum class Fault {
   out_of_memory,
 };
 
-/// Counts a fault under the words that its message quotes. Threads: any; it takes no lock and allocates nothing.
-void note(Fault fault, std::string_view culprit = {}, std::string_view other = {}) noexcept;
+/// Counts a problem under the words that its message quotes. Threads: any; it takes no lock and allocates nothing.
+void record_problem(ProblemKind kind, std::string_view culprit = {}, std::string_view other = {}) noexcept;
 
 std::vector<Problem> list_problems();
 
@@ -51,7 +51,7 @@ Result unless_out_of_memory(Result fallback, Action action) noexcept {
   try {
     return action();
   } catch (const std::bad_alloc&) {
-    note(Fault::out_of_memory);
+    record_problem(ProblemKind::out_of_memory);
     return fallback;
   }
 }

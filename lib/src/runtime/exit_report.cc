@@ -11,7 +11,7 @@
 #include <system_error>
 
 #include "format/printable.h"
-#include "record/unobserved.h"
+#include "record/suppress_recording.h"
 #include "runtime/output_file.h"
 
 namespace observatory::detail {
@@ -55,13 +55,13 @@ int deliver_exit_report(const Snapshot& last, const std::string& path, const std
 void write_exit_report() noexcept {
   const ExitRequest& request = *exit_request;
   if (::getpid() != request.pid && request.pattern.find("%p") == std::string::npos) return;
-  if (Unobserved::active()) {
+  if (SuppressRecording::active()) {
     write_quietly(STDERR_FILENO, "observatory: cannot write the report: exit() interrupted the library\n");
     return;
   }
   // A callback may read what static destructors have already destroyed.
   const Snapshot last = snapshot({.callbacks = false});
-  const Unobserved unobserved;
+  const SuppressRecording suppress;
   try {
     const std::string path = with_process_id(request.pattern);
     const int error = deliver_exit_report(last, path, request.folder);
@@ -79,7 +79,7 @@ void arm_exit_report() noexcept {
   // Null in a set-uid program, whose caller could otherwise have it overwrite any file.
   const char* pattern = secure_getenv("OBSERVATORY_REPORT");
   if (pattern == nullptr || *pattern == '\0' || exit_request != nullptr) return;
-  const Unobserved unobserved;
+  const SuppressRecording suppress;
   try {
     const std::unique_ptr<char, void (*)(void*)> folder(::getcwd(nullptr, 0), std::free);
     exit_request = new ExitRequest{pattern, folder ? folder.get() : "", ::getpid()};

@@ -46,6 +46,18 @@ TEST(Clocks, DefaultStaysWithinATenthOfAPercentOfSteadyClock) {
   EXPECT_EQ(snapshot().phases.size(), 2U);
 }
 
+TEST(Clocks, ManualDrivesThePathThatTheChosenClockWouldTake) {
+  const auto takes_fast_path = [] { return detail::this_thread->flags == 0; };
+  testing::ManualClock clock;
+  OBS_PHASE("outer");
+  clock.advance(5ns);
+  EXPECT_TRUE(takes_fast_path());
+  set_clock(Clock::steady);
+  clock.advance(2ns);
+  EXPECT_FALSE(takes_fast_path());
+  EXPECT_THAT(rows(), ElementsAre("outer calls=0 open=1 total=7 self=7"));
+}
+
 TEST(Clocks, SteadyCanBeChosen) {
   set_clock(Clock::steady);
   expect_agreement("steady", CLOCK_MONOTONIC);

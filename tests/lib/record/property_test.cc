@@ -82,11 +82,12 @@ struct Opened {
   std::unique_ptr<Capture> capture{};
 };
 
-class RandomProgram : public Timed, public ::testing::WithParamInterface<int> {
+class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tuple<int, Clock>> {
  protected:
   static constexpr std::size_t thread_count = 3;
 
   RandomProgram() {
+    set_clock(std::get<Clock>(GetParam()));
     set_limits({.depth = model::depth_limit, .repeats = model::repeat_limit});
     model_.threads.resize(thread_count);
   }
@@ -205,7 +206,7 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<int> {
   std::array<std::optional<Worker>, thread_count> workers_;
 
  private:
-  std::mt19937_64 random_{static_cast<std::uint64_t>(GetParam())};
+  std::mt19937_64 random_{static_cast<std::uint64_t>(std::get<int>(GetParam()))};
   model::Process model_;
   std::array<std::vector<Opened>, thread_count> stacks_;
   std::list<std::vector<Opened>> suspended_;
@@ -230,7 +231,13 @@ TEST_P(RandomProgram, AgreesWithTheModel) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram, ::testing::Range(1, 7));
+// The manual clock stands in for the chosen one, so `tsc` runs the fast path and `steady` the general one.
+INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram,
+                         ::testing::Combine(::testing::Range(1, 7), ::testing::Values(Clock::tsc, Clock::steady)),
+                         [](const auto& test) {
+                           const bool fast = std::get<Clock>(test.param) == Clock::tsc;
+                           return std::to_string(std::get<int>(test.param)) + (fast ? "_fast" : "_general");
+                         });
 
 }  // namespace
 }  // namespace observatory

@@ -47,7 +47,7 @@ class Watcher {
     if (phase.memory) rises(path + " allocated", phase.memory->allocated_bytes);
     if (!phase.duration) return;
     for (const DurationBucket& bucket : phase.duration->buckets)
-      rises(path + std::to_string(bucket.le_ns), bucket.count);
+      rises(path + " bucket " + std::to_string(bucket.le_ns), bucket.count);
   }
 
   void rises(const std::string& what, std::uint64_t value) {

@@ -37,7 +37,7 @@ struct SeriesCell {
 
 inline constexpr std::uint32_t cells_per_page = 128;
 
-inline constexpr std::uint32_t near_page_count = 64;
+inline constexpr std::uint32_t cached_page_count = 64;
 
 /// One counter's share of one node.
 struct CounterCell {
@@ -46,16 +46,16 @@ struct CounterCell {
   Cell<CounterCell*> next{};
 };
 
-/// Of what one thread has recorded of one path.
+/// The fields of a Node that inline code reads.
 struct NodeHead {
   std::uint32_t name_id = 0;
-  Node* last_outer = nullptr;  ///< Under the sampled clock, a node inside which its name leads here.
+  Node* last_outer = nullptr;  ///< Under the sampled clock, the caller from which this node was last entered.
   Sum untimed_calls{};         ///< Finished calls that have no duration.
   CounterCell counters{};      ///< Heads a list. It is unused until its key is set.
 };
 
-/// Of one open call. A reader checks that `token` is the same before and after it reads the rest, which is why the
-/// owner writes the token first and publishes the rest.
+/// The fields of a Frame that inline code reads. A reader checks that `token` is the same before and after it reads the
+/// rest, which is why the owner writes the token first and publishes the rest.
 struct FrameHead {
   Cell<Token> token;
   Cell<Node*> node;
@@ -72,16 +72,17 @@ enum ThreadFlag : std::uint32_t {
   cannot_record = 4,
   slow_clock = 8,
   sampled_clock = 16,
-  any_mail = settings_changed | ended_elsewhere,
+  clock_moved = 32,  ///< As settings_changed: the conversion of the counter to time is out of date.
+  pending_requests = settings_changed | ended_elsewhere | clock_moved,
 };
 
 inline constexpr std::uint32_t recent_node_count = 128;
 
-/// Of one thread.
+/// Per-thread fields that inline code reads.
 struct ThreadCells {
-  /// A page of cells for each page number modulo the count. A page that is not here, and every page while recording
-  /// is switched off, is met as one whose keys all miss.
-  std::array<std::atomic<SeriesCell*>, near_page_count> near_pages;
+  /// A page of cells for each page number modulo the count. An unused entry, and every entry while recording is
+  /// switched off, points to a sentinel page, so look-ups fail.
+  std::array<std::atomic<SeriesCell*>, cached_page_count> cached_pages;
   std::atomic<std::uint32_t> flags{cannot_record};
   Cell<Frame*> top{};
   Frame* fast_limit = nullptr;  ///< A fast path is taken only while `top` is below this.

@@ -26,15 +26,15 @@ extern OBS_DETAIL_API std::atomic<std::uint8_t> mode;
 
 inline bool recording() noexcept { return compiled_in && (mode.load(std::memory_order_relaxed) & switched_on) != 0; }
 
-/// Where this thread's cell for `key` is if it is at hand, which its key tells.
-inline SeriesCell& near_cell(SeriesKey key) noexcept {
+/// The cached cell for `key`. It is the right one only if its own key matches.
+inline SeriesCell& cached_cell(SeriesKey key) noexcept {
   const auto slot = static_cast<std::uint32_t>(key);
-  return this_thread->near_pages[slot / cells_per_page % near_page_count].load(
+  return this_thread->cached_pages[slot / cells_per_page % cached_page_count].load(
       std::memory_order_relaxed)[slot % cells_per_page];
 }
 
 [[gnu::always_inline]] inline bool try_add(SeriesKey key, std::uint64_t amount) noexcept {
-  SeriesCell& cell = near_cell(key);
+  SeriesCell& cell = cached_cell(key);
   if (!OBS_DETAIL_LIKELY(cell.key.load(std::memory_order_relaxed) == key)) return false;
   cell.value.store(cell.value.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
   return true;

@@ -5,13 +5,22 @@
 
 namespace observatory::detail {
 
-/// Fills in the frame above the top and makes it the top. There must be room.
-[[gnu::always_inline]] inline void push_frame(ThreadCells& thread, Frame* frame, Token token, Node* node,
+[[gnu::always_inline]] inline Token next_token(ThreadCells& thread) noexcept { return thread.last_token += token_step; }
+
+/// Puts a call on the stack, above `top`. Every way of opening a phase ends here. There must be room.
+[[gnu::always_inline]] inline void push_frame(ThreadCells& thread, Frame* top, Token token, Node* node,
                                               std::uint64_t start) noexcept {
+  Frame* frame = frame_beside(top, 1);
   head_of(frame).token.publish(token);
   head_of(frame).node.publish(node);
-  head_of(frame).start.store(start, std::memory_order_release);  // As publish().
+  head_of(frame).start.store(start, std::memory_order_release);  // Pairs with the acquire in copy_stack().
   thread.top.publish(frame);
+}
+
+/// Ends the innermost call, which is of `node` and has no duration.
+[[gnu::always_inline]] inline void pop_untimed(ThreadCells& thread, Frame* top, Node* node) noexcept {
+  thread.top.publish(frame_beside(top, -1));
+  head_of(node).untimed_calls.add(1);
 }
 
 /// Under the sampled clock a phase costs less than two function calls would, so its usual case is inline.
@@ -32,8 +41,7 @@ class SitePhase {
       ThreadCells& thread = *this_thread;
       Frame* top = thread.top.get();
       if (OBS_DETAIL_LIKELY(is_sampled(thread) && head_of(top).token.get() == token_)) {
-        thread.top.publish(frame_beside(top, -1));
-        head_of(sampled_node_).untimed_calls.add(1);
+        pop_untimed(thread, top, sampled_node_);
         return;
       }
     }
@@ -53,9 +61,9 @@ class SitePhase {
     if (!OBS_DETAIL_LIKELY(is_sampled(thread) && top < thread.fast_limit && node != nullptr)) return false;
     if (!OBS_DETAIL_LIKELY(head_of(node).name_id == name_id && head_of(node).last_outer == head_of(top).node.get()))
       return false;
-    token_ = thread.last_token += token_step;
+    token_ = next_token(thread);
     sampled_node_ = node;
-    push_frame(thread, frame_beside(top, 1), token_, node, 0);
+    push_frame(thread, top, token_, node, 0);
     return true;
   }
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+namespace observatory::detail {
+
+/// The base of what an ObjectPool holds, so that the pool's owner need not know the type.
+class Poolable {
+ public:
+  Poolable() noexcept = default;
+  Poolable(const Poolable&) = delete;
+  Poolable& operator=(const Poolable&) = delete;
+  virtual ~Poolable() = default;
+};
+
+/// Objects of one type, kept for reuse so that steady work allocates nothing. Threads: one.
+template <std::size_t capacity>
+class ObjectPool {
+ public:
+  constexpr ObjectPool() noexcept = default;
+  ObjectPool(const ObjectPool&) = delete;
+  ObjectPool& operator=(const ObjectPool&) = delete;
+  ~ObjectPool() {
+    while (size_ > 0) delete kept_[--size_];
+  }
+
+  template <class T>
+  std::unique_ptr<T> take() {
+    return size_ == 0 ? std::make_unique<T>() : std::unique_ptr<T>(static_cast<T*>(kept_[--size_]));
+  }
+
+  void give(std::unique_ptr<Poolable> object) noexcept {
+    if (size_ < capacity) kept_[size_++] = object.release();
+  }
+
+ private:
+  std::array<Poolable*, capacity> kept_{};
+  std::size_t size_ = 0;
+};
+
+}  // namespace observatory::detail

@@ -1,0 +1,189 @@
+#include "capture/slowest.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <span>
+
+#include "base/locks.h"
+#include "clock/wall_clock.h"
+#include "model/prune.h"
+#include "record/process_state.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t runs_per_ranking = 10;
+constexpr std::size_t recent_minutes = 5;
+constexpr std::uint64_t minute_ns = 60'000'000'000;
+constexpr std::size_t max_ranked_names = 100;
+constexpr std::size_t max_rows_per_run = 128;
+// Past this many rows in all, further runs keep only their largest few.
+constexpr std::size_t row_budget = 20'000;
+constexpr std::size_t rows_per_run_past_budget = 4;
+
+constinit std::atomic<std::size_t> kept_rows{0};
+
+}  // namespace
+
+struct KeptRun {
+  KeptRun() = default;
+  KeptRun(const KeptRun&) = delete;
+  KeptRun& operator=(const KeptRun&) = delete;
+  ~KeptRun() { kept_rows -= rows; }
+
+  SlowRun run;
+  std::size_t rows = 0;
+};
+
+using SharedRun = std::shared_ptr<const KeptRun>;
+
+/// Slowest first, then nulls. Of equal runs the earlier stays ahead.
+using Ranking = std::array<SharedRun, runs_per_ranking>;
+
+struct Minute {
+  std::uint64_t number = 0;
+  Ranking ranking{};
+};
+
+struct Rankings {
+  Ranking ever{};
+  std::array<Minute, recent_minutes> minutes{};
+};
+
+/// Threads: the atomics from anywhere, the rest under the slowest lock.
+struct SlowList {
+  const Name* name = nullptr;
+  /// Until `threshold_until_ns`, a run must take longer than this to rank in its minute, let alone overall.
+  std::atomic<std::uint64_t> threshold_ns{0};
+  std::atomic<std::uint64_t> threshold_until_ns{0};
+  Rankings rankings{};
+};
+
+namespace {
+
+constinit std::array<SlowList*, max_ranked_names> slow_lists{};
+constinit std::atomic<std::size_t> slow_list_count{0};
+constinit std::uint64_t slow_list_forks = 0;
+
+void rank_run(Ranking& ranking, const SharedRun& fresh) noexcept {
+  auto* place = std::ranges::find_if(
+      ranking, [&](const SharedRun& kept) { return !kept || kept->run.duration_ns < fresh->run.duration_ns; });
+  if (place == ranking.end()) return;
+  std::move_backward(place, ranking.end() - 1, ranking.end());
+  *place = fresh;
+}
+
+std::span<SlowList* const> used_slow_lists() noexcept { return {slow_lists.data(), slow_list_count}; }
+
+void clear_slow_lists() noexcept {
+  for (SlowList* list : used_slow_lists()) list->rankings = {};
+  clear_slowest_thresholds();
+}
+
+/// Takes the lock, and drops the runs of a parent process.
+std::unique_lock<std::mutex> lock_slow_lists() noexcept {
+  std::unique_lock lock(locks->slowest);
+  if (std::exchange(slow_list_forks, process_state.forks) != process_state.forks) clear_slow_lists();
+  return lock;
+}
+
+SlowList* slow_list_of(Name& name) {
+  // Acquire pairs with the release below.
+  if (SlowList* list = name.slowest.load(std::memory_order_acquire)) return list;
+  if (slow_list_count < max_ranked_names) {
+    const auto lock = lock_slow_lists();
+    if (name.slowest.load(std::memory_order_relaxed) == nullptr && slow_list_count < max_ranked_names) {
+      auto* list = new SlowList{&name};
+      slow_lists[slow_list_count] = list;
+      name.slowest.store(list, std::memory_order_release);
+      ++slow_list_count;
+    }
+  }
+  SlowList* list = name.slowest.load(std::memory_order_acquire);
+  if (list == nullptr) record_problem(ProblemKind::slowest_limit, name.text);
+  return list;
+}
+
+std::shared_ptr<KeptRun> keep_run(const Frame& frame, const RunRecorder& recorder) {
+  auto kept = std::make_shared<KeptRun>();
+  SlowRun& run = kept->run;
+  run.detail = text_of(frame.has(has_detail) ? frame.detail.get() : nullptr);
+  run.ended_unix_ms = unix_ms();
+  for (const Path* path = frame.node.get()->path; path != &root_path; path = path->parent) {
+    run.path.emplace(run.path.begin(), path->name->text);
+  }
+  run.phases = recorder.tree();
+  kept->rows = prune(run.phases, kept_rows < row_budget ? max_rows_per_run : rows_per_run_past_budget);
+  kept_rows += kept->rows;
+  return kept;
+}
+
+std::vector<SlowRun> runs_in(const Ranking& ranking) {
+  std::vector<SlowRun> runs;
+  for (const SharedRun& kept : ranking) {
+    if (kept) runs.push_back(kept->run);
+  }
+  return runs;
+}
+
+Ranking recent_ranking(const Rankings& rankings, std::uint64_t this_minute) noexcept {
+  Ranking recent;
+  for (std::uint64_t back = std::min<std::uint64_t>(recent_minutes, this_minute + 1); back-- > 0;) {
+    const Minute& minute = rankings.minutes[(this_minute - back) % recent_minutes];
+    for (const SharedRun& kept : minute.ranking) {
+      if (kept && minute.number == this_minute - back) rank_run(recent, kept);
+    }
+  }
+  return recent;
+}
+
+}  // namespace
+
+void offer_run(const Frame& frame, std::uint64_t thread_id, const RunRecorder& recorder, std::uint64_t duration_ns) {
+  SlowList* list = slow_list_of(frame.name());
+  const std::uint64_t now_ns = process_age_ns();
+  if (list == nullptr || (now_ns < list->threshold_until_ns && duration_ns <= list->threshold_ns)) return;
+
+  const std::shared_ptr<KeptRun> kept = keep_run(frame, recorder);
+  kept->run.duration_ns = duration_ns;
+  kept->run.ended_ns = now_ns;
+  kept->run.thread = thread_id;
+
+  const auto lock = lock_slow_lists();
+  const std::uint64_t number = now_ns / minute_ns;
+  Minute& minute = list->rankings.minutes[number % recent_minutes];
+  if (minute.number != number) minute = {number};
+  rank_run(list->rankings.ever, kept);
+  rank_run(minute.ranking, kept);
+  if (!minute.ranking.back()) return;
+  list->threshold_ns = minute.ranking.back()->run.duration_ns;
+  list->threshold_until_ns = (number + 1) * minute_ns;
+}
+
+std::vector<SlowestRuns> list_slowest() {
+  const std::uint64_t this_minute = process_age_ns() / minute_ns;
+  std::vector<SlowestRuns> slowest;
+  for (const SlowList* list : used_slow_lists()) {
+    // Only pointers are copied under the lock.
+    const Rankings rankings = [&] {
+      const auto lock = lock_slow_lists();
+      return list->rankings;
+    }();
+    if (!rankings.ever.front()) continue;
+    slowest.push_back(
+        {std::string(list->name->text), runs_in(rankings.ever), runs_in(recent_ranking(rankings, this_minute))});
+  }
+  return slowest;
+}
+
+void forget_slowest() noexcept {
+  const auto lock = lock_slow_lists();
+  clear_slow_lists();
+}
+
+void clear_slowest_thresholds() noexcept {
+  for (SlowList* list : used_slow_lists()) list->threshold_until_ns = 0;
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,37 @@
+// What exited threads have recorded. Threads: any, with recording suppressed.
+#pragma once
+
+#include <vector>
+
+#include "collect/series_totals.h"
+#include "collect/waits.h"
+#include "record/thread_list.h"
+#include "registry/path_totals.h"
+
+namespace observatory::detail {
+
+struct RetiredTotals {
+  TotalsByPath paths;
+  SeriesTotals series;
+  WaitsByPath waits;
+};
+
+/// Under the retired lock.
+RetiredTotals& retired_totals();
+
+/// Gives the threads that are not retired, and calls `copy` with the totals of those that are. Each thread is in
+/// exactly one of the two, even if it exits while the caller reads it.
+template <class Copy>
+std::vector<ThreadRef> split_threads(Copy copy) {
+  const std::lock_guard lock(locks->retired);
+  copy(std::as_const(retired_totals()));
+  return all_threads.copy();
+}
+
+/// Folds the calling thread, which is exiting, into the totals. It takes time linear in what that thread recorded.
+void retire_calling_thread(ThreadState& thread) noexcept;
+
+/// Retires the threads that ended without doing so themselves.
+void retire_vanished_threads();
+
+}  // namespace observatory::detail

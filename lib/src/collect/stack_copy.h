@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "record/thread_state.h"
+
+namespace observatory::detail {
+
+struct FrameCopy {
+  Token token = 0;
+  std::uint64_t marks = 0;
+  Node* node = nullptr;
+  Stamp start;
+  std::uint64_t start_bytes = 0;
+  std::uint64_t peak_bytes = 0;
+  std::uint64_t peak_resets = 0;
+  const Frame* original = nullptr;
+};
+
+/// Copies a running thread's open phases, outermost first. They were all open at one moment. If the innermost ones
+/// change faster than they can be read, they are left out.
+/// Threads: any that holds a DeferredReclaimer::ReadGuard of that thread.
+void copy_stack(const ThreadState& thread, std::vector<FrameCopy>& frames);
+
+/// The innermost frame, or null while the stack is moving to a larger block. Threads: as above.
+Frame* innermost_frame(const ThreadState& thread, Block<Frame>& block) noexcept;
+
+/// The frame's detail text, or nothing if that call is over.
+std::string detail_of(const FrameCopy& frame);
+
+}  // namespace observatory::detail

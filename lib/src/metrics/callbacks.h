@@ -1,0 +1,17 @@
+// Calls the functions of CallbackGauges, under no lock. Threads: any.
+#pragma once
+
+#include <optional>
+
+#include "registry/metric_table.h"
+
+namespace observatory::detail {
+
+/// Nothing if the gauge is gone, if its function threw, or if this thread is inside a callback already.
+/// Do not suppress recording around it: the function is the host's code and may record.
+std::optional<double> read_callback(MetricEntry& metric) noexcept;
+
+/// For the child of a fork(), in which other threads' calls will never return.
+void forget_callback_calls() noexcept;
+
+}  // namespace observatory::detail

@@ -1,0 +1,160 @@
+// What metrics.h calls when its inline paths miss, and for gauges and histograms.
+#include <observatory/metrics.h>
+
+#include <bit>
+#include <cmath>
+
+#include "metrics/series_cells.h"
+#include "record/hooks.h"
+#include "record/suppress_recording.h"
+#include "record/threads.h"
+#include "registry/metric_table.h"
+#include "registry/problems.h"
+
+namespace observatory::detail {
+namespace {
+
+/// This thread's cell for a series that still exists, else null.
+SeriesCell* claim(SeriesKey key, std::string_view what) noexcept {
+  if (SeriesCell* cell = find_cell(current_state(), key)) return cell;
+  ThreadState* thread = live_slot(key, what) == nullptr ? nullptr : ready_thread();
+  if (thread == nullptr) return nullptr;
+  const SuppressRecording suppress;
+  return unless_out_of_memory<SeriesCell*>(nullptr, [&] { return &claim_cell(*thread, key); });
+}
+
+/// Zero if the counter cannot be declared just now.
+SeriesKey key_of_site(Site& site) noexcept {
+  // Acquire pairs with the release below.
+  SeriesKey key = site.id.load(std::memory_order_acquire);
+  if (key != 0 || SuppressRecording::active()) return key;
+  const SuppressRecording suppress;
+  runtime_hooks.start_up();
+  key = unless_out_of_memory(SeriesKey{0}, [&] {
+    MetricEntry* metric = declare_metric(site.name, {}, {});
+    return metric == nullptr ? refused_key : only_series(*metric);
+  });
+  if (key != 0) site.id.store(key, std::memory_order_release);
+  return key;
+}
+
+CounterCell& ensure_counter(Node& node, SeriesKey key) {
+  if (node.counters.key.get() == ~SeriesKey{0}) node.counters.key.publish(key);
+  CounterCell* cell = &node.counters;
+  for (; cell->key.get() != key; cell = cell->next.get()) {
+    if (cell->next.get() == nullptr) cell->next.publish(new CounterCell{Cell(key)});
+  }
+  return *cell;
+}
+
+void record_series_problem(ProblemKind kind, SeriesKey key, std::string_view what) noexcept {
+  if (const SeriesSlot* slot = live_slot(key, what)) record_problem(kind, slot->metric->name);
+}
+
+/// How many of the padded bounds are below `value`. The store to its bucket holds up later loads until this is known,
+/// so up to 32 are compared at once rather than one after another. No branch depends on the value.
+[[gnu::always_inline]] inline std::size_t bucket_of(const double* bounds, std::size_t count, double value) noexcept {
+  using Doubles = double __attribute__((vector_size(16), aligned(8)));
+  using Counts = std::int64_t __attribute__((vector_size(16)));
+  const double* first = bounds;
+  while (count > 32) [[unlikely]] {
+      const std::size_t half = count / 8 * 4;
+      first += first[half - 1] < value ? half : 0;
+      count -= half;
+    }
+  Counts even{};
+  Counts odd{};
+  const Doubles values{value, value};
+  for (const double* next = first; next < first + count; next += bounds_per_step) {
+    even -= *reinterpret_cast<const Doubles*>(next) < values;
+    odd -= *reinterpret_cast<const Doubles*>(next + 2) < values;
+  }
+  even += odd;
+  return static_cast<std::size_t>(first - bounds + even[0] + even[1]);
+}
+
+[[gnu::always_inline]] inline void observe_in(const SeriesCell& cell, double value) noexcept {
+  const std::span words = reinterpret_cast<Block<Sum>*>(cell.value.load(std::memory_order_relaxed))->items();
+  const auto* bounds = reinterpret_cast<const double*>(words[HistogramWords::bounds].get());
+  Sum& sum = words[HistogramWords::sum];
+  sum.set(std::bit_cast<std::uint64_t>(std::bit_cast<double>(sum.get()) + value));
+  const std::span counts = words.subspan(HistogramWords::first_count);
+  counts[bucket_of(bounds, counts.size() - 1, value)].add(1);
+}
+
+[[gnu::noinline]] void observe_slowly(SeriesKey key, double value) noexcept {
+  if (std::isnan(value)) return record_series_problem(ProblemKind::nan_value, key, "Histogram");
+  if (const SeriesCell* cell = claim(key, "Histogram")) observe_in(*cell, value);
+}
+
+double changed_gauge(std::uint64_t bits, GaugeChange change, double value) noexcept {
+  if (bits == unset_gauge_bits) return value;
+  const auto old = std::bit_cast<double>(bits);
+  if (change == GaugeChange::add) return old + value;
+  return change == GaugeChange::raise ? std::fmax(old, value) : std::fmin(old, value);
+}
+
+}  // namespace
+
+SeriesKey declare(MetricType type, std::string_view name, MetricOptions options,
+                  const std::vector<double>& bounds) noexcept {
+  if (is_reentered(name)) return refused_key;
+  const SuppressRecording suppress;
+  runtime_hooks.start_up();
+  return unless_out_of_memory(refused_key, [&] {
+    MetricEntry* metric = declare_metric(name, options, {type, false, {}, bounds});
+    return metric == nullptr ? refused_key : only_series(*metric);
+  });
+}
+
+void add_slowly(SeriesKey key, std::uint64_t amount) noexcept {
+  if (SeriesCell* cell = claim(key, "Counter")) {
+    cell->value.store(cell->value.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+  }
+}
+
+void add_slowly(Site& site, std::uint64_t amount) noexcept {
+  if (const SeriesKey key = key_of_site(site)) add_slowly(key, amount);
+}
+
+void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
+  const SeriesKey key = key_of_site(site);
+  ThreadState* thread = key == 0 || key == refused_key ? nullptr : ready_thread();
+  if (thread == nullptr) return;
+  const SuppressRecording suppress;
+  Node& node = *thread->top.get()->node.get();
+  try_allocating([&] {
+    ensure_counter(node, key).value.add(amount);
+    for (CallObserver* observer : thread->observers) observer->count(key, amount);
+  });
+}
+
+void refuse_negative(SeriesKey key) noexcept {
+  if (recording()) record_series_problem(ProblemKind::negative_add, key, "Counter");
+}
+
+void refuse_negative(const Site& site) noexcept {
+  if (recording()) record_problem(ProblemKind::negative_add, site.name);
+}
+
+void change_gauge(SeriesKey key, GaugeChange change, double value) noexcept {
+  SeriesSlot* slot = live_slot(key, "Gauge");
+  if (slot == nullptr) return;
+  std::atomic<std::uint64_t>& bits = slot->gauge_bits;
+  if (change == GaugeChange::set) return bits.store(std::bit_cast<std::uint64_t>(value), std::memory_order_relaxed);
+  if (std::isnan(value)) return record_problem(ProblemKind::nan_value, slot->metric->name);
+  std::uint64_t old = bits.load(std::memory_order_relaxed);
+  for (;;) {
+    const auto fresh = std::bit_cast<std::uint64_t>(changed_gauge(old, change, value));
+    if (fresh == old || bits.compare_exchange_weak(old, fresh, std::memory_order_relaxed)) return;
+  }
+}
+
+void observe(SeriesKey key, double value) noexcept {
+  const SeriesCell& cell = cached_cell(key);
+  if (std::isnan(value) || cell.key.load(std::memory_order_relaxed) != key) [[unlikely]]
+    return observe_slowly(key, value);
+  observe_in(cell, value);
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <observatory/detail/recording.h>
+
+#include <cerrno>
+#include <string_view>
+
+#include "registry/problems.h"
+
+namespace observatory::detail {
+
+/// What `this_thread` points at while the thread must not record.
+extern ThreadCells* const suppressed_thread;
+
+/// While one lives, this thread records nothing. The library holds one wherever it allocates, so a host that
+/// records inside its allocator is neither charged for the library's memory nor led back into the library's locks.
+/// It also puts errno back, since a phase often ends between a failed call and the check of its cause.
+class SuppressRecording {
+ public:
+  SuppressRecording() noexcept { this_thread = suppressed_thread; }
+  SuppressRecording(const SuppressRecording&) = delete;
+  SuppressRecording& operator=(const SuppressRecording&) = delete;
+  ~SuppressRecording() {
+    this_thread = outer_;
+    errno = errno_;
+  }
+
+  static bool active() noexcept { return this_thread == suppressed_thread; }
+
+ private:
+  ThreadCells* outer_ = this_thread;
+  int errno_ = errno;
+};
+
+/// Whether the host's allocator has led back into the library, which may hold a lock. If so, `what` is a problem.
+inline bool is_reentered(std::string_view what) noexcept {
+  if (SuppressRecording::active()) record_problem(ProblemKind::reentered, what);
+  return SuppressRecording::active();
+}
+
+}  // namespace observatory::detail

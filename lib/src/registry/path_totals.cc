@@ -1,0 +1,161 @@
+#include "registry/path_totals.h"
+
+#include <algorithm>
+
+#include "model/duration_bins.h"
+#include "registry/metric_table.h"
+#include "registry/paths.h"
+
+namespace observatory::detail {
+namespace {
+
+std::optional<DurationStats> duration_of(const PathTotals& totals, std::uint64_t max_ns) {
+  DurationStats duration{.sum_ns = totals.duration_sum_ns, .max_ns = max_ns};
+  duration.buckets.reserve(totals.bins.size() - static_cast<std::size_t>(std::ranges::count(totals.bins, 0U)));
+  for (std::uint32_t i = 0; i < totals.bins.size(); ++i) {
+    if (totals.bins[i] != 0) duration.buckets.push_back({bin_le_ns(totals.first_bin + i), totals.bins[i]});
+  }
+  if (duration.buckets.empty()) return std::nullopt;
+  summarize(duration);
+  return duration;
+}
+
+std::vector<PhaseCounter> counters_of(const PathTotals& totals) {
+  const auto by_slot = totals.counters_in_order();
+  std::vector<PhaseCounter> counters;
+  counters.reserve(by_slot.size());
+  for (const auto& [slot, value] : by_slot) {
+    if (value != 0) counters.push_back({series_slots[slot].metric->name, value});
+  }
+  return counters;
+}
+
+/// Fills in all that does not come from the children.
+void fill_phase(PhaseStats& phase, const PathTotals& totals, const Extremes& extremes) {
+  phase.duration = duration_of(totals, extremes.max_ns);
+  phase.calls = totals.untimed_calls + (phase.duration ? phase.duration->count : 0);
+  phase.open = totals.open;
+  phase.self_ns = totals.self_ns;
+  phase.total_ns += totals.self_ns;
+  phase.wait_ns = totals.wait_ns;
+  phase.over_budget_calls = totals.over_budget_calls;
+  phase.counters = counters_of(totals);
+  if (totals.allocated_bytes == 0 && !extremes.peak_bytes) return;
+  const std::uint64_t children_bytes = phase.memory ? phase.memory->allocated_bytes : 0;
+  phase.memory = {children_bytes + totals.allocated_bytes, extremes.peak_bytes, extremes.absolute_peak_bytes,
+                  extremes.peak_detail};
+}
+
+void absorb_extremes(Extremes& into, Extremes& from) {
+  into.max_ns = std::max(into.max_ns, from.max_ns);
+  if (!from.peak_bytes) return;
+  into.add_peak(*from.peak_bytes, from.absolute_peak_bytes.value_or(0),
+                [&](std::string& detail) { detail.swap(from.peak_detail); });
+}
+
+}  // namespace
+
+void PathTotals::add_calls(std::uint32_t bin, std::uint64_t count) {
+  if (bins.empty()) first_bin = bin;
+  if (bin < first_bin) {
+    bins.insert(bins.begin(), first_bin - bin, 0);
+    first_bin = bin;
+  }
+  if (bin - first_bin >= bins.size()) bins.resize(bin - first_bin + 1);
+  bins[bin - first_bin] += count;
+}
+
+void PathTotals::add_counter(std::uint32_t slot, std::uint64_t amount) {
+  const auto known = std::ranges::find(counters, slot, &std::pair<std::uint32_t, std::uint64_t>::first);
+  if (known == counters.end()) {
+    counters.emplace_back(slot, amount);
+  } else {
+    known->second += amount;
+  }
+}
+
+PathTotals::Counters PathTotals::counters_in_order() const {
+  Counters sorted = counters;
+  std::ranges::sort(sorted, {}, [](const auto& counter) { return series_slots[counter.first].metric->order; });
+  return sorted;
+}
+
+bool PathTotals::idle() const noexcept {
+  const bool counted = std::ranges::any_of(counters, [](const auto& counter) { return counter.second != 0; });
+  return (untimed_calls | open | self_ns | allocated_bytes | wait_ns) == 0 && bins.empty() && !counted;
+}
+
+void PathTotals::make_room_for(const PathTotals& other) {
+  if (!other.bins.empty()) {
+    add_calls(other.first_bin, 0);
+    add_calls(other.first_bin + static_cast<std::uint32_t>(other.bins.size()) - 1, 0);
+  }
+  for (const auto& counter : other.counters) add_counter(counter.first, 0);
+}
+
+void PathTotals::absorb(PathTotals&& other) {
+  untimed_calls += other.untimed_calls;
+  self_ns += other.self_ns;
+  duration_sum_ns += other.duration_sum_ns;
+  over_budget_calls += other.over_budget_calls;
+  allocated_bytes += other.allocated_bytes;
+  absorb_extremes(ever, other.ever);
+  absorb_extremes(recent, other.recent);
+  for (std::uint32_t i = 0; i < other.bins.size(); ++i) add_calls(other.first_bin + i, other.bins[i]);
+  for (const auto& [slot, amount] : other.counters) add_counter(slot, amount);
+}
+
+std::vector<TreeRow> rows_of(const TotalsByPath& totals, std::uint32_t first_id, std::uint32_t last_id) {
+  std::uint32_t highest = last_id;
+  for (const auto& entry : totals) highest = std::max(highest, entry.first);
+  if (last_id != 0) last_id = highest;
+
+  // First whether each path is listed, then its row.
+  std::vector<std::uint32_t> row_of(std::size_t{highest} + 1);
+  for (const auto& [id, figures] : totals) row_of[id] = figures.idle() ? 0 : 1;
+  for (std::uint32_t id = highest; id > 0; --id) {
+    if (id >= first_id && id <= last_id) row_of[id] = 1;
+    if (row_of[id] != 0) row_of[path_by_id(id).parent->id] = 1;
+  }
+  row_of[0] = 0;
+  std::vector<TreeRow> rows(1);
+  for (std::uint32_t id = 1; id <= highest; ++id) {
+    if (row_of[id] == 0) continue;
+    const Path& path = path_by_id(id);
+    const auto found = totals.find(id);
+    row_of[id] = static_cast<std::uint32_t>(rows.size());
+    rows.push_back({path.name, row_of[path.parent->id], found == totals.end() ? nullptr : &found->second, id});
+  }
+  return rows;
+}
+
+std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes PathTotals::*extremes) {
+  // Each phase is made in its final place, which never moves because its siblings' room is reserved first.
+  std::vector<std::uint32_t> child_counts(rows.size());
+  for (std::size_t i = 1; i < rows.size(); ++i) ++child_counts[rows[i].parent];
+  PhaseStats root;
+  std::vector<PhaseStats*> phases(rows.size(), &root);
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    std::vector<PhaseStats>& siblings = phases[rows[i].parent]->children;
+    siblings.reserve(child_counts[rows[i].parent]);
+    phases[i] = &siblings.emplace_back();
+  }
+  for (std::size_t i = rows.size(); i-- > 1;) {
+    const TreeRow& row = rows[i];
+    PhaseStats& phase = *phases[i];
+    PhaseStats& parent = *phases[row.parent];
+    phase.name = row.name->text;
+    phase.id = row.id;
+    phase.overflow = row.name == &overflow_name;
+    phase.budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
+    if (row.totals != nullptr) fill_phase(phase, *row.totals, row.totals->*extremes);
+    parent.total_ns += phase.total_ns;
+    if (phase.memory && phase.memory->allocated_bytes != 0) {
+      if (!parent.memory) parent.memory = MemoryStats{};
+      parent.memory->allocated_bytes += phase.memory->allocated_bytes;
+    }
+  }
+  return std::move(root.children);
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,136 @@
+// The child neither allocates nor frees here: the host's allocator may not be ready, and the states of the threads
+// that did not come along may be in the middle of a change.
+#include "runtime/fork.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/locks.h"
+#include "capture/slowest.h"
+#include "clock/wall_clock.h"
+#include "metrics/callbacks.h"
+#include "record/process_state.h"
+#include "record/suppress_recording.h"
+#include "record/thread_clock.h"
+#include "record/thread_list.h"
+#include "record/threads.h"
+#include "registry/problems.h"
+#include "runtime/sampler_thread.h"
+
+namespace observatory::detail {
+namespace {
+
+// The forking thread's own state while it holds the locks and has recording suppressed, else null.
+OBS_DETAIL_TLS ThreadCells* forking_thread = nullptr;
+
+// In the order they are taken. Each is null where the forking thread did not get it.
+OBS_DETAIL_TLS decltype(locks->in_order()) held_locks{};
+
+/// In several waits, so that a step of the clock or a pause of the whole process uses up only one.
+bool lock_within_a_second(std::mutex& lock) noexcept {
+  constexpr int wait_ms = 50;
+  for (int waited_ms = 0; waited_ms < 1000; waited_ms += wait_ms) {
+    const std::int64_t until_ms = unix_ms() + wait_ms;
+    const timespec deadline{until_ms / 1000, until_ms % 1000 * 1'000'000};
+    if (pthread_mutex_timedlock(lock.native_handle(), &deadline) == 0) return true;
+  }
+  return false;
+}
+
+void before_fork() noexcept {
+  // A signal handler that interrupted the library forks, as a crash reporter may. This thread may hold a lock.
+  if (SuppressRecording::active()) return;
+  forking_thread = std::exchange(this_thread, suppressed_thread);
+  // The host's own fork handler may have locked its allocator, in which the holder of one of our locks then waits
+  // for good. Tables are whole wherever they allocate, since that can fail, so the fork goes ahead without that lock.
+  held_locks = locks->in_order();
+  for (std::mutex*& lock : held_locks) {
+    if (!lock_within_a_second(*lock)) lock = nullptr;
+  }
+}
+
+void release_locks() noexcept {
+  for (std::mutex* lock : held_locks) {
+    if (lock != nullptr) lock->unlock();
+  }
+}
+
+/// Releases the locks that threads which did not come along still hold.
+void break_locks() noexcept {
+  if (std::ranges::count(held_locks, nullptr) == 0) return;
+  for (std::mutex* lock : locks->in_order()) new (lock) std::mutex;
+}
+
+void after_fork_in_parent() noexcept {
+  if (forking_thread == nullptr) return;
+  release_locks();
+  this_thread = std::exchange(forking_thread, nullptr);
+}
+
+void restart_series(SeriesCell& cell) noexcept {
+  // The next record claims the cell again, which empties it.
+  if (cell.key.load(std::memory_order_relaxed) != ~SeriesKey{0})
+    cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
+}
+
+void restart_thread(ThreadState& thread) noexcept {
+  thread.id = os_thread_id();
+  pthread_getcpuclockid(pthread_self(), &thread.cpu_clock);
+  anchor_clock(thread, thread.clock.get().source());
+  thread.reclaimer.forget_readers();
+  thread.resets.set(0);
+  thread.flags |= settings_changed;
+  for (ForeignEnd& end : thread.foreign_ends) end.at = {};
+
+  const Stamp now = thread.last_stamp;
+  for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) node->clear();
+  // Until the next record starts a sampler, the phase that is running is timed exactly.
+  if (thread.has(sampled_clock)) {
+    switch_sampling(thread, now);
+    thread.flags |= slow_clock;
+  } else {
+    thread.top.get()->node.get()->self.start(now);
+  }
+  for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
+    frame->start.store(now.bits, std::memory_order_relaxed);
+    frame->token.set(frame->token.get() & ~std::uint64_t{has_memory});
+  }
+  for (CallObserver* observer : thread.observers) observer->restart(now);
+  for (const Page& page : thread.pages) {
+    for (SeriesCell& cell : std::span(page.load(std::memory_order_relaxed), cells_per_page)) restart_series(cell);
+  }
+}
+
+void after_fork_in_child() noexcept {
+  if (forking_thread == nullptr) return;
+  release_locks();
+  const int error = errno;
+  break_locks();
+  all_threads.abandon_all_but(static_cast<ThreadState*>(forking_thread));
+  ++process_state.forks;
+  process_state.pid = getpid();
+  process_state.resets = 0;
+  process_state.last_inherited_path = last_path_id();
+  process_state.started_ns = wall_ns();
+  process_state.started_unix_ms = unix_ms();
+  all_threads.for_each(restart_thread);
+  forget_problems();
+  forget_sampler();
+  forget_callback_calls();
+  clear_slowest_thresholds();
+  errno = error;
+  this_thread = std::exchange(forking_thread, nullptr);
+}
+
+}  // namespace
+
+void prepare_for_fork() noexcept {
+  if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
+    record_problem(ProblemKind::out_of_memory);
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,35 @@
+#include "runtime/hooks.h"
+
+#include <observatory/phase.h>
+
+#include <utility>
+
+#include "base/recorder_hooks.h"
+#include "collect/describe.h"
+#include "collect/foreign_ends.h"
+#include "collect/retired.h"
+#include "record/hooks.h"
+#include "record/suppress_recording.h"
+#include "runtime/sampler_thread.h"
+#include "runtime/start_up.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr RecorderHooks hooks_for_formats{[]() noexcept { return std::exchange(this_thread, suppressed_thread); },
+                                          [](ThreadCells* suppressed) noexcept { this_thread = suppressed; },
+                                          [](std::size_t bytes) noexcept {
+                                            if (!recording()) return false;
+                                            record_allocation(bytes);
+                                            return true;
+                                          },
+                                          record_free, []() noexcept { record_problem(ProblemKind::out_of_memory); }};
+
+}  // namespace
+
+constinit const RuntimeHooks runtime_hooks{start_up, retire_calling_thread, end_on_owner_thread, start_sampler,
+                                           describe_process};
+
+void install_recorder_hooks() noexcept { installed_recorder_hooks = &hooks_for_formats; }
+
+}  // namespace observatory::detail

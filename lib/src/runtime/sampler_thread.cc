@@ -1,0 +1,59 @@
+#include "runtime/sampler_thread.h"
+
+#include <ctime>
+
+#include "base/hash_index.h"
+#include "base/quiet_thread.h"
+#include "clock/wall_clock.h"
+#include "collect/sampler.h"
+#include "record/suppress_recording.h"
+#include "record/thread_list.h"
+#include "registry/problems.h"
+
+namespace observatory::detail {
+namespace {
+
+// Pauses are spread evenly over this range, so that work with a period of its own is not always met at one point.
+constexpr long shortest_pause_ns = 450'000;
+constexpr long pause_spread_ns = 1'000'000;
+// It lingers, so that short-lived threads do not each start one, and then ends, so that it keeps no process alive.
+constexpr int max_idle_samples = 200;
+
+constinit std::atomic<bool> sampler_runs{false};
+
+/// A thread sets its flag and then looks at `sampler_runs`; this does the reverse. So one of them goes on sampling.
+bool try_stop_sampling() noexcept {
+  sampler_runs = false;
+  bool needed = false;
+  all_threads.for_each([&](const ThreadState& thread) { needed = needed || follows_sampled_clock(thread); });
+  return !needed || sampler_runs.exchange(true);
+}
+
+void run_sampler() noexcept {
+  this_thread = suppressed_thread;
+  std::int64_t last_ns = wall_ns();
+  auto random = static_cast<std::uint64_t>(last_ns);
+  for (int idle_samples = 0; idle_samples < max_idle_samples || !try_stop_sampling();) {
+    random = mix(random, 1);
+    const timespec pause{0, shortest_pause_ns + static_cast<long>(random % pause_spread_ns)};
+    nanosleep(&pause, nullptr);
+    const bool busy = unless_out_of_memory(true, [&] { return sample_threads(last_ns); });
+    idle_samples = busy ? 0 : idle_samples + 1;
+  }
+}
+
+}  // namespace
+
+void start_sampler() noexcept {
+  if (sampler_runs.exchange(true)) return;
+  try {
+    start_quiet_thread("obs-sampler", run_sampler).detach();
+  } catch (...) {
+    sampler_runs = false;
+    record_problem(ProblemKind::sampler_failed);
+  }
+}
+
+void forget_sampler() noexcept { sampler_runs = false; }
+
+}  // namespace observatory::detail

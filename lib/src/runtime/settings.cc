@@ -1,0 +1,99 @@
+#include <observatory/settings.h>
+#include <observatory/testing.h>
+
+#include <algorithm>
+
+#include "base/locks.h"
+#include "clock/wall_clock.h"
+#include "record/process_state.h"
+#include "record/suppress_recording.h"
+#include "record/thread_list.h"
+#include "record/threads.h"
+#include "registry/limits.h"
+#include "runtime/start_up.h"
+
+namespace observatory {
+namespace {
+
+/// Makes a change that threads must hear of.
+template <class Change>
+void change_setting(Change change) noexcept {
+  {
+    const detail::SuppressRecording suppress;
+    detail::start_up();
+    detail::try_allocating(change);
+  }
+  detail::request_from_all_threads(detail::settings_changed);
+}
+
+std::size_t checked_limit(std::size_t value, std::size_t most, std::string_view name, std::string_view remedy) {
+  if (value < 1 || value > most) detail::record_problem(detail::ProblemKind::bad_setting, name, remedy);
+  return std::clamp<std::size_t>(value, 1, most);
+}
+
+}  // namespace
+
+void set_enabled(bool enabled) noexcept {
+  if (detail::is_reentered("set_enabled()")) return;
+  const detail::SuppressRecording suppress;
+  detail::start_up();
+  if (enabled) {
+    detail::mode |= detail::switched_on;
+    return;
+  }
+  detail::mode &= detail::sampling;
+  // A counter looks at the switch only after it has missed its cell.
+  detail::all_threads.for_each([](detail::ThreadState& thread) {
+    for (detail::Page& page : thread.cached_pages) page = detail::empty_page();
+  });
+}
+
+void set_clock(Clock clock) noexcept {
+  change_setting([&] { detail::choose_clock(clock); });
+}
+
+void set_limits(const Limits& limits) noexcept {
+  // Ids are 32 bits wide.
+  constexpr std::size_t most = 1'000'000'000;
+  constexpr std::string_view remedy = "Use 1 to 1,000,000,000.";
+  // Each level is three levels of JSON, and jq 1.6 reads 256.
+  detail::limits.depth = checked_limit(limits.depth, 80, "Limits::depth", "Use 1 to 80.");
+  detail::limits.repeats = checked_limit(limits.repeats, most, "Limits::repeats", remedy);
+  detail::limits.paths = checked_limit(limits.paths, most, "Limits::paths", remedy);
+  detail::limits.names = checked_limit(limits.names, most, "Limits::names", remedy);
+  detail::limits.series = checked_limit(limits.series, most, "Limits::series", remedy);
+}
+
+void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcept {
+  change_setting([&] {
+    if (budget.count() < 0) {
+      return detail::record_problem(detail::ProblemKind::bad_setting,
+                                    "The negative budget of \"" + std::string(phase) + '"',
+                                    "Use zero to remove a budget.");
+    }
+    detail::Name& name = detail::intern_name(phase);
+    if (&name == &detail::overflow_name && phase != detail::overflow_text) return;
+    name.budget_ns = static_cast<std::uint64_t>(budget.count());
+    ++detail::process_state.budget_changes;
+  });
+}
+
+void set_thread_name(std::string_view name) noexcept {
+  detail::ThreadState* thread = detail::compiled_in ? detail::ready_thread() : nullptr;
+  if (thread == nullptr) return;
+  const detail::SuppressRecording suppress;
+  const std::lock_guard lock(detail::locks->registry);
+  thread->name.emplace(name);
+  thread->named_by_host = true;
+}
+
+testing::ManualClock::ManualClock() noexcept { change_setting(detail::start_manual_clock); }
+
+testing::ManualClock::~ManualClock() { change_setting(detail::stop_manual_clock); }
+
+void testing::ManualClock::advance(std::chrono::nanoseconds step) noexcept {
+  detail::advance_manual_clock(step.count());
+  detail::request_from_all_threads(detail::clock_moved);
+}
+
+}  // namespace observatory

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <observatory/settings.h>
+
+namespace observatory::detail {
+
+/// Runs once, when the library is loaded or at its first use if that comes sooner. Call it, with recording suppressed,
+/// before taking any lock.
+void start_up() noexcept;
+
+void choose_clock(Clock clock) noexcept;
+
+}  // namespace observatory::detail
