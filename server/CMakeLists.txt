@@ -18,7 +18,8 @@ target_compile_definitions(observatory_server PRIVATE ${server_definitions} OBSE
 target_include_directories(observatory_server PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE src ${PROJECT_SOURCE_DIR}/lib/src)
 target_include_directories(observatory_server SYSTEM PRIVATE ${server_includes})
-target_link_libraries(observatory_server PUBLIC observatory::core PRIVATE ${server_libraries})
+target_link_libraries(observatory_server PUBLIC observatory::core
+  PRIVATE ${server_libraries} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(OBSERVATORY_BUILD_DEMO AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/demo/CMakeLists.txt)
   add_subdirectory(demo)

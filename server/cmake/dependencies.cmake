@@ -46,6 +46,11 @@ observatory_server_needs("${OBSERVATORY_PROMETHEUS_LIBRARY}" prometheus-cpp prom
 find_path(OBSERVATORY_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp)
 observatory_server_needs("${OBSERVATORY_PROTOZERO_INCLUDE_DIR}" protozero libprotozero-dev)
 
+# The core has found it too, but an imported target is visible only in the folder that found it.
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json REQUIRED)
+endif()
+
 find_package(ZLIB QUIET)
 observatory_server_needs("${ZLIB_FOUND}" zlib zlib1g-dev)
 

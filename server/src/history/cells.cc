@@ -1,16 +1,14 @@
 #include "history/cells.h"
 
 #include <bit>
+#include <iterator>
 
 namespace observatory::server_detail::history {
 namespace {
 
 Changes encode_changes(std::span<const std::uint64_t> amounts, std::pmr::memory_resource* memory) {
-  std::vector<std::uint8_t> bytes;
-  const auto write = [&bytes](std::uint64_t number) {
-    for (; number >= 0x80U; number >>= 7U) bytes.push_back(static_cast<std::uint8_t>(number | 0x80U));
-    bytes.push_back(static_cast<std::uint8_t>(number));
-  };
+  std::vector<char> bytes;
+  const auto write = [&bytes](std::uint64_t number) { protozero::write_varint(std::back_inserter(bytes), number); };
   std::size_t unchanged = 0;
   for (const std::uint64_t amount : amounts) {
     if (amount == 0) {
@@ -22,7 +20,7 @@ Changes encode_changes(std::span<const std::uint64_t> amounts, std::pmr::memory_
       write(unchanged);
       unchanged = 0;
     }
-    write((amount << 1U) ^ (0 - (amount >> 63U)));
+    write(protozero::encode_zigzag64(static_cast<std::int64_t>(amount)));
   }
   return {bytes.begin(), bytes.end(), memory};
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
+#include <protozero/varint.hpp>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -14,29 +15,21 @@ namespace observatory::server_detail::history {
 using Slot = std::uint32_t;
 using Values = std::vector<std::uint64_t>;
 
-/// What one step added to each slot, modulo 2^64, as varints. A zero stands before a count of unchanged slots.
-using Changes = std::pmr::vector<std::uint8_t>;
+/// What one step added to each slot, modulo 2^64, as zigzag varints. A zero stands before a count of unchanged slots.
+using Changes = std::pmr::vector<char>;
 
 /// Calls `visit(slot, amount)` for each changed slot, in rising order.
 template <class Visit>
 void for_each_change(const Changes& changes, Visit visit) {
-  const std::uint8_t* next = changes.data();
-  const std::uint8_t* const end = next + changes.size();
-  const auto read = [&next] {
-    std::uint64_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      const std::uint64_t byte = *next++;
-      number |= (byte & 0x7fU) << shift;
-      if (byte < 0x80U) return number;
-    }
-  };
+  const char* next = changes.data();
+  const char* const end = next + changes.size();
   std::size_t slot = 0;
   while (next != end) {
-    const std::uint64_t zigzag = read();
+    const std::uint64_t zigzag = protozero::decode_varint(&next, end);
     if (zigzag == 0) {
-      slot += read();
+      slot += protozero::decode_varint(&next, end);
     } else {
-      visit(static_cast<Slot>(slot++), (zigzag >> 1U) ^ (0 - (zigzag & 1U)));
+      visit(static_cast<Slot>(slot++), static_cast<std::uint64_t>(protozero::decode_zigzag64(zigzag)));
     }
   }
 }

@@ -4,11 +4,11 @@
 #include <observatory/zone.h>
 
 #include <algorithm>
-#include <charconv>
 #include <mutex>
 #include <new>
 
 #include "history/replies.h"
+#include "text/ascii.h"
 
 namespace observatory::server_detail {
 namespace history {
@@ -16,18 +16,12 @@ namespace {
 
 constexpr std::size_t max_trend_ids = 256;
 
-std::optional<std::uint64_t> whole_number(std::string_view text, int base) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
 /// Hexadecimal ids with "-" between them.
 std::optional<std::vector<std::uint64_t>> trend_ids(std::string_view text) {
   std::vector<std::uint64_t> ids;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find('-', start), text.size());
-    const auto id = whole_number(text.substr(start, end - start), 16);
+    const auto id = ascii::number<std::uint64_t>(text.substr(start, end - start), 16);
     if (!id || ids.size() == max_trend_ids) return std::nullopt;
     ids.push_back(*id);
     start = end + 1;
@@ -62,7 +56,7 @@ std::optional<std::string> History::json(std::string_view name, const std::map<s
   const history::Timeline& timeline = state_->timeline;
   if (name == "at") {
     const bool after = query.contains("after");
-    const auto ms = history::whole_number(parameter(after ? "after" : "before"), 10);
+    const auto ms = ascii::number<std::uint64_t>(parameter(after ? "after" : "before"));
     if (!ms || timeline.phases() == nullptr) return std::nullopt;
     const Snapshot then = timeline.at(*ms, after);
     lock.unlock();
@@ -71,7 +65,7 @@ std::optional<std::string> History::json(std::string_view name, const std::map<s
     if (dump.empty()) throw std::bad_alloc();
     return std::string(dump);
   }
-  const auto since_ms = history::whole_number(parameter("since", "0"), 10);
+  const auto since_ms = ascii::number<std::uint64_t>(parameter("since", "0"));
   if (!since_ms) return std::nullopt;
   if (name == "timeline") return history::timeline_json(timeline, *since_ms);
   const auto ids = history::trend_ids(parameter("ids"));

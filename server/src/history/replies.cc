@@ -1,42 +1,43 @@
 #include "history/replies.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
-#include <cmath>
 #include <map>
+#include <nlohmann/json.hpp>
 
 namespace observatory::server_detail::history {
 namespace {
 
+using nlohmann::json;
+
 /// More than the chart has bands, so that a band seldom loses a step to the rest.
 constexpr std::size_t names_in_step = 16;
 
-template <class Number, class... Base>
-std::string number_text(Number number, Base... base) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number, base...).ptr};
-}
+/// A JSON object that is safe to destroy when memory has run out. nlohmann's noexcept destructor allocates for any
+/// container that has elements, so this empties them from the leaves up. For the same reason, add containers to it
+/// while they are empty and fill them in place.
+struct JsonDocument {
+  JsonDocument() = default;
+  JsonDocument(const JsonDocument&) = delete;
+  JsonDocument& operator=(const JsonDocument&) = delete;
+  ~JsonDocument() { clear(root); }
 
-/// A snapshot's strings are valid UTF-8 already.
-std::string quoted_text(std::string_view text) {
-  std::string out = "\"";
-  for (const char byte : text) {
-    const auto code = static_cast<unsigned char>(byte);
-    if (code >= 0x20 && byte != '"' && byte != '\\') {
-      out += byte;
-    } else {
-      out += (code < 0x10 ? "\\u000" : "\\u00") + number_text(code, 16);
+  static void clear(json& value) noexcept {
+    if (auto* array = value.get_ptr<json::array_t*>()) {
+      for (json& element : *array) clear(element);
+    } else if (auto* object = value.get_ptr<json::object_t*>()) {
+      for (auto& member : *object) clear(member.second);
     }
+    value.clear();
   }
-  return out + '"';
-}
 
-void append_item(std::string& list, const std::string& item) {
-  if (!list.empty()) list += ',';
-  list += item;
-}
+  [[nodiscard]] std::string text() const { return root.dump(-1, ' ', false, json::error_handler_t::replace); }
 
-std::string step_json(const Step& step, const PhaseCells& phases) {
+  json root = json::object();
+};
+
+void add_step(json& steps, const Step& step, const PhaseCells& phases) {
   std::vector<std::pair<std::int64_t, Slot>> times;
   std::int64_t total_ns = 0;
   for_each_change(step.changes[name_track], [&](Slot name, std::uint64_t amount) {
@@ -48,88 +49,101 @@ std::string step_json(const Step& step, const PhaseCells& phases) {
   const std::size_t listed = std::min(times.size(), names_in_step);
   std::partial_sort(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(listed), times.end(), std::greater());
   times.resize(listed);
-  std::string names;
-  for (const auto& [ns, name] : times)
-    append_item(names, '[' + quoted_text(phases.name(name)) + ',' + number_text(ns) + ']');
-  return R"({"from_ms":)" + number_text(to_ms(step.from_ns)) + R"(,"to_ms":)" + number_text(to_ms(step.to_ns)) +
-         R"(,"total_ns":)" + number_text(total_ns) + R"(,"self_ns":[)" + names + "]}";
+
+  json& out = steps.emplace_back(json::object());
+  out["from_ms"] = to_ms(step.from_ns);
+  out["to_ms"] = to_ms(step.to_ns);
+  out["total_ns"] = total_ns;
+  json& names = out["self_ns"] = json::array();
+  for (const auto& [ns, name] : times) {
+    json& pair = names.emplace_back(json::array());
+    pair.push_back(std::string(phases.name(name)));
+    pair.push_back(ns);
+  }
 }
 
-struct Course {
+struct TrendSource {
   Track track;
   Trend trend;
-  std::vector<std::string> values{};  ///< Newest first.
 };
 
-std::optional<Course> find_course(const Timeline& timeline, std::uint64_t id) {
+std::optional<TrendSource> find_trend(const Timeline& timeline, std::uint64_t id) {
   if (timeline.phases() == nullptr) return std::nullopt;
-  if (const auto slot = timeline.phases()->self_of_path(id)) return Course{path_track, {*slot}};
-  if (const auto slot = timeline.phases()->self_of_name(id)) return Course{name_track, {*slot}};
+  if (const auto slot = timeline.phases()->self_of_path(id)) return TrendSource{path_track, {*slot}};
+  if (const auto slot = timeline.phases()->self_of_name(id)) return TrendSource{name_track, {*slot}};
   if (timeline.metrics() == nullptr) return std::nullopt;
-  if (const auto trend = timeline.metrics()->trend(id)) return Course{metric_track, *trend};
+  if (const auto trend = timeline.metrics()->trend(id)) return TrendSource{metric_track, *trend};
   return std::nullopt;
 }
 
-std::string value_json(const Trend& trend, const Values& values) {
-  if (trend.present && values[*trend.present] == 0) return "null";
+/// nlohmann writes NaN and the infinities as null.
+json trend_value(const Trend& trend, const Values& values) {
+  if (trend.present && values[*trend.present] == 0) return nullptr;
   const std::uint64_t bits = values[trend.value];
-  if (!trend.packed && !trend.fraction) return number_text(bits);
-  const double value = trend.packed ? unpack(bits) : static_cast<double>(bits) + unpack(values[*trend.fraction]);
-  return std::isfinite(value) ? number_text(value) : "null";
+  if (trend.packed) return unpack(bits);
+  if (trend.fraction) return static_cast<double>(bits) + unpack(values[*trend.fraction]);
+  return bits;
 }
 
-std::string oldest_first(const std::vector<std::string>& items) {
-  std::string list;
-  std::for_each(items.rbegin(), items.rend(), [&list](const std::string& item) { append_item(list, item); });
-  return '[' + list + ']';
+std::string hexadecimal(std::uint64_t id) {
+  std::array<char, 16> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), id, 16).ptr};
+}
+
+const char* scope_name(const Timeline& timeline) {
+  if (timeline.phases() == nullptr) return "none";
+  return timeline.metrics() != nullptr ? "all" : "phases";
 }
 
 }  // namespace
 
 std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
+  JsonDocument reply;
   std::size_t coarsest = 1;
-  std::string steps;
+  json& steps = reply.root["steps"] = json::array();
   for (const Step& step : timeline.steps()) {
     coarsest = std::max(coarsest, step.samples);
-    if (to_ms(step.to_ns) > since_ms) append_item(steps, step_json(step, *timeline.phases()));
+    if (to_ms(step.to_ns) > since_ms) add_step(steps, step, *timeline.phases());
   }
-  std::string scope = timeline.metrics() != nullptr ? "all" : "phases";
-  if (timeline.phases() == nullptr) scope = "none";
-  return R"({"scope":")" + scope + R"(","bytes":)" + number_text(timeline.bytes()) + R"(,"max_bytes":)" +
-         number_text(timeline.max_bytes()) + R"(,"origin_unix_ms":)" + number_text(timeline.origin_unix_ms()) +
-         R"(,"first_ms":)" + number_text(timeline.first_ms()) + R"(,"last_ms":)" + number_text(timeline.last_ms()) +
-         R"(,"coarsest":)" + number_text(coarsest) + R"(,"shortened":)" + (timeline.shortened() ? "true" : "false") +
-         R"(,"steps":[)" + steps + "]}";
+  reply.root["scope"] = scope_name(timeline);
+  reply.root["bytes"] = timeline.bytes();
+  reply.root["max_bytes"] = timeline.max_bytes();
+  reply.root["origin_unix_ms"] = timeline.origin_unix_ms();
+  reply.root["first_ms"] = timeline.first_ms();
+  reply.root["last_ms"] = timeline.last_ms();
+  reply.root["coarsest"] = coarsest;
+  reply.root["shortened"] = timeline.shortened();
+  return reply.text();
 }
 
 std::string trends_json(const Timeline& timeline, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms) {
-  std::map<std::uint64_t, Course> courses;
+  JsonDocument reply;
+  json& times = reply.root["times_ms"] = json::array();
+  json& values = reply.root["values"] = json::object();
+  std::map<json*, TrendSource> sources;  // By the array to fill.
   std::map<Track, Values> tracks;
   for (const std::uint64_t id : ids) {
-    const std::optional<Course> course = find_course(timeline, id);
-    if (!course) continue;
-    courses.emplace(id, *course);
-    tracks.try_emplace(course->track, timeline.latest(course->track).begin(), timeline.latest(course->track).end());
+    const std::optional<TrendSource> source = find_trend(timeline, id);
+    if (!source) continue;
+    sources.emplace(&(values[hexadecimal(id)] = json::array()), *source);
+    tracks.try_emplace(source->track, timeline.latest(source->track).begin(), timeline.latest(source->track).end());
   }
-  std::vector<std::string> times;
-  const auto note = [&](std::uint64_t ms) {
-    times.push_back(number_text(ms));
-    for (auto& [id, course] : courses) course.values.push_back(value_json(course.trend, tracks[course.track]));
+  const auto add_sample = [&](std::uint64_t ms) {
+    times.push_back(ms);
+    for (const auto& [array, source] : sources) array->push_back(trend_value(source.trend, tracks[source.track]));
   };
-  if (timeline.last_ms() >= since_ms) note(timeline.last_ms());
+  if (timeline.last_ms() >= since_ms) add_sample(timeline.last_ms());
   // The step that holds `since_ms` is taken whole, so that the page has a sample to take the first rate from.
-  for (auto step = timeline.steps().rbegin(); step != timeline.steps().rend() && to_ms(step->to_ns) > since_ms;
-       ++step) {
+  const auto& steps = timeline.steps();
+  for (auto step = steps.rbegin(); step != steps.rend() && to_ms(step->to_ns) > since_ms; ++step) {
     for (auto& track : tracks) {
       for_each_change(step->changes[track.first], [&](Slot slot, std::uint64_t by) { track.second[slot] -= by; });
     }
-    note(to_ms(step->from_ns));
+    add_sample(to_ms(step->from_ns));
   }
-  std::string values;
-  for (const auto& [id, course] : courses) {
-    append_item(values, '"' + number_text(id, 16) + "\":" + oldest_first(course.values));
-  }
-  return R"({"times_ms":)" + oldest_first(times) + R"(,"values":{)" + values + "}}";
+  std::reverse(times.begin(), times.end());
+  for (json& array : values) std::reverse(array.begin(), array.end());
+  return reply.text();
 }
 
 }  // namespace observatory::server_detail::history
