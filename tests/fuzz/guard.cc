@@ -32,6 +32,13 @@ void check_request(const observatory::Request& request) {
   }
 }
 
+void check_reply(const server_detail::RequestHead& head) {
+  const auto reply = server_detail::serialize_response(head.request_line, {.body = "body"}, head.keep_alive);
+  require(reply.head.starts_with("HTTP/1.1 200 OK\r\n") && reply.body == "body", "no request alters its reply");
+  require(reply.head.find("Content-Length: 4\r\n") != std::string::npos, "a reply states its length");
+  require((reply.head.find("Connection: close") == std::string::npos) == head.keep_alive, "a last reply says so");
+}
+
 /// Everything that the guard makes of `bytes` when they arrive `piece` at a time.
 std::string guard_transcript(std::string_view bytes, std::size_t piece) {
   server_detail::RequestGuard guard;
@@ -45,12 +52,13 @@ std::string guard_transcript(std::string_view bytes, std::size_t piece) {
       while (const auto head = guard.next()) {
         const observatory::Request& request = head->request;
         check_request(request);
+        check_reply(*head);
         transcript += request.method + '\n' + request.target + '\n' + request.host + '\n' + request.authorization +
                       '\n' + request.accept_encoding + (head->keep_alive ? "\nkeep\n" : "\nclose\n");
       }
     }
   } catch (const server_detail::HttpError& error) {
-    require(error.status() >= 400 && error.status() < 500, "a refusal is a 4xx");
+    require(error.status() >= 400 && error.status() < 500, "an error is a 4xx");
     require_printable(error.what());
     transcript += std::to_string(error.status());
   }

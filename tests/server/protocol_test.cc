@@ -28,6 +28,9 @@ TEST_F(Protocol, WhatIsNotAPlainGetIsRefusedWithoutWaitingForTheRest) {
                                          {start + "Host: localhost\r\n", 400},
                                          {"GET /metrics HTTP/1.1\r\n\r\n", 400},
                                          {"GET /metrics\r\n", 400},
+                                         {"GET  /metrics HTTP/1.1\r\n", 400},
+                                         {"PROPFIND /metrics HTTP/1.1\r\n", 405},
+                                         {start + "Authorization: a\r\nAuthorization: b\r\n", 400},
                                          {"GET metrics HTTP/1.1\r\n", 400},
                                          {"GET /\x1b HTTP/1.1\r\n", 400},
                                          {"PRI * HTTP/2.0\r\n", 400},
@@ -71,6 +74,19 @@ TEST_F(Protocol, HeadersThatTheRoutesDoNotReadAreIgnored) {
     EXPECT_EQ(reply.body, page);
     EXPECT_THAT(reply.head, Not(HasSubstr("Access-Control")));
   }
+}
+
+TEST_F(Protocol, WhatHttplibWouldAlterOrRejectArrivesAsItWasSent) {
+  EXPECT_THAT(get(port_, "/stats#top").body, HasSubstr("Nothing is at \"/stats#top\""));
+  EXPECT_THAT(get(port_, "/stats.txt?format=a?b").body, HasSubstr("not \"a?b\""));
+  EXPECT_EQ(get(port_, "/stats.txt?_=" + std::string(16000, 'a')).status, 200);
+  EXPECT_EQ(Client(port_).ask("GET /stats HTTP/1.1\r\nHost: %6cocalhost\r\n\r\n").status, 403);
+  EXPECT_EQ(Client(port_).ask("GET /stats HTTP/1.1\r\nHost:\r\n\r\n").status, 200);
+  EXPECT_EQ(get(port_, "/stats", "Content-Length: 0\r\nContent-Length: 00\r\n").status, 200);
+
+  std::string many_headers;
+  for (int i = 0; i < 200; ++i) many_headers += "A: b\r\n";
+  EXPECT_EQ(get(port_, "/stats", many_headers + "Accept-Encoding: gzip\r\n").header("Content-Encoding"), "gzip");
 }
 
 TEST_F(Protocol, HeadGivesTheHeadersOfGetAndNoBody) {

@@ -21,101 +21,80 @@ bool is_token(std::string_view text) noexcept {
   return !text.empty() && std::all_of(text.begin(), text.end(), is_token_character);
 }
 
-bool lists_close(std::string_view options) noexcept {
-  while (!options.empty()) {
-    if (ascii::equals_ignore_case(ascii::trimmed(ascii::take_until(options, ',')), "close")) return true;
-  }
-  return false;
-}
-
-[[noreturn]] void refuse_body() { throw HttpError(413, "A request must not have a body."); }
-
 }  // namespace
 
 std::optional<RequestHead> RequestGuard::next() {
-  for (std::size_t end = 0; (end = buffer_.find('\n', at_.searched)) != std::string::npos;) {
-    std::string_view line = std::string_view(buffer_).substr(at_.line_start, end - at_.line_start);
-    at_.line_start = at_.searched = end + 1;
+  for (std::size_t end = 0; (end = buffer_.find('\n', progress_.searched)) != std::string::npos;) {
+    std::string_view line = std::string_view(buffer_).substr(progress_.line_start, end - progress_.line_start);
+    progress_.line_start = progress_.searched = end + 1;
     if (line.ends_with('\r')) line.remove_suffix(1);
     if (line.empty()) {
-      if (at_.in_headers) return finish();
-    } else if (at_.in_headers) {
-      read_header(line);
+      if (progress_.in_headers) return finish();
+    } else if (progress_.in_headers) {
+      check_header(line);
+      progress_.lines.add_header(line);
     } else {
-      read_request_line(line);
+      progress_.is_head = line.substr(0, line.find(' ')) == "HEAD";
+      progress_.lines.set_request_line(line);
+      check_request_line();
+      progress_.in_headers = true;
     }
   }
-  at_.searched = buffer_.size();
+  progress_.searched = buffer_.size();
   check_unfinished();
   return std::nullopt;
 }
 
 void RequestGuard::check_unfinished() const {
   // Another protocol may never send a line end, so its first byte has to give it away.
-  if (!at_.in_headers && at_.line_start < buffer_.size()) {
-    const char first = buffer_[at_.line_start];
+  if (!progress_.in_headers && progress_.line_start < buffer_.size()) {
+    const char first = buffer_[progress_.line_start];
     if (first != '\r' && !is_token_character(first)) throw HttpError(400, not_http);
   }
-  if (room() == 0) throw HttpError(at_.in_headers ? 431 : 414, "The request's line and headers are over 16 KiB.");
+  if (room() == 0) throw HttpError(progress_.in_headers ? 431 : 414, "The request's line and headers are over 16 KiB.");
 }
 
-void RequestGuard::read_request_line(std::string_view line) {
-  const std::string_view method = ascii::take_until(line, ' ');
-  const std::string_view target = ascii::take_until(line, ' ');
-  at_.head.request.method = method;
-  if (!is_token(method) || (line != "HTTP/1.1" && line != "HTTP/1.0")) throw HttpError(400, not_http);
-  if (method != "GET" && method != "HEAD") throw HttpError(405, "Only GET and HEAD are served.");
-  read_target(target);
-  at_.head.keep_alive = at_.needs_host = line == "HTTP/1.1";
-  at_.in_headers = true;
-}
-
-void RequestGuard::read_target(std::string_view target) {
-  if (std::any_of(target.begin(), target.end(), ascii::is_control)) {
+void RequestGuard::check_request_line() const {
+  const ParsedHead parsed = progress_.lines.parse();
+  // cpp-httplib rejects a method that it does not know as it would a malformed line, but that one is a 405.
+  if (!is_token(parsed.method) || (parsed.version != "HTTP/1.1" && parsed.version != "HTTP/1.0")) {
+    throw HttpError(400, not_http);
+  }
+  if (parsed.method != "GET" && parsed.method != "HEAD") throw HttpError(405, "Only GET and HEAD are served.");
+  if (std::any_of(parsed.target.begin(), parsed.target.end(), ascii::is_control)) {
     throw HttpError(400, "The request's target has a control character.");
   }
-  Request& request = at_.head.request;
-  // A proxy may send the whole URL, whose host then overrides the header.
-  if (constexpr std::string_view scheme = "http://"; ascii::equals_ignore_case(target.substr(0, 7), scheme)) {
-    target.remove_prefix(scheme.size());
-    request.host = target.substr(0, target.find_first_of("/?"));
-    target.remove_prefix(request.host.size());
-    if (!target.starts_with('/')) request.target = '/';
-    at_.host_from_target = !request.host.empty();
+  if (!parsed.target.starts_with('/') && !is_absolute_form(parsed.target)) {
+    throw HttpError(400, "The request's target must start with a slash.");
   }
-  request.target += target;
-  if (!request.target.starts_with('/')) throw HttpError(400, "The request's target must start with a slash.");
 }
 
-void RequestGuard::read_header(std::string_view line) {
-  const std::size_t colon = line.find(':');
-  const std::string_view name = line.substr(0, colon);
-  if (colon == std::string_view::npos || !is_token(name) ||
+// cpp-httplib 0.11 skips a malformed line, which a proxy in front may have read as announcing a body.
+void RequestGuard::check_header(std::string_view line) {
+  std::string_view rest = line;
+  const std::string_view name = ascii::take_until(rest, ':');
+  if (name == line || !is_token(name) ||
       std::any_of(line.begin(), line.end(), [](char c) { return c != '\t' && ascii::is_control(c); })) {
     throw HttpError(400, "Header " + ascii::quoted(name) + " is malformed.");
   }
-  const std::string_view value = ascii::trimmed(line.substr(colon + 1));
+  const std::string_view value = ascii::trimmed(rest);
   const auto is = [name](std::string_view known) { return ascii::equals_ignore_case(name, known); };
-  Request& request = at_.head.request;
-  if (is("Host")) {
-    if (std::exchange(at_.has_host, true)) throw HttpError(400, "Header \"Host\" is given twice.");
-    if (!at_.host_from_target) request.host = value;
-  } else if (is("Authorization")) {
-    if (!request.authorization.empty()) throw HttpError(400, "Header \"Authorization\" is given twice.");
-    request.authorization = value;
-  } else if (is("Accept-Encoding")) {
-    request.accept_encoding.append(request.accept_encoding.empty() ? "" : ",").append(value);
-  } else if (is("Connection")) {
-    if (lists_close(value)) at_.head.keep_alive = false;
-  } else if (is("Transfer-Encoding") || (is("Content-Length") && ascii::number<unsigned>(value) != 0U)) {
-    refuse_body();
+  if (is("Transfer-Encoding") || (is("Content-Length") && ascii::number<unsigned>(value) != 0U)) {
+    throw HttpError(413, "A request must not have a body.");
+  }
+  if (is("Host") && std::exchange(progress_.has_host, true)) throw HttpError(400, "Header \"Host\" is given twice.");
+  if (is("Authorization") && std::exchange(progress_.has_authorization, !value.empty())) {
+    throw HttpError(400, "Header \"Authorization\" is given twice.");
   }
 }
 
 RequestHead RequestGuard::finish() {
-  if (at_.needs_host && !at_.has_host) throw HttpError(400, "An HTTP/1.1 request needs a Host header.");
-  buffer_.erase(0, at_.line_start);
-  return std::exchange(at_, {}).head;
+  const ParsedHead parsed = progress_.lines.parse();
+  if (!parsed.accepted) throw HttpError(400, "The request's headers are malformed.");
+  RequestHead head = to_request_head(parsed, progress_.lines.request_line());
+  buffer_.erase(0, progress_.line_start);
+  progress_ = {};
+  return head;
 }
 
 }  // namespace observatory::server_detail

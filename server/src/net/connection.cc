@@ -98,6 +98,7 @@ std::optional<Request> Connection::next_request(Instant now) {
     if (!head) return std::nullopt;
     head_only_ = head->request.method == "HEAD";
     keep_alive_ = head->keep_alive;
+    request_line_ = std::move(head->request_line);
     enter(State::answering, now);
     return std::move(head->request);
   } catch (const HttpError&) {
@@ -109,7 +110,8 @@ std::optional<Request> Connection::next_request(Instant now) {
 void Connection::reply(Response response, Instant now) {
   // So a client without the token cannot keep a connection.
   if (response.status >= 400) keep_alive_ = false;
-  reply_ = framed(std::move(response), std::exchange(head_only_, false) || guard_.is_head(), keep_alive_);
+  reply_ = serialize_response(std::exchange(request_line_, {}), std::move(response), keep_alive_);
+  if (std::exchange(head_only_, false) || guard_.is_head()) drop_body();
   enter(State::writing, now);
   send(now);
 }
@@ -131,7 +133,7 @@ void Connection::send(Instant now) noexcept {
   sent_bytes_ += static_cast<std::size_t>(count);
   if (sent_bytes_ < reply_.head.size() + reply_.body.size()) return;
 
-  drop_reply();
+  drop_body();
   if (keep_alive_) {
     enter(guard_.empty() ? State::idle : State::pipelined, now);
   } else {
@@ -149,7 +151,7 @@ void Connection::check_progress(Instant now) noexcept {
   if (now - since_ >= http_limits::write_timeout) close();
 }
 
-void Connection::drop_reply() noexcept {
+void Connection::drop_body() noexcept {
   // Assigning an empty string would keep the memory.
   std::string().swap(reply_.body);
   sent_bytes_ = 0;
@@ -157,7 +159,7 @@ void Connection::drop_reply() noexcept {
 
 void Connection::close() noexcept {
   socket_.close();
-  drop_reply();
+  drop_body();
   state_ = State::closed;
 }
 

@@ -4,8 +4,9 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 
-#include "http/framing.h"
+#include "http/httplib_adapter.h"
 #include "http/limits.h"
 #include "http/request_guard.h"
 #include "process/descriptor.h"
@@ -48,15 +49,16 @@ class Connection {
   std::optional<Request> next_request(Instant now);
   void send(Instant now) noexcept;
   void check_progress(Instant now) noexcept;
-  void drop_reply() noexcept;
+  void drop_body() noexcept;
 
   Descriptor socket_;
   State state_ = State::reading;
   Instant since_;
   RequestGuard guard_;
+  std::string request_line_;  ///< Of the request being answered, if any.
   bool head_only_ = false;
   bool keep_alive_ = false;
-  FramedReply reply_;
+  SerializedResponse reply_;
   std::size_t sent_bytes_ = 0;
   int kernel_bytes_ = 0;  ///< Sent and not yet acknowledged, as of `checked_`.
   Instant checked_{};

@@ -8,7 +8,7 @@
 
 #include "base/cancellation_guard.h"
 #include "base/signal_blocker.h"
-#include "http/framing.h"
+#include "http/httplib_adapter.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -47,13 +47,13 @@ void stop_services_at_exit() noexcept {
 }
 
 void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr<const RouteContext>& context) {
-  const bool can_frame = prepare_framing();
+  const bool httplib_alive = prepare_httplib();
   StartedServices added{{{}, service, context->stopped}};
   StartedServices ended;
   auto spare = std::make_unique<StartedServices>();
   {
     const ForkLock fork_lock;
-    if (can_frame && !process_is_exiting) {
+    if (httplib_alive && !process_is_exiting) {
       if (started_services == nullptr) started_services = spare.release();
       for (auto next = started_services->begin(); next != started_services->end();) {
         if (const auto entry = next++; entry->context.expired()) ended.splice(ended.end(), *started_services, entry);
