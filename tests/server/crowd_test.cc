@@ -5,6 +5,12 @@
 
 namespace {
 
+/// No deadline passes unless a test says so, however slow the machine.
+class Crowd : public testing::Test {
+ protected:
+  ManualDeadlines time_;
+};
+
 void add_clients(std::list<Client>& clients, int count, int port, const std::string& bytes) {
   for (int i = 0; i < count; ++i) ASSERT_TRUE(clients.emplace_back(port).send(bytes));
 }
@@ -13,7 +19,7 @@ std::ptrdiff_t with_news(const std::list<Client>& clients) {
   return std::count_if(clients.begin(), clients.end(), [](const Client& client) { return client.has_news(); });
 }
 
-TEST(Crowd, AScrapeIsAnsweredWhileEveryoneElseStillWaits) {
+TEST_F(Crowd, AScrapeIsAnsweredWhileEveryoneElseStillWaits) {
   const Server server = serve(with_large_scrape(2));
   Client deaf(server.port());
   deaf.send(request_for("/metrics"));
@@ -27,7 +33,7 @@ TEST(Crowd, AScrapeIsAnsweredWhileEveryoneElseStillWaits) {
   EXPECT_EQ(deaf.reply().status, 200);
 }
 
-TEST(Crowd, AScrapeDoesNotQueueBehindReports) {
+TEST_F(Crowd, AScrapeDoesNotQueueBehindReports) {
   std::atomic<int> calls{0};
   std::atomic<bool> scraped{false};
   const Server server = serve(with_hook([&] {
@@ -42,7 +48,7 @@ TEST(Crowd, AScrapeDoesNotQueueBehindReports) {
   for (Client& client : reports) EXPECT_EQ(client.reply().status, 200);
 }
 
-TEST(Crowd, ConnectionsPastTheCapGet503) {
+TEST_F(Crowd, ConnectionsPastTheCapGet503) {
   const Server server = serve(local());
   const std::size_t before = open_descriptors();
   const StuckGauge gauge;
@@ -57,7 +63,7 @@ TEST(Crowd, ConnectionsPastTheCapGet503) {
   EXPECT_LE(open_descriptors() - before - at_work.size() - extra.size(), 256U + 16 + 1);
 }
 
-TEST(Crowd, SilentConnectionsLockNobodyOut) {
+TEST_F(Crowd, SilentConnectionsLockNobodyOut) {
   const Server server = serve(local());
   std::list<Client> silent;
   add_clients(silent, 300, server.port(), "");
@@ -66,7 +72,7 @@ TEST(Crowd, SilentConnectionsLockNobodyOut) {
   EXPECT_EQ(silent.front().reply().status, 503);
 }
 
-TEST(Crowd, TheLongestIdleConnectionMakesWayAtTheCap) {
+TEST_F(Crowd, TheLongestIdleConnectionMakesWayAtTheCap) {
   const Server server = serve(local());
   std::list<Client> idle;
   for (int i = 0; i < 256; ++i) ASSERT_EQ(idle.emplace_back(server.port()).ask(request_for("/")).status, 302);
@@ -75,7 +81,7 @@ TEST(Crowd, TheLongestIdleConnectionMakesWayAtTheCap) {
   EXPECT_EQ(with_news(idle), 1);
 }
 
-TEST(Crowd, WindowsPastTheCapGet503UntilOneHangsUp) {
+TEST_F(Crowd, WindowsPastTheCapGet503UntilOneHangsUp) {
   std::atomic<int> opened{0};
   const Server server = serve(with_hook([&] { ++opened; }));
   std::list<Client> waiting;
@@ -86,31 +92,35 @@ TEST(Crowd, WindowsPastTheCapGet503UntilOneHangsUp) {
   EXPECT_EQ(refused.header("Retry-After"), "1");
   EXPECT_EQ(get(server.port(), "/stats.json").status, 200);
   waiting.pop_front();
-  EXPECT_TRUE(eventually([&] { return get(server.port(), "/stats.json?seconds=0.01").status == 200; }));
+  time_.advance(server.port(), 0s);
+  Client admitted(server.port());
+  admitted.send(request_for("/stats.json?seconds=0.01"));
+  EXPECT_TRUE(eventually([&] {
+    time_.advance(server.port(), 1ms);
+    return admitted.has_news();
+  }));
+  EXPECT_EQ(admitted.reply().status, 200);
   EXPECT_EQ(with_news(waiting), 0);
 }
 
-TEST(Crowd, RepliesPastTheCapGet503UnlessAStalledOneMakesWay) {
+TEST_F(Crowd, RepliesPastTheCapGet503UnlessAStalledOneMakesWay) {
   const Server server = serve(with_large_scrape(20));
-  // On a loaded machine the first reader may pass for a stalled one, so the scene is played until it does not.
-  std::optional<Client> reader;
-  ASSERT_TRUE(eventually([&] {
-    reader.emplace(server.port()).send(request_for("/metrics"));
-    reader->receive();
-    Client second(server.port());
-    second.send(request_for("/metrics"));
-    while (!second.has_news(10) && reader->receive()) continue;
-    return second.reply().status == 503;
-  }));
+  Client reader(server.port());
+  reader.send(request_for("/metrics"));
+  ASSERT_TRUE(reader.receive());
+  EXPECT_EQ(get(server.port(), "/metrics").status, 503);
   EXPECT_EQ(get(server.port(), "/stats").status, 200);
 
-  const Stopwatch::time_point stalled = Stopwatch::now();
-  ASSERT_TRUE(eventually([&] { return Stopwatch::now() - stalled > std::chrono::seconds(2); }));
+  // The server's first look at the kernel's buffer counts as progress, and so may late acknowledgements.
+  time_.advance(server.port(), 250ms);
+  time_.advance(server.port(), 250ms);
+  EXPECT_EQ(get(server.port(), "/metrics").status, 503);
+  time_.advance(server.port(), 1s);
   EXPECT_EQ(get(server.port(), "/metrics").status, 200);
-  EXPECT_EQ(reader->reply().status, 0);
+  EXPECT_EQ(reader.reply().status, 0);
 }
 
-TEST(Crowd, AScrapeMayExceedTheCapAndDisplacesAReportThatIsBeingRead) {
+TEST_F(Crowd, AScrapeMayExceedTheCapAndDisplacesAReportThatIsBeingRead) {
   const Server server = serve(with_large_scrape(33));
   const observatory::Family<observatory::Gauge> rows("rows", "", {"name"});
   for (int i = 0; i < 6000; ++i) rows.with({std::string(240, 'x') + std::to_string(i)}).set(1);
@@ -118,13 +128,11 @@ TEST(Crowd, AScrapeMayExceedTheCapAndDisplacesAReportThatIsBeingRead) {
   report.send(request_for("/stats.json"));
   ASSERT_TRUE(report.receive());
   for (int i = 0; i < 6000; ++i) rows.remove({std::string(240, 'x') + std::to_string(i)});
-  const std::jthread reader([&](const std::stop_token& stop) {
-    while (!stop.stop_requested() && report.receive()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  });
   EXPECT_GT(get(server.port(), "/metrics").body.size(), 33U << 20U);
+  EXPECT_EQ(report.reply().status, 0);
 }
 
-TEST(Crowd, ADisconnectAtAnyMomentIsHarmless) {
+TEST_F(Crowd, ADisconnectAtAnyMomentIsHarmless) {
   const Server server = serve(with_large_scrape(1));
   const std::size_t before = open_descriptors();
   for (int i = 0; i < 12; ++i) {
@@ -137,45 +145,86 @@ TEST(Crowd, ADisconnectAtAnyMomentIsHarmless) {
   EXPECT_TRUE(eventually([&] { return open_descriptors() == before; }));
 }
 
-// One test, so that the deadlines run side by side.
-TEST(Crowd, EveryWaitHasADeadline) {
+TEST_F(Crowd, AHeadHasFiveSecondsHoweverItDrips) {
+  const Server server = serve(local());
+  Client silent(server.port());
+  Client dripping(server.port());
+  dripping.send("GET /");
+  for (int i = 0; i < 5; ++i) {
+    dripping.send("a");
+    time_.advance(server.port(), i == 0 ? 1s - 1ns : 1s);
+  }
+  EXPECT_FALSE(dripping.has_news() || silent.has_news());
+  time_.advance(server.port(), 1ns);
+  EXPECT_EQ(dripping.reply().status, 408);
+  EXPECT_EQ(silent.reply().status, 408);
+}
+
+TEST_F(Crowd, AnIdleConnectionIsClosedAfter65Seconds) {
+  const Server server = serve(local());
+  Client idle(server.port());
+  ASSERT_EQ(idle.ask(request_for("/")).status, 302);
+  time_.advance(server.port(), 65s - 1ns);
+  EXPECT_FALSE(idle.has_news());
+  time_.advance(server.port(), 1ns);
+  EXPECT_TRUE(idle.ends());
+}
+
+TEST_F(Crowd, AStuckCallbackGets503AfterTenSeconds) {
+  const Server server = serve(local());
+  const std::size_t before = open_descriptors();
+  const StuckGauge gauge;
+  Client stuck(server.port());
+  stuck.send(request_for("/metrics"));
+  ASSERT_TRUE(eventually([&] { return gauge.calls() > 0; }));
+  time_.advance(server.port(), 10s - 1ns);
+  EXPECT_FALSE(stuck.has_news());
+  EXPECT_EQ(get(server.port(), "/stats").status, 200);
+  time_.advance(server.port(), 1ns);
+  const Reply given_up = stuck.reply();
+  EXPECT_EQ(given_up.status, 503);
+  EXPECT_THAT(given_up.body, HasSubstr("CallbackGauge"));
+  time_.advance(server.port(), 1s);
+  EXPECT_TRUE(eventually([&] { return open_descriptors() == before + 1; }));  // The client's own end.
+}
+
+TEST_F(Crowd, AReplyIsDroppedAfterTenSecondsWithoutProgress) {
   const Server server = serve(with_large_scrape(2));
   const std::size_t before = open_descriptors();
   Client deaf(server.port());
   deaf.send(request_for("/metrics"));
   ASSERT_TRUE(deaf.has_news(60000));
 
+  // It frees too little of the kernel's buffer for poll() to report.
   Client slow;
   const int tiny = 2048;
   ::setsockopt(slow.socket(), SOL_SOCKET, SO_RCVBUF, &tiny, sizeof tiny);
   slow.connect(server.port());
   slow.send(request_for("/metrics"));
-  ASSERT_TRUE(slow.has_news(60000));
-  const std::jthread slow_reader([&](const std::stop_token& stop) {
-    for (std::array<char, 400> bytes; !stop.stop_requested(); ::recv(slow.socket(), bytes.data(), bytes.size(), 0)) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  const auto read_slowly_for = [&](int seconds) {
+    for (int i = 0; i < seconds; ++i) {
+      ASSERT_TRUE(slow.receive());
+      time_.advance(server.port(), 1s);
     }
-  });
+  };
 
-  const StuckGauge gauge;
-  const Stopwatch::time_point start = Stopwatch::now();
-  Client stuck(server.port());
-  Client silent(server.port());
-  Client dripping(server.port());
-  stuck.send(request_for("/metrics"));
-  dripping.send("GET /");
-  while (!dripping.has_news(100)) dripping.send("a");
-  EXPECT_GE(Stopwatch::now() - start, std::chrono::seconds(5));
-  EXPECT_EQ(dripping.reply().status, 408);
-  EXPECT_EQ(silent.reply().status, 408);
-  EXPECT_EQ(get(server.port(), "/stats").status, 200);
-
-  const Reply given_up = stuck.reply();
-  EXPECT_EQ(given_up.status, 503);
-  EXPECT_THAT(given_up.body, HasSubstr("CallbackGauge"));
-  // The five clients' own ends, and the server's end of the slow reader alone.
-  EXPECT_TRUE(eventually([&] { return open_descriptors() == before + 6; }));
+  read_slowly_for(9);
+  EXPECT_EQ(open_descriptors(), before + 4);
+  read_slowly_for(6);
+  // The clients' own ends, and the server's end of the slow reader alone.
+  EXPECT_EQ(open_descriptors(), before + 3);
   EXPECT_EQ(deaf.reply().status, 0);
+}
+
+// The other tests' round trips wake the I/O loop, so this one shows that a deadline does too.
+TEST(RealTime, AWindowEndsByItselfAndNotEarly) {
+  const Server server = serve(local());
+  const Stopwatch::time_point start = Stopwatch::now();
+  EXPECT_EQ(get(server.port(), "/stats.txt?seconds=0.02").status, 200);
+  const Stopwatch::time_point served = Stopwatch::now();
+  EXPECT_EQ(handle({.target = "/stats.txt?seconds=0.02"}, local()).status, 200);
+  EXPECT_GE(served - start, 20ms);
+  EXPECT_GE(Stopwatch::now() - served, 20ms);
 }
 
 }  // namespace

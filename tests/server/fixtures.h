@@ -14,6 +14,7 @@
 #include <numeric>
 
 #include "client.h"
+#include "manual_deadlines.h"
 #include "process_state.h"
 
 using observatory::handle;
@@ -23,6 +24,7 @@ using observatory::ServerOptions;
 using testing::HasSubstr;
 using testing::Not;
 using Stopwatch = std::chrono::steady_clock;
+using namespace std::chrono_literals;
 
 /// On a free loopback port, whatever the environment says, and with no history to take snapshots of its own.
 inline ServerOptions local() { return {.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 0}; }

@@ -7,6 +7,7 @@ namespace {
 
 class Protocol : public testing::Test {
  protected:
+  ManualDeadlines time_;
   Server server_ = serve(local());
   int port_ = server_.port();
 };
@@ -59,6 +60,8 @@ TEST_F(Protocol, AnEndlessBodyIsCutOff) {
   client.send(request_for("/metrics", "Transfer-Encoding: chunked\r\n"));
   const std::string chunk = "10000\r\n" + std::string(0x10000, 'a') + "\r\n";
   EXPECT_EQ(client.reply().status, 413);
+  EXPECT_TRUE(client.send(chunk));
+  time_.advance(port_, 1s);
   EXPECT_TRUE(eventually([&] { return !client.send(chunk); }));
 }
 
@@ -114,6 +117,10 @@ TEST_F(Protocol, PipelinedRequestsAreAnsweredInOrder) {
   Client client(port_);
   client.send(request_for("/stats.json?seconds=0.01") + request_for("/") + "\r\n" + request_for("/metrics") +
               request_for("/stats", "Connection: TE, Close\r\n") + request_for("/stats"));
+  ASSERT_TRUE(eventually([&] {
+    time_.advance(port_, 10ms);
+    return client.has_news();
+  }));
   EXPECT_EQ(client.reply().header("Content-Type"), "application/json");
   EXPECT_EQ(client.reply().status, 302);
   EXPECT_THAT(client.reply().body, HasSubstr("# TYPE"));

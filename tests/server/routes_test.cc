@@ -131,11 +131,19 @@ TEST_F(Routes, SecondsGivesWhatHappensMeanwhileEvenAcrossAReset) {
     observatory::reset();
   });
   const std::string target = "/stats.txt?format=folded&seconds=0.2";
+  ManualDeadlines time;
   const Server server = serve(options);
-  const Stopwatch::time_point start = Stopwatch::now();
   EXPECT_EQ(handle({.target = target}, options).body, "meanwhile 30000\n");
-  EXPECT_EQ(get(server.port(), target).body, "meanwhile 30000\n");
-  EXPECT_GE(Stopwatch::now() - start, std::chrono::milliseconds(400));
+  EXPECT_EQ(time.elapsed(), 200ms);
+
+  Client client(server.port());
+  client.send(request_for(target));
+  ASSERT_TRUE(eventually([&] {
+    time.advance(server.port(), 10ms);
+    return client.has_news();
+  }));
+  EXPECT_EQ(client.reply().body, "meanwhile 30000\n");
+  EXPECT_GE(time.elapsed(), 400ms);
 }
 
 TEST_F(Routes, ABadParameterIsA400ThatNamesIt) {
@@ -223,10 +231,13 @@ TEST(HistoryFeed, AddsStepsWithNobodyWatching) {
   ServerOptions options = with_hook([&] { ++steps; });
   options.history_bytes = ServerOptions().history_bytes;
   OBS_PHASE("before_anyone_looked");
-  const Stopwatch::time_point start = Stopwatch::now();
+  ManualDeadlines time;
   const Server server = serve(options);
-  ASSERT_TRUE(eventually([&] { return steps >= 3; }));
-  EXPECT_GE(Stopwatch::now() - start, std::chrono::seconds(2));
+  ASSERT_TRUE(eventually([&] {
+    time.advance(server.port(), 100ms);
+    return steps >= 3;
+  }));
+  EXPECT_GE(time.elapsed(), 2s);
   EXPECT_THAT(get(server.port(), "/stats/internal/timeline?since=0").body, HasSubstr("before_anyone_looked"));
   EXPECT_EQ(get(server.port(), "/stats/internal/other").status, 404);
   const std::map<std::string, std::string> culprits{

@@ -4,11 +4,7 @@
 #include <chrono>
 #include <cstddef>
 
-namespace observatory::server_detail {
-
-using Instant = std::chrono::steady_clock::time_point;
-
-namespace http_limits {
+namespace observatory::server_detail::http_limits {
 
 inline constexpr std::size_t head_bytes = std::size_t{16} << 10U;
 inline constexpr std::size_t connections = 256;
@@ -28,5 +24,4 @@ inline constexpr std::chrono::seconds write_timeout{10};
 inline constexpr std::chrono::seconds stall_timeout{1};
 inline constexpr std::chrono::seconds linger_timeout{1};
 
-}  // namespace http_limits
-}  // namespace observatory::server_detail
+}  // namespace observatory::server_detail::http_limits

@@ -9,6 +9,7 @@
 #include "http/httplib_adapter.h"
 #include "http/limits.h"
 #include "http/request_guard.h"
+#include "process/deadline_clock.h"
 #include "process/descriptor.h"
 
 namespace observatory::server_detail {

@@ -1,11 +1,11 @@
 #include <observatory/server.h>
 
 #include <memory>
-#include <thread>
 #include <utility>
 
 #include "base/cancellation_guard.h"
 #include "http/responses.h"
+#include "process/deadline_clock.h"
 #include "routes/exchange.h"
 
 namespace observatory {
@@ -20,7 +20,7 @@ Response handle(const Request& request, const ServerOptions& options) noexcept {
         request);
     if (!exchange.response()) exchange.step();
     if (!exchange.response()) {
-      std::this_thread::sleep_for(exchange.window());
+      server_detail::deadline_clock::sleep_for(exchange.window());
       exchange.step();
     }
     return std::move(*exchange.response());

@@ -74,7 +74,7 @@ void EventLoop::run() noexcept {
 }
 
 void EventLoop::poll_once() {
-  Instant now = std::chrono::steady_clock::now();
+  Instant now = deadline_clock::now();
   const bool accepting = now >= resume_accepting_;
   entries_.assign({{wakeup_.get(), POLLIN, 0}, {accepting ? listener_.get() : -1, POLLIN, 0}});
   const Instant deadline =
@@ -83,7 +83,7 @@ void EventLoop::poll_once() {
   if (::poll(entries_.data(), entries_.size(), poll_timeout_ms(deadline, now)) < 0 && errno != EINTR) {
     std::this_thread::sleep_for(error_backoff);
   }
-  now = std::chrono::steady_clock::now();
+  now = deadline_clock::now();
 
   if (eventfd_t count = 0; entries_[0].revents == POLLIN) ::eventfd_read(wakeup_.get(), &count);
   clients_.advance(std::span(entries_).subspan(2), now);

@@ -26,7 +26,7 @@ void add_history_step(const RouteContext& context) noexcept {
 HistoryFeed::HistoryFeed(std::shared_ptr<const RouteContext> context) : context_(std::move(context)) {
   if (!context_->history) return;
   worker_.emplace("obs-history", [] {});
-  due_ = std::chrono::steady_clock::now();
+  due_ = deadline_clock::now();
 }
 
 Instant HistoryFeed::advance(Instant now) {

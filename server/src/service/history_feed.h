@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "http/limits.h"
+#include "process/deadline_clock.h"
 #include "routes/context.h"
 #include "service/worker.h"
 

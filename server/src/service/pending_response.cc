@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "http/limits.h"
 #include "http/responses.h"
 
 namespace observatory::server_detail {
@@ -20,7 +21,7 @@ std::optional<Response> PendingResponse::advance(Instant now) {
   if (job_ && job_->done) {
     if (exchange_->response()) return std::move(exchange_->response());
     job_.reset();
-    deadline_ = std::chrono::steady_clock::now() + window_;  // `now` may precede the first snapshot.
+    deadline_ = deadline_clock::now() + window_;  // `now` may precede the first snapshot.
   } else if (now >= deadline_) {
     if (job_) return error_response(503, "No reply was ready in 10 s. A CallbackGauge or a collectable may be stuck.");
     start_step(now);

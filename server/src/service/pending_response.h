@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "http/limits.h"
+#include "process/deadline_clock.h"
 #include "routes/exchange.h"
 #include "service/worker.h"
 

@@ -3,12 +3,12 @@
 #include <cstdlib>
 #include <list>
 #include <stdexcept>
-#include <thread>
 #include <utility>
 
 #include "base/cancellation_guard.h"
 #include "base/signal_blocker.h"
 #include "http/httplib_adapter.h"
+#include "process/deadline_clock.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -38,10 +38,10 @@ void stop_services_at_exit() noexcept {
   for (const StartedService& entry : stopping) {
     if (const auto service = entry.service.lock()) service->stop();
   }
-  const Instant deadline = std::chrono::steady_clock::now() + exit_grace;
+  const Instant deadline = deadline_clock::now() + exit_grace;
   for (const StartedService& entry : stopping) {
-    while (!entry.context.expired() && std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    while (!entry.context.expired() && deadline_clock::now() < deadline) {
+      deadline_clock::sleep_for(std::chrono::milliseconds(1));
     }
   }
 }

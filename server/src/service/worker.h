@@ -5,7 +5,7 @@
 #include <memory>
 #include <thread>
 
-#include "http/limits.h"
+#include "process/deadline_clock.h"
 
 namespace observatory::server_detail {
 
@@ -28,7 +28,8 @@ class Worker {
   /// Dropping the result cancels a job that has not started.
   [[nodiscard]] std::shared_ptr<const Job> post(std::function<void()> run);
 
-  /// Starts no more jobs. If one is still running at `deadline`, the thread is left to end by itself.
+  /// Starts no more jobs. If one is still running at `deadline`, by the steady clock, the thread is left to end by
+  /// itself.
   void stop(Instant deadline) noexcept;
 
  private:

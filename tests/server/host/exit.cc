@@ -1,4 +1,5 @@
 // The edges of the process's life.
+#include "../manual_deadlines.h"
 #include "scenes.h"
 
 namespace {
@@ -43,6 +44,11 @@ Abandoned* volatile abandoned = nullptr;
 
 void add_gauge(std::function<double()> read) { abandoned->gauge.emplace("read", "", std::move(read)); }
 
+/// Whether the I/O thread has been stopped and the main thread has gone to sleep since.
+bool exit_waits_for_workers() {
+  return !server_threads().contains("obs-io") && line_of("/proc/self/status", "State:\t").starts_with('S');
+}
+
 void wait_for_ever() {
   while (true) ::pause();
 }
@@ -53,8 +59,7 @@ HOST_CASE(exit_with_scrapes) {
   abandoned = new Abandoned;
   static std::atomic<int> calls{0};
   add_gauge([] {
-    ++calls;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    if (++calls > 2) CHECK(eventually([] { return host_state.destroyed || exit_waits_for_workers(); }));
     CHECK(!host_state.destroyed);
     return 1.0;
   });
@@ -73,6 +78,9 @@ HOST_CASE(ExitWithAStaticServer) {
 }
 
 HOST_CASE(ExitWithACallbackStuck) {
+  // Both are older than the server, so they outlast its exit handler.
+  static std::optional<ManualDeadlines> time;
+  std::atexit([] { CHECK(time->elapsed() == std::chrono::seconds(1)); });
   abandoned = new Abandoned;
   static std::atomic<bool> stuck{false};
   add_gauge([] {
@@ -81,6 +89,7 @@ HOST_CASE(ExitWithACallbackStuck) {
     return 1.0;
   });
   CHECK(eventually([] { return stuck.load(); }));
+  time.emplace();
 }
 
 HOST_CASE(ExitFromACallback) {

@@ -1,10 +1,12 @@
 // A host that has many descriptors, or none left, or no memory.
 #include <fcntl.h>
+#include <observatory/testing.h>
 #include <sys/resource.h>
 
 #include <ctime>
 #include <new>
 
+#include "../manual_deadlines.h"
 #include "scenes.h"
 
 namespace {
@@ -29,6 +31,17 @@ bool rests() {
 
 observatory::Server start_without_history() {
   return observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 0});
+}
+
+/// Asks for `target` once for each allocation that it takes, with that one failing. A whole reply has `proof` in it.
+void fail_each_allocation(int port, const std::string& target, const std::string& proof) {
+  const int usual = get(port, target).status;
+  for (long nth = 0; allocations_until_failure < 0; ++nth) {
+    allocations_until_failure = nth;
+    const Reply reply = get(port, target);
+    CHECK((reply.status == usual && contains(reply.body, proof)) || reply.status == 503 || reply.status == 0);
+  }
+  allocations_until_failure = -1;
 }
 
 }  // namespace
@@ -104,16 +117,30 @@ HOST_CASE(EachAllocationOfARequestMayFail) {
   const observatory::Server server = start_without_history();
   const std::map<std::string, std::string> proofs{
       {"/stats.json?seconds=0.0001", "survivor"}, {"/metrics", "\nsurvivor_total 1\n"}, {"/absent", "/stats.json"}};
-  for (const auto& [target, proof] : proofs) {
-    const int usual = get(server.port(), target).status;
-    for (long nth = 0; allocations_until_failure < 0; ++nth) {
-      allocations_until_failure = nth;
-      const Reply reply = get(server.port(), target);
-      CHECK((reply.status == usual && contains(reply.body, proof)) || reply.status == 503 || reply.status == 0);
-    }
-    allocations_until_failure = -1;
-  }
+  for (const auto& [target, proof] : proofs) fail_each_allocation(server.port(), target, proof);
   CHECK(contains(get(server.port(), "/metrics").body, "\nsurvivor_total 1\n"));
+}
+
+HOST_CASE(EachAllocationOfAHistoryQueryMayFail) {
+  spared_failures = true;
+  observatory::testing::ManualClock clock;
+  ManualDeadlines time;
+  OBS_PHASE("b");
+  const observatory::Server server = scenes::start();
+  const std::string timeline = "/stats/internal/timeline";
+  CHECK(eventually([&] {
+    clock.advance(std::chrono::seconds(1));
+    time.advance(server.port(), std::chrono::seconds(1));
+    return contains(get(server.port(), timeline).body, R"([["b",)");
+  }));
+  // A failure in the history's own thread would empty it. It sleeps once it has taken the last step that is due.
+  const std::string history_status = server_threads().find("obs-history")->second + "/status";
+  CHECK(eventually([&] { return line_of(history_status, "State:\t").starts_with('S'); }));
+
+  const std::string id_of_name_b = "460c82bf5fc2f550";
+  const std::map<std::string, std::string> proofs{{timeline, R"([["b",)"},
+                                                  {"/stats/internal/trends?ids=" + id_of_name_b, id_of_name_b}};
+  for (const auto& [target, proof] : proofs) fail_each_allocation(server.port(), target, proof);
 }
 
 HOST_CASE(EachAllocationOfServeMayFail) {
