@@ -1,12 +1,12 @@
 // Self time by name, in the layout that V8's callstats tools read.
 #include <algorithm>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "format/formats.h"
 #include "format/printable.h"
 #include "format/quantity.h"
+#include "model/by_name.h"
 
 namespace observatory::detail {
 namespace {
@@ -16,8 +16,8 @@ constexpr std::size_t flat_name_width = 50;
 
 struct FlatRow {
   std::string name;
-  std::uint64_t self_ns = 0;
-  std::uint64_t calls = 0;
+  Wide self_ns = 0;
+  Wide calls = 0;
 };
 
 /// A row must not pass for a rule or for the closing row.
@@ -28,14 +28,13 @@ std::string flat_name(std::string_view name) {
 }
 
 std::vector<FlatRow> rows_by_name(const Outline& outline) {
-  std::vector<FlatRow> rows;
-  std::unordered_map<std::string_view, std::size_t> places;
+  SumsByName sums;
   for (const OutlineRow& row : outline.rows()) {
-    if (row.masked) continue;
-    const auto [place, is_new] = places.try_emplace(row.name(), rows.size());
-    if (is_new) rows.push_back({flat_name(row.name())});
-    rows[place->second].self_ns += row.phase->self_ns;
-    rows[place->second].calls += row.phase->calls;
+    if (!row.masked) sums.add(*row.phase);
+  }
+  std::vector<FlatRow> rows;
+  for (const NameSum& sum : sums.rows()) {
+    rows.push_back({flat_name(sum.name), sum.totals[measure::self_ns], sum.totals[measure::calls]});
   }
   std::stable_sort(rows.begin(), rows.end(), [](const FlatRow& a, const FlatRow& b) { return a.self_ns > b.self_ns; });
   return rows;
@@ -50,10 +49,10 @@ void write_flat_field(ZoneText& out, const std::string& field, std::size_t width
 void write_flat_row(ZoneText& out, const FlatRow& row, const FlatRow& total) {
   out << row.name;
   out.repeat(' ', flat_name_width - std::min(flat_name_width, printed_width(row.name)));
-  write_flat_field(out, milliseconds_text(row.self_ns, 2) + "ms", 12);
-  write_flat_field(out, share_text(row.self_ns, total.self_ns, 2), 8);
-  write_flat_field(out, std::to_string(row.calls), 10);
-  write_flat_field(out, share_text(row.calls, total.calls, 2), 8);
+  write_flat_field(out, milliseconds_text(saturated(row.self_ns), 2) + "ms", 12);
+  write_flat_field(out, share_text(static_cast<double>(row.self_ns), static_cast<double>(total.self_ns), 2), 8);
+  write_flat_field(out, std::to_string(saturated(row.calls)), 10);
+  write_flat_field(out, share_text(static_cast<double>(row.calls), static_cast<double>(total.calls), 2), 8);
   out << '\n';
 }
 

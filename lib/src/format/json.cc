@@ -2,6 +2,7 @@
 #include "format/formats.h"
 #include "format/json_writer.h"
 #include "format/quantity.h"
+#include "model/measures.h"
 
 namespace observatory::detail {
 namespace {
@@ -24,17 +25,17 @@ class Dump {
   explicit Dump(ZoneText& out) noexcept : json_(out) {}
 
   template <class Value, class... Context>
-  void object(const Value& value, Context... context) {
+  void object(const Value& value, const Context&... context) {
     json_.open('{');
     members(value, context...);
     json_.close('}');
   }
 
  private:
-  template <class Value>
-  void object_field(std::string_view name, const Value& value) {
+  template <class Value, class... Context>
+  void object_field(std::string_view name, const Value& value, const Context&... context) {
     json_.key(name);
-    object(value);
+    object(value, context...);
   }
 
   template <class Value, class... Context>
@@ -69,26 +70,28 @@ class Dump {
 
   void members(const PhaseStats& phase) {
     json_.field("name", phase.name);
-    json_.field("calls", phase.calls);
-    json_.field("open", phase.open);
-    json_.field("total_ns", phase.total_ns);
-    json_.field("self_ns", phase.self_ns);
-    if (phase.wait_ns != 0) json_.field("wait_ns", phase.wait_ns);
-    if (phase.budget_ns != 0 || phase.over_budget_calls != 0) {
-      json_.field("budget_ns", phase.budget_ns);
-      json_.field("over_budget_calls", phase.over_budget_calls);
-    }
-    json_.flag("overflow", phase.overflow);
-    if (phase.duration) object_field("duration", *phase.duration);
-    if (phase.memory) object_field("memory", *phase.memory);
+    figures(phase);
     if (!phase.counters.empty()) object_field("counters", phase.counters);
     array_field("children", phase.children);
   }
 
-  void members(const DurationStats& duration) {
-    json_.field("count", duration.count);
-    json_.field("sum_ns", duration.sum_ns);
-    json_.field("max_ns", duration.max_ns);
+  // Not inlined, which keeps the totals off the stack of the recursion over children.
+  [[gnu::noinline]] void figures(const PhaseStats& phase) {
+    const MeasureTotals totals(phase);
+    measure_fields(totals, PhasePart::phase);
+    json_.flag("overflow", phase.overflow);
+    if (phase.duration) object_field("duration", *phase.duration, totals);
+    if (phase.memory) object_field("memory", *phase.memory, totals);
+  }
+
+  void measure_fields(const MeasureTotals& totals, PhasePart part) {
+    for (const Measure& row : measures) {
+      if (row.field.part == part && totals.is_written(row, row.in_dump)) json_.field(row.key, totals[row]);
+    }
+  }
+
+  void members(const DurationStats& duration, const MeasureTotals& totals) {
+    measure_fields(totals, PhasePart::duration);
     json_.field("p50_ns", duration.p50_ns);
     json_.field("p90_ns", duration.p90_ns);
     json_.field("p99_ns", duration.p99_ns);
@@ -100,10 +103,8 @@ class Dump {
     json_.field("count", bucket.count);
   }
 
-  void members(const MemoryStats& memory) {
-    json_.field("allocated_bytes", memory.allocated_bytes);
-    json_.field("peak_bytes", memory.peak_bytes);
-    json_.field("absolute_peak_bytes", memory.absolute_peak_bytes);
+  void members(const MemoryStats& memory, const MeasureTotals& totals) {
+    measure_fields(totals, PhasePart::memory);
     json_.field("peak_detail", memory.peak_detail);
   }
 

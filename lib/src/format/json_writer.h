@@ -1,9 +1,9 @@
 #pragma once
 
 #include <concepts>
-#include <optional>
 #include <string_view>
 
+#include "base/wide.h"
 #include "format/zone_text.h"
 
 namespace observatory::detail {
@@ -18,6 +18,7 @@ class JsonWriter {
   void value(std::string_view text);
   /// The shortest text that reads back exactly, or "+Inf", "-Inf" or "NaN".
   void value(double number);
+  void value(Wide number);
   template <std::integral Integer>
   void value(Integer number) {
     separate();
@@ -35,12 +36,6 @@ class JsonWriter {
   void field(std::string_view name, const Value& content) {
     key(name);
     value(content);
-  }
-
-  /// Writes nothing for an absent value.
-  template <class Value>
-  void field(std::string_view name, const std::optional<Value>& content) {
-    if (content) field(name, *content);
   }
 
   /// Writes nothing for false.

@@ -7,12 +7,13 @@
 
 #include "base/recorder_hooks.h"
 #include "model/duration_bins.h"
+#include "model/measures.h"
 
 namespace observatory {
 namespace detail {
 namespace {
 
-void take_off(std::uint64_t& value, std::uint64_t earlier) noexcept { value -= std::min(value, earlier); }
+void subtract_clamped(std::uint64_t& value, std::uint64_t earlier) noexcept { value -= std::min(value, earlier); }
 
 template <class Named>
 std::string_view identity_of(const Named& named) noexcept {
@@ -31,7 +32,8 @@ std::string identity_of(const Series& series) {
   return identity;
 }
 
-/// Calls `subtract(item, its earlier self)`, which is empty for a new item. Lists in the same order need no index.
+/// Calls `subtract(item, the same item earlier)`, with an empty one for a new item. Lists in the same order need
+/// no index.
 template <class Item, class Subtract>
 void for_each_pair(std::vector<Item>& items, const std::vector<Item>& earlier, Subtract subtract) {
   std::unordered_map<decltype(identity_of(earlier[0])), std::size_t> index;
@@ -53,55 +55,63 @@ void for_each_pair(std::vector<Item>& items, const std::vector<Item>& earlier, S
   }
 }
 
-void subtract_duration(DurationStats& duration, const DurationStats& earlier, ExtremesCover cover) {
-  take_off(duration.sum_ns, earlier.sum_ns);
-  for_each_pair(duration.buckets, earlier.buckets,
-                [](DurationBucket& bucket, const DurationBucket& before) { take_off(bucket.count, before.count); });
+void subtract_measures(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) noexcept {
+  for (const Measure& row : measures) {
+    const std::optional<Wide> later = row.field.get(phase);
+    if (!later) continue;
+    if (row.aggregation == Aggregation::sum) {
+      row.field.set(phase, *later - std::min(*later, row.value(earlier)));
+    } else if (row.aggregation == Aggregation::maximum && cover == ExtremesCover::all_time) {
+      if (later <= row.field.get(earlier)) row.field.clear(phase);
+    }
+  }
+}
+
+void subtract_buckets(DurationStats& duration, const DurationStats& earlier, ExtremesCover cover) {
+  for_each_pair(duration.buckets, earlier.buckets, [](DurationBucket& bucket, const DurationBucket& before) {
+    subtract_clamped(bucket.count, before.count);
+  });
   std::erase_if(duration.buckets, [](const DurationBucket& bucket) { return bucket.count == 0; });
-  const bool rose = earlier.count == 0 || (earlier.max_ns && duration.max_ns > earlier.max_ns);
+  const bool may_be_older = cover == ExtremesCover::all_time && earlier.count != 0 && !earlier.max_ns;
   // A call that ends during a reset() can be on one side of it for its bucket and on the other for the maximum.
-  const bool in_window = !duration.buckets.empty() && duration.max_ns &&
-                         bin_le_ns(bin_of(*duration.max_ns)) == duration.buckets.back().le_ns;
-  if (!in_window || (cover == ExtremesCover::all_time && !rose)) duration.max_ns.reset();
+  const bool in_window =
+      !duration.buckets.empty() && duration.max_ns && is_in_bucket(*duration.max_ns, duration.buckets.back());
+  if (may_be_older || !in_window) duration.max_ns.reset();
   summarize(duration);
 }
 
-void subtract_memory(MemoryStats& memory, const MemoryStats& earlier, ExtremesCover cover) noexcept {
-  take_off(memory.allocated_bytes, earlier.allocated_bytes);
-  if (cover == ExtremesCover::the_window) return;
-  if (memory.absolute_peak_bytes <= earlier.absolute_peak_bytes) memory.absolute_peak_bytes.reset();
-  if (memory.peak_bytes > earlier.peak_bytes) return;
-  memory.peak_bytes.reset();
-  memory.peak_detail.clear();
-}
-
 void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) {
-  for (const auto figure : {&PhaseStats::calls, &PhaseStats::total_ns, &PhaseStats::self_ns, &PhaseStats::wait_ns,
-                            &PhaseStats::over_budget_calls}) {
-    take_off(phase.*figure, earlier.*figure);
-  }
+  subtract_measures(phase, earlier, cover);
   const DurationStats none;
-  if (phase.duration) subtract_duration(*phase.duration, earlier.duration ? *earlier.duration : none, cover);
+  if (phase.duration) subtract_buckets(*phase.duration, earlier.duration ? *earlier.duration : none, cover);
   if (phase.duration && phase.duration->count == 0) phase.duration.reset();
-  if (phase.memory && earlier.memory) subtract_memory(*phase.memory, *earlier.memory, cover);
+  if (phase.memory && !phase.memory->peak_bytes) phase.memory->peak_detail.clear();
   if (phase.memory && phase.memory->allocated_bytes == 0 && !phase.memory->peak_bytes) phase.memory.reset();
-  for_each_pair(phase.counters, earlier.counters,
-                [](PhaseCounter& counter, const PhaseCounter& before) { take_off(counter.value, before.value); });
+  for_each_pair(phase.counters, earlier.counters, [](PhaseCounter& counter, const PhaseCounter& before) {
+    subtract_clamped(counter.value, before.value);
+  });
   std::erase_if(phase.counters, [](const PhaseCounter& counter) { return counter.value == 0; });
   subtract_phases(phase.children, earlier.children, cover);
+}
+
+bool is_idle(const PhaseStats& phase) noexcept {
+  const auto is_counted = [&](const Measure& row) { return row.adds_up() && row.value(phase) != 0; };
+  return !phase.memory && phase.counters.empty() && phase.children.empty() &&
+         std::ranges::none_of(measures, is_counted);
 }
 
 void subtract_series(Series& series, const Series& earlier, MetricType type) noexcept {
   const bool whole =
       series.value == static_cast<double>(series.count) && earlier.value == static_cast<double>(earlier.count);
-  take_off(series.count, earlier.count);
+  subtract_clamped(series.count, earlier.count);
   if (type == MetricType::counter) {
     series.value = whole ? static_cast<double>(series.count) : std::max(series.value - earlier.value, 0.0);
     return;
   }
   series.sum = series.count == 0 ? 0 : series.sum - earlier.sum;
   if (series.buckets.size() != earlier.buckets.size()) return;
-  for (std::size_t i = 0; i < series.buckets.size(); ++i) take_off(series.buckets[i].count, earlier.buckets[i].count);
+  for (std::size_t i = 0; i < series.buckets.size(); ++i)
+    subtract_clamped(series.buckets[i].count, earlier.buckets[i].count);
 }
 
 /// The runs known to have ended after `from_ns`. Those that ranked on neither list are lost to the window.
@@ -139,21 +149,18 @@ Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
 void subtract_phases(std::vector<PhaseStats>& phases, const std::vector<PhaseStats>& earlier, ExtremesCover cover) {
   for_each_pair(phases, earlier,
                 [&](PhaseStats& phase, const PhaseStats& before) { subtract_phase(phase, before, cover); });
-  std::erase_if(phases, [](const PhaseStats& phase) {
-    return (phase.calls | phase.open | phase.total_ns | phase.wait_ns) == 0 && !phase.memory &&
-           phase.counters.empty() && phase.children.empty();
-  });
+  std::erase_if(phases, is_idle);
 }
 
 void subtract_all_but_phases(Snapshot& snapshot, const Snapshot& earlier) {
-  take_off(snapshot.elapsed_ns, earlier.elapsed_ns);
+  subtract_clamped(snapshot.elapsed_ns, earlier.elapsed_ns);
   for_each_pair(snapshot.metrics, earlier.metrics, [](Metric& metric, const Metric& before) {
     if (metric.type == MetricType::gauge || metric.type != before.type) return;
     for_each_pair(metric.series, before.series,
                   [&](Series& series, const Series& old) { subtract_series(series, old, metric.type); });
   });
   for_each_pair(snapshot.problems, earlier.problems,
-                [](Problem& problem, const Problem& before) { take_off(problem.count, before.count); });
+                [](Problem& problem, const Problem& before) { subtract_clamped(problem.count, before.count); });
   std::erase_if(snapshot.problems, [](const Problem& problem) { return problem.count == 0; });
 }
 

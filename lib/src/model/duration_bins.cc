@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/phase_field.h"
+
 namespace observatory::detail {
 namespace {
 
@@ -11,9 +13,9 @@ std::uint64_t shortest_in(std::uint64_t le_ns) noexcept {
 }
 
 std::uint64_t percentile(const DurationStats& duration, std::uint64_t percent) noexcept {
-  const std::uint64_t rank = (duration.count * percent + 99) / 100;
+  const Wide rank = (Wide{duration.count} * percent + 99) / 100;
   if (rank == duration.count && duration.max_ns) return *duration.max_ns;
-  std::uint64_t seen = 0;
+  Wide seen = 0;
   for (const DurationBucket& bucket : duration.buckets) {
     seen += bucket.count;
     if (seen < rank) continue;
@@ -26,9 +28,14 @@ std::uint64_t percentile(const DurationStats& duration, std::uint64_t percent) n
 
 }  // namespace
 
+bool is_in_bucket(std::uint64_t ns, const DurationBucket& bucket) noexcept {
+  return ns >= shortest_in(bucket.le_ns) && ns <= bucket.le_ns;
+}
+
 void summarize(DurationStats& duration) noexcept {
-  duration.count = 0;
-  for (const DurationBucket& bucket : duration.buckets) duration.count += bucket.count;
+  Wide count = 0;
+  for (const DurationBucket& bucket : duration.buckets) count += bucket.count;
+  duration.count = saturated(count);
   if (duration.count == 0) return;
   duration.p50_ns = percentile(duration, 50);
   duration.p90_ns = percentile(duration, 90);

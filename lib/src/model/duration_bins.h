@@ -32,6 +32,8 @@ inline std::uint64_t bin_le_ns(std::uint32_t bin) noexcept {
   return exponent >= 4 ? (step + 1) << (exponent - 4) : ((step << exponent) / 8 + 1) / 2;
 }
 
+bool is_in_bucket(std::uint64_t ns, const DurationBucket& bucket) noexcept;
+
 /// Fills in `count` and the percentiles from the buckets and the maximum.
 void summarize(DurationStats& duration) noexcept;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "model/measures.h"
 #include "model/overflow.h"
 
 namespace observatory::detail {
@@ -21,12 +22,13 @@ std::size_t fold_short_children(PhaseStats& phase, std::uint64_t least_ns) {
   PhaseStats rest{.name = std::string(overflow_text), .overflow = true};
   const auto folded = std::erase_if(phase.children, [&](const PhaseStats& child) {
     if (child.total_ns >= least_ns && (least_ns == 0 || !child.overflow)) return false;
-    rest.calls += child.calls;
-    rest.self_ns = rest.total_ns += child.total_ns;
+    measure::calls.field.set(rest, measure::calls.value(rest) + measure::calls.value(child));
+    measure::total_ns.field.set(rest, measure::total_ns.value(rest) + measure::total_ns.value(child));
     return true;
   });
   for (PhaseStats& child : phase.children) rows += fold_short_children(child, least_ns);
   if (folded == 0) return rows;
+  measure::self_ns.field.set(rest, measure::total_ns.value(rest));
   phase.children.push_back(std::move(rest));
   phase.children.shrink_to_fit();
   return rows + 1;

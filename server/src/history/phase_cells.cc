@@ -1,15 +1,40 @@
 #include "history/phase_cells.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+
+#include "model/measures.h"
 
 namespace observatory::server_detail::history {
 namespace {
 
-// Offsets from a path's first slot. Those that change in most steps are adjacent, which encodes best.
-namespace field {
-enum : Slot { self, calls, timed_calls, timed_ns, allocated, wait, open, max, over_budget, budget, present, count };
+using detail::Measure;
+using detail::Wide;
+
+/// A total is worked out from self times, and no window takes a peak from its ends.
+constexpr bool has_slot(const Measure& row) {
+  const bool is_peak = row.aggregation == detail::Aggregation::maximum && row.field.part == detail::PhasePart::memory;
+  return !is_peak && row.key != detail::measure::total_ns.key;
 }
+
+constexpr bool changes_in_most_steps(const Measure& row) {
+  return row.aggregation == detail::Aggregation::sum && row.in_dump == detail::Presence::always;
+}
+
+/// A path's slots: these measures, self time first, and then whether the path is present. Slots that change together
+/// are adjacent, which encodes best.
+constexpr auto slot_measures = [] {
+  std::array<const Measure*, std::ranges::count_if(detail::measures, has_slot)> rows{&detail::measure::self_ns};
+  std::size_t next = 1;
+  for (const bool often : {true, false}) {
+    for (const Measure& row : detail::measures) {
+      if (has_slot(row) && row.key != rows[0]->key && changes_in_most_steps(row) == often) rows.at(next++) = &row;
+    }
+  }
+  return rows;
+}();
+constexpr Slot present_offset = slot_measures.size();
 
 // A bucket's bound has five significant bits at most, so a shift and eight bits hold it exactly, in the same order.
 std::uint32_t key_of_bound(std::uint64_t le_ns) {
@@ -49,26 +74,20 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
   Path& path = entry->second;
   if (added) {
     path.name = intern(phase.name);
-    path.first = paths.make(field::count);
+    path.first = paths.make(present_offset + 1);
     path.overflow = phase.overflow;
     parent.children.push_back(&path);
   }
-  names[path.name] += phase.self_ns;
-  const auto set = [&](Slot offset, std::uint64_t value) { paths[path.first + offset] = value; };
-  set(field::present, 1);
-  set(field::self, phase.self_ns);
-  set(field::calls, phase.calls);
-  set(field::open, phase.open);
-  set(field::wait, phase.wait_ns);
-  set(field::budget, phase.budget_ns);
-  set(field::over_budget, phase.over_budget_calls);
-  if (phase.memory) set(field::allocated, phase.memory->allocated_bytes);
-  if (phase.duration) {
-    set(field::timed_calls, phase.duration->count);
-    set(field::timed_ns, phase.duration->sum_ns);
-    set(field::max, phase.duration->max_ns.value_or(0));
-    sample(phase.duration->buckets, path);
+  names[path.name] += static_cast<std::uint64_t>(detail::measure::self_ns.value(phase));
+  paths[path.first + present_offset] = 1;
+  for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
+    const Wide value = slot_measures[offset]->value(phase);
+    const auto high = static_cast<std::uint64_t>(value >> 64U);
+    if (high != 0 && !path.first_high) path.first_high = paths.make(slot_measures.size());
+    if (high != 0) paths[*path.first_high + offset] = high;
+    paths[path.first + offset] = static_cast<std::uint64_t>(value);
   }
+  if (phase.duration) sample(phase.duration->buckets, path);
   for (const PhaseCounter& counter : phase.counters) {
     const Slot key = intern(counter.name);
     auto known = std::find_if(path.counters.begin(), path.counters.end(), [key](Keyed one) { return one.key == key; });
@@ -96,21 +115,16 @@ std::vector<PhaseStats> PhaseCells::tree(const Values& values) const { return ch
 std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& values) const {
   std::vector<PhaseStats> phases;
   for (const Path* path : parent.children) {
-    const auto get = [&](Slot offset) { return values[path->first + offset]; };
-    if (get(field::present) == 0) continue;
+    if (values[path->first + present_offset] == 0) continue;
     PhaseStats& phase = phases.emplace_back();
     phase.name = name(path->name);
     phase.overflow = path->overflow;
-    phase.total_ns = phase.self_ns = get(field::self);
-    phase.calls = get(field::calls);
-    phase.open = get(field::open);
-    phase.wait_ns = get(field::wait);
-    phase.budget_ns = get(field::budget);
-    phase.over_budget_calls = get(field::over_budget);
-    if (get(field::allocated) != 0) phase.memory = MemoryStats{.allocated_bytes = get(field::allocated)};
-    if (get(field::timed_calls) != 0) {
-      phase.duration = DurationStats{.count = get(field::timed_calls), .sum_ns = get(field::timed_ns)};
-      if (get(field::max) != 0) phase.duration->max_ns = get(field::max);
+    for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
+      const Wide high = path->first_high ? values[*path->first_high + offset] : 0;
+      const Wide value = high << 64U | values[path->first + offset];
+      if (value != 0) slot_measures[offset]->field.set(phase, value);
+    }
+    if (phase.duration) {
       for (const auto [key, slot] : path->buckets) {
         if (values[slot] != 0) phase.duration->buckets.push_back({bound_of_key(key), values[slot]});
       }
@@ -119,14 +133,16 @@ std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& v
       if (values[slot] != 0) phase.counters.push_back({std::string(name(key)), values[slot]});
     }
     phase.children = children(*path, values);
-    for (const PhaseStats& child : phase.children) phase.total_ns += child.total_ns;
+    Wide total_ns = detail::measure::self_ns.value(phase);
+    for (const PhaseStats& child : phase.children) total_ns += detail::measure::total_ns.value(child);
+    detail::measure::total_ns.field.set(phase, total_ns);
   }
   return phases;
 }
 
 std::optional<Slot> PhaseCells::self_of_path(std::uint64_t id) const {
   const auto entry = by_id_.find(id);
-  return entry == by_id_.end() ? std::nullopt : std::optional(entry->second.first + field::self);
+  return entry == by_id_.end() ? std::nullopt : std::optional(entry->second.first);
 }
 
 std::optional<Slot> PhaseCells::self_of_name(std::uint64_t id) const {

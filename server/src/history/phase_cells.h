@@ -41,6 +41,7 @@ class PhaseCells {
 
     Slot name = 0;
     Slot first = 0;
+    std::optional<Slot> first_high;  ///< The measures' upper 64 bits, once one of them needs any.
     bool overflow = false;
     std::pmr::vector<Keyed> buckets;   ///< By bound, rising.
     std::pmr::vector<Keyed> counters;  ///< By the slot of the counter's name.

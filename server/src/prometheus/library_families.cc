@@ -15,26 +15,17 @@ struct FamilyDefinition {
 };
 
 constexpr std::string_view library_prefix = "observatory_";
+constexpr std::array<std::string_view, 3> by_path{"phase", "path"};
+constexpr std::array<std::string_view, 3> by_name{"phase"};
 
 // In the order of LibraryFamily.
 constexpr auto family_definitions = [] {
   using Type = ::prometheus::MetricType;
-  constexpr std::array<std::string_view, 3> by_path{"phase", "path"};
-  constexpr std::array<std::string_view, 3> by_name{"phase"};
   constexpr std::array<std::string_view, 3> by_counter{"phase", "path", "counter"};
   constexpr std::array<std::string_view, 3> by_build{"version", "compiler", "clock"};
   return std::to_array<FamilyDefinition>({
-      {"phase_self_seconds_total", Type::Counter, by_path, "Thread time as the innermost open phase."},
-      {"phase_seconds_total", Type::Counter, by_path, "Thread time in a phase and the phases inside it."},
-      {"phase_calls_total", Type::Counter, by_path, "Finished calls of a phase."},
-      {"phase_wait_seconds_total", Type::Counter, by_path, "Time that a phase spent suspended in a task."},
-      {"phase_allocated_bytes_total", Type::Counter, by_path, "Bytes allocated in a phase and the phases inside it."},
-      {"phase_peak_bytes", Type::Gauge, by_path, "The most bytes that one call held above those live at its start."},
       {"phase_counts_total", Type::Counter, by_counter, "What was added to a counter while a phase was innermost."},
       {"phase_duration_seconds", Type::Histogram, by_name, "Finished calls of a phase, start to end."},
-      {"phase_open_calls", Type::Gauge, by_name, "Calls of a phase that have started and not finished."},
-      {"phase_budget_seconds", Type::Gauge, by_name, "How long a call of a phase is meant to take at most."},
-      {"phase_over_budget_calls_total", Type::Counter, by_name, "Finished calls that took longer than their budget."},
       {"phase_stalled_threads", Type::Gauge, by_name, "Threads inside a call that is open past its budget."},
       {"problems_total", Type::Counter, {"kind"}, "Misuses and limits reached. /stats.json names the culprits."},
       {"build_info", Type::Gauge, by_build, "Observatory's version, the compiler that built it and the clock in use."},
@@ -44,10 +35,7 @@ constexpr auto family_definitions = [] {
 }();
 static_assert(family_definitions.size() == static_cast<std::size_t>(LibraryFamily::scrape_seconds) + 1);
 
-}  // namespace
-
-void start_family(Batches& out, LibraryFamily family, bool estimated) {
-  const FamilyDefinition& definition = family_definitions[static_cast<std::size_t>(family)];
+void start_defined_family(Batches& out, const FamilyDefinition& definition, bool estimated) {
   ExportedLabels labels;
   for (const std::string_view name : definition.labels) {
     if (!name.empty()) labels.push_back({std::string(name), {}});
@@ -59,9 +47,25 @@ void start_family(Batches& out, LibraryFamily family, bool estimated) {
             std::string(definition.help).append(estimated ? " Estimated by sampling." : ""), definition.type, labels);
 }
 
+}  // namespace
+
+void start_family(Batches& out, LibraryFamily family) {
+  start_defined_family(out, family_definitions[static_cast<std::size_t>(family)], false);
+}
+
+void start_family(Batches& out, const detail::Measure& measure, bool sampled) {
+  using Type = ::prometheus::MetricType;
+  const detail::MeasureExport& family = measure.prometheus;
+  const Type type = measure.aggregation == detail::Aggregation::sum ? Type::Counter : Type::Gauge;
+  start_defined_family(out, {family.name, type, family.by == detail::SeriesBy::path ? by_path : by_name, family.help},
+                       sampled && family.sampled);
+}
+
 bool is_library_name(std::string_view sample_name) noexcept {
   if (!sample_name.starts_with(library_prefix)) return false;
   sample_name.remove_prefix(library_prefix.size());
+  const auto is_its_name = [&](const detail::Measure& measure) { return measure.prometheus.name == sample_name; };
+  if (!sample_name.empty() && std::ranges::any_of(detail::measures, is_its_name)) return true;
   return std::any_of(family_definitions.begin(), family_definitions.end(), [&](const FamilyDefinition& family) {
     if (!sample_name.starts_with(family.name)) return false;
     const std::string_view rest = sample_name.substr(family.name.size());

@@ -4,22 +4,15 @@
 #include <cstdint>
 #include <string_view>
 
+#include "model/measures.h"
 #include "prometheus/batches.h"
 
 namespace observatory::server_detail {
 
+/// Those that are not a row in the table of measures.
 enum class LibraryFamily : std::uint8_t {
-  self_seconds,
-  total_seconds,
-  calls,
-  wait_seconds,
-  allocated_bytes,
-  peak_bytes,
   counts,
   duration,
-  open_calls,
-  budget,
-  over_budget_calls,
   stalled_threads,
   problems,
   build_info,
@@ -27,8 +20,10 @@ enum class LibraryFamily : std::uint8_t {
   scrape_seconds,
 };
 
-/// `estimated` says so in the help text.
-void start_family(Batches& out, LibraryFamily family, bool estimated = false);
+void start_family(Batches& out, LibraryFamily family);
+
+/// `sampled` says that the snapshot is of the sampled clock.
+void start_family(Batches& out, const detail::Measure& measure, bool sampled);
 
 bool is_library_name(std::string_view sample_name) noexcept;
 

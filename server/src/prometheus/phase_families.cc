@@ -5,32 +5,38 @@
 #include <bit>
 #include <limits>
 
+#include "model/overflow.h"
 #include "prometheus/library_families.h"
 #include "prometheus/phase_rows.h"
 
 namespace observatory::server_detail {
 namespace {
 
-double ns_as_seconds(std::uint64_t ns) { return static_cast<double>(ns) / 1e9; }
+using detail::Measure;
 
-void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool estimated) {
-  start_family(out, LibraryFamily::self_seconds, estimated);
-  for (const PathRow& row : rows) out.add({row.phase, row.path}, ns_as_seconds(row.self_ns));
-  start_family(out, LibraryFamily::total_seconds, estimated);
-  for (const PathRow& row : rows) out.add({row.phase, row.path}, ns_as_seconds(row.total_ns));
-  start_family(out, LibraryFamily::calls);
-  for (const PathRow& row : rows) out.add({row.phase, row.path}, static_cast<double>(row.calls));
-  start_family(out, LibraryFamily::wait_seconds);
-  for (const PathRow& row : rows) {
-    if (row.wait_ns != 0) out.add({row.phase, row.path}, ns_as_seconds(row.wait_ns));
+double ns_as_seconds(detail::Wide ns) { return static_cast<double>(ns) / 1e9; }
+
+/// The measures that have a family with such series, in the order of the export.
+std::vector<const Measure*> exported_measures(detail::SeriesBy by) {
+  std::vector<const Measure*> exported;
+  for (const Measure& measure : detail::measures) {
+    if (!measure.prometheus.name.empty() && measure.prometheus.by == by) exported.push_back(&measure);
   }
-  start_family(out, LibraryFamily::allocated_bytes);
-  for (const PathRow& row : rows) {
-    if (row.allocated_bytes) out.add({row.phase, row.path}, static_cast<double>(*row.allocated_bytes));
-  }
-  start_family(out, LibraryFamily::peak_bytes);
-  for (const PathRow& row : rows) {
-    if (row.peak_bytes) out.add({row.phase, row.path}, static_cast<double>(*row.peak_bytes));
+  std::ranges::stable_sort(exported, {}, [](const Measure* measure) { return measure->prometheus.position; });
+  return exported;
+}
+
+void add_measure(Batches& out, std::initializer_list<std::string_view> labels, const Measure& measure,
+                 const detail::MeasureTotals& totals) {
+  if (!totals.is_written(measure, measure.prometheus.presence)) return;
+  const bool is_time = measure.unit == detail::MeasureUnit::nanoseconds;
+  out.add(labels, is_time ? ns_as_seconds(totals[measure]) : static_cast<double>(totals[measure]));
+}
+
+void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool sampled) {
+  for (const Measure* measure : exported_measures(detail::SeriesBy::path)) {
+    start_family(out, *measure, sampled);
+    for (const PathRow& row : rows) add_measure(out, {row.phase, row.path}, *measure, row.totals);
   }
   start_family(out, LibraryFamily::counts);
   for (const PathRow& row : rows) {
@@ -44,9 +50,10 @@ void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool esti
 class DurationHistogram {
  public:
   void add(const NameRow& row) {
-    for (const DurationStats* duration : row.durations) {
-      sum_ns_ += duration->sum_ns;
-      for (const DurationBucket& bucket : duration->buckets) {
+    sum_ns_ += row.totals[detail::measure::duration_sum_ns];
+    for (const PhaseStats* phase : row.phases) {
+      if (!phase->duration) continue;
+      for (const DurationBucket& bucket : phase->duration->buckets) {
         const int power = std::bit_width(std::max<std::uint64_t>(bucket.le_ns, 1) - 1);
         counts_[std::clamp(power, lowest_power, highest_power + 1) - lowest_power] += bucket.count;
       }
@@ -73,7 +80,7 @@ class DurationHistogram {
   static constexpr int highest_power = 38;  // 275 s
 
   std::array<std::uint64_t, highest_power - lowest_power + 2> counts_{};
-  std::uint64_t sum_ns_ = 0;
+  detail::Wide sum_ns_ = 0;
   bool empty_ = true;
 };
 
@@ -81,34 +88,27 @@ void add_duration_family(Batches& out, const std::vector<NameRow>& rows, std::si
   start_family(out, LibraryFamily::duration);
   DurationHistogram rest;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (i >= max_names || rows[i].phase == overflow_label) {
+    if (i >= max_names || rows[i].name == detail::overflow_text) {
       rest.add(rows[i]);
     } else {
       DurationHistogram own;
       own.add(rows[i]);
-      own.write(out, rows[i].phase);
+      own.write(out, rows[i].name);
     }
   }
-  rest.write(out, overflow_label);
+  rest.write(out, detail::overflow_text);
 }
 
-void add_name_families(Batches& out, const std::vector<NameRow>& rows) {
-  start_family(out, LibraryFamily::open_calls);
-  for (const NameRow& row : rows) out.add({row.phase}, static_cast<double>(row.open));
-  start_family(out, LibraryFamily::budget);
-  for (const NameRow& row : rows) {
-    if (row.budget_ns != 0) out.add({row.phase}, ns_as_seconds(row.budget_ns));
-  }
-  // Zeros for a phase with a budget let increase() see its first slow call.
-  start_family(out, LibraryFamily::over_budget_calls);
-  for (const NameRow& row : rows) {
-    if (row.budget_ns != 0 || row.over_budget_calls != 0) {
-      out.add({row.phase}, static_cast<double>(row.over_budget_calls));
-    }
+void add_name_families(Batches& out, const std::vector<NameRow>& rows, bool sampled) {
+  for (const Measure* measure : exported_measures(detail::SeriesBy::name)) {
+    start_family(out, *measure, sampled);
+    for (const NameRow& row : rows) add_measure(out, {row.name}, *measure, row.totals);
   }
   start_family(out, LibraryFamily::stalled_threads);
   for (const NameRow& row : rows) {
-    if (row.budget_ns != 0 || row.stalled_threads != 0) out.add({row.phase}, static_cast<double>(row.stalled_threads));
+    if (row.totals[detail::measure::budget_ns] != 0 || row.stalled_threads != 0) {
+      out.add({row.name}, static_cast<double>(row.stalled_threads));
+    }
   }
 }
 
@@ -116,10 +116,11 @@ void add_name_families(Batches& out, const std::vector<NameRow>& rows) {
 
 void add_phase_families(Batches& out, const Snapshot& snapshot, std::size_t max_paths) {
   const PhaseRows rows = phase_rows(snapshot, max_paths);
-  add_path_families(out, rows.paths, snapshot.clock == "sampled");
+  const bool sampled = snapshot.clock == "sampled";
+  add_path_families(out, rows.paths, sampled);
   // Whoever lowers max_paths to query by phase alone still wants each phase's durations.
   add_duration_family(out, rows.names, std::max(max_paths, PrometheusOptions{}.max_paths));
-  add_name_families(out, rows.names);
+  add_name_families(out, rows.names, sampled);
 }
 
 }  // namespace observatory::server_detail

@@ -1,62 +1,36 @@
 #include "prometheus/phase_rows.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
+#include "model/overflow.h"
 #include "prometheus/spelling.h"
 
 namespace observatory::server_detail {
 namespace {
 
-void add_to_path_row(PathRow& row, const PhaseStats& phase) {
-  row.self_ns += phase.self_ns;
-  row.total_ns += phase.total_ns;
-  row.calls += phase.calls;
-  row.wait_ns += phase.wait_ns;
-  if (phase.memory) {
-    row.allocated_bytes = row.allocated_bytes.value_or(0) + phase.memory->allocated_bytes;
-    row.peak_bytes = std::max(row.peak_bytes, phase.memory->peak_bytes);
-  }
-  row.counters.insert(row.counters.end(), phase.counters.begin(), phase.counters.end());
-}
-
-void merge_counters_by_name(std::vector<PhaseCounter>& counters) {
-  std::sort(counters.begin(), counters.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
-  std::vector<PhaseCounter> merged;
-  for (PhaseCounter& counter : counters) {
-    if (!merged.empty() && merged.back().name == counter.name) {
-      merged.back().value += counter.value;
-    } else {
-      merged.push_back(std::move(counter));
-    }
-  }
-  counters = std::move(merged);
-}
-
 class PhaseFlattener {
  public:
   explicit PhaseFlattener(std::size_t max_paths) : max_paths_(max_paths) {}
 
-  // The limit goes by id, not by place in the tree, so a path never moves into the overflow row later and makes it
-  // leap. A parent's id is below its children's, so paths need spelling only while they are within the limit.
+  // The limit goes by id, not by place in the tree, so a path never moves into the overflow row later and makes its
+  // counter jump. A parent's id is below its children's, so paths need spelling only while they are within the limit.
   void visit(const PhaseStats& phase, bool top_level) {
     const std::size_t parent_size = path_.size();
     if (phase.id <= max_paths_) {
       if (!top_level) path_ += '/';
       append_path_step(path_, phase.name);
     }
-    // The tree's own overflow row has the labels of ours.
-    if (phase.id > max_paths_ || (top_level && phase.name == overflow_label)) {
-      add_to_path_row(overflow_row(phase.name), phase);
+    // The tree's own overflow row has the same labels as those of the paths past the limit.
+    if (phase.id > max_paths_ || (top_level && phase.name == detail::overflow_text)) {
+      if (past_limit_.add(phase) == past_limit_places_.size()) {
+        past_limit_places_.push_back(paths_.size());
+        paths_.push_back({phase.name, std::string(detail::overflow_text)});
+      }
     } else {
-      add_to_path_row(rows_.paths.emplace_back(PathRow{phase.name, path_}), phase);
+      paths_.push_back({phase.name, path_, detail::MeasureTotals(phase), phase.counters});
     }
-    NameRow& name = name_row(phase.name, phase.id);
-    name.open += phase.open;
-    name.budget_ns = std::max(name.budget_ns, phase.budget_ns);
-    name.over_budget_calls += phase.over_budget_calls;
-    if (phase.duration) name.durations.push_back(&*phase.duration);
+    names_.add(phase);
     for (const PhaseStats& child : phase.children) visit(child, false);
     path_.resize(parent_size);
   }
@@ -65,38 +39,37 @@ class PhaseFlattener {
     for (auto frame = thread.stack.begin(); frame != thread.stack.end(); ++frame) {
       const auto same_stall = [&](const OpenPhase& outer) { return outer.stalled && outer.name == frame->name; };
       if (frame->stalled && std::none_of(thread.stack.begin(), frame, same_stall)) {
-        ++name_row(frame->name, UINT32_MAX).stalled_threads;
+        stall_places_.push_back(names_.place_of(frame->name));
       }
     }
   }
 
   PhaseRows finish() && {
-    for (const auto& [name, index] : overflow_rows_) merge_counters_by_name(rows_.paths[index].counters);
-    std::stable_sort(rows_.names.begin(), rows_.names.end(),
-                     [](const NameRow& a, const NameRow& b) { return a.first_id < b.first_id; });
-    return std::move(rows_);
+    for (std::size_t i = 0; i < past_limit_places_.size(); ++i) {
+      PathRow& row = paths_[past_limit_places_[i]];
+      row.totals = past_limit_.rows()[i].totals;
+      row.counters = past_limit_.rows()[i].counters();
+      std::ranges::sort(row.counters, {}, &PhaseCounter::name);
+    }
+    std::vector<NameRow> names;
+    names.reserve(names_.rows().size());
+    for (const detail::NameSum& sum : names_.rows()) {
+      NameRow& row = names.emplace_back(NameRow{sum});
+      for (const PhaseStats* phase : sum.phases) row.first_id = std::min(row.first_id, phase->id);
+    }
+    for (const std::size_t place : stall_places_) ++names[place].stalled_threads;
+    std::ranges::stable_sort(names, {}, &NameRow::first_id);
+    return {std::move(paths_), std::move(names)};
   }
 
  private:
-  PathRow& overflow_row(std::string_view name) {
-    const auto [entry, added] = overflow_rows_.try_emplace(name, rows_.paths.size());
-    if (added) rows_.paths.push_back({name, std::string(overflow_label)});
-    return rows_.paths[entry->second];
-  }
-
-  NameRow& name_row(std::string_view name, std::uint32_t id) {
-    const auto [entry, added] = name_rows_.try_emplace(name, rows_.names.size());
-    if (added) rows_.names.push_back({name, id});
-    NameRow& row = rows_.names[entry->second];
-    row.first_id = std::min(row.first_id, id);
-    return row;
-  }
-
   std::size_t max_paths_;
   std::string path_;
-  PhaseRows rows_;
-  std::unordered_map<std::string_view, std::size_t> overflow_rows_;
-  std::unordered_map<std::string_view, std::size_t> name_rows_;
+  std::vector<PathRow> paths_;
+  detail::SumsByName past_limit_;
+  std::vector<std::size_t> past_limit_places_;  ///< Where each row of `past_limit_` goes in `paths_`.
+  detail::SumsByName names_;
+  std::vector<std::size_t> stall_places_;  ///< A place in `names_` for each thread and name that is stalled.
 };
 
 }  // namespace

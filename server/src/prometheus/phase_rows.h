@@ -5,10 +5,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "model/by_name.h"
 
 namespace observatory::server_detail {
 
@@ -16,24 +17,14 @@ namespace observatory::server_detail {
 struct PathRow {
   std::string_view phase{};
   std::string path{};
-  std::uint64_t self_ns = 0;
-  std::uint64_t total_ns = 0;
-  std::uint64_t calls = 0;
-  std::uint64_t wait_ns = 0;
-  std::optional<std::uint64_t> allocated_bytes{};
-  std::optional<std::uint64_t> peak_bytes{};
+  detail::MeasureTotals totals{};
   std::vector<PhaseCounter> counters{};
 };
 
 /// All paths that end in one name.
-struct NameRow {
-  std::string_view phase{};
-  std::uint32_t first_id = 0;
-  std::uint64_t open = 0;
-  std::uint64_t budget_ns = 0;
-  std::uint64_t over_budget_calls = 0;
+struct NameRow : detail::NameSum {
+  std::uint32_t first_id = UINT32_MAX;
   std::uint64_t stalled_threads = 0;
-  std::vector<const DurationStats*> durations{};
 };
 
 /// It points into the snapshot that it was made from.
@@ -41,8 +32,6 @@ struct PhaseRows {
   std::vector<PathRow> paths;
   std::vector<NameRow> names;  ///< In the order first recorded.
 };
-
-inline constexpr std::string_view overflow_label = "(overflow)";
 
 PhaseRows phase_rows(const Snapshot& snapshot, std::size_t max_paths);
 

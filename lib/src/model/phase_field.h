@@ -1,0 +1,81 @@
+// The one way in which generic code reads and writes a figure of a phase. Values are Wide on both ways, so how a
+// 64-bit field holds a larger sum is decided here alone.
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "base/wide.h"
+
+namespace observatory::detail {
+
+constexpr std::uint64_t saturated(Wide value) noexcept {
+  return static_cast<std::uint64_t>(std::min<Wide>(value, UINT64_MAX));
+}
+
+/// The struct that holds a figure, which is also its object in a dump.
+enum class PhasePart : std::uint8_t { phase, duration, memory };
+
+struct PhaseField {
+  PhasePart part;
+  bool optional;  ///< It can be absent although its part is there.
+  /// Nothing if the field or its part is absent.
+  std::optional<Wide> (*get)(const PhaseStats& phase) noexcept;
+  /// Makes the part if it is absent.
+  void (*set)(PhaseStats& phase, Wide value) noexcept;
+  /// Makes the field absent if it is optional, else zero.
+  void (*clear)(PhaseStats& phase) noexcept;
+};
+
+template <class Part>
+inline constexpr PhasePart part_of = PhasePart::phase;
+template <>
+inline constexpr PhasePart part_of<DurationStats> = PhasePart::duration;
+template <>
+inline constexpr PhasePart part_of<MemoryStats> = PhasePart::memory;
+
+/// Null if the phase lacks that part.
+template <PhasePart part, class Phase>
+auto* find_part(Phase& phase) noexcept {
+  if constexpr (part == PhasePart::duration) {
+    return phase.duration ? &*phase.duration : nullptr;
+  } else if constexpr (part == PhasePart::memory) {
+    return phase.memory ? &*phase.memory : nullptr;
+  } else {
+    return &phase;
+  }
+}
+
+template <auto member>
+struct FieldAccess;
+
+template <class Part, class Value, Value Part::*member>
+struct FieldAccess<member> {
+  static constexpr PhasePart part = part_of<Part>;
+
+  static std::optional<Wide> get(const PhaseStats& phase) noexcept {
+    const Part* holder = find_part<part>(phase);
+    return holder == nullptr ? std::nullopt : std::optional<Wide>(holder->*member);
+  }
+
+  static void set(PhaseStats& phase, Wide value) noexcept {
+    if (part == PhasePart::duration && !phase.duration) phase.duration = DurationStats{};
+    if (part == PhasePart::memory && !phase.memory) phase.memory = MemoryStats{};
+    find_part<part>(phase)->*member = saturated(value);
+  }
+
+  static void clear(PhaseStats& phase) noexcept {
+    if (Part* holder = find_part<part>(phase)) holder->*member = {};
+  }
+
+  static constexpr PhaseField field{part, !std::is_integral_v<Value>, get, set, clear};
+};
+
+/// The accessors of a member of PhaseStats, DurationStats or MemoryStats.
+template <auto member>
+inline constexpr PhaseField field_of = FieldAccess<member>::field;
+
+}  // namespace observatory::detail
