@@ -32,7 +32,7 @@ async function startProxy(t, host) {
 }
 
 await suite('manners', (visit) => {
-  it('is under 150 KB as served', async (t) => {
+  it('is under 100 KB as served, gzipped', async (t) => {
     const host = await startHost(t);
     const files = (await readdir(new URL('../../web/src', import.meta.url), { recursive: true }))
       .filter((file) => file.includes('.'));
@@ -40,9 +40,12 @@ await suite('manners', (visit) => {
     for (const file of files) {
       const reply = await fetch(file === 'index.html' ? host.url : `${host.url}/internal/assets/${file}`);
       assert.equal(reply.status, 200, file);
-      bytes += (await reply.arrayBuffer()).byteLength;
+      assert.equal(reply.headers.get('content-encoding'), 'gzip', file);
+      assert.equal(await reply.text(), await readFile(new URL(`../../web/src/${file}`, import.meta.url), 'utf8'));
+      bytes += Number(reply.headers.get('content-length') ?? NaN);
     }
-    assert.ok(files.length > 30 && bytes < 150e3, `${bytes} bytes in ${files.length} files`);
+    t.diagnostic(`${bytes} bytes in ${files.length} files`);
+    assert.ok(files.length > 30 && bytes < 100e3, `${bytes} bytes`);
   });
 
   it('keeps selection, expansion, scroll and focus over a refresh, and the view over a reload', async (t) => {
