@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { colourOf, reserveColours } from '../../web/src/model/colours.js';
 import { difference } from '../../web/src/model/difference.js';
-import { readDump } from '../../web/src/model/dump.js';
 import { boundBelow, distribution, durationOf } from '../../web/src/model/durations.js';
 import * as format from '../../web/src/model/format.js';
 import { trendId } from '../../web/src/model/trend_id.js';
@@ -14,14 +13,7 @@ import { plot } from '../../web/src/model/plot.js';
 import { footnotes } from '../../web/src/model/summary.js';
 import { extendPast, timeline } from '../../web/src/model/timeline.js';
 import { parseView, viewToHash } from '../../web/src/model/view.js';
-
-function phase(name, self, children = [], more = {}) {
-  const total = children.reduce((sum, child) => sum + child.total_ns, self);
-  return { name, calls: 1, self_ns: self, total_ns: total, children, ...more };
-}
-
-const dumpOf = (phases, more) => readDump(
-  JSON.stringify({ format: 'observatory', version: 1, elapsed_ns: 1000, phases, ...more }));
+import { dumpOf, phase, timed } from './made_dumps.mjs';
 
 function rows(dump, hash) {
   const [view, layout] = [parseView(hash), new Layout()];
@@ -70,16 +62,16 @@ test('trend ids are those of tests/history', () => {
 });
 
 test('a difference subtracts what adds up, and leaves out what it cannot know', () => {
-  const timed = (count, sum, max, buckets) => ({
+  const calls = (count, sum, max, buckets) => ({
     calls: count, memory: { allocated_bytes: sum, peak_bytes: 5 }, counters: { n: count },
     duration: { count, sum_ns: sum, max_ns: max, p50_ns: 0, p90_ns: 0, p99_ns: 0, buckets },
   });
   const metrics = (...values) => values.map((value, i) => (
     { name: `m${i}`, type: i ? 'counter' : 'gauge', series: [{ value }] }));
-  const earlier = dumpOf([phase('a', 16, [phase('idle', 3)], timed(1, 16, 16, [{ le_ns: 16, count: 1 }]))],
+  const earlier = dumpOf([phase('a', 16, [phase('idle', 3)], calls(1, 16, 16, [{ le_ns: 16, count: 1 }]))],
     { metrics: metrics(9, 9, 9) });
   const later = dumpOf([phase('a', 24, [phase('idle', 3), phase('new', 2)],
-    timed(3, 24, 16, [{ le_ns: 4, count: 2 }, { le_ns: 16, count: 1 }]))],
+    calls(3, 24, 16, [{ le_ns: 4, count: 2 }, { le_ns: 16, count: 1 }]))],
   { elapsed_ns: 1500, metrics: metrics(4, 12, 2) });
   const { root: { children: [a] }, elapsed, metrics: after } = difference(later, earlier);
   assert.deepEqual([elapsed, a.calls, a.self, a.total, a.allocated, a.peak, a.counters.get('n')],
@@ -144,4 +136,25 @@ test('the page says when history is coarser or shorter', () => {
   const past = { scope: 'all', max_bytes: 16 << 20, first_ms: 0, last_ms: 240e3, coarsest: 30, shortened: true };
   assert.equal(footnotes({ dump, shown: dump, past, live: true }, parseView('')).at(-1).text,
     'History: 4 min, in steps of up to 30 s and shortened to fit in 16.0 MiB');
+});
+
+test('a window is right across a sum that has passed 64 bits', () => {
+  const at = (beyond) => {
+    const [figure, digits] = [2 ** 64, String(beyond)];
+    const duration = { ...timed(beyond / 2 ** 40, 1), sum_ns: figure };
+    return dumpOf([phase('task', 1, [], {
+      wait_ns: figure, duration, counters: { 'a.b': figure },
+      excess: { wait_ns: digits, 'duration.sum_ns': digits, 'counters.a.b': digits },
+    })], { outside_ns: figure, excess: { outside_ns: digits } });
+  };
+  const { outside, root: { children: [task] } } = difference(at(3 * 2 ** 40), at(2 ** 40));
+  assert.deepEqual([outside, task.wait, task.duration.sum, task.counters.get('a.b')], Array(4).fill(2 ** 41));
+});
+
+test('a window has the process’s sums and the overhead only if both of its ends do', () => {
+  const at = (n) => dumpOf([phase('a', 100 * n, [], { overhead_ns: n })],
+    { outside_ns: n, overhead_ns: 2 * n, cpu_ns: 3 * n });
+  const figures = ({ outside, overhead, cpu, root }) => [outside, overhead, cpu, root.children[0].overhead];
+  assert.deepEqual(figures(difference(at(5), at(1))), [4, 8, 12, 4]);
+  assert.deepEqual(figures(difference(at(5), dumpOf([phase('a', 100)]))), [undefined, undefined, undefined, 0]);
 });

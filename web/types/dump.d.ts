@@ -1,27 +1,28 @@
 // A dump as the model holds it. Times are in nanoseconds unless a name says otherwise.
 
+/** A field of the table in model/measures.js. */
+type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' | 'allocated';
+
 /** One path of the phase tree, or several merged into a row. */
-interface Phase {
+interface Phase extends Record<Measure, number> {
   name: string;
   /** The names from the root, escaped and joined by "/". Empty for the root. */
   key: string;
   parent?: Phase;
   children: Phase[];
-  calls: number;
   open: number;
-  total: number;
-  self: number;
-  wait: number;
   budget: number;
-  overBudget: number;
   overflow: boolean;
+  /** It lost time to the top-level (overflow). */
+  incomplete: boolean;
   /** Nothing happened here or below in the window. */
   idle: boolean;
   duration?: Duration;
-  allocated?: number;
   peak?: number;
   absolutePeak?: number;
   peakDetail?: string;
+  /** A peak is absent because other threads free this memory. */
+  freedElsewhere?: boolean;
   counters?: Map<string, number>;
   /** The same row of the baseline. */
   before?: Phase;
@@ -105,6 +106,10 @@ interface Dump {
   elapsed: number;
   resets: number;
   phaseCost: number;
+  /** The recording threads' time outside every phase, the cost of recording, and the process's CPU time. */
+  outside?: number;
+  overhead?: number;
+  cpu?: number;
   root: Phase;
   metrics: Metric[];
   threads: Thread[];

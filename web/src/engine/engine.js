@@ -8,7 +8,7 @@ import { Layout } from '../model/layout.js';
 import { metricsTab } from '../model/metrics_tab.js';
 import { phasesTab } from '../model/phases_tab.js';
 import { slowestTab } from '../model/slowest_tab.js';
-import { footnotes, summary } from '../model/summary.js';
+import { footnotes, isFolding, summary } from '../model/summary.js';
 import { isStalled, threadsTab } from '../model/threads_tab.js';
 import { timeline } from '../model/timeline.js';
 import { Live } from './live.js';
@@ -159,7 +159,7 @@ export class Engine {
       status: !live ? 'file' : this.#failure ? 'disconnected' : scene ? 'live' : 'connecting',
       notices: this.#notices(view), file: this.#file?.name, summary: [], footnotes: [],
       baseline: baseline && `${this.#baseline?.name}, which covers ${span(baseline.elapsed)}`,
-      problems: scene?.dump.problems ?? [],
+      problems: scene?.dump.problems.filter((problem) => !isFolding(problem)) ?? [],
       threads: threads.map(({ id, name }) => ({ id, name })),
       stalled: (scene?.dump.threads ?? []).filter(isStalled).length,
     };

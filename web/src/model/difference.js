@@ -1,18 +1,22 @@
 // What happened between two dumps of one process, by the rules of the library's `later - earlier`.
-import { combineBuckets, durationOf } from './durations.js';
-import { byName, newPhase, sum } from './phase.js';
+import { boundOf, combineBuckets, durationOf } from './durations.js';
+import { measures, processMeasures } from './measures.js';
+import { byName, flatten, newPhase, sum } from './phase.js';
 
 /** @param {number} later @param {number} [earlier] */
 const less = (later, earlier = 0) => Math.max(0, later - earlier);
 
+/** A maximum that rose was set within the window. @param {number | undefined} later @param {number} [earlier] */
+const ifRisen = (later, earlier = Infinity) => ((later ?? -1) > earlier ? later : undefined);
+
 /** @param {Duration} [later] @param {Duration} [earlier] */
 function subtractDuration(later, earlier) {
-  if (!later) return undefined;
-  const count = less(later.count, earlier?.count);
-  // A maximum that rose was set within the window.
-  const known = !earlier || (later.max ?? 0) > (earlier.max ?? Infinity);
-  const buckets = count ? combineBuckets([later.buckets], earlier?.buckets) : [];
-  return durationOf(count, less(later.sum, earlier?.sum), known ? later.max : undefined, buckets);
+  if (!later || !earlier) return later;
+  const count = less(later.count, earlier.count);
+  const buckets = count ? combineBuckets([later.buckets], earlier.buckets) : [];
+  const max = ifRisen(later.max, earlier.max);
+  const inWindow = max !== undefined && boundOf(max) === buckets.at(-1)?.le;
+  return durationOf(count, less(later.sum, earlier.sum), inWindow ? max : undefined, buckets);
 }
 
 /** @param {Phase} later @param {Phase} [earlier] @param {Phase} [parent] */
@@ -20,16 +24,21 @@ function subtractPhase(later, earlier, parent) {
   const phase = newPhase(later.name, parent);
   const before = byName(earlier?.children);
   phase.children = later.children.map((child) => subtractPhase(child, before.get(child.name), phase));
-  phase.calls = less(later.calls, earlier?.calls);
-  phase.self = less(later.self, earlier?.self);
+  for (const { field } of measures) phase[field] = less(later[field], earlier?.[field]);
   phase.total = phase.self + sum(phase.children, (child) => child.total);
-  phase.wait = less(later.wait, earlier?.wait);
-  phase.overBudget = less(later.overBudget, earlier?.overBudget);
   phase.open = later.open;
   phase.budget = later.budget;
   phase.overflow = later.overflow;
+  phase.incomplete = later.incomplete;
   phase.duration = subtractDuration(later.duration, earlier?.duration);
-  if (later.allocated) phase.allocated = less(later.allocated, earlier?.allocated) || undefined;
+  if (phase.allocated) {
+    // The history keeps no peaks, so one that is absent beside allocated bytes is unknown.
+    const absent = earlier?.allocated ? undefined : -1;
+    phase.peak = ifRisen(later.peak, earlier?.peak ?? absent);
+    phase.absolutePeak = ifRisen(later.absolutePeak, earlier?.absolutePeak ?? absent);
+    phase.peakDetail = phase.peak === undefined ? '' : later.peakDetail;
+    phase.freedElsewhere = later.freedElsewhere;
+  }
   for (const [name, value] of later.counters ?? []) {
     const added = less(value, earlier?.counters?.get(name));
     if (added) (phase.counters ??= new Map()).set(name, added);
@@ -64,5 +73,11 @@ export function difference(later, earlier) {
   const metrics = later.metrics.map((metric) => (metric.type === 'gauge' ? metric
     : { ...metric, series: metric.series.map((series) => subtractSeries(series, before.get(series.key))) }));
   const root = subtractPhase(later.root, earlier.root);
-  return { ...later, elapsed: less(later.elapsed, earlier.elapsed), root, metrics, text: '' };
+  const window = { ...later, elapsed: less(later.elapsed, earlier.elapsed), root, metrics, text: '' };
+  for (const { field } of processMeasures) {
+    const [now, then] = [later[field], earlier[field]];
+    window[field] = now === undefined || then === undefined ? undefined : less(now, then);
+  }
+  if (later.overhead && earlier.overhead === undefined) for (const phase of flatten([root])) phase.overhead = 0;
+  return window;
 }

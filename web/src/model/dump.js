@@ -1,4 +1,5 @@
 // Checks a dump's JSON and turns it into the model's form. Unknown keys are ignored.
+import { measures, processMeasures } from './measures.js';
 import { keyPart, newPhase, sum } from './phase.js';
 
 /** Says, in words for the user, why something is no dump. */
@@ -42,9 +43,24 @@ function list(json, field, where) {
   return good ? value : damaged(field, where, 'a list of objects');
 }
 
-/** @param {any} json @param {string} where @returns {Duration | undefined} */
-function readDuration(json, where) {
-  const count = json ? required(json, 'count', where) : 0;
+/** What a sum has beyond 64 bits. @param {any} json @param {string} key @param {string} where */
+function excess(json, key, where) {
+  const digits = json.excess?.[key];
+  if (digits === undefined) return 0;
+  return /^\d{1,40}$/.test(digits) ? Number(digits) : damaged('excess', where, 'whole numbers');
+}
+
+/** @param {any} json @param {string} key A path with dots. @param {string} where */
+function summed(json, key, where) {
+  const dot = key.indexOf('.');
+  const value = optional(dot < 0 ? json : json[key.slice(0, dot)] ?? {}, key.slice(dot + 1), where);
+  return value && value + excess(json, key, where);
+}
+
+/** @param {any} phase @param {string} where @returns {Duration | undefined} */
+function readDuration(phase, where) {
+  const json = phase.duration;
+  const count = json ? required(json, 'count', where) + excess(phase, 'duration.count', where) : 0;
   if (!count) return undefined;
   const buckets = list(json, 'buckets', where)
     .map((bucket) => ({ le: required(bucket, 'le_ns', where), count: required(bucket, 'count', where) }));
@@ -52,7 +68,8 @@ function readDuration(json, where) {
     damaged('le_ns', where, 'whole numbers that rise');
   }
   return {
-    count, sum: required(json, 'sum_ns', where), max: optional(json, 'max_ns', where), buckets,
+    count, sum: required(json, 'sum_ns', where) + excess(phase, 'duration.sum_ns', where),
+    max: optional(json, 'max_ns', where), buckets,
     p50: required(json, 'p50_ns', where), p90: required(json, 'p90_ns', where), p99: required(json, 'p99_ns', where),
   };
 }
@@ -62,23 +79,23 @@ function readPhase(json, parent, depth) {
   const phase = newPhase(text(json, 'name', `a phase under "${parent.key}"`), parent);
   const where = `phase "${phase.key}"`;
   if (depth > 200) throw new DumpError('It is damaged: its phases nest more than 200 deep.');
-  phase.calls = required(json, 'calls', where);
-  phase.total = required(json, 'total_ns', where);
-  phase.self = required(json, 'self_ns', where);
+  for (const { field, key, required } of measures) {
+    phase[field] = summed(json, key, where) ?? (required ? damaged(key, where, 'present') : 0);
+  }
   phase.open = optional(json, 'open', where) ?? 0;
-  phase.wait = optional(json, 'wait_ns', where) ?? 0;
   phase.budget = optional(json, 'budget_ns', where) ?? 0;
-  phase.overBudget = optional(json, 'over_budget_calls', where) ?? 0;
   phase.overflow = json.overflow === true;
-  phase.duration = readDuration(json.duration, where);
+  phase.incomplete = json.incomplete === true;
+  phase.duration = readDuration(json, where);
   if (json.memory) {
-    phase.allocated = required(json.memory, 'allocated_bytes', where);
     phase.peak = optional(json.memory, 'peak_bytes', where);
     phase.absolutePeak = optional(json.memory, 'absolute_peak_bytes', where);
     phase.peakDetail = text(json.memory, 'peak_detail', where, '');
+    phase.freedElsewhere = json.memory.freed_elsewhere === true;
   }
   if (json.counters) {
-    phase.counters = new Map(Object.keys(json.counters).map((name) => [name, required(json.counters, name, where)]));
+    phase.counters = new Map(Object.keys(json.counters).map((name) => (
+      [name, required(json.counters, name, where) + excess(json, `counters.${name}`, where)])));
   }
   phase.children = list(json, 'children', where).map((child) => readPhase(child, phase, depth + 1));
   return phase;
@@ -158,6 +175,7 @@ export function readDump(source) {
   if (!json.phases) damaged('phases', where, 'present');
   const process = json.process ?? {};
   return {
+    ...Object.fromEntries(processMeasures.map(({ field, key }) => [field, summed(json, key, where)])),
     name: text(process, 'name', 'the process', ''),
     pid: optional(process, 'pid', 'the process') ?? 0,
     startedUnixMs: optional(process, 'started_unix_ms', 'the process') ?? 0,

@@ -5,6 +5,11 @@ export function mean(phase) {
   return phase?.duration && phase.duration.sum / phase.duration.count;
 }
 
+/** In direct recursion only the outermost calls are timed: their number, if it is not all. @param {Phase} [phase] */
+export function outermostCalls(phase) {
+  return phase?.duration?.count === phase?.calls ? undefined : phase?.duration?.count;
+}
+
 /** The bound below `le`: bounds are whole numbers up to 16, then eight steps to each doubling. @param {number} le */
 export function boundBelow(le) {
   return le <= 16 ? Math.max(0, le - 1) : le - 2 ** (Math.ceil(Math.log2(le)) - 4);
@@ -24,8 +29,15 @@ export function combineBuckets(added, taken = []) {
   return [...counts].filter(([, count]) => count > 0).sort((a, b) => a[0] - b[0]).map(([le, count]) => ({ le, count }));
 }
 
+/** The bound of the bucket that a duration falls in. @param {number} ns */
+export function boundOf(ns) {
+  const width = ns - boundBelow(ns) || 1;
+  return Math.ceil(ns / width) * width;
+}
+
 /**
- * Percentiles are the middle of their bucket, which is within 7% of any value in it.
+ * A percentile is the middle of its bucket, which is within 7% of any value in it, or the longest call if that is
+ * the one.
  * @param {number} count
  * @param {number} sum
  * @param {number | undefined} max
@@ -37,9 +49,10 @@ export function durationOf(count, sum, max, buckets) {
   const binned = buckets.reduce((total, bucket) => total + bucket.count, 0);
   const [p50, p90, p99] = [50, 90, 99].map((percent) => {
     let rank = Math.ceil((binned * percent) / 100);
+    if (binned && rank === binned && max !== undefined) return max;
     const le = buckets.find((bucket) => (rank -= bucket.count) <= 0)?.le;
-    if (le === undefined || count === 1) return sum / count;
-    return Math.min(le <= 16 ? le : (boundBelow(le) + le) / 2, max ?? Infinity);
+    if (le === undefined) return sum / count;
+    return Math.min(Math.floor((boundBelow(le) + 1 + le) / 2), max ?? le);
   });
   return { count, sum, max, p50, p90, p99, buckets };
 }

@@ -1,9 +1,10 @@
 // Rows that sum several paths: the flat list by name, and the bottom-up tree of callers.
 import { mergeDurations } from './durations.js';
+import { measures } from './measures.js';
 import { groupBy, newPhase } from './phase.js';
 
 /**
- * Total and allocated bytes take in the children, so a path below another of the set adds neither.
+ * A path below another of the set adds nothing to the inclusive figures, which have it already.
  * @param {Phase} row
  * @param {Phase[]} phases
  */
@@ -12,22 +13,22 @@ function addUp(row, phases) {
   /** @param {Phase} [phase] @returns {boolean} */
   const within = (phase) => !!phase && (members.has(phase) || within(phase.parent));
   for (const phase of phases) {
-    row.calls += phase.calls;
+    const nested = phases.length > 1 && within(phase.parent);
+    for (const { field, inclusive } of measures) if (!inclusive || !nested) row[field] += phase[field];
     row.open += phase.open;
-    row.self += phase.self;
-    row.overBudget += phase.overBudget;
     row.budget ||= phase.budget;
     row.overflow ||= phase.overflow;
+    row.incomplete ||= phase.incomplete;
+    row.freedElsewhere ||= phase.freedElsewhere;
     for (const [name, value] of phase.counters ?? []) {
       row.counters ??= new Map();
       row.counters.set(name, (row.counters.get(name) ?? 0) + value);
     }
     if ((phase.peak ?? -1) > (row.peak ?? -1)) [row.peak, row.peakDetail] = [phase.peak, phase.peakDetail];
     if ((phase.absolutePeak ?? -1) > (row.absolutePeak ?? -1)) row.absolutePeak = phase.absolutePeak;
-    if (phases.length > 1 && within(phase.parent)) continue;
-    row.total += phase.total;
-    row.wait += phase.wait;
-    if (phase.allocated !== undefined) row.allocated = (row.allocated ?? 0) + phase.allocated;
+  }
+  for (const peak of /** @type {const} */ (['peak', 'absolutePeak'])) {
+    if (phases.some((phase) => phase.freedElsewhere && phase[peak] === undefined)) row[peak] = undefined;
   }
   row.duration = mergeDurations(phases.flatMap((phase) => phase.duration ?? []));
   row.idle = phases.every((phase) => phase.idle);

@@ -1,4 +1,7 @@
 // The phase tree: its nodes, their keys, and ways through it.
+import { measures } from './measures.js';
+
+const zeros = /** @type {Record<Measure, number>} */ (Object.fromEntries(measures.map(({ field }) => [field, 0])));
 
 /** A name as one part of a key. The same escapes as in Prometheus' `path` label. @param {string} name */
 export function keyPart(name) {
@@ -30,8 +33,8 @@ export function isHidden(named) {
 export function newPhase(name = '', parent = undefined) {
   const key = !parent ? '' : parent.key ? `${parent.key}/${keyPart(name)}` : keyPart(name);
   return {
-    name, key, parent, children: [], calls: 0, open: 0, total: 0, self: 0, wait: 0, budget: 0, overBudget: 0,
-    overflow: false, idle: false, duration: undefined,
+    ...zeros, name, key, parent, children: [], open: 0, budget: 0, overflow: false, incomplete: false, idle: false,
+    duration: undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 // The columns and tags of the phase tree.
 import { colourOf } from './colours.js';
-import { mean } from './durations.js';
+import { mean, outermostCalls } from './durations.js';
 import { absent, bytes, change, number, percent, plural, rate, short, time } from './format.js';
 import { column } from './layout.js';
 import { isHidden } from './phase.js';
@@ -22,7 +22,18 @@ export function perSecond(amount, dump) {
 
 /** @param {Phase} phase @param {Dump} dump */
 export function isTooShort(phase, dump) {
-  return (mean(phase) ?? Infinity) < 10 * dump.phaseCost;
+  if (!phase.calls || dump.clock === 'sampled') return false;
+  return Math.min(mean(phase) ?? Infinity, phase.total / (phase.calls + phase.open)) < 10 * dump.phaseCost;
+}
+
+/** The part of its self time that is measurement, if over a fifth. @param {Phase} phase */
+export function overheadShare({ overhead, self }) {
+  return overhead * 5 > self ? `${Math.round(Math.min(1, overhead / self) * 100)}%` : undefined;
+}
+
+/** @param {number | undefined} peak @param {Phase} phase */
+export function peakText(peak, phase) {
+  return peak === undefined && phase.freedElsewhere ? 'freed elsewhere' : bytes(peak);
 }
 
 /** Explains a total above the window's wall time. @param {Phase} phase @param {Dump} dump */
@@ -57,17 +68,19 @@ export function counterColumns(phases, hidden) {
 /** @param {Phase[]} phases @param {boolean} hidden @returns {Column<Phase>[]} Those that any phase has a value for. */
 function extraColumns(phases, hidden) {
   const sized = { width: 88, kind: 'bytes' };
+  const freed = phases.some((phase) => phase.freedElsewhere && phase.peak === undefined);
   /** @type {Column<Phase>[]} */
   const columns = [
     column(timed('wait', 'Wait', 'Time suspended in a Task. No part of the total'), (p) => p.wait || undefined, time),
     column({ id: 'late', label: 'Over budget', hint: 'Calls that took longer than their budget', width: 100 },
       (p) => (p.budget || p.overBudget ? p.overBudget : undefined), number),
     column({ id: 'allocated', label: 'Allocated', hint: 'Bytes asked for, children included', ...sized },
-      (p) => p.allocated, bytes),
-    column({ id: 'peak', label: 'Peak', hint: 'The most that one run held above its start', ...sized },
-      (p) => p.peak, bytes),
+      (p) => p.allocated || undefined, bytes),
+    column({ id: 'peak', label: 'Peak', hint: 'The most that one run held above its start', ...sized,
+      ...(freed && { width: 116, kind: '' }) }, (p) => p.peak, peakText),
   ];
-  const used = columns.filter(({ value }) => phases.some((phase) => value?.(phase) !== undefined));
+  const used = columns.filter(({ id, value }) => (
+    (freed && id === 'peak') || phases.some((phase) => value?.(phase) !== undefined)));
   return [...used, ...counterColumns(phases, hidden)];
 }
 
@@ -118,11 +131,16 @@ export function phaseColumns({ shown, baseline }, view, phases, whole) {
     column({ id: 'calls', label: 'Calls', hint: 'Finished calls', width: 84 }, (p) => p.calls, number),
     column(timed('mean', 'Mean', 'Of finished calls, start to end'), mean, time),
   ];
+  /** @type {Column<Phase>[]} */
+  const outermost = !phases.some((p) => outermostCalls(p) || outermostCalls(p.before)) ? [] : [
+    column({ id: 'outermost', label: 'Mean of', hint: 'In direct recursion only the outermost calls are timed',
+      width: 128, kind: 'word' }, outermostCalls, (count) => (count ? `${number(count)} outermost` : '')),
+  ];
   if (baseline) {
     const hint = 'Now, less the baseline';
     return [
       total, changeColumn(timed('total-change', 'Δ total', hint), (p) => p.total, estimate),
-      column(timed('mean-before', 'Mean was', 'In the baseline'), (p) => mean(p.before), time), average,
+      column(timed('mean-before', 'Mean was', 'In the baseline'), (p) => mean(p.before), time), average, ...outermost,
       changeColumn({ id: 'mean-change', label: 'Δ per call', hint: 'Change of the mean', width: 0 }, mean, undefined),
       self, changeColumn(timed('self-change', 'Δ self', hint), (p) => p.self, estimate),
       calls, changeColumn({ id: 'calls-change', label: 'Δ calls', hint, width: 0 }, (p) => p.calls, number),
@@ -133,6 +151,7 @@ export function phaseColumns({ shown, baseline }, view, phases, whole) {
   /** @type {Column<Phase>[]} */
   const durations = [
     average,
+    ...outermost,
     column(timed('p50', 'p50', 'Half of the calls took no longer. Within 7%'), (p) => p.duration?.p50, time),
     column(timed('p99', 'p99', '99 calls in 100 took no longer. Within 7%'), (p) => p.duration?.p99, time),
     column(timed('max', 'Max', 'The longest call. Absent where a window cannot know it'), (p) => p.duration?.max, time),
@@ -158,10 +177,13 @@ export function phaseLabel(phase, { shown, baseline }) {
   /** @type {Tag[]} */
   const tags = [];
   if (phase.overflow) tags.push({ text: 'past a limit', tone: 'warning', title: 'Paths past a limit, by name' });
+  if (phase.incomplete) tags.push({ text: 'incomplete', tone: 'warning', title: 'It lost time to (overflow)' });
   if (phase.overBudget) {
     tags.push({ text: 'over budget', tone: 'danger', title: `${plural(phase.overBudget, 'call')} over budget` });
   }
   if (isTooShort(phase, shown)) tags.push({ text: 'short', tone: 'quiet', title: 'Too short to time well' });
+  const overhead = overheadShare(phase);
+  if (overhead) tags.push({ text: `${overhead} overhead`, tone: 'warning', title: 'Of its self time' });
   if (baseline && (phase.gone || !phase.before)) tags.push({ text: phase.gone ? 'gone' : 'new', tone: 'quiet' });
   return { name: phase.name, colour: colourOf(phase.name), running: phase.open, tags };
 }

@@ -1,9 +1,9 @@
 // All that is known of the selected phase.
 import { colourOf } from './colours.js';
-import { distribution, mean } from './durations.js';
+import { distribution, mean, outermostCalls } from './durations.js';
 import { bytes, number, percent, plural, rate, time } from './format.js';
 import { mergeByName } from './merge.js';
-import { aboveWall, counterRate, isTooShort, perSecond, timesOf } from './phase_columns.js';
+import { aboveWall, counterRate, isTooShort, overheadShare, peakText, perSecond, timesOf } from './phase_columns.js';
 import { find, flatten, groupBy, heaviest, isHidden, keyPart, namesOf, sum } from './phase.js';
 import { noPlot, plot } from './plot.js';
 
@@ -13,15 +13,20 @@ const maxLinks = 12;
 function facts(phase, dump, hidden) {
   const estimate = timesOf(dump);
   const { duration } = phase;
+  const outermost = outermostCalls(phase);
+  /** @param {number} [peak] */
+  const peakOf = (peak) => (peak === undefined && !phase.freedElsewhere ? undefined : peakText(peak, phase));
   /** @type {[string, unknown, (value: any) => string][]} */
   const all = [
     ['Total', phase.total, estimate], ['Self', phase.self, estimate],
     ['Calls', phase.calls, number], ['Rate', perSecond(phase.calls, dump), rate],
-    ['Mean', mean(phase), time], ['Max', duration?.max, time],
+    [outermost ? `Mean of ${plural(outermost, 'outermost call')}` : 'Mean', mean(phase), time],
+    ['Max', duration?.max, time],
     ['p50', duration?.p50, time], ['p90', duration?.p90, time], ['p99', duration?.p99, time],
     ['Running', phase.open, number], ['Wait', phase.wait || undefined, time],
     ['Budget', phase.budget || undefined, time], ['Over budget', phase.budget ? phase.overBudget : undefined, number],
-    ['Allocated', phase.allocated, bytes], ['Peak', phase.peak, bytes], ['Absolute peak', phase.absolutePeak, bytes],
+    ['Overhead', phase.overhead || undefined, time], ['Allocated', phase.allocated || undefined, bytes],
+    ['Peak', peakOf(phase.peak), String], ['Absolute peak', peakOf(phase.absolutePeak), String],
     ['Peak in', phase.peakDetail || undefined, String],
   ];
   for (const [name, value] of phase.counters ?? []) {
@@ -99,8 +104,12 @@ export function phaseDetails(scene, view, top, phases) {
   const notes = [
     aboveWall(phase, shown),
     isTooShort(phase, shown) && `Too short to time well: timing a call costs about ${time(shown.phaseCost)}, over a `
-      + 'tenth of the mean. Time a loop around it, or count it with OBS_COUNT.',
+      + 'tenth of what it takes. Time a loop around it, or count it with OBS_COUNT.',
     phase.overflow && 'Phases past a limit on depth, repeats or paths are gathered here by name. See set_limits().',
+    phase.incomplete && 'Its total is too low: past the limits, some of its time went to the top-level (overflow). '
+      + 'See set_limits().',
+    overheadShare(phase) && `About ${overheadShare(phase)} of its self time is the cost of timing it and its callees.`,
+    phase.freedElsewhere && 'A peak is absent because other threads free this memory.',
   ];
   return {
     title: phase.name,

@@ -9,7 +9,7 @@ const clocks = new Map([
 
 /** What the window covers, how busy it was, and its hottest name. @param {Scene} scene @param {View} view */
 export function summary({ shown, caption }, view) {
-  const { root, elapsed } = shown;
+  const { root, elapsed, outside } = shown;
   if (view.tab !== 'phases' || !root.total || !elapsed) return [caption];
   const spent = `${timesOf(shown)(root.total)} in phases`;
   const busy = root.total / elapsed;
@@ -18,8 +18,9 @@ export function summary({ shown, caption }, view) {
   for (const { name, self } of flatten(root.children, view.hidden)) byName.set(name, (byName.get(name) ?? 0) + self);
   const [name, self] = [...byName].reduce((best, next) => (next[1] > best[1] ? next : best), ['', 0]);
   const hottest = `most in ${name} (${shown.clock === 'sampled' ? '≈' : ''}${percent(self / root.total)})`;
-  return [caption, busy > 1.005 ? `${spent}, summed over ${short(busy)} busy threads on average`
-    : `${spent}, ${percent(busy)} of one thread`, self ? hottest : ''];
+  const load = busy > 1.005 ? `summed over ${short(busy)} busy threads on average` : `${percent(busy)} of one thread`;
+  const unseen = outside ? ` · ${percent(outside / (outside + root.total))} of thread time outside phases` : '';
+  return [caption, `${spent}, ${load}${unseen}`, self ? hottest : ''];
 }
 
 /** @param {Past | undefined} past */
@@ -37,23 +38,38 @@ function historyNote(past) {
   return { text: limits.length ? `${text}, ${limits.join(' and ')} ${cap}` : text, title };
 }
 
+/** @param {Dump} shown @param {Phase[]} phases */
+function overheadNote({ overhead, cpu, phaseCost, root }, phases) {
+  const ns = overhead ?? phaseCost * sum(phases, (phase) => phase.calls);
+  const share = ns / (cpu || root.total);
+  return share > 0 && share < Infinity && {
+    text: `Overhead ≈${time(ns)}, ${share < 0.001 ? 'under 0.1%' : percent(share)} of `
+      + (cpu ? 'CPU time' : 'the time in phases'),
+    title: overhead ? 'An estimate of what recording cost the process'
+      : `An estimate: finished calls times the ${time(phaseCost)} that one costs on that machine`,
+  };
+}
+
+/** Ordinary recursion, which is no reason for a banner. @param {Problem} problem */
+export const isFolding = ({ kind }) => kind === 'repeat_limit';
+
 /** @param {Scene} scene @param {View} view @returns {Frame['footnotes']} */
 export function footnotes({ shown, dump, past, live }, view) {
   const phases = flatten(shown.root.children).filter((phase) => !phase.idle);
-  const overhead = dump.phaseCost * sum(phases, (phase) => phase.calls);
-  const share = overhead / shown.root.total;
+  const folded = dump.problems.filter(isFolding);
   const brief = phases.filter((phase) => isTooShort(phase, dump)).length;
   const hidden = view.hidden ? 0 : (view.tab === 'metrics' ? shown.metrics : phases).filter(isHidden).length;
   return [
     { text: plural(phases.length, 'path'), title: 'In this window' },
     dump.clock && { text: clocks.get(dump.clock) ?? `Clock: ${dump.clock}`, title: 'OBSERVATORY_CLOCK chooses it' },
-    overhead && shown.root.total && {
-      text: `Overhead ≈${time(overhead)}, ${share < 0.001 ? 'under 0.1%' : percent(share)} of the time in phases`,
-      title: `An estimate: finished calls times the ${time(dump.phaseCost)} that one costs on that machine`,
-    },
+    overheadNote(shown, phases),
     brief && {
       text: `${plural(brief, 'path')} too short to time well`,
-      title: `Marked “short”: the mean is under ${time(10 * dump.phaseCost)}`,
+      title: `Marked “short”: a call takes under ${time(10 * dump.phaseCost)}`,
+    },
+    folded.length && {
+      text: `Recursion folded ${plural(sum(folded, ({ count }) => count), 'time')}`,
+      title: folded.map(({ message }) => message).join('\n'),
     },
     hidden && { text: `${number(hidden)} hidden`, title: 'Names that start with “_”' },
     live && historyNote(past),

@@ -2,7 +2,6 @@
 import { colourOf } from './colours.js';
 import { time } from './format.js';
 import { column } from './layout.js';
-import { timesOf } from './phase_columns.js';
 import { flatten } from './phase.js';
 import { matcher, noMatch } from './view.js';
 
@@ -13,15 +12,14 @@ export function isStalled(thread) {
 
 /** @param {Thread} thread @param {Scene} scene @returns {Details} */
 function threadDetails({ id, name, stack }, { dump, live }) {
-  const estimate = timesOf(dump);
   const phases = flatten(dump.root.children);
   const notes = stack.filter((open) => open.stalled).map((open) => {
     const budget = phases.find((phase) => phase.name === open.name && phase.budget)?.budget;
-    return `Stalled: ${open.name} has been open for ${estimate(open.open)}, past its budget`
+    return `Stalled: ${open.name} has been open for ${time(open.open)}, past its budget`
       + `${budget ? ` of ${time(budget)}` : ''}.`;
   });
   const links = stack.map(({ name, open }) => (
-    { name, colour: colourOf(name), text: estimate(open), share: open / stack[0].open || 0 }));
+    { name, colour: colourOf(name), text: time(open), share: open / stack[0].open || 0 }));
   return {
     title: name, subtitle: `Thread ${id}`, notes,
     sections: [{ title: 'Open phases, outermost first', links, empty: 'It is in no phase.' }],
@@ -32,7 +30,6 @@ function threadDetails({ id, name, stack }, { dump, live }) {
 /** @param {Scene} scene @param {View} view @returns {Content<Thread & Keyed>} */
 export function threadsTab(scene, view) {
   const { dump } = scene;
-  const estimate = timesOf(dump);
   const matches = matcher(view);
   const threads = dump.threads.map((thread) => ({ ...thread, key: String(thread.id), name: thread.name || 'unnamed' }));
   const selected = threads.find((thread) => thread.key === view.select);
@@ -42,13 +39,13 @@ export function threadsTab(scene, view) {
       roots: threads.filter((t) => !matches || [t.name, t.key, ...t.stack.map(({ name }) => name)].some(matches)),
       columns: [
         column({ id: 'busy', label: 'Busy for', hint: 'Since its outermost phase began', width: 88, kind: 'time' },
-          ({ stack }) => stack[0]?.open, estimate),
+          ({ stack }) => stack[0]?.open, time),
         {
           id: 'stack', label: 'Inside now, outermost first', width: 420, kind: 'text',
           cell: ({ stack }) => ({
             text: stack.length ? '' : 'in no phase',
             stack: stack.map(({ name, open, stalled }) => (
-              { name, stalled, time: estimate(open), colour: colourOf(name) })),
+              { name, stalled, time: time(open), colour: colourOf(name) })),
           }),
         },
         column({ id: 'id', label: 'ID', hint: 'The operating system’s', width: 76 }, ({ id }) => id, String),

@@ -1,0 +1,53 @@
+// Holds the page's model to what the library computes, as vectors.cc writes it.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { test } from 'node:test';
+import { difference } from '../../web/src/model/difference.js';
+import { readDump } from '../../web/src/model/dump.js';
+import { durationOf } from '../../web/src/model/durations.js';
+import { processMeasures } from '../../web/src/model/measures.js';
+import { mergeByName } from '../../web/src/model/merge.js';
+import { flatten } from '../../web/src/model/phase.js';
+
+function vectors(seed, grainNs) {
+  assert.ok(process.env.WEB_VECTORS, 'Set WEB_VECTORS to the path of the program web_vectors, as CTest does.');
+  const parts = execFileSync(process.env.WEB_VECTORS, [seed, grainNs], { maxBuffer: 1e8 }).toString().split('\0');
+  const texts = Object.fromEntries(parts.flatMap((name, i) => (i % 2 ? [] : [[name, parts[i + 1]]])));
+  const [earlier, later, window] = ['earlier', 'later', 'window'].map((name) => readDump(texts[`${name}.json`]));
+  return { texts, earlier, later, window };
+}
+
+/** The flat report gives hundredths of a millisecond, so its vectors have no finer time. */
+const [fine, coarse] = [1, 10_000].map((grainNs) => [1, 2, 3, 4].map((seed) => vectors(seed, grainNs)));
+const all = [...fine, ...coarse];
+
+test('percentiles are the library’s', () => {
+  for (const { later, window } of all) {
+    const durations = flatten([later.root, window.root]).flatMap((phase) => phase.duration ?? []);
+    assert.ok(durations.length > 200);
+    assert.deepEqual(durations.map(({ count, sum, max, buckets }) => durationOf(count, sum, max, buckets)), durations);
+  }
+  const { earlier, later } = fine[0];
+  assert.equal(difference(later, earlier).root.children.find(({ name }) => name === 'ten').duration.p99, 1150);
+});
+
+test('a difference is the library’s', () => {
+  /** Its fields that say something. */
+  const plain = (phase) => Object.fromEntries(Object.entries(phase).filter(([field, value]) => (
+    !['parent', 'children'].includes(field) && ![undefined, false, ''].includes(value))));
+  const rows = ({ root }) => flatten(root.children).filter((phase) => !phase.idle).map(plain);
+  for (const { earlier, later, window } of all) {
+    const ours = difference(later, earlier);
+    assert.deepEqual(rows(ours), rows(window));
+    assert.deepEqual(ours.metrics, window.metrics);
+    assert.equal(ours.elapsed, window.elapsed);
+    for (const { field } of processMeasures) assert.equal(ours[field] ?? 0, window[field] ?? 0, field);
+  }
+});
+
+test('a total by name is the time for which the name was on the stack', () => {
+  for (const { texts, later } of all) {
+    assert.deepEqual(mergeByName(flatten(later.root.children)).map(({ name, total }) => `${name} ${total}`).sort(),
+      texts.totals.trim().split('\n'));
+  }
+});
