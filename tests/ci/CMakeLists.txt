@@ -1,0 +1,1 @@
+observatory_script_tests(Ci ci_test E2E)
