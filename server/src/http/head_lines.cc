@@ -36,7 +36,7 @@ void HeadLines::set_request_line(std::string_view line) {
     const std::string_view target = line.substr(start, line.rfind(' ') - start);
     if (line.size() > httplib_line_bytes || mangles_target(target)) {
       raw_target_ = target;
-      request_line_.replace(start, target.size(), "/");
+      request_line_.replace(start, target.size(), 1, '/');
     }
   }
   request_line_ += "\r\n";
