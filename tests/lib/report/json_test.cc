@@ -23,7 +23,9 @@ nlohmann::json dumped_gauge(double value) {
 // dump-version-1.json is never regenerated: it stands for the dumps that users have saved.
 TEST(JsonReport, KeepsEveryKeyAndValueOfVersionOne) {
   const auto saved = nlohmann::json::parse(std::ifstream(REPORT_TEST_FOLDER "/dump-version-1.json")).flatten();
-  const auto current = parsed_dump(sample_snapshot()).flatten();
+  Snapshot sample = sample_snapshot();
+  sample.problems[0].message = "\"lex\" went past the limit on paths.";  // As the sample had it when it was saved.
+  const auto current = parsed_dump(sample).flatten();
   ASSERT_GT(saved.size(), 100U);
   for (auto entry = saved.begin(); entry != saved.end(); ++entry) {
     ASSERT_TRUE(current.contains(entry.key())) << entry.key();

@@ -70,7 +70,8 @@ Snapshot sample_snapshot() {
           .metrics = sample_metrics(),
           .threads = {{41, "main", {{"compile", 90000000}, {"emit", 30000000, true}}}, {42, "idle"}},
           .slowest = {{"compile", {run}, {run}}},
-          .problems = {{"path_limit", 10, "\"lex\" went past the limit on paths."}}};
+          .problems = {{"path_limit", 10,
+                        "Phase \"lex\" is past the limit of paths, so it is under (overflow). Raise Limits::paths."}}};
 }
 
 std::string text_of(const Snapshot& snapshot, const ReportOptions& options) {
