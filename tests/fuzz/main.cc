@@ -1,4 +1,4 @@
-// libFuzzer's entry points. FUZZ_TARGET chooses the target, so that one build serves all five.
+// libFuzzer's entry points. FUZZ_TARGET chooses the target, so that one build serves them all.
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -7,11 +7,9 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const auto target = [] {
-    const std::map<std::string_view, void (*)(std::string_view)> targets{{"guard", fuzz::guard},
-                                                                         {"query", fuzz::query},
-                                                                         {"filter", fuzz::filter},
-                                                                         {"address", fuzz::address},
-                                                                         {"names", fuzz::names}};
+    const std::map<std::string_view, void (*)(std::string_view)> targets{
+        {"guard", fuzz::guard},     {"query", fuzz::query}, {"filter", fuzz::filter},
+        {"address", fuzz::address}, {"names", fuzz::names}, {"dump", fuzz::dump}};
     const char* name = std::getenv("FUZZ_TARGET");
     fuzz::require(name != nullptr && targets.contains(name), "FUZZ_TARGET names a target");
     return targets.at(name);

@@ -12,6 +12,7 @@ void query(std::string_view input);
 void filter(std::string_view input);
 void address(std::string_view input);
 void names(std::string_view input);
+void dump(std::string_view input);
 
 inline void require(bool holds, const char* rule) {
   if (holds) return;

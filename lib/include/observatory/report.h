@@ -1,10 +1,11 @@
-// Reports: a snapshot as one string.
+// Reports: a snapshot as one string, and a dump as a snapshot again.
 #pragma once
 
 #include <observatory/detail/config.h>
 #include <observatory/snapshot.h>
 #include <observatory/zone.h>
 
+#include <string>
 #include <string_view>
 
 namespace observatory {
@@ -29,5 +30,16 @@ struct ReportOptions {
 /// The phases and metrics whose name contains `filter`, or matches it whole if it has a `*`. A matching phase keeps
 /// its ancestors and descendants, and every row keeps its numbers.
 [[nodiscard]] OBS_DETAIL_API Snapshot filtered(const Snapshot& snapshot, std::string_view filter) noexcept;
+
+/// The snapshot in a dump, or why there is none. Threads: a plain value.
+struct DumpResult {
+  Snapshot snapshot{};  ///< Empty after an error.
+  std::string error{};  ///< One line that names the cause and the place. Empty if the dump was read.
+
+  explicit operator bool() const noexcept { return error.empty(); }
+};
+
+/// Reads what Format::json wrote, in UTF-8. Writing the result again gives the same bytes. Threads: any.
+[[nodiscard]] OBS_DETAIL_API DumpResult read_dump(std::string_view text) noexcept;
 
 }  // namespace observatory

@@ -158,11 +158,11 @@ struct SlowestRuns {
 
 struct ProcessInfo {
   std::string name{};
-  std::int64_t pid = 0;
+  std::int64_t pid = 0;  ///< Zero after a merge().
   std::int64_t started_unix_ms = 0;
 };
 
-/// All strings in one that the library made are valid UTF-8 without NUL.
+/// All strings in one that the library made are valid UTF-8. They hold no NUL, unless read_dump() found one.
 struct OBS_DETAIL_API Snapshot {
   ProcessInfo process{};
   std::string clock{};  ///< "tsc", "steady", "cpu", "sampled" or "manual". Empty if memory ran out.
@@ -199,6 +199,11 @@ struct SnapshotOptions {
 /// What happened in between, whatever reset() did. Gauges, `open` and threads come from `later`. Phases in which
 /// nothing happened are left out.
 [[nodiscard]] OBS_DETAIL_API Snapshot operator-(const Snapshot& later, const Snapshot& earlier) noexcept;
+
+/// Several runs or processes as one. Paths, buckets, counters and histograms are summed, maxima and the slowest runs
+/// are kept, and each gauge gets a `process` label. What does not fit together is listed under `problems`. A result
+/// can be merged again, and a single snapshot comes back unchanged. Empty if memory ran out. Threads: any.
+[[nodiscard]] OBS_DETAIL_API Snapshot merge(const std::vector<Snapshot>& snapshots) noexcept;
 
 /// Snapshots and reports start again from zero. Gauges, differences and /metrics are unaffected. Threads: any.
 OBS_DETAIL_API void reset() noexcept;

@@ -20,7 +20,7 @@ struct FlatRow {
   Wide calls = 0;
 };
 
-/// A row must not pass for a rule or for the closing row.
+/// Quotes a name that a parser would mistake for a separator line or for the Total row.
 std::string flat_name(std::string_view name) {
   std::string word = printable_word(name);
   if (word == "Total" || word.starts_with("===") || word.starts_with("---")) return '\'' + word + '\'';

@@ -14,7 +14,7 @@ namespace observatory::detail {
 /// The label that each text report carries under the sampled clock.
 inline constexpr std::string_view estimates_label = "times are estimates";
 
-/// What stands for a hidden name.
+/// The placeholder for a hidden name.
 inline constexpr std::string_view masked_name = "(hidden)";
 
 struct OutlineRow {
@@ -37,7 +37,7 @@ class Outline {
   /// Each parent before its children, siblings in the order first recorded.
   [[nodiscard]] const std::vector<OutlineRow>& rows() const noexcept { return rows_; }
   [[nodiscard]] bool hides(std::string_view name) const noexcept { return !show_hidden_ && name.starts_with('_'); }
-  /// `name`, or what stands for it if it is hidden.
+  /// `name`, or the placeholder if it is hidden.
   [[nodiscard]] std::string_view mask(std::string_view name) const noexcept;
   [[nodiscard]] bool estimated() const noexcept { return shown_.clock == "sampled"; }
   [[nodiscard]] Unit unit_of(std::string_view counter) const noexcept;
@@ -48,7 +48,7 @@ class Outline {
   [[nodiscard]] std::uint64_t whole_calls() const noexcept { return whole_calls_; }
 
  private:
-  /// Gives the sum of the totals of those that it leaves out.
+  /// Appends a row for each phase that is shown. Gives the total time of the others.
   std::uint64_t list(const std::vector<PhaseStats>& phases, std::size_t depth);
 
   const Snapshot& shown_;

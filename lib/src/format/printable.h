@@ -1,4 +1,5 @@
-// Names come from the host, and often from its input. None may break a report's lines or command a terminal.
+// Names come from the host, and often from its input. None may break a report's lines or send a terminal an escape
+// sequence.
 #pragma once
 
 #include <cstddef>

@@ -61,7 +61,7 @@ std::string milliseconds_text(std::uint64_t nanoseconds, int decimals) {
   for (int i = 0; i < decimals; ++i) step_ns /= 10;
   const std::uint64_t steps = nanoseconds / step_ns + (nanoseconds % step_ns * 2 >= step_ns ? 1 : 0);
   const std::uint64_t steps_per_ms = 1000000 / step_ns;
-  // The added unit keeps the fraction's leading zeros, and its own digit makes way for the point.
+  // Adding one millisecond pads the fraction with zeros, and the point then replaces the leading 1.
   std::string fraction = std::to_string(steps_per_ms + steps % steps_per_ms);
   fraction.front() = '.';
   return std::to_string(steps / steps_per_ms) + fraction;

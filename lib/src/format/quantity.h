@@ -1,9 +1,6 @@
-// Numbers as text. No locale has a say in any of it.
+// Numbers as text. All of it is independent of the locale.
 #pragma once
 
-#include <observatory/snapshot.h>
-
-#include <cmath>
 #include <cstdint>
 #include <string>
 
@@ -11,9 +8,6 @@ namespace observatory::detail {
 
 /// The shortest text that reads back as `number`; "+Inf", "-Inf" or "NaN" if it is not finite.
 std::string exact_number(double number);
-
-/// Whether `count` is all of a counter's value. One from a host's own registry may hold a fraction.
-inline bool is_whole(const Series& counter) noexcept { return counter.value == std::floor(counter.value); }
 
 /// Whole from 100 up, else to three significant digits: "1234", "12.3", "0.00123".
 std::string rounded_number(double number);

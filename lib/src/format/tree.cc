@@ -8,11 +8,12 @@
 #include "format/printable.h"
 #include "format/quantity.h"
 #include "format/table.h"
+#include "model/counter_value.h"
 
 namespace observatory::detail {
 namespace {
 
-// Below this many times its own cost, over a tenth of what a call measures is the measuring.
+// In a call shorter than this many times the cost of a phase, over a tenth of the time is measurement overhead.
 constexpr double shortest_mean_in_costs = 10;
 constexpr std::size_t slowest_runs_listed = 3;
 

@@ -62,7 +62,7 @@ void* Zone::allocate(std::size_t bytes, std::size_t alignment) noexcept {
   if (block == nullptr) block = grow(taken, alignment);
   if (block == nullptr) return nullptr;
   detail::unpoison(block, bytes);
-  // The switch is read once, so reset() gives back just what was charged.
+  // Only bytes charged while recording was on are counted, so reset() frees exactly those.
   if (detail::recorder_hooks().record_allocation(bytes)) charged_bytes_ += bytes;
   return block;
 }

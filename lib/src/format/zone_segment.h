@@ -12,7 +12,7 @@ struct alignas(std::max_align_t) ZoneSegment {
   char* bytes() noexcept { return reinterpret_cast<char*>(this + 1); }
 };
 
-/// A segment of `capacity` bytes that starts with the bytes of `segment`, which may be null and is given up.
+/// A segment of `capacity` bytes that starts with the bytes of `segment`, which may be null and is consumed.
 /// Null if memory ran out, and `segment` then stays as it was.
 ZoneSegment* resize_segment(ZoneSegment* segment, std::size_t capacity) noexcept;
 

@@ -114,7 +114,7 @@ void subtract_series(Series& series, const Series& earlier, MetricType type) noe
     subtract_clamped(series.buckets[i].count, earlier.buckets[i].count);
 }
 
-/// The runs known to have ended after `from_ns`. Those that ranked on neither list are lost to the window.
+/// The runs known to have ended after `from_ns`. A run that is on neither list is unknown, so it is left out.
 std::vector<SlowestRuns> slowest_since(const std::vector<SlowestRuns>& all, std::uint64_t from_ns) {
   std::vector<SlowestRuns> slowest;
   for (const SlowestRuns& list : all) {

@@ -10,7 +10,7 @@
 namespace observatory {
 namespace {
 
-// Taking each piece between two stars at its first occurrence is always right, so nothing backtracks.
+// A greedy glob match: each piece between two stars takes its first occurrence, so nothing backtracks.
 bool name_matches(std::string_view name, std::string_view filter) noexcept {
   constexpr std::size_t none = std::string_view::npos;
   std::size_t star = filter.find('*');

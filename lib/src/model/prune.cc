@@ -39,7 +39,7 @@ std::size_t fold_short_children(PhaseStats& phase, std::uint64_t least_ns) {
 std::size_t prune(std::vector<PhaseStats>& phases, std::size_t most) {
   std::vector<std::uint64_t> totals;
   list_totals(phases, totals);
-  // No row is longer than its parent, so those that reach a length form a tree.
+  // No row's total exceeds its parent's, so the rows above any threshold form a tree.
   std::uint64_t least_ns = 0;
   if (totals.size() > most) {
     std::ranges::nth_element(totals, totals.begin() + static_cast<std::ptrdiff_t>(most), std::greater());

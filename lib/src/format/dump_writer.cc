@@ -1,28 +1,18 @@
 // The dump. It is a stored format: keys may be added, and none changes its meaning within a version.
+#include "format/dump_schema.h"
 #include "format/formats.h"
 #include "format/json_writer.h"
-#include "format/quantity.h"
+#include "model/counter_value.h"
 #include "model/measures.h"
+#include "model/metric_words.h"
 
 namespace observatory::detail {
 namespace {
 
-constexpr int dump_version = 1;
-
-std::string_view json_name(MetricType type) noexcept {
-  if (type == MetricType::counter) return "counter";
-  return type == MetricType::gauge ? "gauge" : "histogram";
-}
-
-std::string_view json_name(Unit unit) noexcept {
-  if (unit == Unit::bytes) return "bytes";
-  return unit == Unit::seconds ? "seconds" : "";
-}
-
 /// Each members() writes the inside of the object that mirrors its argument.
-class Dump {
+class DumpWriter {
  public:
-  explicit Dump(ZoneText& out) noexcept : json_(out) {}
+  explicit DumpWriter(ZoneText& out) noexcept : json_(out) {}
 
   template <class Value, class... Context>
   void object(const Value& value, const Context&... context) {
@@ -47,7 +37,7 @@ class Dump {
   }
 
   void members(const Snapshot& snapshot) {
-    json_.field("format", "observatory");
+    json_.field("format", dump_format);
     json_.field("version", dump_version);
     object_field("process", snapshot.process);
     json_.field("clock", snapshot.clock);
@@ -114,9 +104,9 @@ class Dump {
 
   void members(const Metric& metric) {
     json_.field("name", metric.name);
-    json_.field("type", json_name(metric.type));
+    json_.field("type", word_for(metric.type));
     json_.field("help", metric.help);
-    json_.field("unit", json_name(metric.unit));
+    json_.field("unit", word_for(metric.unit));
     array_field("series", metric.series, metric.type);
   }
 
@@ -180,7 +170,7 @@ class Dump {
 }  // namespace
 
 void write_json(ZoneText& out, const Snapshot& snapshot) {
-  Dump(out).object(snapshot);
+  DumpWriter(out).object(snapshot);
   out << '\n';
 }
 

@@ -1,0 +1,193 @@
+// read_dump(), the inverse of dump_writer.cc.
+#include <observatory/report.h>
+
+#include <new>
+
+#include "format/dump_schema.h"
+#include "format/json_cursor.h"
+#include "model/counter_value.h"
+#include "model/measures.h"
+#include "model/metric_words.h"
+#include "model/phase_ids.h"
+
+namespace observatory {
+namespace detail {
+namespace {
+
+// Tools that hold numbers as doubles, such as jq, round the highest 64-bit values up past the range.
+std::uint64_t read_count(const JsonCursor& at) { return saturated(at.whole()); }
+
+void read_measures(const JsonCursor& at, PhasePart part, PhaseStats& phase) {
+  for (const Measure& row : measures) {
+    if (row.field.part != part) continue;
+    const bool required = row.in_dump == Presence::always && !row.field.optional;
+    if (const std::optional<JsonCursor> value = required ? at[row.key] : at.find(row.key)) {
+      row.field.set(phase, value->whole());
+    }
+  }
+}
+
+// Not inlined, which keeps its locals off the stack of the recursion over children.
+[[gnu::noinline]] void read_figures(const JsonCursor& at, PhaseStats& phase) {
+  phase.name = at["name"].text();
+  read_measures(at, PhasePart::phase, phase);
+  phase.overflow = at.flag("overflow");
+  if (const auto duration = at.find("duration")) {
+    phase.duration = {.p50_ns = read_count((*duration)["p50_ns"]),
+                      .p90_ns = read_count((*duration)["p90_ns"]),
+                      .p99_ns = read_count((*duration)["p99_ns"])};
+    phase.duration->buckets = (*duration)["buckets"].elements([](const JsonCursor& bucket) {
+      return DurationBucket{read_count(bucket["le_ns"]), read_count(bucket["count"])};
+    });
+    read_measures(*duration, PhasePart::duration, phase);
+  }
+  if (const auto memory = at.find("memory")) {
+    phase.memory.emplace().peak_detail = (*memory)["peak_detail"].text();
+    read_measures(*memory, PhasePart::memory, phase);
+  }
+  if (const auto counters = at.find("counters")) {
+    phase.counters = counters->members([](const JsonCursor& one) { return PhaseCounter{one.key(), read_count(one)}; });
+  }
+}
+
+PhaseStats read_phase(const JsonCursor& at) {
+  PhaseStats phase;
+  read_figures(at, phase);
+  phase.children = at["children"].elements(read_phase);
+  return phase;
+}
+
+template <class Enum>
+Enum read_word(const JsonCursor& at, std::initializer_list<Enum> choices) {
+  std::string words;
+  for (const Enum choice : choices) {
+    if (at.text() == word_for(choice)) return choice;
+    words.append(words.empty() ? "\"" : ", \"").append(word_for(choice)) += '"';
+  }
+  at.fail("must be one of " + words);
+}
+
+Series read_series(const JsonCursor& at, MetricType type) {
+  Series series;
+  std::vector<Label> labels = at["labels"].members([](const JsonCursor& one) { return Label{one.key(), one.text()}; });
+  if (!labels.empty()) series.labels = Labels(std::move(labels));
+  if (type == MetricType::histogram) {
+    series.count = read_count(at["count"]);
+    series.sum = at["sum"].real();
+    series.buckets = at["buckets"].elements([](const JsonCursor& bucket) {
+      return HistogramBucket{bucket["le"].real(), read_count(bucket["count"])};
+    });
+    return series;
+  }
+  series.value = at["value"].real();
+  if (type == MetricType::gauge) return series;
+  if (is_whole(series)) {
+    set_whole_value(series, at["value"].whole());
+  } else {
+    set_fractional_value(series, series.value);
+  }
+  return series;
+}
+
+Metric read_metric(const JsonCursor& at) {
+  Metric metric;
+  metric.name = at["name"].text();
+  metric.type = read_word(at["type"], {MetricType::counter, MetricType::gauge, MetricType::histogram});
+  metric.help = at["help"].text();
+  metric.unit = read_word(at["unit"], {Unit::none, Unit::bytes, Unit::seconds});
+  metric.series = at["series"].elements([&](const JsonCursor& series) { return read_series(series, metric.type); });
+  return metric;
+}
+
+ThreadStats read_thread_stats(const JsonCursor& at) {
+  ThreadStats thread{read_count(at["id"]), at["name"].text()};
+  thread.stack = at["stack"].elements([](const JsonCursor& entry) {
+    return OpenPhase{entry["name"].text(), read_count(entry["open_ns"]), entry.flag("stalled")};
+  });
+  return thread;
+}
+
+SlowRun read_run(const JsonCursor& at, const ProcessInfo& process) {
+  SlowRun run{at["detail"].text(), read_count(at["duration_ns"]), at["ended_unix_ms"].signed_whole(),
+              read_count(at["thread"])};
+  run.path = at["path"].elements([](const JsonCursor& name) { return name.text(); });
+  run.phases = at["phases"].elements(read_phase);
+  // A difference picks its runs by this, which a dump has only to the millisecond.
+  if (run.ended_unix_ms > process.started_unix_ms) {
+    const auto ms = static_cast<std::uint64_t>(run.ended_unix_ms) - static_cast<std::uint64_t>(process.started_unix_ms);
+    run.ended_ns = saturated(Wide{ms} * 1'000'000);
+  }
+  return run;
+}
+
+SlowestRuns read_slowest(const JsonCursor& at, const ProcessInfo& process) {
+  const auto read = [&](const JsonCursor& run) { return read_run(run, process); };
+  SlowestRuns slowest{at["name"].text()};
+  slowest.runs = at["runs"].elements(read);
+  slowest.recent = at["recent"].elements(read);
+  return slowest;
+}
+
+Problem read_problem(const JsonCursor& at) {
+  return {at["kind"].text(), read_count(at["count"]), at["message"].text()};
+}
+
+void check_format_and_version(const JsonCursor& top) {
+  const auto format = top.get_if<JsonNode::Object>() != nullptr ? top.find("format") : std::nullopt;
+  const std::string* name = format ? format->get_if<std::string>() : nullptr;
+  if (name == nullptr || *name != dump_format) {
+    throw BadDump(R"(This is not a dump: it is JSON without "format": "observatory" at its top.)");
+  }
+  const std::uint64_t version = read_count(top["version"]);
+  if (version == 0) top["version"].fail("must be 1 or more");
+  if (version > dump_version) {
+    throw BadDump("The dump is of a newer version, " + std::to_string(version) + ", and this Observatory reads up to " +
+                  std::to_string(dump_version) + ". Use a newer Observatory.");
+  }
+}
+
+Snapshot read_snapshot(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.starts_with(std::string_view("{\0", 2)) ||
+      text.starts_with(std::string_view("\0{", 2))) {
+    throw BadDump("The dump is in UTF-16. Save it as UTF-8.");
+  }
+  const JsonNode document = parse_json(text);
+  const JsonCursor top(document);
+  check_format_and_version(top);
+  const JsonCursor process = top["process"];
+  Snapshot result;
+  result.process.name = process["name"].text();
+  result.process.pid = process["pid"].signed_whole();
+  result.process.started_unix_ms = process["started_unix_ms"].signed_whole();
+  result.clock = top["clock"].text();
+  result.taken_unix_ms = top["taken_unix_ms"].signed_whole();
+  result.elapsed_ns = read_count(top["elapsed_ns"]);
+  result.resets = read_count(top["resets"]);
+  result.phase_cost_ns = top["phase_cost_ns"].real();
+  result.phases = top["phases"].elements(read_phase);
+  assign_phase_ids(result.phases);
+  result.metrics = top["metrics"].elements(read_metric);
+  result.threads = top["threads"].elements(read_thread_stats);
+  result.slowest = top["slowest"].elements([&](const JsonCursor& at) { return read_slowest(at, result.process); });
+  result.problems = top["problems"].elements(read_problem);
+  return result;
+}
+
+}  // namespace
+}  // namespace detail
+
+DumpResult read_dump(std::string_view text) noexcept {
+  DumpResult result;
+  try {
+    try {
+      result.snapshot = detail::read_snapshot(text);
+    } catch (const detail::BadDump& bad) {
+      result.error = bad.what();
+    }
+  } catch (const std::bad_alloc&) {
+    result.error = "Out of memory.";  // Short enough to need no allocation.
+  }
+  return result;
+}
+
+}  // namespace observatory

@@ -1,0 +1,130 @@
+// merge(), and the parts of it that are neither phases nor metrics.
+#include <observatory/snapshot.h>
+
+#include <algorithm>
+#include <functional>
+#include <new>
+
+#include "base/recorder_hooks.h"
+#include "model/measures.h"
+#include "model/merge_metrics.h"
+#include "model/merge_phases.h"
+
+namespace observatory {
+namespace detail {
+namespace {
+
+constexpr std::size_t merged_runs_kept = 10;
+
+/// Slowest first. Of equal runs the one met first stays ahead.
+class RunRanking {
+ public:
+  void offer(const std::vector<SlowRun>& runs) {
+    for (const SlowRun& run : runs) {
+      kept_.insert(std::ranges::upper_bound(kept_, run.duration_ns, std::greater(), &SlowRun::duration_ns), &run);
+      if (kept_.size() > merged_runs_kept) kept_.pop_back();
+    }
+  }
+
+  [[nodiscard]] std::vector<SlowRun> runs() const {
+    std::vector<SlowRun> copies;
+    copies.reserve(kept_.size());
+    for (const SlowRun* run : kept_) copies.push_back(*run);
+    return copies;
+  }
+
+ private:
+  std::vector<const SlowRun*> kept_;
+};
+
+std::vector<SlowestRuns> merge_slowest(const std::vector<Snapshot>& snapshots) {
+  std::vector<SlowestRuns> merged;
+  std::unordered_map<std::string_view, std::pair<RunRanking, RunRanking>> by_name;
+  for (const Snapshot& snapshot : snapshots) {
+    for (const SlowestRuns& list : snapshot.slowest) {
+      const auto [entry, added] = by_name.try_emplace(list.name);
+      if (added) merged.push_back({list.name});
+      entry->second.first.offer(list.runs);
+      entry->second.second.offer(list.recent);
+    }
+  }
+  for (SlowestRuns& list : merged) {
+    list.runs = by_name[list.name].first.runs();
+    list.recent = by_name[list.name].second.runs();
+  }
+  return merged;
+}
+
+std::string merge_clocks(const std::vector<Snapshot>& snapshots, MergeProblems& problems) {
+  const auto is_wall = [](std::string_view clock) { return clock == "tsc" || clock == "steady"; };
+  std::string first;
+  bool sampled = false;
+  for (const Snapshot& snapshot : snapshots) {
+    // A snapshot that failed has no clock and no times.
+    if (first.empty()) first = snapshot.clock;
+    sampled = sampled || snapshot.clock == "sampled";
+    if (snapshot.clock.empty() || snapshot.clock == first || (is_wall(first) && is_wall(snapshot.clock))) continue;
+    problems.add_conflict("Times of the " + first + " clock and of the " + snapshot.clock +
+                          " clock are summed, although they measure differently. Record with one clock.");
+  }
+  // A sum with an estimate in it is an estimate, and reports label it by this name.
+  return sampled ? "sampled" : first;
+}
+
+double calls_in_tree(const std::vector<PhaseStats>& phases) noexcept {
+  double calls = 0;
+  for (const PhaseStats& phase : phases) {
+    calls += static_cast<double>(measure::calls.value(phase)) + calls_in_tree(phase.children);
+  }
+  return calls;
+}
+
+/// Weighted by calls, so that the result's overhead is the sum of the snapshots' own.
+double mean_phase_cost_ns(const std::vector<Snapshot>& snapshots) noexcept {
+  double all_calls = 0;
+  double cost_ns = 0;
+  for (const Snapshot& snapshot : snapshots) {
+    const double calls = calls_in_tree(snapshot.phases);
+    all_calls += calls;
+    cost_ns += calls * snapshot.phase_cost_ns;
+  }
+  return all_calls == 0 ? snapshots.front().phase_cost_ns : cost_ns / all_calls;
+}
+
+Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
+  const Snapshot& first = snapshots.front();
+  Snapshot merged{.process = {first.process.name, 0, first.process.started_unix_ms},
+                  .taken_unix_ms = first.taken_unix_ms};
+  MergeProblems problems;
+  for (const Snapshot& snapshot : snapshots) {
+    if (snapshot.process.name != merged.process.name) merged.process.name = "(several)";
+    merged.process.started_unix_ms = std::min(merged.process.started_unix_ms, snapshot.process.started_unix_ms);
+    merged.taken_unix_ms = std::max(merged.taken_unix_ms, snapshot.taken_unix_ms);
+    merged.elapsed_ns = saturated(Wide{merged.elapsed_ns} + snapshot.elapsed_ns);
+    merged.resets = saturated(Wide{merged.resets} + snapshot.resets);
+    merged.threads.insert(merged.threads.end(), snapshot.threads.begin(), snapshot.threads.end());
+    for (const Problem& problem : snapshot.problems) problems.add(problem);
+  }
+  merged.clock = merge_clocks(snapshots, problems);
+  merged.phase_cost_ns = mean_phase_cost_ns(snapshots);
+  merged.phases = merge_phases(snapshots, problems);
+  merged.metrics = merge_metrics(snapshots, problems);
+  merged.slowest = merge_slowest(snapshots);
+  merged.problems = std::move(problems).take();
+  return merged;
+}
+
+}  // namespace
+}  // namespace detail
+
+Snapshot merge(const std::vector<Snapshot>& snapshots) noexcept {
+  try {
+    if (snapshots.empty()) return {};
+    return snapshots.size() == 1 ? snapshots.front() : detail::merge_several(snapshots);
+  } catch (const std::bad_alloc&) {
+    detail::recorder_hooks().record_out_of_memory();
+    return {};
+  }
+}
+
+}  // namespace observatory

@@ -1,0 +1,63 @@
+// Each row of the table, present or future, is carried by everything that walks it.
+#include "model/measures.h"
+
+#include <set>
+
+#include "dumps.h"
+
+namespace observatory {
+namespace {
+
+using detail::Aggregation;
+using detail::Measure;
+
+/// One phase in which each measure has its own value, from `base` up. Its one bucket fits its durations.
+Snapshot with_each_measure(std::uint64_t base) {
+  PhaseStats phase{.name = "a"};
+  for (const Measure& row : detail::measures) row.field.set(phase, base++);
+  phase.duration->buckets = {{*phase.duration->max_ns, phase.duration->count}};
+  return {.phases = {phase}};
+}
+
+std::uint64_t value_in(const Snapshot& snapshot, const Measure& row) {
+  return detail::saturated(row.value(snapshot.phases.at(0)));
+}
+
+TEST(Measures, HaveTheirOwnKeysFieldsAndFamilies) {
+  std::set<std::string_view> names;
+  std::set<std::uint64_t> values;
+  for (const Measure& row : detail::measures) {
+    EXPECT_TRUE(names.insert(row.key).second) << row.key;
+    EXPECT_TRUE(values.insert(value_in(with_each_measure(100), row)).second) << row.key;
+    if (row.prometheus.name.empty()) continue;
+    EXPECT_TRUE(names.insert(row.prometheus.name).second) << row.key;
+    EXPECT_EQ(row.prometheus.name.ends_with("_total"), row.aggregation == Aggregation::sum) << row.key;
+  }
+}
+
+TEST(Measures, SurviveADump) {
+  const Snapshot written = with_each_measure(100);
+  const Snapshot read = snapshot_in(dump_of(written));
+  for (const Measure& row : detail::measures) EXPECT_EQ(value_in(read, row), value_in(written, row)) << row.key;
+}
+
+TEST(Measures, MergeAndSubtractAsTheirRowsSay) {
+  const Snapshot low = with_each_measure(100);
+  const Snapshot high = with_each_measure(1000);
+  const Snapshot merged = merge({high, low});
+  const Snapshot window = high - low;
+  for (const Measure& row : detail::measures) {
+    const std::uint64_t later = value_in(high, row);
+    EXPECT_EQ(value_in(merged, row), row.adds_up() ? later + value_in(low, row) : later) << row.key;
+    if (row.key == "count") continue;  // A window counts its buckets, and these two have different bounds.
+    EXPECT_EQ(value_in(window, row), row.aggregation == Aggregation::sum ? 900 : later) << row.key;
+  }
+}
+
+TEST(Measures, SaturateInsteadOfWrapping) {
+  const Snapshot large{.phases = {phase_of("a", 1, UINT64_MAX - 1)}};
+  EXPECT_EQ(merge({large, large}).phases.at(0).self_ns, UINT64_MAX);
+}
+
+}  // namespace
+}  // namespace observatory
