@@ -30,5 +30,8 @@ observatory_benchmark(recording_bench phases.cc metrics.cc)
 target_link_libraries(recording_bench PRIVATE
   observatory::core benchmark::benchmark_main ${OBSERVATORY_MICROPROFILE_LIBRARY})
 
+observatory_benchmark(instructions_bench instructions.cc)
+target_link_libraries(instructions_bench PRIVATE observatory::core)
+
 observatory_benchmark(scale_bench scale.cc heap.cc scrape.cc footprint.cc growth.cc sampling.cc)
 target_link_libraries(scale_bench PRIVATE observatory::server)

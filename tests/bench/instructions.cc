@@ -1,0 +1,53 @@
+// Repeats one operation, for callgrind to count its instructions: instructions_bench OPERATION TIMES
+// Valgrind is too slow for the CPU's counter to be calibrated, so the manual clock drives the same code instead.
+#include <observatory/observatory.h>
+#include <observatory/testing.h>
+#include <valgrind/callgrind.h>
+
+#include <cstdio>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace {
+
+std::optional<observatory::testing::ManualClock> manual_clock;
+
+[[gnu::noinline]] void tick() {
+  CALLGRIND_TOGGLE_COLLECT;
+  if (manual_clock) manual_clock->advance(std::chrono::nanoseconds(100));
+  CALLGRIND_TOGGLE_COLLECT;
+}
+
+void nothing() { tick(); }
+
+void phase() {
+  OBS_PHASE("phase");
+  tick();
+}
+
+void counter() {
+  OBS_COUNT("counter");
+  tick();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)()> operations{
+      {"nothing", nothing}, {"phase", phase}, {"sampled", phase}, {"counter", counter}};
+  const auto operation = argc == 3 ? operations.find(argv[1]) : operations.end();
+  if (operation == operations.end()) {
+    std::fputs("Give an operation and how often to repeat it.\n", stderr);
+    return 2;
+  }
+  if (operation->first == "sampled") {
+    observatory::set_clock(observatory::Clock::sampled);
+  } else {
+    manual_clock.emplace();
+  }
+  for (int warm_up = 0; warm_up < 10; ++warm_up) operation->second();
+  CALLGRIND_TOGGLE_COLLECT;
+  for (long left = std::stol(argv[2]); left > 0; --left) operation->second();
+  CALLGRIND_TOGGLE_COLLECT;
+}
