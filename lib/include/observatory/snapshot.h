@@ -40,7 +40,8 @@ struct MemoryStats {
   std::uint64_t allocated_bytes = 0;
   std::optional<std::uint64_t> peak_bytes{};  ///< Above what was live when the run started.
   std::optional<std::uint64_t> absolute_peak_bytes{};
-  std::string peak_detail{};  ///< The detail text of the run with the highest `peak_bytes`.
+  std::string peak_detail{};     ///< The detail text of the run with the highest `peak_bytes`.
+  bool freed_elsewhere = false;  ///< A peak is absent because other threads may have freed what it counted.
 };
 
 /// What OBS_PHASE_COUNT added while a phase was the innermost one.
@@ -66,6 +67,9 @@ struct PhaseStats {
   std::vector<PhaseStats> children{};  ///< In the order first recorded.
   /// The path's place in the order first recorded, process-wide, from 1. Not in the JSON.
   std::uint32_t id = 0;
+  /// An estimate of the part of `self_ns` that is measurement, what its children cost it included.
+  std::uint64_t overhead_ns = 0;
+  bool incomplete = false;  ///< Some of the time inside it went to the top-level (overflow) row instead.
 };
 
 enum class MetricType { counter, gauge, histogram };
@@ -177,6 +181,9 @@ struct OBS_DETAIL_API Snapshot {
   std::vector<Problem> problems{};
   /// After a reset(), the same moment counted from the start, which keeps differences right. Not in the JSON.
   std::shared_ptr<const Snapshot> since_start{};
+  std::uint64_t outside_ns = 0;   ///< The recording threads' time outside every phase.
+  std::uint64_t overhead_ns = 0;  ///< An estimate of what recording has cost. Zero under a manual clock.
+  std::uint64_t cpu_ns = 0;       ///< The process's CPU time. Zero under a manual clock.
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;

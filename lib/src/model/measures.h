@@ -83,6 +83,7 @@ inline constexpr auto measures = [] {
        {"phase_budget_seconds", "How long a call of a phase is meant to take at most.", name}},
       {"over_budget_calls", field_of<&PhaseStats::over_budget_calls>, count, sum, with_budget,
        {"phase_over_budget_calls_total", "Finished calls that took longer than their budget.", name, with_budget}},
+      {"overhead_ns", field_of<&PhaseStats::overhead_ns>, nanoseconds, sum, unless_zero},
 
       {"count", field_of<&DurationStats::count>, count, sum, always},
       {"sum_ns", field_of<&DurationStats::sum_ns>, nanoseconds, sum, always},
@@ -109,6 +110,10 @@ namespace measure {
 inline constexpr const Measure& calls = measures[measure_index("calls")];
 inline constexpr const Measure& total_ns = measures[measure_index("total_ns")];
 inline constexpr const Measure& self_ns = measures[measure_index("self_ns")];
+inline constexpr const Measure& open = measures[measure_index("open")];
+inline constexpr const Measure& wait_ns = measures[measure_index("wait_ns")];
+inline constexpr const Measure& overhead_ns = measures[measure_index("overhead_ns")];
+inline constexpr const Measure& allocated_bytes = measures[measure_index("allocated_bytes")];
 inline constexpr const Measure& budget_ns = measures[measure_index("budget_ns")];
 inline constexpr const Measure& over_budget_calls = measures[measure_index("over_budget_calls")];
 inline constexpr const Measure& duration_sum_ns = measures[measure_index("sum_ns")];
