@@ -1,13 +1,40 @@
 // Many clients, slow clients and stuck callbacks: the caps, the deadlines, and a scrape that still gets through.
+#include <netinet/tcp.h>
+
 #include <algorithm>
 
 #include "fixtures.h"
 
 namespace {
 
+/// Whether the server's end of the connection has had all it sent acknowledged, and has been told to send no more.
+bool is_probing_full_window(const Client& client) {
+  sockaddr_in own{};
+  socklen_t size = sizeof own;
+  ::getsockname(client.socket(), reinterpret_cast<sockaddr*>(&own), &size);
+  for (const std::string& number : folder_entries("/proc/self/fd")) {
+    sockaddr_in peer{};
+    size = sizeof peer;
+    ::getpeername(std::stoi(number), reinterpret_cast<sockaddr*>(&peer), &size);
+    if (peer.sin_family != AF_INET || peer.sin_port != own.sin_port) continue;
+    tcp_info info{};
+    size = sizeof info;
+    ::getsockopt(std::stoi(number), IPPROTO_TCP, TCP_INFO, &info, &size);
+    return info.tcpi_unacked == 0 && info.tcpi_backoff > 0;
+  }
+  return false;
+}
+
 /// No deadline passes unless a test says so, however slow the machine.
 class Crowd : public testing::Test {
  protected:
+  /// Returns when a reply that `client` does not read has made its last progress, as of the current time. The kernel
+  /// goes on filling the client's buffer by timers of its own, which no test can move.
+  void await_stall(const Client& client, int port) {
+    ASSERT_TRUE(eventually([&] { return is_probing_full_window(client); }));
+    time_.advance(port, 250ms);  // To the server's next look at the kernel's buffer.
+  }
+
   ManualDeadlines time_;
 };
 
@@ -111,11 +138,10 @@ TEST_F(Crowd, RepliesPastTheCapGet503UnlessAStalledOneMakesWay) {
   EXPECT_EQ(get(server.port(), "/metrics").status, 503);
   EXPECT_EQ(get(server.port(), "/stats").status, 200);
 
-  // The server's first look at the kernel's buffer counts as progress, and so may late acknowledgements.
-  time_.advance(server.port(), 250ms);
-  time_.advance(server.port(), 250ms);
+  await_stall(reader, server.port());
+  time_.advance(server.port(), 1s - 1ns);
   EXPECT_EQ(get(server.port(), "/metrics").status, 503);
-  time_.advance(server.port(), 1s);
+  time_.advance(server.port(), 1ns);
   EXPECT_EQ(get(server.port(), "/metrics").status, 200);
   EXPECT_EQ(reader.reply().status, 0);
 }
@@ -193,7 +219,7 @@ TEST_F(Crowd, AReplyIsDroppedAfterTenSecondsWithoutProgress) {
   const std::size_t before = open_descriptors();
   Client deaf(server.port());
   deaf.send(request_for("/metrics"));
-  ASSERT_TRUE(deaf.has_news(60000));
+  await_stall(deaf, server.port());
 
   // It frees too little of the kernel's buffer for poll() to report.
   Client slow;
@@ -210,10 +236,12 @@ TEST_F(Crowd, AReplyIsDroppedAfterTenSecondsWithoutProgress) {
 
   read_slowly_for(9);
   EXPECT_EQ(open_descriptors(), before + 4);
-  read_slowly_for(6);
+  read_slowly_for(1);
   // The clients' own ends, and the server's end of the slow reader alone.
   EXPECT_EQ(open_descriptors(), before + 3);
   EXPECT_EQ(deaf.reply().status, 0);
+  read_slowly_for(5);
+  EXPECT_EQ(open_descriptors(), before + 3);
 }
 
 // The other tests' round trips wake the I/O loop, so this one shows that a deadline does too.
