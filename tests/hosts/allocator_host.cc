@@ -38,7 +38,8 @@ void* operator new(std::size_t bytes) {
   return block;
 }
 
-void operator delete(void* block) noexcept {
+// Inlined, GCC would warn that free() gets a block from operator new.
+[[gnu::noinline]] void operator delete(void* block) noexcept {
   live_bytes -= static_cast<std::int64_t>(malloc_usable_size(block));
   std::free(block);
 }
