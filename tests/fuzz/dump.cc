@@ -26,7 +26,7 @@ void check_dump(std::string_view text) {
     return;
   }
   observatory::Zone zone;
-  const observatory::Snapshot valid = observatory::read_dump(valid_dump).snapshot;
+  static const observatory::Snapshot valid = observatory::read_dump(valid_dump).snapshot;
   require(!valid.phases.empty(), "the dump that inputs are spliced into is valid");
   for (const auto& snapshot : {read.snapshot, observatory::merge({read.snapshot, valid}), read.snapshot - valid}) {
     const std::string_view written = observatory::report(snapshot, zone, observatory::Format::json);
