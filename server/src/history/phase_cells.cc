@@ -112,6 +112,14 @@ void PhaseCells::sample(const std::vector<DurationBucket>& buckets, Path& path) 
 
 std::vector<PhaseStats> PhaseCells::tree(const Values& values) const { return children(root_, values); }
 
+void PhaseCells::load_measures(const Path& path, const Values& values, PhaseStats& phase) {
+  for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
+    const Wide high = path.first_high ? values[*path.first_high + offset] : 0;
+    const Wide value = high << 64U | values[path.first + offset];
+    if (value != 0) slot_measures[offset]->field.set(phase, value);
+  }
+}
+
 std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& values) const {
   std::vector<PhaseStats> phases;
   for (const Path* path : parent.children) {
@@ -119,11 +127,7 @@ std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& v
     PhaseStats& phase = phases.emplace_back();
     phase.name = name(path->name);
     phase.overflow = path->overflow;
-    for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
-      const Wide high = path->first_high ? values[*path->first_high + offset] : 0;
-      const Wide value = high << 64U | values[path->first + offset];
-      if (value != 0) slot_measures[offset]->field.set(phase, value);
-    }
+    load_measures(*path, values, phase);
     if (phase.duration) {
       for (const auto [key, slot] : path->buckets) {
         if (values[slot] != 0) phase.duration->buckets.push_back({bound_of_key(key), values[slot]});

@@ -51,6 +51,7 @@ class PhaseCells {
   Slot intern(std::string_view text);
   void sample(const PhaseStats& phase, TrendId id, Path& parent);
   void sample(const std::vector<DurationBucket>& buckets, Path& path);
+  static void load_measures(const Path& path, const Values& values, PhaseStats& phase);
   [[nodiscard]] std::vector<PhaseStats> children(const Path& parent, const Values& values) const;
 
   std::pmr::memory_resource* memory_;
