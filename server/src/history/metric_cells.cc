@@ -31,7 +31,11 @@ MetricCells::Family& MetricCells::family_of(const Metric& metric) {
   family.help = metric.help;
   family.unit = metric.unit;
   if (family.bounds.empty() && !metric.series.empty()) {
-    for (const HistogramBucket& bucket : metric.series.front().buckets) family.bounds.push_back(bucket.le);
+    for (const HistogramBucket& bucket : metric.series.front().buckets) {
+      family.bounds.push_back(bucket.le);
+      family.buckets.push_back(cells.make());
+    }
+    most_buckets_ = std::max(most_buckets_, family.buckets.size());
   }
   return family;
 }
@@ -78,7 +82,10 @@ void MetricCells::sample(const std::vector<Metric>& metrics, std::uint64_t now_m
       if (member.histogram.empty()) continue;
       cells[member.histogram.back()] = pack(series.sum);
       const std::size_t buckets = std::min(series.buckets.size(), member.histogram.size() - 1);
-      for (std::size_t i = 0; i < buckets; ++i) cells[member.histogram[i]] = series.buckets[i].count;
+      for (std::size_t i = 0; i < buckets; ++i) {
+        cells[member.histogram[i]] = series.buckets[i].count;
+        cells[family.buckets[i]] += series.buckets[i].count;
+      }
     }
     set_fraction(family.fraction, fractions);
   }
@@ -120,11 +127,21 @@ std::optional<Trend> MetricCells::trend(std::uint64_t id) const {
     return Trend{.value = family->second.total, .fraction = family->second.fraction};
   }
   const auto entry = series_.find(id);
-  if (entry == series_.end()) return std::nullopt;
+  if (entry == series_.end()) return bucket_trend(id);
   const SeriesSlots& member = entry->second;
   // A counter was zero before its first add, so the rate of its first step is known.
   if (member.family->type != MetricType::gauge) return Trend{.value = member.value, .fraction = member.fraction};
   return Trend{member.value, member.present, true};
+}
+
+std::optional<Trend> MetricCells::bucket_trend(std::uint64_t id) const {
+  for (std::size_t i = 0; i < most_buckets_; ++i) {
+    const auto family = families_.find(id - i - 1);
+    if (family != families_.end() && i < family->second.buckets.size()) return Trend{family->second.buckets[i]};
+    const auto series = series_.find(id - i - 1);
+    if (series != series_.end() && i + 1 < series->second.histogram.size()) return Trend{series->second.histogram[i]};
+  }
+  return std::nullopt;
 }
 
 void MetricCells::forget_before(std::uint64_t first_ms) {

@@ -29,7 +29,8 @@ class MetricCells {
   void sample(const std::vector<Metric>& metrics, std::uint64_t now_ms);
   /// The metrics when `cells` had these values.
   [[nodiscard]] std::vector<Metric> metrics(const Values& values) const;
-  /// Of a series, or of the sum over a counter's or a histogram's series.
+  /// Of a series, or of the sum over a counter's or a histogram's series. A histogram's buckets have the ids
+  /// after its own.
   [[nodiscard]] std::optional<Trend> trend(std::uint64_t id) const;
 
   /// Whether series are kept that the latest sample lacked.
@@ -41,7 +42,7 @@ class MetricCells {
 
  private:
   struct Family {
-    explicit Family(std::pmr::memory_resource* memory) : name(memory), help(memory), bounds(memory) {}
+    explicit Family(std::pmr::memory_resource* memory) : name(memory), help(memory), bounds(memory), buckets(memory) {}
 
     std::size_t order = 0;
     std::pmr::string name;
@@ -51,6 +52,7 @@ class MetricCells {
     Slot total = 0;
     std::optional<Slot> fraction;
     std::pmr::vector<double> bounds;
+    std::pmr::vector<Slot> buckets;  ///< Summed over its series.
   };
 
   struct SeriesSlots {
@@ -69,12 +71,14 @@ class MetricCells {
   Family& family_of(const Metric& metric);
   SeriesSlots& slots_of(const Family& family, const Series& series, TrendId id);
   void set_fraction(std::optional<Slot>& slot, double fraction);
+  [[nodiscard]] std::optional<Trend> bucket_trend(std::uint64_t id) const;
 
   std::pmr::memory_resource* memory_;
   std::pmr::unordered_map<std::uint64_t, Family> families_;
   std::pmr::unordered_map<std::uint64_t, SeriesSlots> series_;
   std::uint64_t made_ = 0;
   std::size_t live_ = 0;
+  std::size_t most_buckets_ = 0;
 };
 
 }  // namespace observatory::server_detail::history
