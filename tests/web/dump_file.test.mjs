@@ -34,8 +34,11 @@ for (const [name, content] of Object.entries(harmless)) {
 test('a dump whose keys jq sorted shows the same tree', async () => {
   const table = async (text) => {
     const engine = new Engine();
-    await engine.open(new Blob([text]), false);
-    return engine.frame(parseView('all=open&hidden=1'), { first: 0, last: 50, hold: -1 }).table;
+    const view = parseView('all=open&hidden=1');
+    view.file = await engine.open(view, new Blob([text]));
+    const { table } = engine.frame(view, { first: 0, last: 50 });
+    assert.equal(table.count, 9);
+    return table;
   };
   assert.deepEqual(await table(jq('-S', '.')), await table(sample));
 });
@@ -77,14 +80,15 @@ test('with any one value damaged, a dump is refused by name or every view can be
     for (const [key, value] of Object.entries(holder)) {
       for (holder[key] of [null, 'text', 0, [], {}]) {
         const engine = new Engine();
+        let file;
         try {
-          await engine.open(new Blob([JSON.stringify(json)]), false);
+          file = await engine.open(views[0], new Blob([JSON.stringify(json)]));
         } catch (error) {
           assert.ok(error instanceof DumpError, error);
           outcomes.refused++;
           continue;
         }
-        for (const view of views) assert.equal(engine.frame(view, { first: 0, last: 50, hold: -1 }).status, 'file');
+        for (const view of views) assert.ok(engine.frame({ ...view, file }, { first: 0, last: 50 }).process);
         outcomes.drawn++;
       }
       holder[key] = value;

@@ -112,6 +112,11 @@ class Program {
          [&] {
            obs::Histogram(name, options_for(name), {0.01, 0.1, 1}).observe(number());
          }},
+        {"latency",
+         [&] {
+           latencies().with({words.at(1), words.at(2)}).observe(number());
+         }},
+        {"depth", [&] { obs::Family<obs::Gauge>("queue_depth", "Waiting", {"queue"}).with({name}).set(number()); }},
         {"request",
          [&] {
            requests().with({words.at(1), words.at(2)}).add(whole());
@@ -123,6 +128,9 @@ class Program {
   }
 
   static obs::Family<obs::Counter> requests() { return {"http_requests", "Answered", {"method", "code"}}; }
+  static obs::Family<obs::Histogram> latencies() {
+    return {"http_seconds", options_for("seconds"), {"method", "route"}, {0.01, 0.1, 1}};
+  }
 
   std::optional<obs::testing::ManualClock> clock_;
   obs::Context context_;

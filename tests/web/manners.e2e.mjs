@@ -1,35 +1,10 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { readdir, readFile } from 'node:fs/promises';
-import { createServer, request } from 'node:http';
 import { it } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
-import { atEnd, eventually, fromWeb, shows, startHost, story, suite } from './rig.mjs';
-
-/** Serves a host under /apps/one/. It notes each request for data, and holds it for `state.delayMs`. */
-async function startProxy(t, host) {
-  const state = { requests: 0, open: 0, mostOpen: 0, delayMs: 0, strays: [] };
-  const server = createServer(async (incoming, outgoing) => {
-    const path = /^\/apps\/one(\/.*)/.exec(incoming.url)?.[1];
-    if (!path) return state.strays.push(incoming.url) && outgoing.writeHead(404).end();
-    if (/\.json|timeline|trends|\/at/.test(path)) {
-      state.requests++;
-      state.mostOpen = Math.max(state.mostOpen, ++state.open);
-      await delay(state.delayMs);
-      state.open--;
-    }
-    const { headers } = incoming;
-    request(new URL(path, host.url), { headers, agent: false }, (reply) => {
-      reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
-    }).on('error', () => outgoing.destroy()).end();
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  atEnd(t, () => {
-    server.close();
-    server.closeAllConnections();
-  });
-  return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}/apps/one/stats` });
-}
+import { dumpText, phase } from './made_dumps.mjs';
+import { startProxy } from './proxy.mjs';
+import { eventually, fromWeb, shows, startHost, story, suite } from './rig.mjs';
 
 await suite('manners', (visit) => {
   it('is under 100 KB as served, gzipped', async (t) => {
@@ -107,12 +82,82 @@ await suite('manners', (visit) => {
     await shows(() => page.rows(), ['emit', '.lex']);
     await press('Backspace Backspace Home Space');
     await shows(() => page.rows(), ['compile', 'link']);
-    await press('/ l i n Enter Home');
+    await press('/ l i n ArrowDown Home');
     await shows(selected, 'link');
     await press('p');
     await page.says('#status', /Paused/);
     await press('?');
     await page.getByRole('dialog').waitFor();
+  });
+
+  it('keeps the keyboard’s focus when the details close and when the tree is empty', async (t) => {
+    const host = await startHost(t);
+    await host.run(story);
+    const page = await visit(t, `${host.url}#select=link&focus=link`);
+    const focused = () => page.evaluate(() => document.activeElement.id);
+    await page.button('Close the details').press('Enter');
+    await shows(focused, 'grid');
+    await page.keyboard.press('m');
+    await page.says('#empty', /Nothing ran here/);
+    await shows(focused, 'empty');
+    await page.keyboard.press('Backspace');
+    await host.run('enter emit; advance 5; leave');
+    await shows(focused, 'grid');
+    await page.keyboard.press('ArrowDown');
+    await shows(page.selected, '1 emit');
+  });
+
+  it('takes all repeats of a held arrow key in a few frames, as one step for Back', async (t) => {
+    const host = await startHost(t);
+    await host.run('many 300');
+    const page = await visit(t, `${host.url}#all=open&sort=name`);
+    await page.row('group 0').waitFor();
+    await page.press('#grid', 'Home');
+    await shows(page.selected, '1 group 0');
+    await page.$eval('#grid', (grid) => {
+      window.moves = 0;
+      const { postMessage } = Worker.prototype;
+      Worker.prototype.postMessage = function (message) {
+        window.moves += message.method === 'keyAt';
+        postMessage.call(this, message);
+      };
+      for (let i = 0; i < 250; i++) {
+        grid.dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowDown', repeat: i > 0 }));
+      }
+    });
+    await shows(page.selected, '2 step 50');
+    assert.equal(await page.evaluate(() => window.moves), 1);
+    await page.goBack();
+    await shows(page.selected, '1 group 0');
+  });
+
+  it('undoes each step with Back', async (t) => {
+    const host = await startHost(t);
+    await host.run(story);
+    const page = await visit(t, host.url);
+    const state = async () => [await page.rows('Δ total'), await page.selected(), await page.inputValue('#search')];
+    const steps = [
+      [() => page.row('emit').locator('.twisty').click(), () => shows(async () => (await page.rows()).length, 6)],
+      [() => page.row('link').click(), () => shows(page.selected, '1 link')],
+      [() => page.button('Self').click(), () => shows(async () => (await page.rows())[0], 'link')],
+      [() => page.getByLabel('Hidden names').check(), () => page.row('_secret').waitFor()],
+      [() => page.locator('#search').pressSequentially('link'), () => shows(() => page.rows(), ['link'])],
+      [() => page.click('#menu summary').then(() => page.button('Use this as the baseline').click()),
+        () => shows(() => page.rows('Δ total'), ['link | 0'])],
+      [() => page.choose('Open a dump…', 'other.json', dumpText([phase('other', 5)])),
+        () => page.row('other').waitFor()],
+    ];
+    await page.row('link').waitFor();
+    const before = [];
+    for (const [act, done] of steps) {
+      before.unshift(await state());
+      await act();
+      await done();
+    }
+    for (const expected of before) {
+      await page.goBack();
+      await shows(state, expected);
+    }
   });
 
   it('tells of an empty program, a lost one and a restart', async (t) => {
@@ -174,7 +219,7 @@ await suite('manners', (visit) => {
       for (const [key, row] of [['1', 'parse'], ['2', 'tokens'], ['3', 'main'], ['4', 'a.h']]) {
         await page.says('#status', /Live/);
         await page.keyboard.press(key);
-        await page.row(row).locator('.label').click();
+        await page.row(row).locator('.name .label').click();
         await page.says('#details h2', new RegExp(row));
         const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
         assert.deepEqual(violations.filter(({ impact }) => ['serious', 'critical'].includes(impact))

@@ -2,22 +2,26 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { colourOf, reserveColours } from '../../web/src/model/colours.js';
 import { difference } from '../../web/src/model/difference.js';
+import { writeDump } from '../../web/src/model/dump_writer.js';
+import { readDump } from '../../web/src/model/dump.js';
 import { boundBelow, distribution, durationOf } from '../../web/src/model/durations.js';
 import * as format from '../../web/src/model/format.js';
 import { trendId } from '../../web/src/model/trend_id.js';
 import { Layout } from '../../web/src/model/layout.js';
 import { mergeByName } from '../../web/src/model/merge.js';
+import { shorten } from '../../web/src/model/names.js';
 import { flatten, keyPart, namesOf } from '../../web/src/model/phase.js';
+import { metricsTab } from '../../web/src/model/metrics_tab.js';
 import { phasesTab } from '../../web/src/model/phases_tab.js';
-import { plot } from '../../web/src/model/plot.js';
+import { plot, ratesOf } from '../../web/src/model/plot.js';
 import { footnotes } from '../../web/src/model/summary.js';
 import { extendPast, timeline } from '../../web/src/model/timeline.js';
-import { parseView, viewToHash } from '../../web/src/model/view.js';
+import { foldId, parseView, viewToHash } from '../../web/src/model/view.js';
 import { dumpOf, phase, timed } from './made_dumps.mjs';
 
 function rows(dump, hash) {
   const [view, layout] = [parseView(hash), new Layout()];
-  layout.update(phasesTab({ dump, shown: dump, samples: () => [] }, view, new Map()).outline, view, -1);
+  layout.update(phasesTab({ dump, shown: dump, samples: () => [] }, view).outline, view, false);
   return layout.places.map(({ node, level }) => `${'.'.repeat(level - 1)}${node.name} ${node.self}/${node.total}`);
 }
 
@@ -41,7 +45,8 @@ test('any name survives being part of a key', () => {
 
 test('a view survives the URL, and nonsense in the URL gets the defaults', () => {
   const view = { ...parseView(''), tab: 'metrics', window: 'range', from: 5, to: 9, search: '&=#%2F+ é', hidden: true };
-  view.folds.set('top-down:a%2Fb/c', true).set('flat:x', false);
+  view.folds.set(foldId('top-down', 'a%2Fb/c'), true).set(foldId('top-down', 'a'), true)
+    .set(foldId('flat', 'x'), false);
   assert.deepEqual(parseView(viewToHash(view)), view);
   assert.equal(viewToHash(parseView('#tab=x&window=range&thread=..&mark=-1&mode=%&paused=2')), '#');
 });
@@ -57,8 +62,10 @@ test('the first 36 names get colours of their own, and keep them whatever comes 
 });
 
 test('trend ids are those of tests/history', () => {
-  assert.deepEqual([['path', 'a', 'b'], ['name', 'b'], ['series', 'depth'], ['metric', 'hits']].map(trendId),
+  assert.deepEqual([['path', 'a', 'b'], ['name', 'b'], ['series', 'depth'], ['metric', 'hits']]
+    .map((parts) => trendId({ parts })),
     ['b3194a108338a321', '460c82bf5fc2f550', 'd226262357b16ccf', '3ed0720c57668aef']);
+  assert.equal(trendId({ parts: ['metric', 'hits'], bucket: 1 }), '3ed0720c57668af1');
 });
 
 test('a difference subtracts what adds up, and leaves out what it cannot know', () => {
@@ -104,8 +111,8 @@ test('a total by name counts only the outermost occurrence', () => {
   const dump = dumpOf([phase('a', 1, [phase('b', 2, [phase('a', 4)])]), phase('b', 8)]);
   assert.deepEqual(mergeByName(flatten(dump.root.children)).map(({ name, self, total, calls }) => (
     [name, self, total, calls])), [['a', 5, 7, 2], ['b', 10, 14, 2]]);
-  assert.deepEqual(rows(dump, '#mode=bottom-up&open=bottom-up:a&open=bottom-up:a/b'),
-    ['b 10/14', 'a 5/7', '.b 4/4', '..a 4/4']);
+  // The inner a counts for the caller of the outer, which has none.
+  assert.deepEqual(rows(dump, '#mode=bottom-up&open=bottom-up:a&open=bottom-up:b'), ['b 10/14', '.a 2/6', 'a 5/7']);
   assert.deepEqual(rows(dump, '#mode=flat&focus=a/b'), ['a 4/4', 'b 2/6']);
 });
 
@@ -125,10 +132,11 @@ test('a short spike keeps its name in the chart, and the bands add up to the tot
   assert.equal(top, 1);
 });
 
-test('a plot gives rates, and skips what is not a number', () => {
-  assert.deepEqual(plot([[0, 0], [1000, 10], [2000, 15]], true, String).points, [[0, 1], [0.5, 1], [1, 0.5]]);
-  assert.deepEqual(plot([[0, -1], [1000, NaN], [2000, 3]], false, String).points, [[0, 0], [1, 1]]);
-  assert.equal(plot([[0, 1]], false, String), undefined);
+test('a plot gives rates, and leaves a gap for what is not a number', () => {
+  const points = (values) => plot([{ name: '', values }], String)?.lines[0].points;
+  assert.deepEqual(points(ratesOf([[0, 0], [1000, 10], [2000, 15]])), [[0, 1], [0.5, 1], [1, 0.5]]);
+  assert.deepEqual(points([[0, -1], [1000, NaN], [2000, 3]]), [[0, 0], [0.5, NaN], [1, 1]]);
+  assert.equal(points([[0, 1]]), undefined);
 });
 
 test('the page says when history is coarser or shorter', () => {
@@ -147,8 +155,13 @@ test('a window is right across a sum that has passed 64 bits', () => {
       excess: { wait_ns: digits, 'duration.sum_ns': digits, 'counters.a.b': digits },
     })], { outside_ns: figure, excess: { outside_ns: digits } });
   };
-  const { outside, root: { children: [task] } } = difference(at(3 * 2 ** 40), at(2 ** 40));
+  const [earlier, later] = [at(2 ** 40), at(3 * 2 ** 40)];
+  const { outside, root: { children: [task] } } = difference(later, earlier);
   assert.deepEqual([outside, task.wait, task.duration.sum, task.counters.get('a.b')], Array(4).fill(2 ** 41));
+  const start = dumpOf([]);
+  const written = writeDump({ shown: difference(later, start), later, earlier: start, holds: '' });
+  assert.ok(JSON.parse(written).phases[0].wait_ns < 2 ** 64);
+  assert.equal(readDump(written).root.children[0].wait, 2 ** 64 + 3 * 2 ** 40);
 });
 
 test('a window has the process’s sums and the overhead only if both of its ends do', () => {
@@ -157,4 +170,40 @@ test('a window has the process’s sums and the overhead only if both of its end
   const figures = ({ outside, overhead, cpu, root }) => [outside, overhead, cpu, root.children[0].overhead];
   assert.deepEqual(figures(difference(at(5), at(1))), [4, 8, 12, 4]);
   assert.deepEqual(figures(difference(at(5), dumpOf([phase('a', 100)]))), [undefined, undefined, undefined, 0]);
+});
+
+test('a short name drops arguments and parameters, but never what tells it from another', () => {
+  const short = (...names) => [...shorten(names).values()];
+  assert.deepEqual(short('a::B<c::D<int>, void (*)(int)>::run(const E&) const', 'a::B<int>::operator<<(std::ostream&)',
+    'a::(anonymous namespace)::F::operator()(int, int)', 'a::G<std::map<cut off', 'x < y (or so)',
+    'load(cold cache) all'),
+  ['a::B<…>::run const', 'a::B<…>::operator<<', 'a::F::operator()', 'a::G<…>', 'x < y (or so)', 'load(…) all']);
+  assert.deepEqual(short('a::f(const Left&, int)', 'a::f(const Right&, int)'), ['a::f(…Left)', 'a::f(…Right)']);
+  assert.deepEqual(short('a::f(const Left&)', 'a::f(const Left*)'), ['a::f(const Left&)', 'a::f(const Left*)']);
+  const grid = ['Loop', 'Module']
+    .flatMap((unit) => ['GVN', 'DSE', 'LICM'].map((pass) => `P<ir::${unit}, ir::${pass}>`));
+  assert.deepEqual(short(...grid).slice(0, 2), ['P<…Loop…GVN>', 'P<…Loop…DSE>']);
+  assert.equal(new Set(short(...grid)).size, 6);
+});
+
+test('a few samples, or a call that is still running, show no change', () => {
+  const changes = (clock, was, now, more) => {
+    const [baseline, shown] = [was, now].map((ns) => dumpOf([phase('a', ns, [], more)], { clock }));
+    return phasesTab({ dump: shown, shown, baseline }, parseView('')).changes.map(({ text }) => text);
+  };
+  assert.deepEqual(changes('sampled', 2e6, 4e6), []);
+  assert.deepEqual(changes('sampled', 2e9, 4e9), ['+100.0%']);
+  assert.deepEqual(changes('sampled', 2e9, 4e9, { open: 1 }), []);
+  assert.deepEqual(changes('tsc', 2e9, 4e9, { open: 1, duration: timed(1, 1e9) }), []);
+});
+
+test('each series of a merged dump has a row, with or without a process label', () => {
+  const series = [{ labels: {}, value: 1 }, { labels: { process: 'cc (7)' }, value: 2 }];
+  const dump = dumpOf([], { metrics: [{ name: 'depth', type: 'gauge', series }] });
+  const [view, layout] = [parseView('#tab=metrics'), new Layout()];
+  layout.update(metricsTab({ dump, shown: dump, samples: () => [] }, view).outline, view, false);
+  const { rows } = layout.table({ first: 0, last: 9 }, '');
+  assert.deepEqual(rows.map(({ name, cells }) => `${name} ${cells[0].text}`),
+    ['depth –', '(no more labels) 1', 'process=cc (7) 2']);
+  assert.equal(new Set(rows.map(({ key }) => key)).size, 3);
 });

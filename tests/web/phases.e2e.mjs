@@ -74,8 +74,8 @@ await suite('phases', (visit) => {
     await shows(() => page.rows('Share'), ['emit | 100.0%', '.lex | 33.3%']);
     assert.deepEqual(await blocks(), ['emit 0+100', 'lex 0+33.33']);
     assert.deepEqual(await colours(), [colour]);
-    assert.deepEqual(await page.locator('.crumbs button').allTextContents(), ['All', 'compile', 'emit']);
-    await page.locator('.crumbs button', { hasText: 'compile' }).click();
+    assert.deepEqual(await page.locator('#focus button').allTextContents(), ['All', 'compile', 'emit']);
+    await page.locator('#focus button', { hasText: 'compile' }).click();
     await shows(async () => (await page.rows('Share'))[0], 'compile | 100.0%');
     await page.goBack();
     await shows(() => page.rows(), ['emit', '.lex']);
@@ -124,7 +124,7 @@ await suite('phases', (visit) => {
     const page = await visit(t, `${host.url}#hidden=1`);
     await shows(() => page.rows(), [name.replaceAll('~', ' '), '.__proto__', '..constructor']);
     await page.row('constructor').dblclick();
-    await shows(() => page.locator('.crumbs button').allTextContents(),
+    await shows(() => page.locator('#focus button').allTextContents(),
       ['All', name.replaceAll('~', ' '), '__proto__', 'constructor']);
     assert.equal(await page.locator('img').count(), 0);
   });

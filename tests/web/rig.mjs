@@ -1,11 +1,15 @@
 // A real host and a real browser for each test, and ways to read what the page shows.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, describe } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 
 export const fromWeb = createRequire(new URL('../../web/', import.meta.url));
 
@@ -58,6 +62,13 @@ export async function startHost(t, { port = 0, historyBytes = 16 << 20, clock = 
   const get = async (path) => (await fetch(new URL(path, url))).json();
   const host = {
     url, get,
+    /** Stops the process where it is, until the test ends or the result is called. */
+    freeze() {
+      const thaw = () => child.kill('SIGCONT');
+      child.kill('SIGSTOP');
+      atEnd(t, thaw);
+      return thaw;
+    },
     /** Commands with ";" or a new line between them. "~" stands for a space within a word. */
     async run(script) {
       const commands = script.split(/[;\n]/).map((command) => command.trim().replaceAll(' ', '\t')).filter(Boolean);
@@ -79,10 +90,23 @@ export async function startHost(t, { port = 0, historyBytes = 16 << 20, clock = 
   return host;
 }
 
+/** The path of a browser: what the variable names, or the first of the commands that is on PATH. */
+function findBrowser(variable, commands) {
+  const script = commands.map((command) => `command -v ${command}`).join(' || ');
+  const path = process.env[variable] ?? spawnSync('sh', ['-c', script], { encoding: 'utf8' }).stdout.trim();
+  assert.ok(path, `Install ${commands[0]}, or set ${variable} to its path.`);
+  return path;
+}
+
 export function launchBrowser() {
-  const executablePath = process.env.CHROMIUM
-    ?? execFileSync('sh', ['-c', 'command -v chromium || command -v chromium-browser'], { encoding: 'utf8' }).trim();
+  const executablePath = findBrowser('CHROMIUM', ['chromium', 'chromium-browser']);
   return fromWeb('playwright-core').chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/** That channel drives a stock Firefox, not Playwright's own build. */
+export function launchFirefox() {
+  const executablePath = findBrowser('FIREFOX', ['firefox-esr', 'firefox']);
+  return fromWeb('playwright-core').firefox.launch({ channel: 'moz-firefox', executablePath });
 }
 
 /**
@@ -106,6 +130,16 @@ export async function visit(t, browser, url, { expected = /$^/, before, ...optio
   return Object.assign(page, readers(page));
 }
 
+/** Uses "Save as HTML", and gives the URL of the file, which lasts as long as the test `t`. */
+export async function savePage(t, page) {
+  const folder = await mkdtemp(join(tmpdir(), 'observatory-'));
+  atEnd(t, () => rm(folder, { recursive: true }));
+  const download = await page.download('Save as HTML');
+  const file = join(folder, download.suggestedFilename());
+  await download.saveAs(file);
+  return pathToFileURL(file).href;
+}
+
 /** A file's tests share one browser and, as they mostly wait for the next second, run three at a time. */
 export async function suite(name, define) {
   const browser = await launchBrowser();
@@ -126,6 +160,17 @@ function readers(page) {
       ].join(' | '));
     }, labels),
     row: (name) => page.locator('#grid .body [role=row]').filter({ has: page.getByText(name, { exact: true }) }),
+    /** The names that are on the screen, and under nothing. */
+    namesInSight: () => page.$$eval('#grid .body [role=row]', (rows) => rows.filter((row) => {
+      const { left, top, bottom } = row.querySelector('.label').getBoundingClientRect();
+      return [top + 1, bottom - 1].every((y) => row.contains(document.elementFromPoint(left + 1, y)));
+    }).map((row) => row.querySelector('.label').textContent)),
+    selected: () => page.$$eval('#grid [aria-selected=true]',
+      ([row]) => row && `${row.ariaLevel} ${row.querySelector('.label').textContent}`),
+    async pickThread(name) {
+      const option = page.locator('#window option', { hasText: new RegExp(`^${name}( \\(|$)`) });
+      await page.getByLabel('Thread', { exact: true }).selectOption(await option.getAttribute('value'));
+    },
     button: (name) => page.getByRole('button', { name, exact: true }),
     facts: () => page.$$eval('#details dl > div',
       (facts) => Object.fromEntries(facts.map((fact) => [...fact.children].map((part) => part.textContent)))),

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
+import { request } from './compiler.mjs';
 import { shows, startHost, suite } from './rig.mjs';
 
 await suite('metrics, threads and slowest runs', (visit) => {
@@ -17,7 +18,8 @@ await suite('metrics, threads and slowest runs', (visit) => {
       'latency_seconds | 2 | 0.200/s | 150 ms']);
     await page.row('latency_seconds').click();
     await shows(() => page.section('Observations'),
-      ['≤ 10.0 ms | 0 · 0.0%', '≤ 100 ms | 1 · 50.0%', '≤ 1.00 s | 1 · 50.0%', '> 1.00 s | 0 · 0.0%']);
+      ['≤ 10.0 ms | 0 · 0.0%', '10.0 ms to 100 ms | 1 · 50.0%', '100 ms to 1.00 s | 1 · 50.0%',
+        '> 1.00 s | 0 · 0.0%']);
 
     await page.fill('#search', '404');
     await host.run('request GET 404 30; advance 2000');
@@ -26,6 +28,51 @@ await suite('metrics, threads and slowest runs', (visit) => {
     await page.says('#empty', /Nothing matches/);
     await page.getByLabel('Hidden names').check();
     await shows(() => page.rows('Value'), ['_internal | 7']);
+  });
+
+  it('gives a histogram’s percentiles, charts them, and charts the series of a group', async (t) => {
+    const host = await startHost(t);
+    const usual = 'latency GET /a 0.005; latency PUT /b 0.005;'.repeat(5);
+    await host.step('advance 1000');
+    await host.step(`${usual} depth jobs 3; depth io 8; advance 1000`);
+    await host.step(`${'latency GET /a 0.5;'.repeat(10)} depth jobs 40; advance 1000`);
+    await host.step(`${usual.repeat(8)} depth jobs 1234.5678; count sent_bytes 123456789; advance 1000`);
+    const page = await visit(t, `${host.url}#tab=metrics&select=http_seconds`);
+    await shows(async () => (await page.rows('Value', 'p50', 'p90', 'p99'))[0],
+      'http_seconds | 100 | 5.56 ms | 10.0 ms | 910 ms');
+    const chart = (title) => page.locator('#details section', { hasText: title }).evaluate((section) => ({
+      top: section.querySelector('.scale')?.textContent,
+      now: section.querySelector('.chart')?.ariaLabel.split(': ').at(-1),
+      heights: [...section.querySelectorAll('.line')].map((line) => (
+        [...new Set([...line.getAttribute('d').matchAll(/,(\d+)/g)].map(([, y]) => 1000 - y))])),
+    }));
+    await shows(() => chart('Percentiles over time'),
+      { top: '991 ms', now: 'p50 5.00 ms, p90 9.00 ms, p99 9.90 ms now', heights: [[5, 555], [9, 918], [10, 1000]] });
+    assert.deepEqual((await chart('p99 by series')).heights, [[10, 1000], [10]]);
+    assert.match((await page.facts()).Sum, /^5\.4(5|4999999\d+|5000000\d+) s$/);
+
+    await page.row('queue_depth').click();
+    await shows(async () => (await chart('Value by series')).now, 'queue=jobs 1,235, queue=io 8 now');
+    await page.row('queue=jobs').click();
+    await shows(async () => (await page.facts()).Value, '1,234.5678');
+    await page.row('sent_bytes').click();
+    await shows(async () => (await page.facts()).Value, '123,456,789 B');
+  });
+
+  it('blames a slow request on its wait, and says that other threads’ work is left out', async (t) => {
+    const host = await startHost(t);
+    await host.run(request('/a', 10, 0.01) + request('/b', 20, 0.01) + request('/slow', 900, 0.06));
+    const page = await visit(t, `${host.url}#tab=slowest`);
+    await page.row('/slow').click();
+    const notes = () => page.locator('#details .note').allTextContents();
+    await shows(notes, ['The largest excess is in request › await_backend: 590 ms more wait than the average run.']);
+    assert.equal((await page.section('Beside the average of 3'))[2],
+      'await_backend | 900 ms | 310 ms | +590 ms | 900 ms | 1 | 1');
+
+    await host.run(`enter serve; capture request /pool; context; thread pool; under resize; advance 200; leave
+      thread main; leave; leave`);
+    await shows(async () => (await notes())[1],
+      'Other threads worked for these runs, 50.0 ms a run on average. That is left out of this run’s tree.');
   });
 
   it('shows what each thread is inside, and flags a stall while it lasts', async (t) => {

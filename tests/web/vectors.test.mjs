@@ -3,11 +3,15 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { difference } from '../../web/src/model/difference.js';
+import { writeDump } from '../../web/src/model/dump_writer.js';
 import { readDump } from '../../web/src/model/dump.js';
 import { durationOf } from '../../web/src/model/durations.js';
+import { Layout } from '../../web/src/model/layout.js';
 import { processMeasures } from '../../web/src/model/measures.js';
 import { mergeByName } from '../../web/src/model/merge.js';
-import { flatten } from '../../web/src/model/phase.js';
+import { flatten, pathTo } from '../../web/src/model/phase.js';
+import { phasesTab } from '../../web/src/model/phases_tab.js';
+import { parseView } from '../../web/src/model/view.js';
 
 function vectors(seed, grainNs) {
   assert.ok(process.env.WEB_VECTORS, 'Set WEB_VECTORS to the path of the program web_vectors, as CTest does.');
@@ -31,17 +35,19 @@ test('percentiles are the library’s', () => {
   assert.equal(difference(later, earlier).root.children.find(({ name }) => name === 'ten').duration.p99, 1150);
 });
 
-test('a difference is the library’s', () => {
+test('a difference is the library’s, also once it is downloaded', () => {
   /** Its fields that say something. */
   const plain = (phase) => Object.fromEntries(Object.entries(phase).filter(([field, value]) => (
     !['parent', 'children'].includes(field) && ![undefined, false, ''].includes(value))));
   const rows = ({ root }) => flatten(root.children).filter((phase) => !phase.idle).map(plain);
   for (const { earlier, later, window } of all) {
-    const ours = difference(later, earlier);
-    assert.deepEqual(rows(ours), rows(window));
-    assert.deepEqual(ours.metrics, window.metrics);
-    assert.equal(ours.elapsed, window.elapsed);
-    for (const { field } of processMeasures) assert.equal(ours[field] ?? 0, window[field] ?? 0, field);
+    const shown = difference(later, earlier);
+    for (const ours of [shown, readDump(writeDump({ shown, later, earlier, holds: 'A window' }))]) {
+      assert.deepEqual(rows(ours), rows(window));
+      assert.deepEqual(ours.metrics, window.metrics);
+      assert.equal(ours.elapsed, window.elapsed);
+      for (const { field } of processMeasures) assert.equal(ours[field] ?? 0, window[field] ?? 0, field);
+    }
   }
 });
 
@@ -50,4 +56,39 @@ test('a total by name is the time for which the name was on the stack', () => {
     assert.deepEqual(mergeByName(flatten(later.root.children)).map(({ name, total }) => `${name} ${total}`).sort(),
       texts.totals.trim().split('\n'));
   }
+});
+
+/** Calls `check` with the table's rows and the library's report, for the whole run and for the window. */
+function besideReport(hash, format, check) {
+  for (const { texts, earlier, later } of coarse) {
+    for (const [name, shown] of [['later', later], ['window', difference(later, earlier)]]) {
+      const [view, layout] = [parseView(hash), new Layout()];
+      layout.update(phasesTab({ dump: later, shown }, view).outline, view, false);
+      check(layout.places, texts[`${name}.${format}`].split('\n'));
+    }
+  }
+}
+
+test('self time and calls by name are those of the flat report', () => {
+  besideReport('#mode=flat', 'flat', (places, lines) => {
+    const theirs = lines.slice(2, lines.findIndex((line) => line.startsWith('---'))).map((line) => line.split(/ +/));
+    assert.equal(theirs.length, 5);
+    assert.deepEqual(places.map(({ node }) => `${node.name} ${(node.self / 1e6).toFixed(2)}ms ${node.calls}`),
+      theirs.map(([name, self, , calls]) => `${name} ${self} ${calls}`));
+  });
+});
+
+test('hidden names are left out or masked as in the tree report', () => {
+  besideReport('#all=open', 'tree', (places, lines) => {
+    const first = lines.findIndex((line) => line.startsWith('phase ')) + 1;
+    const path = [];
+    const theirs = lines.slice(first, lines.indexOf('', first)).map((line) => {
+      const [, indent, name, calls] = /^( *)(\S+) .*?% +\S+ \S+ +(\d+)/.exec(line);
+      path.splice(indent.length / 2, Infinity, name);
+      return `${path.join('/')} ${calls}`;
+    });
+    assert.ok(theirs.some((row) => row.includes('(hidden)/')));
+    const ours = places.map(({ node }) => `${pathTo(node).map(({ name }) => name).join('/')} ${node.calls}`);
+    assert.deepEqual(ours.sort(), theirs.sort());
+  });
 });

@@ -15,8 +15,8 @@ if (byId('saved')) {
   const saved = JSON.parse(byId('saved').textContent ?? '');
   if (!location.hash) history.replaceState(null, '', saved.hash);
   const call = engineInPage();
-  await call('restore', saved);
-  const page = new Page(call);
+  const page = new Page(call, undefined, await call('restore', saved));
+  page.tabs = saved.tabs;
   bindCommands(page);
   page.draw();
 } else {

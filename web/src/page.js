@@ -1,13 +1,16 @@
 // Owns the view: asks the engine for a frame whenever the view or the data changes, and draws it.
-import { lineage } from './model/phase.js';
-import { foldsOutside, parseView, viewToHash } from './model/view.js';
-import { renderControls } from './views/controls.js';
+import { Address } from './address.js';
+import { foldsOutside, foldsWhere, parseView, viewToHash } from './model/view.js';
+import { renderControls, renderStatus } from './views/controls.js';
 import { renderDetails } from './views/details.js';
+import { byId } from './views/dom.js';
 import { Grid } from './views/grid.js';
 import { Icicle } from './views/icicle.js';
 import { Timeline } from './views/timeline.js';
 
 const periodMs = 1000;
+/** Past this many, the folds that no row of the table has are forgotten, to keep the URL short. */
+const maxFolds = 100;
 
 export class Page {
   view = parseView(location.hash);
@@ -16,35 +19,32 @@ export class Page {
   /** @type {Notice[]} */
   errors = [];
   dismissed = new Set();
-  #call;
+  /** @type {Saved['tabs']} What each tab had when it was left. */
+  tabs = {};
+  marking = 0;
   #export;
+  #address;
   #grid = new Grid(this);
   #timeline = new Timeline(this);
   #icicle = new Icicle(this);
-  /** @type {Map<string, Partial<View>>} What each tab had when it was left. */
-  #tabs = new Map();
   /** @type {Promise<void> | undefined} */
   #drawing;
   #dirty = false;
   #scrollWanted = true;
+  #revealWanted = false;
   /** @type {Promise<unknown>[]} The last in line for the network, and for the keyboard. */
   #queues = [Promise.resolve(), Promise.resolve()];
   #catchingUp = false;
-  #urlTimer = 0;
   #windowChoices = 0;
 
   /** @param {Call} call @param {import('./views/export.js').Export} [files] Absent in a saved page. */
-  constructor(call, files) {
-    this.#call = call;
+  constructor(call, files, baseline = 0) {
+    this.call = call;
     this.#export = files;
     this.saved = !files;
-    onpopstate = () => {
-      clearTimeout(this.#urlTimer);
-      this.view = parseView(location.hash);
-      this.#grid.element.scrollTop = 0;
-      this.#scrollWanted = true;
-      this.draw();
-    };
+    this.view.baseline = baseline;
+    this.#address = new Address(this.view, (view) => this.#show(view));
+    setInterval(() => this.frame && renderStatus(this.frame), periodMs / 2);
   }
 
   /** @template T @param {number} queue @param {() => T} task */
@@ -65,8 +65,8 @@ export class Page {
       while (document.hidden) await new Promise((resolve) => { document.onvisibilitychange = resolve; });
       const start = performance.now();
       if (!this.view.paused || !this.frame?.process) await this.#refresh(true);
-      await this.#enqueue(0, () => document.hidden || this.frame?.status !== 'live' || this.#export?.read(12))
-        .catch(() => {});
+      const connected = this.frame?.status === 'live' || this.frame?.status === 'paused';
+      await this.#enqueue(0, () => document.hidden || !connected || this.#export?.read(12)).catch(() => {});
       const spent = performance.now() - start;
       await new Promise((resolve) => { setTimeout(resolve, Math.max(periodMs - spent, Math.min(spent, 250))); });
     }
@@ -74,7 +74,7 @@ export class Page {
 
   /** @param {boolean} advance */
   async #refresh(advance) {
-    await this.#enqueue(0, () => document.hidden || this.#call('refresh', this.view, advance)).catch(() => {});
+    await this.#enqueue(0, () => document.hidden || this.call('refresh', this.view, advance)).catch(() => {});
     if (!advance) this.#catchingUp = false;
     await this.draw();
   }
@@ -85,11 +85,11 @@ export class Page {
       try {
         while (this.#dirty) {
           this.#dirty = false;
-          this.#render(await this.#call('frame', this.view, this.#grid.viewport));
+          this.#render(await this.call('frame', this.view, this.#grid.viewport));
         }
       } catch (error) {
         this.#fail('The page cannot show this.', error);
-        this.#render({ status: 'disconnected', notices: [], problems: [], threads: [], summary: [], footnotes: [] });
+        this.#render({ status: 'disconnected', notices: [], problems: [], threads: [], footnotes: [] });
       }
       this.#drawing = undefined;
     })();
@@ -97,67 +97,105 @@ export class Page {
 
   /** @param {Frame} frame */
   #render(frame) {
+    const focused = document.activeElement;
+    const opened = frame.details && !this.frame?.details;
     this.frame = frame;
     renderControls(frame, this);
     this.#timeline.render(frame.chart);
     this.#icicle.render(frame.icicle);
     renderDetails(frame.details, this);
     this.#grid.render(frame.table);
-    if (this.#scrollWanted && frame.table && !this.#dirty) {
-      this.#scrollWanted = false;
-      this.#grid.showSelected();
+    if (!focused?.isConnected || focused.closest('[hidden]')) {
+      byId(frame.table ? 'grid' : 'empty').focus({ preventScroll: true });
     }
+    // On a phone the details rise from below, and the table moves up out of their way.
+    if (opened && getComputedStyle(byId('details')).position === 'fixed') byId('grid').scrollIntoView();
+    if (!this.#dirty) this.#settle(frame);
     if (frame.stale && !this.#catchingUp && !document.hidden) {
       this.#catchingUp = true;
       this.#refresh(false);
     }
   }
 
-  /** @param {Partial<View>} change */
-  change(change) {
+  /** Puts in the view what only its frame can tell. @param {Frame} frame */
+  #settle({ table, hot = this.view.hot }) {
+    if (!table) return;
+    const toOpen = this.#revealWanted ? table.closedAbove : [];
+    const folds = foldsWhere(this.view, (id) => this.view.folds.size <= maxFolds || table.folds.includes(id));
+    const changed = toOpen.length || hot !== this.view.hot || folds.size < this.view.folds.size;
+    for (const id of toOpen) folds.set(id, true);
+    if (changed) this.#address.amend(this.view = { ...this.view, hot, folds });
+    this.#revealWanted = false;
+    if (toOpen.length) this.#dirty = true;
+    else if (this.#scrollWanted) {
+      this.#scrollWanted = false;
+      this.#grid.showSelected();
+    }
+  }
+
+  /** @param {View} view */
+  #show(view) {
+    /** @param {(keyof View)[]} names */
+    const changed = (...names) => names.some((name) => view[name] !== this.view[name]);
+    if (changed('tab')) {
+      const { tab, select, search, sort, all, width } = this.view;
+      this.tabs[tab] = { select, search, sort, all, width };
+    }
+    if (changed('tab', 'mode', 'focus', 'search', 'sort')) this.#grid.element.scrollTop = 0;
+    if (changed('select')) byId('details').scrollTop = 0;
+    this.#scrollWanted ||= changed('tab', 'mode', 'focus', 'select');
+    this.view = view;
+    this.draw();
+  }
+
+  /** @param {Partial<View>} [change] @param {string} [gesture] Changes in a row by one are one step for Back. */
+  change(change = {}, gesture = '') {
     const old = this.view;
-    const view = this.view = { ...old, ...change };
+    const view = { ...old, ...change };
     const keys = this.frame?.details?.keys;
     if (change.window) this.#windowChoices++;
     if (view.tab !== old.tab) {
-      const { select, search, sort, all } = old;
-      this.#tabs.set(old.tab, { select, search, sort, all });
-      Object.assign(view, { select: '', search: '', sort: '', all: '' }, this.#tabs.get(view.tab));
-    } else if (view.mode !== old.mode) {
-      view.select = (view.mode === 'top-down' ? keys?.path : keys?.name) ?? '';
-      view.folds = this.#grid.folded(lineage(view.select).slice(0, -1), true, view.mode);
+      Object.assign(view, { select: '', search: '', sort: '', all: '', width: 0 }, this.tabs[view.tab]);
+    } else if (view.mode !== old.mode || view.focus !== old.focus) {
+      view.select = view.mode === 'top-down' && old.mode === view.mode ? view.select
+        : (view.mode === 'top-down' ? keys?.path : keys?.name) ?? '';
+      this.#revealWanted = view.mode !== old.mode;
     } else if (view.search !== old.search) {
       view.folds = foldsOutside(view, 'search');
       view.all = view.all === 'closed' ? '' : view.all;
     }
-    /** @param {(keyof View)[]} names */
-    const changed = (...names) => names.some((name) => view[name] !== old[name]);
-    if (changed('tab', 'mode', 'focus', 'search', 'sort')) this.#grid.element.scrollTop = 0;
-    this.#scrollWanted ||= changed('tab', 'mode', 'focus', 'select');
-    // Browsers limit how often the URL may change, and a held key would pass that.
-    clearTimeout(this.#urlTimer);
-    if (changed('tab', 'mode', 'focus', 'window')) {
-      history.replaceState(null, '', viewToHash(old));
-      history.pushState(null, '', viewToHash(view));
-    } else this.#urlTimer = setTimeout(() => history.replaceState(null, '', viewToHash(view)), 150);
-    this.draw();
+    // Nothing that was closed for another window hides this one's hottest path.
+    if (/** @type {const} */ (['window', 'from', 'to', 'mark', 'baseline']).some((name) => view[name] !== old[name])) {
+      view.folds = foldsWhere(view, (id, open) => open || !id.startsWith('top-down'));
+      if (view.tab === 'phases' && view.all === 'closed') view.all = '';
+    }
+    this.#address.step(view, gesture);
+    this.#show(view);
   }
 
-  /** Selects a phase, opening those above it. @param {string} select */
+  /** Selects a row, opening those above it. @param {string} select */
   reveal(select) {
-    this.#scrollWanted = true;
-    this.change({ select, folds: this.#grid.folded(lineage(select).slice(0, -1), true) });
+    this.change({ select });
+    this.#scrollWanted = this.#revealWanted = true;
+  }
+
+  /** @param {'next' | 'previous'} way */
+  stepToMatch(way) {
+    this.inTurn(() => {
+      const key = this.frame?.table?.matches?.[way];
+      if (key) this.reveal(key);
+    });
   }
 
   /** @param {number} index */
   async selectRow(index) {
     this.#scrollWanted = true;
-    this.change({ select: await this.#call('keyAt', index) });
+    this.change({ select: await this.call('keyAt', index) });
   }
 
   /** Takes the selected row's action. */
   enter() {
-    this.change(this.frame?.details?.action?.change ?? {});
+    this.change(this.frame?.details?.action?.change);
   }
 
   /** @param {string} all */
@@ -165,23 +203,26 @@ export class Page {
     this.change({ all, folds: foldsOutside(this.view, this.frame?.table?.scope) });
   }
 
-  mark() {
-    if (this.frame?.file) return;
+  async mark() {
+    if (this.frame?.status === 'file') return;
     const asked = ++this.#windowChoices;
-    this.attempt('Cannot set a mark.', async () => {
-      const mark = await this.#enqueue(0, () => this.#call('mark', this.view));
+    this.marking++;
+    this.draw();
+    await this.attempt('Cannot set a mark.', async () => {
+      const mark = await this.#enqueue(0, () => this.call('mark', this.view)).finally(() => this.marking--);
       // A window that was chosen while the mark was being fetched stands.
       this.change(asked === this.#windowChoices ? { window: 'mark', paused: false, mark } : { mark });
     });
   }
 
-  /** Calls the engine, and draws what came of it. @type {Call} */
-  ask = (method, ...args) => this.#call(method, ...args).finally(() => this.draw());
-
-  /** @param {Saved} saved */
-  async html(saved) {
-    await this.#enqueue(0, () => this.#export?.read(Infinity));
-    return this.#export?.html({ ...saved, hash: viewToHash(this.view) }) ?? '';
+  /** The page as one file. */
+  html() {
+    const { view } = this;
+    return this.#enqueue(0, async () => {
+      const saved = await this.call('save', view, this.tabs);
+      await this.#export?.read(Infinity);
+      return saved && { name: saved.name, text: this.#export?.html({ ...saved, hash: viewToHash(view) }) ?? '' };
+    });
   }
 
   /** @param {string} id */

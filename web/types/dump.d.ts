@@ -6,7 +6,7 @@ type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' |
 /** One path of the phase tree, or several merged into a row. */
 interface Phase extends Record<Measure, number> {
   name: string;
-  /** The names from the root, escaped and joined by "/". Empty for the root. */
+  /** The names from the root, escaped and joined by "/", with a hash for the start of a long one. */
   key: string;
   parent?: Phase;
   children: Phase[];
@@ -28,6 +28,9 @@ interface Phase extends Record<Measure, number> {
   before?: Phase;
   /** Only the baseline has this path. */
   gone?: boolean;
+  /** A hidden phase on the way to a visible one, and the name that it does not show. */
+  masked?: boolean;
+  hiddenName?: string;
   /** In a merged row: the paths it sums, and where each one's chain of callers has got to. */
   sources?: Source[];
 }
@@ -115,6 +118,8 @@ interface Dump {
   threads: Thread[];
   slowest: { name: string; runs: Run[]; recent: Run[] }[];
   problems: Problem[];
+  /** In a dump that the page wrote: its window and threads, in words. */
+  holds: string;
   /** The JSON it was read from. Empty for a difference. */
   text: string;
 }
@@ -146,6 +151,8 @@ type Sample = [number, number];
 /** Names a value whose course the server's history keeps, with what it is now. */
 interface Tracked {
   parts: string[];
+  /** Of a histogram, from zero. */
+  bucket?: number;
   value: number;
 }
 
@@ -162,7 +169,20 @@ interface Scene {
   baseline?: Dump;
   past?: Past;
   live: boolean;
-  /** Says what `shown` covers. */
+  /** The id of the one thread on show. */
+  thread?: string;
+  /** Say what `shown` covers: its time, and that with its threads. */
   caption: string;
+  holds: string;
+  /** A title and a text, if this is not what the view asked for. */
+  notice?: [string, string];
   samples(tracked: Tracked, long: boolean): Sample[];
 }
+
+/** An opened dump, or a baseline. */
+interface Kept {
+  name: string;
+  scene: Scene;
+}
+
+type Tree = ReturnType<typeof import('../src/model/tree.js').phaseTree>;

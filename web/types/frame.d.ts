@@ -1,6 +1,6 @@
 // What passes between the page and the engine: a View goes in, a Frame comes out.
 
-/** All that the URL holds. */
+/** All that a step of the browser's history holds. */
 interface View {
   tab: string;
   mode: string;
@@ -20,19 +20,43 @@ interface View {
   hidden: boolean;
   recent: boolean;
   paused: boolean;
-  /** Rows that the user opened or closed, by "<table's scope>:<key>". */
+  /** Rows that the user opened or closed, by foldId(). */
   folds: Map<string, boolean>;
+  /** The paths that start open, after a hash of what they were chosen for. */
+  hot: string;
+  /** Of the name column, or zero to fit the names. */
+  width: number;
+  /** The engine's ids of the opened dump and of the baseline, or zero. Not in the URL. */
+  file: number;
+  baseline: number;
 }
 
 interface Viewport {
   first: number;
   last: number;
-  /** The row under the pointer, or -1. */
-  hold: number;
+  /** The pointer is on a row. */
+  hold: boolean;
 }
 
 /** A class of style/palette.css. */
 type Colour = string;
+
+interface Named {
+  name: string;
+  /** For where the name does not fit. */
+  short?: string;
+  colour?: Colour;
+}
+
+interface Action {
+  label: string;
+  change: Partial<View>;
+}
+
+interface Crumb extends Named {
+  note?: string;
+  change: Partial<View>;
+}
 
 interface Tag {
   text: string;
@@ -47,13 +71,14 @@ interface Cell {
   /** Fractions of the cell's width: the whole bar, and its solid part. */
   bar?: [number, number];
   spark?: Plot;
-  stack?: { name: string; time: string; stalled: boolean; colour: Colour }[];
+  /** Each says how many phases are left out before it. */
+  stack?: (Named & { time: string; stalled: boolean; skipped: number })[];
 }
 
-/** Points with both coordinates from 0 to 1, and their words. */
+/** Points with both coordinates from 0 to 1, and words for places on the axis. */
 interface Plot {
-  points: [number, number][];
-  tips: string[];
+  lines: (Named & { points: [number, number][] })[];
+  tips: [number, string][];
   range: string;
   start: string;
 }
@@ -73,9 +98,7 @@ interface Column<T> extends Heading {
   cell(node: T): Cell;
 }
 
-interface Label {
-  name: string;
-  colour?: Colour;
+interface Label extends Named {
   running?: number;
   match?: boolean;
   group?: boolean;
@@ -86,6 +109,8 @@ interface Keyed {
   key: string;
   name: string;
   idle?: boolean;
+  /** It comes first in any order. */
+  urgent?: boolean;
 }
 
 /** Describes a tree of rows, of which only the open parts are ever visited. */
@@ -98,6 +123,8 @@ interface Outline<T extends Keyed> {
   roots: T[];
   children(node: T): T[];
   expandable?(node: T): boolean;
+  /** Present during a search. */
+  matches?(node: T): boolean;
   startsOpen(node: T): boolean;
   label(node: T): Label;
 }
@@ -123,15 +150,23 @@ interface Table {
   sort: string;
   headings: (Heading & { sortable: boolean })[];
   count: number;
+  /** The deepest level, and the most letters in a short name. */
+  levels: number;
+  longest: number;
+  /** The view's folds that have an effect, and those that would bring the selected row into the table. */
+  folds: string[];
+  closedAbove: string[];
+  /** Which of them is selected, or -1, and the keys of its neighbours. */
+  matches?: { count: number; at: number; next: string; previous: string };
   /** Those in and near the viewport. */
   rows: Row[];
   selected?: Place;
 }
 
-interface Link {
-  name: string;
-  colour?: Colour;
+interface Link extends Named {
   text: string;
+  title?: string;
+  tone?: string;
   share: number;
   select?: string;
 }
@@ -144,26 +179,24 @@ interface Section {
   ends?: [string, string];
   plot?: Plot;
   table?: { headings: Heading[]; rows: (Label & { level: number; cells: Cell[] })[] };
+  footnote?: string;
   /** Shown when the section has nothing else. */
   empty?: string;
 }
 
-interface Details {
-  title: string;
+interface Details extends Named {
   subtitle: string;
-  colour?: Colour;
+  crumbs?: Crumb[];
   notes: string[];
   sections: Section[];
-  action?: { label: string; change: Partial<View> };
+  action?: Action;
   /** A selected phase's keys in the top-down tree, and in the trees by name. */
   keys?: { path: string; name: string };
 }
 
-interface Block {
-  key: string;
+interface Block extends Named {
+  focus: string;
   select: string;
-  name: string;
-  colour: Colour;
   depth: number;
   left: number;
   width: number;
@@ -180,11 +213,13 @@ interface Empty {
 }
 
 /** One tab's content. */
-interface Content<T extends Keyed> {
+interface Content<T extends Keyed> extends Pick<Frame, 'icicle' | 'crumbs' | 'changes' | 'hot'> {
   outline: Outline<T>;
   empty: Empty;
-  details?: Details;
-  icicle?: Block[];
+  /** Of the selection, whose row is given if the table has it. */
+  details(row?: T): Details | undefined;
+  /** Asks the scene for the samples of every row's charts. */
+  chartAll?(): void;
 }
 
 interface Chart {
@@ -196,7 +231,7 @@ interface Chart {
   skew: number;
   top: number;
   /** Busy threads in each step. The last band, without a colour, is the rest. */
-  bands: { name: string; colour?: Colour; values: number[] }[];
+  bands: (Named & { values: number[] })[];
   window?: [number, number];
   /** Goes before each figure: marks estimates. */
   mark: string;
@@ -207,20 +242,25 @@ interface Notice {
   tone: string;
   title: string;
   text: string;
+  action?: Action;
 }
 
 interface Frame {
-  status: 'connecting' | 'live' | 'disconnected' | 'file';
+  status: 'connecting' | 'live' | 'pausing' | 'paused' | 'disconnected' | 'file';
+  receivedUnixMs?: number;
   /** A refresh would bring what this view lacks. */
   stale?: boolean;
   notices: Notice[];
-  file?: string;
-  baseline?: string;
-  process?: { name: string; pid: number };
+  holds?: string;
+  process?: { name: string; pid: number; startedUnixMs: number };
   problems: Problem[];
   threads: { id: number; name: string }[];
   stalled?: number;
-  summary: string[];
+  summary?: { caption: string; load?: string; hottest?: Named & { share: string } };
+  crumbs?: Crumb[];
+  changes?: Link[];
+  /** What View.hot should be. */
+  hot?: string;
   footnotes: { text: string; title: string }[];
   chart?: Chart;
   table?: Table;
@@ -229,15 +269,22 @@ interface Frame {
   icicle?: Block[];
 }
 
+/** A scene with its dumps as JSON. `dump` is empty if it is `later`. */
+interface SavedScene extends Pick<Scene, 'caption' | 'holds' | 'thread' | 'past'> {
+  dump: string;
+  later: string;
+  earlier?: string;
+}
+
 /** What "Save as HTML" puts in the file. */
 interface Saved {
   name: string;
-  caption: string;
-  dump: string;
-  later: string;
-  earlier: string;
-  baseline?: { name: string; later: string; earlier: string };
-  past?: Past;
+  scene: SavedScene;
+  baseline?: { name: string; scene: SavedScene };
+  /** By trendId(). */
+  trends: Record<string, Sample[]>;
+  /** What each of the other tabs had. */
+  tabs: Record<string, Partial<View>>;
   hash?: string;
 }
 

@@ -1,65 +1,61 @@
 // Holds the data and turns a view into a frame. It runs in a worker, so the page only ever sees what it draws.
 import { reserveColours } from '../model/colours.js';
-import { difference } from '../model/difference.js';
 import { readDumpFile } from '../model/dump_file.js';
-import { DumpError, readDump } from '../model/dump.js';
-import { clock, span } from '../model/format.js';
+import { writeDump } from '../model/dump_writer.js';
+import { DumpError } from '../model/dump.js';
+import { clock, date, span } from '../model/format.js';
 import { Layout } from '../model/layout.js';
 import { metricsTab } from '../model/metrics_tab.js';
+import { learnNames } from '../model/names.js';
 import { phasesTab } from '../model/phases_tab.js';
 import { slowestTab } from '../model/slowest_tab.js';
 import { footnotes, isFolding, summary } from '../model/summary.js';
 import { isStalled, threadsTab } from '../model/threads_tab.js';
 import { timeline } from '../model/timeline.js';
+import { trendId } from '../model/trend_id.js';
 import { Live } from './live.js';
+import { fileName, fileScene, restoreScene, saveScene } from './saved.js';
 import { Refusal, Server } from './server.js';
-import { wholeOf } from './windows.js';
 
-/** @param {Dump} dump @param {import('./windows.js').Ends} ends @param {Past} [past] @returns {Scene} */
-function stillScene(dump, ends, past) {
-  return { ...ends, dump, past, shown: difference(ends.later, ends.earlier), live: false, samples: () => [] };
-}
-
-/** @param {{later: string, earlier: string}} texts */
-function readEnds({ later, earlier }) {
-  return { later: readDump(later), earlier: earlier ? readDump(earlier) : undefined, caption: '' };
-}
+/** Files and baselines that are kept for the Back button. */
+const maxKept = 4;
 
 export class Engine {
   /** @type {Live | undefined} */
   #live;
-  /** @type {{name: string, scene: Scene} | undefined} */
-  #file;
-  /** @type {{name: string, scene: Scene} | undefined} */
-  #baseline;
+  /** @type {Map<number, Kept>} By View.file and View.baseline. A saved page's own data is at zero. */
+  #kept = new Map();
+  #lastId = Date.now();
   #failure = '';
   #layout = new Layout();
-  /** @type {Map<string, Set<string>>} */
-  #hottest = new Map();
   #keptRun = {};
+  /** @type {(Dump | undefined)[]} Those whose names are learnt. */
+  #learnt = [];
 
   /** @param {string} base */
   connect(base) {
     this.#live = new Live(new Server(base));
   }
 
-  get #scene() {
-    return this.#file?.scene ?? this.#live?.scene;
+  /** @param {View} view */
+  #sources(view) {
+    const file = this.#kept.get(view.file) ?? this.#kept.get(0);
+    const baseline = view.baseline ? this.#kept.get(view.baseline) : undefined;
+    const live = file ? undefined : this.#live;
+    const scene = file?.scene ?? live?.scene;
+    return { file, baseline, live, scene: scene && { ...scene, baseline: baseline?.scene.shown } };
   }
 
   /** @param {View} view @param {boolean} advance */
   async refresh(view, advance) {
-    if (this.#file || !this.#live) return;
-    const restarted = this.#live.restartedUnixMs;
     try {
-      await this.#live.refresh(view, advance);
+      await this.#sources(view).live?.refresh(view, advance);
       this.#failure = '';
     } catch (error) {
       this.#failure = error instanceof Refusal ? error.message
         : error instanceof DumpError || error instanceof SyntaxError ? 'The reply was not a dump that this page reads.'
           : 'The program does not answer: it may have exited.';
     }
-    if (restarted !== this.#live.restartedUnixMs) this.#hottest.clear();
   }
 
   /** Sets the mark and gives its time. @param {View} view */
@@ -67,48 +63,59 @@ export class Engine {
     return (await this.#live?.mark(view)) ?? 0;
   }
 
-  /** @param {File} file @param {boolean} asBaseline */
-  async open(file, asBaseline) {
-    const dump = await readDumpFile(file);
-    const opened = { name: file.name, scene: stillScene(dump, wholeOf(dump)) };
-    if (asBaseline) this.#baseline = opened;
-    else [this.#file, this.#hottest] = [opened, new Map()];
+  /** @param {View} view @param {Kept} kept */
+  #keep(view, kept) {
+    const unused = [...this.#kept.keys()].filter((id) => ![0, view.file, view.baseline].includes(id));
+    if (unused.length >= maxKept) this.#kept.delete(unused[0]);
+    this.#kept.set(++this.#lastId, kept);
+    return this.#lastId;
   }
 
-  close() {
-    [this.#file, this.#hottest] = [undefined, new Map()];
+  /** Gives an id for View.file or View.baseline. @param {View} view @param {File} file */
+  async open(view, file) {
+    return this.#keep(view, { name: file.name, scene: fileScene(await readDumpFile(file)) });
   }
 
-  /** Makes what is on show the baseline, or drops the baseline. @param {boolean} on */
-  compare(on) {
-    const scene = on ? this.#scene : undefined;
-    this.#baseline = scene && { scene, name: this.#file?.name ?? `the view at ${clock(scene.dump.takenUnixMs)}` };
+  /** Keeps what is on show, and gives an id for View.baseline. @param {View} view */
+  keep(view) {
+    const { file, scene } = this.#sources(view);
+    return scene ? this.#keep(view, { scene, name: file?.name ?? 'this program' }) : 0;
   }
 
-  /** @returns {Saved | undefined} */
-  save() {
-    const scene = this.#scene;
+  /** What is on show, as a dump. @param {View} view */
+  dump(view) {
+    const { scene } = this.#sources(view);
+    return scene && { name: fileName(scene), text: writeDump(scene) };
+  }
+
+  /**
+   * What is on show, for a saved page.
+   * @param {View} view
+   * @param {Saved['tabs']} tabs
+   * @returns {Promise<Saved | undefined>}
+   */
+  async save(view, tabs) {
+    const { scene, baseline, live } = this.#sources(view);
     if (!scene) return undefined;
-    const { dump, past, caption } = scene;
-    /** @param {Scene} of */
-    const texts = (of) => ({ later: of.later.text, earlier: of.earlier?.text ?? '' });
-    const taken = new Date(dump.takenUnixMs).toISOString().replace(/[-:]|\.\d+/g, '');
+    const ids = new Set();
+    const noting = { ...scene, samples: (/** @type {Tracked} */ tracked) => (ids.add(trendId(tracked)), []) };
+    for (const tab of ['phases', 'metrics']) {
+      const content = this.#content(noting, { ...view, ...(tab !== view.tab && tabs[tab]), search: '', tab });
+      content.details();
+      content.chartAll?.();
+    }
     return {
-      ...texts(scene), past, caption,
-      name: `${dump.name.replace(/[^\w.-]+/g, '_') || 'observatory'}-${taken}`,
-      dump: dump === scene.later ? '' : dump.text,
-      baseline: this.#baseline && { name: this.#baseline.name, ...texts(this.#baseline.scene) },
+      name: fileName(scene), tabs, scene: saveScene(scene),
+      trends: (await live?.courses(this.#failure ? [] : [...ids])) ?? {},
+      baseline: baseline && { name: baseline.name, scene: saveScene({ ...baseline.scene, past: undefined }) },
     };
   }
 
-  /** @param {Saved} saved */
-  restore(saved) {
-    const { name, caption, past, baseline } = saved;
-    const ends = { ...readEnds(saved), caption };
-    this.#file = { name, scene: stillScene(saved.dump ? readDump(saved.dump) : ends.later, ends, past) };
-    if (!baseline) return;
-    const before = readEnds(baseline);
-    this.#baseline = { name: baseline.name, scene: stillScene(before.later, before) };
+  /** Gives the id for View.baseline. @param {Saved} saved */
+  restore({ name, scene, trends, baseline }) {
+    this.#kept.set(0, { name, scene: restoreScene(scene, trends) });
+    if (baseline) this.#kept.set(1, { name: baseline.name, scene: restoreScene(baseline.scene) });
+    return baseline ? 1 : 0;
   }
 
   /** The key of a row of the last frame, or of the nearest one. @param {number} index */
@@ -119,8 +126,9 @@ export class Engine {
 
   /** @param {View} view @returns {Notice[]} */
   #notices(view) {
-    const live = this.#file ? undefined : this.#live;
-    const dump = this.#scene?.dump;
+    const { file, baseline, live, scene } = this.#sources(view);
+    const dump = scene?.dump;
+    const saved = file === this.#kept.get(0);
     return [
       live && this.#failure && {
         id: '', tone: 'danger', title: 'Disconnected.',
@@ -134,9 +142,21 @@ export class Engine {
       live?.exited && live.exited === view.thread && {
         id: '', tone: 'info', title: `Thread ${live.exited} has exited.`, text: 'All threads are shown.',
       },
+      scene?.notice && { id: '', tone: 'warning', title: scene.notice[0], text: scene.notice[1] },
       dump?.clock === 'sampled' && {
         id: 'sampled', tone: 'info', title: 'Times are estimates.',
         text: 'The sampled clock counts calls exactly, but looks at each thread about 1,000 times a second.',
+      },
+      file && {
+        id: '', tone: 'info', title: saved ? 'A saved page,' : 'A saved dump:',
+        text: `${saved ? '' : `${file.name}, `}taken on ${date(file.scene.later.takenUnixMs)}. ${file.scene.holds}.`,
+        action: saved ? undefined : { label: this.#live ? 'Back to live' : 'Close', change: { file: 0, hot: '' } },
+      },
+      baseline && {
+        id: '', tone: 'info', title: 'Compared with',
+        text: `${baseline.name} of ${date(baseline.scene.later.takenUnixMs)}, which covers `
+          + `${span(baseline.scene.shown.elapsed)}. One run against one cannot tell a change from noise.`,
+        action: { label: 'Stop comparing', change: { baseline: 0 } },
       },
     ].flatMap((notice) => notice || []);
   }
@@ -145,35 +165,40 @@ export class Engine {
   #content(scene, view) {
     if (view.tab === 'metrics') return metricsTab(scene, view);
     if (view.tab === 'threads') return threadsTab(scene, view);
-    return view.tab === 'slowest' ? slowestTab(scene, view, this.#keptRun) : phasesTab(scene, view, this.#hottest);
+    return view.tab === 'slowest' ? slowestTab(scene, view, this.#keptRun) : phasesTab(scene, view);
   }
 
   /** @param {View} view @param {Viewport} viewport @returns {Frame} */
   frame(view, viewport) {
-    const live = this.#file ? undefined : this.#live;
-    const baseline = this.#baseline?.scene.shown;
-    const scene = this.#scene && { ...this.#scene, baseline };
+    const { live, scene } = this.#sources(view);
     const threads = live?.threads ?? scene?.dump.threads ?? [];
     /** @type {Frame} */
     const frame = {
-      status: !live ? 'file' : this.#failure ? 'disconnected' : scene ? 'live' : 'connecting',
-      notices: this.#notices(view), file: this.#file?.name, summary: [], footnotes: [],
-      baseline: baseline && `${this.#baseline?.name}, which covers ${span(baseline.elapsed)}`,
+      status: !live ? 'file' : this.#failure ? 'disconnected' : !scene ? 'connecting'
+        : !view.paused ? 'live' : live.pause ? 'paused' : 'pausing',
+      receivedUnixMs: live?.receivedUnixMs, notices: this.#notices(view), footnotes: [],
       problems: scene?.dump.problems.filter((problem) => !isFolding(problem)) ?? [],
       threads: threads.map(({ id, name }) => ({ id, name })),
-      stalled: (scene?.dump.threads ?? []).filter(isStalled).length,
+      stalled: threads.filter(isStalled).length,
     };
     if (!scene) return frame;
+    const { dump, baseline, holds } = scene;
     live?.begin();
-    reserveColours(scene.dump.root);
-    const { outline, empty, details, icicle } = this.#content(scene, view);
+    if (dump !== this.#learnt[0] || baseline !== this.#learnt[1]) {
+      this.#learnt = [dump, baseline];
+      reserveColours(dump.root);
+      learnNames(this.#learnt.flatMap((one) => one?.root ?? []));
+    }
+    const { outline, empty, details, hot, icicle, crumbs, changes } = this.#content(scene, view);
     this.#layout.update(outline, view, viewport.hold);
     const table = this.#layout.table(viewport, view.select);
     return {
-      ...frame, table, details, icicle,
+      ...frame, table, icicle, crumbs, changes, holds,
+      details: details(this.#layout.placeOf(view.select)?.node),
+      hot: !live || live.isFor(view) ? hot : undefined,
       empty: table ? undefined : empty,
-      stale: !this.#failure && !!live?.isStale(view),
-      process: { name: scene.dump.name, pid: scene.dump.pid },
+      stale: live?.isStale(view, !!this.#failure),
+      process: { name: dump.name, pid: dump.pid, startedUnixMs: dump.startedUnixMs },
       summary: summary(scene, view),
       footnotes: footnotes(scene, view),
       chart: view.tab === 'phases' ? timeline(scene, view) : undefined,

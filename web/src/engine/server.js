@@ -37,6 +37,22 @@ export class Server {
     return readDump(await this.#get('stats.json', { thread, since_start: sinceStart ? 1 : '' }));
   }
 
+  /** @param {string} thread @param {boolean} sinceStart */
+  async dumpUnlessExited(thread, sinceStart) {
+    try {
+      const dump = await this.dump(thread, sinceStart);
+      return !thread || dump.threads.length ? dump : undefined;
+    } catch (error) {
+      if (thread && error instanceof Refusal && [400, 404].includes(error.status)) return undefined;
+      throw error;
+    }
+  }
+
+  /** A dump for its process and threads alone. */
+  async outline() {
+    return readDump(await this.#get('stats.json', { filter: '(no name has this)' }));
+  }
+
   /** The steps after `since`. Nothing if history is off. @param {number} since @returns {Promise<Past | undefined>} */
   async timeline(since) {
     try {

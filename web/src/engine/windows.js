@@ -1,7 +1,12 @@
 // Finds the two dumps that a window lies between. All of it is this viewer's own: the server keeps no window.
 import { clock, span } from '../model/format.js';
+import { isSameProcess } from './moment.js';
 
-/** @typedef {{later: Dump, earlier?: Dump, caption: string}} Ends */
+/** @typedef {Pick<Scene, 'later' | 'earlier' | 'caption' | 'notice'>} Ends */
+/** @typedef {import('./moment.js').Moment} Moment */
+
+/** A thread's dump is taken just after the mark. Within this, that is not worth a word. */
+const markSlackMs = 100;
 
 /** @param {Dump} dump */
 export const msOf = (dump) => Math.floor(dump.elapsed / 1e6);
@@ -11,13 +16,15 @@ export function wholeOf(dump) {
   return { later: dump, caption: `${span(dump.elapsed)} since ${dump.resets ? 'the last reset' : 'the start'}` };
 }
 
+/** A window that cannot be had gives way to all since the start. @param {Dump} later @param {string} why */
+const instead = (later, why) => ({ later, caption: `${span(later.elapsed)} since the start: ${why}` });
+
 export class Windows {
   #server;
-  /** @type {Dump[]} Earlier dumps of one thread or of all, for a window that history cannot give. */
-  #recent = [];
-  #recentOf = '';
-  /** @type {{time: number, byThread: Map<string, Dump>}} */
-  #mark = { time: 0, byThread: new Map() };
+  /** @type {Map<string, Dump[]>} By window and thread, earlier dumps for a window that history cannot give. */
+  #recent = new Map();
+  /** @type {{mark: number, dump?: Dump} | undefined} The step of history at a mark that this page did not set. */
+  #nearMark;
   /** @type {{key: string, ends: Ends} | undefined} */
   #range;
 
@@ -26,60 +33,75 @@ export class Windows {
     this.#server = server;
   }
 
-  /** @param {Dump} dump Counted from the start. @param {string} thread */
-  mark(dump, thread) {
-    this.#mark = { time: dump.startedUnixMs + msOf(dump), byThread: new Map([[thread, dump]]) };
-    return this.#mark.time;
+  /**
+   * A step of history, unless that is another process's by now, or has moved on past `latest`.
+   * @param {'before' | 'after'} side
+   * @param {number} ms
+   * @param {Dump} latest
+   */
+  async #at(side, ms, latest) {
+    const dump = await this.#server.at(side, ms);
+    return isSameProcess(dump, latest) && (side === 'after' || dump.elapsed <= latest.elapsed) ? dump : undefined;
   }
 
   /**
    * @param {View} view
    * @param {Dump} dump The latest, counted from the start unless the window is "start".
    * @param {Past | undefined} past Absent if history does not have what the view shows.
+   * @param {Moment | undefined} marked
    * @returns {Promise<Ends>}
    */
-  async ends(view, dump, past) {
+  async ends(view, dump, past, marked) {
     const key = `${view.window} ${view.thread}`;
-    if (key !== this.#recentOf) [this.#recent, this.#recentOf] = [[], key];
+    const recent = this.#recent.get(key) ?? [];
+    if (!view.paused) this.#recent.clear();
+    this.#recent.set(key, recent);
     if (view.window === 'start') return wholeOf(dump);
     if (view.window === 'range') return this.#between(view, dump, past);
-    if (view.window === 'mark') return this.#sinceMark(view, dump, past);
-    return this.#last(Number(view.window) * 1000, dump, past);
+    if (view.window === 'mark') return this.#sinceMark(view, dump, past, marked);
+    return this.#last(Number(view.window) * 1000, dump, recent, past);
   }
 
-  /** @param {number} ms @param {Dump} later @param {Past} [past] @returns {Promise<Ends>} */
-  async #last(ms, later, past) {
+  /** @param {number} ms @param {Dump} later @param {Dump[]} recent @param {Past} [past] @returns {Promise<Ends>} */
+  async #last(ms, later, recent, past) {
     // Half a step's slack picks the nearest one.
     const start = msOf(later) - ms + 500;
     if (start <= 500) return { later, caption: `${span(later.elapsed)} since the start` };
     let earlier;
     if (past) {
-      earlier = await this.#server.at('before', start);
+      earlier = await this.#at('before', start, later);
+      if (!earlier) return instead(later, 'history no longer has that window');
     } else {
       // About ten dumps are kept, however long the window.
-      const newest = this.#recent.at(-1);
-      if (!newest || msOf(later) - msOf(newest) >= ms * 0.09) this.#recent.push(later);
-      this.#recent = this.#recent.slice(Math.max(0, this.#recent.findLastIndex((dump) => msOf(dump) <= start)));
-      earlier = this.#recent[0];
+      const newest = recent.at(-1);
+      if (!newest || msOf(later) - msOf(newest) >= ms * 0.09) recent.push(later);
+      recent.splice(0, recent.findLastIndex((dump) => msOf(dump) <= start));
+      [earlier] = recent;
     }
     const covered = span(Math.max(0, later.elapsed - earlier.elapsed));
     return { later, earlier, caption: `The last ${covered}${msOf(earlier) > start ? ', all there is so far' : ''}` };
   }
 
-  /** @param {View} view @param {Dump} later @param {Past} [past] @returns {Promise<Ends>} */
-  async #sinceMark({ mark, thread }, later, past) {
-    if (mark !== this.#mark.time) this.#mark = { time: mark, byThread: new Map() };
+  /** @param {View} view @param {Dump} later @param {Past} [past] @param {Moment} [marked] @returns {Promise<Ends>} */
+  async #sinceMark({ mark, thread }, later, past, marked) {
     const ms = mark - later.startedUnixMs;
     if (ms < 0) return { later, caption: `${span(later.elapsed)} since the start, which came after the mark` };
-    const { byThread } = this.#mark;
-    const earlier = byThread.get(thread) ?? (past ? await this.#server.at('before', ms + 500) : later);
-    // The mark of all threads is kept, and that of the one on show.
-    for (const other of byThread.keys()) if (other) byThread.delete(other);
-    byThread.set(thread, earlier);
+    const own = marked && isSameProcess(marked.first, later) && msOf(marked.first) === ms && marked.dumpOrEmpty(thread);
+    if (!own && past && this.#nearMark?.mark !== mark) {
+      this.#nearMark = { mark, dump: await this.#at('before', ms, later) };
+    }
+    const earlier = own || (past && this.#nearMark?.dump);
+    const title = 'The mark moved.';
+    if (!earlier) {
+      const text = `Nothing was kept${thread && ' of this thread'} at the mark, so this counts from the start.`;
+      return { ...instead(later, 'the mark moved'), notice: [title, `${text} Press Mark to set it again.`] };
+    }
     const covered = span(Math.max(0, later.elapsed - earlier.elapsed));
-    const caption = Math.abs(msOf(earlier) - ms) <= 1000 ? `${covered} since the mark`
-      : `The last ${covered}: nothing was kept at the mark`;
-    return { later, earlier, caption };
+    const offMs = msOf(earlier) - ms;
+    if (Math.abs(offMs) <= (own ? markSlackMs : 0)) return { later, earlier, caption: `${covered} since the mark` };
+    const where = `${span(Math.abs(offMs) * 1e6)} ${offMs < 0 ? 'before' : 'after'} the mark`;
+    const why = own ? 'This thread was read' : 'The nearest step of history is';
+    return { later, earlier, caption: `${covered} since ${where}`, notice: [title, `${why} ${where}.`] };
   }
 
   /** @param {View} view @param {Dump} dump @param {Past} [past] @returns {Promise<Ends>} */
@@ -87,11 +109,10 @@ export class Windows {
     const key = `${from} ${to} ${tab === 'metrics' && !past}`;
     if (this.#range?.key === key) return this.#range.ends;
     const [start, end] = [from - dump.startedUnixMs, to - dump.startedUnixMs];
-    if (!past || end <= past.first_ms || start >= past.last_ms) {
-      return { later: dump, caption: `${span(dump.elapsed)} since the start: history does not have that interval` };
-    }
-    const earlier = await this.#server.at('before', start);
-    const later = await this.#server.at('after', end);
+    const kept = past && end > past.first_ms && start < past.last_ms;
+    const earlier = kept && await this.#at('before', start, dump);
+    const later = earlier && await this.#at('after', end, dump);
+    if (!later) return instead(dump, 'history does not have that interval');
     const [first, last] = [earlier, later].map((side) => clock(past.origin_unix_ms + msOf(side)));
     const caption = `${span(later.elapsed - earlier.elapsed)} from ${first} to ${last}`;
     this.#range = { key, ends: { later, earlier, caption } };

@@ -1,4 +1,5 @@
 // A name's colour comes from its hash, so it does not change with its rank, the view or the window.
+import { shortName } from './names.js';
 
 const hues = 12;
 const rounds = 3;
@@ -32,6 +33,9 @@ export function reserveColours(root) {
     }
   }
 }
+
+/** A phase's name, as it is shown anywhere. @param {string} name @returns {Named} */
+export const phaseName = (name) => ({ name, short: shortName(name), colour: colourOf(name) });
 
 /** @param {string} name @returns {Colour} */
 export function colourOf(name) {

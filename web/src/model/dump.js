@@ -76,8 +76,8 @@ function readDuration(phase, where) {
 
 /** @param {any} json @param {Phase} parent @param {number} depth */
 function readPhase(json, parent, depth) {
-  const phase = newPhase(text(json, 'name', `a phase under "${parent.key}"`), parent);
-  const where = `phase "${phase.key}"`;
+  const phase = newPhase(text(json, 'name', `a phase under "${parent.name}"`), parent);
+  const where = `phase "${phase.key.startsWith('@') ? phase.name : phase.key}"`;
   if (depth > 200) throw new DumpError('It is damaged: its phases nest more than 200 deep.');
   for (const { field, key, required } of measures) {
     phase[field] = summed(json, key, where) ?? (required ? damaged(key, where, 'present') : 0);
@@ -193,6 +193,7 @@ export function readDump(source) {
       count: required(problem, 'count', 'a problem'),
       message: text(problem, 'message', 'a problem'),
     })),
+    holds: text(json, 'holds', where, ''),
     text: source,
   };
 }

@@ -116,6 +116,20 @@ export function clock(unixMs) {
   return [date.getHours(), date.getMinutes(), date.getSeconds()].map((n) => String(n).padStart(2, '0')).join(':');
 }
 
+/** The date and the time, where the viewer is. @param {number} unixMs */
+export function date(unixMs) {
+  const day = new Date(unixMs).toLocaleDateString('en-GB', { day: 'numeric', month: 'short', year: 'numeric' });
+  return unixMs ? `${day}, ${clock(unixMs)}` : 'an unknown date';
+}
+
+/** Every digit that a double has. @param {number} value @param {string} [unit] A metric's. */
+export function exactly(value, unit = '') {
+  const digits = signed(value, (n) => (n && (n < 1e-9 || n >= 1e21) ? String(n)
+    : n.toLocaleString('en-US', { maximumFractionDigits: 20 })));
+  const rounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+  return `${rounded ? '≈' : ''}${digits}${unit === 'seconds' ? ' s' : unit === 'bytes' ? ' B' : ''}`;
+}
+
 /**
  * @param {number} count
  * @param {string} noun

@@ -1,8 +1,8 @@
 // The icicle graph: each phase as wide as its total, under its caller.
-import { colourOf } from './colours.js';
+import { phaseName } from './colours.js';
 import { percent } from './format.js';
 import { timesOf } from './phase_columns.js';
-import { isHidden, keyPart, namesOf } from './phase.js';
+import { childKey } from './phase.js';
 import { matcher } from './view.js';
 
 const minWidth = 0.002;
@@ -10,16 +10,14 @@ const maxBlocks = 400;
 
 /**
  * Siblings stay in first-recorded order, so that blocks do not trade places as times change.
- * @param {Phase[]} roots
- * @param {number} whole
+ * @param {Tree} tree
  * @param {Dump} dump
  * @param {View} view
  */
-export function icicle(roots, whole, dump, view) {
+export function icicle({ roots, top, focusOnPath }, dump, view) {
   const time = timesOf(dump);
   const matches = matcher(view);
   const byPath = view.mode === 'top-down';
-  const selectedName = namesOf(view.select)[0];
   /** @type {Block[]} */
   const blocks = [];
   // Level by level, so that the limit on blocks cuts the deepest.
@@ -28,13 +26,13 @@ export function icicle(roots, whole, dump, view) {
     let left = start;
     for (const phase of phases) {
       const { key, name } = phase;
-      const width = phase.total / whole;
-      if (width >= minWidth && blocks.length < maxBlocks && (view.hidden || !isHidden(phase))) {
+      const width = phase.total / top.total;
+      if (width >= minWidth && blocks.length < maxBlocks) {
+        const select = byPath ? key : childKey('', name);
         blocks.push({
-          key, name, depth, left, width, colour: colourOf(name), text: time(phase.total),
+          ...phaseName(name), depth, left, width, select, focus: focusOnPath(phase), text: time(phase.total),
           tip: `${time(phase.total)} total (${percent(width)}), ${time(phase.self)} self`,
-          select: byPath ? key : keyPart(name),
-          selected: byPath ? key === view.select : name === selectedName,
+          selected: select === view.select,
           dim: !!matches && !matches(name),
         });
         queue.push({ phases: phase.children, left, depth: depth + 1 });

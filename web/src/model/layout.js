@@ -1,4 +1,6 @@
 // Lays an outline out as sorted rows, and keeps their order while the pointer is on them.
+import { shortName } from './names.js';
+import { foldId } from './view.js';
 
 const collator = new Intl.Collator('en', { numeric: true });
 
@@ -22,6 +24,27 @@ function comparison(outline, sort) {
   return (a, b) => rank(a) - rank(b) || 0;
 }
 
+/**
+ * The rows that are or could be opened, each before its children, with the row above it.
+ * @template {Keyed} T
+ * @param {Outline<T>} outline
+ * @param {(a: T, b: T) => number} compare
+ */
+function allRows(outline, compare) {
+  /** @typedef {{node: T, above?: Found}} Found */
+  /** @type {Found[]} */
+  const rows = [];
+  /** @param {T[]} nodes @param {Found} [above] */
+  const add = (nodes, above) => {
+    for (const node of nodes.filter(({ idle }) => !idle).sort(compare)) {
+      rows.push({ node, above });
+      if (!outline.expandable) add(outline.children(node), rows.at(-1));
+    }
+  };
+  add(outline.roots);
+  return rows;
+}
+
 export class Layout {
   /** @type {(Place & {node: Keyed})[]} */
   places = [];
@@ -29,45 +52,66 @@ export class Layout {
   #outline;
   #sort = '';
   #order = '';
-  #folds = '';
+  /** @type {Pick<Table, 'folds' | 'closedAbove' | 'matches'>} */
+  #found = { folds: [], closedAbove: [] };
 
   /**
-   * With the pointer on row `hold`, rows keep their order and none above it comes or goes but by the user's doing.
    * @template {Keyed} T
    * @param {Outline<T>} outline
    * @param {View} view
-   * @param {number} hold
+   * @param {boolean} hold Whether rows keep their order. New ones then come after their siblings.
    */
   update(outline, view, hold) {
     const sort = comparison(outline, view.sort) ? view.sort : outline.sort;
-    const compare = comparison(outline, sort) ?? (() => 0);
-    const { search, focus, thread, hidden, recent, from, to, mark } = view;
-    const order = JSON.stringify([outline.scope, sort, search, focus, thread, hidden, recent, from, to, mark]);
-    const folds = JSON.stringify([view.all, ...view.folds]);
-    const held = new Map(hold >= 0 && order === this.#order ? this.places.map(({ key }, i) => [key, i]) : []);
-    const frozenRows = held.size && folds === this.#folds ? hold : -1;
+    const byColumn = comparison(outline, sort);
+    /** @param {T} a @param {T} b */
+    const compare = (a, b) => Number(!!b.urgent) - Number(!!a.urgent) || (byColumn?.(a, b) ?? 0);
+    const { search, focus, thread, hidden, recent, window, from, to, mark } = view;
+    const order = JSON.stringify([outline.scope, sort, search, focus, thread, hidden, recent, window, from, to, mark]);
+    const held = new Map(hold && order === this.#order ? this.places.map(({ key }, i) => [key, i]) : []);
     // Every path has a row for each of its callers: too many to open at once.
     const all = outline.expandable && view.all === 'open' ? '' : view.all;
     /** @type {typeof this.places} */
     const places = [];
+    /** @type {string[]} */
+    const folds = [];
     /** @param {T} node */
-    const present = (node) => !node.idle || held.has(node.key);
+    const isOpen = (node) => {
+      const usual = all ? all === 'open' : outline.startsOpen(node);
+      const id = view.folds.size ? foldId(outline.scope, node.key) : '';
+      if (view.folds.get(id) === !usual) folds.push(id);
+      return view.folds.get(id) ?? usual;
+    };
     /** @param {T[]} nodes @param {number} level @param {number} parent */
     const add = (nodes, level, parent) => {
-      const siblings = nodes.filter(present)
+      const siblings = nodes.filter(({ idle }) => !idle)
         .sort((a, b) => (held.get(a.key) ?? held.size) - (held.get(b.key) ?? held.size) || compare(a, b));
       siblings.forEach((node, i) => {
-        const { key } = node;
-        const index = places.length;
-        if (index <= frozenRows && !held.has(key)) return;
-        const expanded = !(outline.expandable?.(node) ?? outline.children(node).some(present)) ? undefined
-          : view.folds.get(`${outline.scope}:${key}`) ?? (all ? all === 'open' : outline.startsOpen(node));
+        const [{ key }, index] = [node, places.length];
+        const expandable = outline.expandable?.(node) ?? outline.children(node).some(({ idle }) => !idle);
+        const expanded = expandable ? isOpen(node) : undefined;
         places.push({ node, key, index, parent, level, position: i + 1, siblings: siblings.length, expanded });
         if (expanded) add(outline.children(node), level + 1, index);
       });
     };
     add(outline.roots, 1, -1);
-    [this.places, this.#outline, this.#sort, this.#order, this.#folds] = [places, outline, sort, order, folds];
+    [this.places, this.#outline, this.#sort, this.#order] = [places, outline, sort, order];
+
+    const unseen = view.select && !this.placeOf(view.select);
+    const rows = unseen || outline.matches ? allRows(outline, compare) : [];
+    const closedAbove = [];
+    for (let row = rows.find(({ node }) => node.key === view.select)?.above; row; row = row.above) {
+      if (!isOpen(row.node)) closedAbove.push(foldId(outline.scope, row.node.key));
+    }
+    const keys = rows.filter(({ node }) => outline.matches?.(node)).map(({ node }) => node.key);
+    const at = keys.indexOf(view.select);
+    const [next = '', previous = ''] = [keys[at + 1] ?? keys[0], keys.at(Math.max(0, at) - 1)];
+    this.#found = { folds, closedAbove, matches: outline.matches && { count: keys.length, at, next, previous } };
+  }
+
+  /** @param {string} key */
+  placeOf(key) {
+    return this.places.find((place) => place.key === key);
   }
 
   /**
@@ -80,17 +124,22 @@ export class Layout {
     const outline = this.#outline;
     if (!outline || !this.places.length) return undefined;
     const start = Math.max(0, Math.min(first, this.places.length - (last - first)));
-    const rows = this.places.slice(start, start + last - first + 1).map(({ node, ...place }) => (
-      { ...place, ...outline.label(node), cells: outline.columns.map((column) => column.cell(node)) }));
+    const rows = this.places.slice(start, start + last - first + 1).map(({ node, ...place }) => ({
+      ...place, ...outline.label(node), match: outline.matches?.(node),
+      cells: outline.columns.map((column) => column.cell(node)),
+    }));
     const headings = [
       { id: 'name', label: outline.noun, width: 0, kind: 'name', sortable: true },
       ...outline.columns.map(({ id, label, hint, width, kind, value }) => (
         { id, label, hint, width, kind, sortable: !!value })),
     ];
-    const place = this.places.find(({ key }) => key === select);
+    const place = this.placeOf(select);
     const selected = place && { ...place, node: undefined };
     const { title, scope } = outline;
-    return { title, scope, sort: this.#sort, headings, count: this.places.length, rows, selected };
+    const levels = this.places.reduce((most, { level }) => Math.max(most, level), 1);
+    const longest = this.places.reduce((most, { node }) => Math.max(most, shortName(node.name).length), 0);
+    const count = this.places.length;
+    return { ...this.#found, title, scope, sort: this.#sort, headings, count, levels, longest, rows, selected };
   }
 }
 

@@ -3,17 +3,26 @@ import { mergeDurations } from './durations.js';
 import { measures } from './measures.js';
 import { groupBy, newPhase } from './phase.js';
 
+/** Finds the outermost of these phases that one of them is in, or is. @param {Phase[]} phases */
+export function outermostAmong(phases) {
+  const members = new Set(phases);
+  return (/** @type {Phase} */ phase) => {
+    for (let above = members.size > 1 && phase.parent; above; above = above.parent) {
+      if (members.has(above)) phase = above;
+    }
+    return phase;
+  };
+}
+
 /**
  * A path below another of the set adds nothing to the inclusive figures, which have it already.
  * @param {Phase} row
  * @param {Phase[]} phases
  */
 function addUp(row, phases) {
-  const members = new Set(phases);
-  /** @param {Phase} [phase] @returns {boolean} */
-  const within = (phase) => !!phase && (members.has(phase) || within(phase.parent));
+  const outermost = outermostAmong(phases);
   for (const phase of phases) {
-    const nested = phases.length > 1 && within(phase.parent);
+    const nested = outermost(phase) !== phase;
     for (const { field, inclusive } of measures) if (!inclusive || !nested) row[field] += phase[field];
     row.open += phase.open;
     row.budget ||= phase.budget;
@@ -35,25 +44,38 @@ function addUp(row, phases) {
   return row;
 }
 
-/** One row for each name that the sources have reached. @param {Source[]} sources @param {Phase} parent */
-function rowsByName(sources, parent) {
-  return [...groupBy(sources, (source) => source.reached.name)].map(([name, group]) => {
-    const phases = group.map((source) => source.phase);
-    const row = addUp(newPhase(name, parent), phases);
-    const before = phases.flatMap((phase) => phase.before ?? []);
-    if (before.length) row.before = addUp(newPhase(), before);
-    row.gone = phases.every((phase) => phase.gone);
-    row.sources = group;
-    return row;
+/** @param {string} name @param {Source[]} sources @param {Phase} parent */
+function rowOf(name, sources, parent) {
+  const phases = sources.map((source) => source.phase);
+  const row = addUp(newPhase(name, parent), phases);
+  const before = phases.flatMap((phase) => phase.before ?? []);
+  if (before.length) row.before = addUp(newPhase(name, parent.before), before);
+  row.gone = phases.every((phase) => phase.gone);
+  row.masked = sources[0].reached.masked;
+  row.sources = sources;
+  return row;
+}
+
+/** In recursion, an inner call counts for the caller of the outermost. @param {Phase[]} phases */
+export function mergeByName(phases) {
+  const root = newPhase();
+  return [...groupBy(phases, (phase) => phase.name)].map(([name, group]) => {
+    const outermost = outermostAmong(group);
+    return rowOf(name, group.map((phase) => ({ phase, reached: outermost(phase) })), root);
   });
 }
 
-/** @param {Phase[]} phases */
-export function mergeByName(phases) {
-  return rowsByName(phases.map((phase) => ({ phase, reached: phase })), newPhase());
+/** One tree for all paths of a name. @param {Phase[]} phases @param {Phase} [parent] @returns {Phase} */
+export function mergeTrees(phases, parent = newPhase()) {
+  const outermost = outermostAmong(phases);
+  const tops = phases.filter((phase) => outermost(phase) === phase);
+  const row = rowOf(tops[0].name, tops.map((phase) => ({ phase, reached: phase })), parent);
+  row.children = [...groupBy(tops.flatMap((phase) => phase.children), (child) => child.name).values()]
+    .map((group) => mergeTrees(group, row));
+  return row;
 }
 
-/** @param {Source} source @param {Phase} top The phase in focus, whose callers are left out. */
+/** @param {Source} source @param {Phase} [top] The phase in focus, whose callers are left out. */
 export function hasCaller({ reached }, top) {
   return reached !== top && !!reached.parent?.parent;
 }
@@ -61,12 +83,12 @@ export function hasCaller({ reached }, top) {
 /**
  * Splits a merged row by caller. The numbers stay those of the phase at the top of the bottom-up tree.
  * @param {Phase} row
- * @param {Phase} top
+ * @param {Phase} [top]
  */
 export function callers(row, top) {
   const next = (row.sources ?? []).filter((source) => hasCaller(source, top))
     .map(({ phase, reached }) => ({ phase, reached: reached.parent ?? reached }));
-  return rowsByName(next, row);
+  return [...groupBy(next, (source) => source.reached.name)].map(([name, group]) => rowOf(name, group, row));
 }
 
 /**

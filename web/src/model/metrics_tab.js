@@ -1,10 +1,11 @@
 // The metrics tab: series under their first label, their metric and its prefix.
 import { seriesByKey, subtractSeries } from './difference.js';
-import { absent, number, percent, plural, quantity, rate } from './format.js';
+import { absent, exactly, number, plural, quantity, rate } from './format.js';
+import { bucketLinks, bucketsOf, percentiles, quantile, quantileText } from './histogram.js';
 import { column } from './layout.js';
+import { labelText, MetricCharts } from './metric_charts.js';
 import { perSecond } from './phase_columns.js';
 import { groupBy, isHidden, keyPart, sum } from './phase.js';
-import { noPlot, plot } from './plot.js';
 import { matcher, noMatch } from './view.js';
 
 /**
@@ -17,17 +18,18 @@ import { matcher, noMatch } from './view.js';
  */
 
 const maxOpenFamily = 8;
-
-/** @param {[string, string][]} labels */
-const labelText = (labels) => labels.map(([name, value]) => `${name}=${value}`).join(', ');
+const maxCharts = 8;
 
 /** @param {Metric} metric @param {Series[]} series @returns {Entry} */
 function metricEntry(metric, series) {
   const key = keyPart(metric.name);
   /** @param {Series[]} list @param {number} skip @returns {Entry[]} */
-  const leaves = (list, skip) => list.map((one) => (
-    { key: one.key, name: labelText(one.labels.slice(skip)), metric, series: [one], children: [] }));
-  const labels = series[0]?.labels.length ?? 0;
+  const leaves = (list, skip) => list.map((one) => ({
+    key: one.labels.length ? one.key : `${key}//`, name: labelText(one.labels.slice(skip)) || '(no more labels)',
+    metric, series: [one], children: [],
+  }));
+  // In a merged dump, only some series may have a `process` label.
+  const labels = series.reduce((most, one) => Math.max(most, one.labels.length), 0);
   const children = labels < 2 ? leaves(labels ? series : [], 0)
     : [...groupBy(series, (one) => labelText(one.labels.slice(0, 1)))].map(([name, group]) => (
       { key: `${key}/${keyPart(name)}/`, name, metric, series: group, children: leaves(group, 1) }));
@@ -57,19 +59,6 @@ function meanOf(entry) {
   return count ? sum(entry.series, (series) => series.sum) / count : undefined;
 }
 
-/** @param {Entry} entry @returns {Section[]} */
-function bucketsOf({ metric, series }) {
-  if (metric?.type !== 'histogram' || !series.length) return [];
-  const bounds = series[0].buckets.map(({ le }) => le);
-  const counts = bounds.map((_, i) => sum(series, (one) => one.buckets[i]?.count ?? 0));
-  const all = sum(counts, Number) || 1;
-  const links = bounds.map((le, i) => ({
-    name: le === Infinity && i ? `> ${quantity(bounds[i - 1], metric.unit)}` : `≤ ${quantity(le, metric.unit)}`,
-    share: counts[i] / all, text: `${number(counts[i])} · ${percent(counts[i] / all)}`,
-  }));
-  return [{ title: 'Observations', links }];
-}
-
 /** @param {Scene} scene @param {View} view @returns {Content<Entry>} */
 export function metricsTab(scene, view) {
   const { shown, dump, previous } = scene;
@@ -81,6 +70,7 @@ export function metricsTab(scene, view) {
     return series.length ? metricEntry(metric, series) : [];
   }));
   const [latest, before] = [seriesByKey(dump), seriesByKey(previous)];
+  const charts = new MetricCharts(scene, latest);
 
   /** @param {Entry} entry */
   const rateOf = (entry) => (isCumulative(entry) ? perSecond(valueOf(entry) ?? 0, shown) : undefined);
@@ -90,16 +80,6 @@ export function metricsTab(scene, view) {
     const now = entry.series.flatMap(({ key }) => latest.get(key) ?? []);
     const added = sum(now, (one) => subtractSeries(one, before.get(one.key)).value);
     return (added * 1e9) / (dump.elapsed - previous.elapsed);
-  };
-  /** History has each series, and each family's sum. @param {Entry} entry @param {boolean} long */
-  const course = (entry, long) => {
-    const { metric, series, children } = entry;
-    const whole = entry.name === metric?.name && series.length === metric.series.length && isCumulative(entry);
-    if (!metric || !series.length || (children.length && !whole)) return undefined;
-    const parts = children.length ? ['metric', metric.name] : ['series', metric.name, ...series[0].labels.flat()];
-    const samples = scene.samples({ parts, value: sum(series, ({ key }) => latest.get(key)?.value ?? 0) }, long);
-    const format = isCumulative(entry) ? rate : quantity;
-    return plot(samples, isCumulative(entry), (value) => format(value, unitOf(entry)), long);
   };
   /** @param {Entry} entry */
   const own = (entry) => (entry.key === keyPart(entry.name) ? entry.metric : undefined);
@@ -116,39 +96,68 @@ export function metricsTab(scene, view) {
       rateNow, inUnit(rate)),
     column({ id: 'mean', label: 'Mean', hint: 'Of a histogram’s observations', width: 88 },
       meanOf, (value, entry) => (entry.metric ? quantity(value, entry.metric.unit) : '')),
+    ...percentiles.map((p) => column({ id: `p${p}`, label: `p${p}`, hint: 'Estimated within its bucket', width: 80 },
+      (/** @type {Entry} */ entry) => quantile(bucketsOf(entry.series), p),
+      (value, { metric, series }) => (metric ? quantileText(value, series[0]?.buckets ?? [], metric.unit) : ''))),
   ];
   /** @type {Column<Entry>[]} */
   const columns = [
     ...numbers,
     {
       id: 'trend', label: 'Last minute', width: 168, kind: 'spark',
-      cell: (e) => ({ text: '', spark: course(e, false) }),
+      cell: (e) => ({ text: '', spark: e.metric && charts.sum(e.metric, e.series) }),
     },
     { id: 'type', label: 'Type', width: 88, kind: 'word', cell: (e) => ({ text: own(e)?.type ?? '' }) },
     { id: 'help', label: 'Help', width: 120, kind: 'text', cell: (e) => ({ text: own(e)?.help ?? '' }) },
   ];
   const unused = [
-    ...(scene.live ? [] : ['now', 'trend']),
-    ...(visible.some((metric) => metric.type === 'histogram') ? [] : ['mean']),
+    ...(scene.live ? [] : ['now']),
+    ...(scene.live || scene.past ? [] : ['trend']),
+    ...(visible.some((metric) => metric.type === 'histogram') ? [] : ['mean', 'p50', 'p90', 'p99']),
   ];
 
   /** @param {Entry[]} entries @returns {Entry[]} */
   const everything = (entries) => entries.flatMap((entry) => [entry, ...everything(entry.children)]);
-  const selected = view.select ? everything(roots).find((entry) => entry.key === view.select) : undefined;
-  /** @type {[string, string][]} */
-  const facts = selected ? numbers.map(({ label, cell }) => [label, cell(selected).text]) : [];
-  const exact = selected && valueOf(selected);
-  const inFull = exact && Number.isSafeInteger(exact) && exact >= 1000 && exact.toLocaleString('en-US');
-  if (inFull && inFull !== facts[0][1]) facts.push(['Exactly', inFull]);
+  /** @param {Entry} entry @returns {Details} */
+  const detailsOf = (entry) => {
+    const { name, metric, series, children } = entry;
+    if (!metric) {
+      const sections = children.slice(0, maxCharts).flatMap((child) => (
+        child.metric ? charts.sections(child.metric, child.series).slice(0, 1) : []
+      ).map((section) => ({ ...section, title: `${child.name}: ${section.title}` })));
+      const first = children.length > maxCharts ? `, the first ${maxCharts} charted` : '';
+      return { name, subtitle: plural(children.length, 'metric') + first, notes: [], sections };
+    }
+    const value = valueOf(entry);
+    const histogram = metric.type === 'histogram';
+    /** @type {[string, string][]} */
+    const facts = [
+      [histogram ? 'Count' : 'Value', value === undefined ? absent : exactly(value, unitOf(entry))],
+      ['Sum', histogram ? exactly(sum(series, (one) => one.sum), metric.unit) : absent],
+    ];
+    for (const { label, cell } of numbers.slice(1)) facts.push([label, cell(entry).text]);
+    return {
+      name: metric.name,
+      subtitle: own(entry) ? metric.type : children.length ? name : labelText(series[0].labels),
+      notes: metric.help ? [metric.help] : [],
+      sections: [
+        { title: '', facts: facts.filter(([, text]) => text !== absent) },
+        ...charts.sections(metric, series),
+        ...(histogram ? [{ title: 'Observations', links: bucketLinks(bucketsOf(series), metric.unit) }] : []),
+      ],
+    };
+  };
 
   return {
     outline: {
       title: 'Metrics', noun: 'Metric', scope: matches ? 'search' : 'metrics', sort: '', roots,
       columns: columns.filter(({ id }) => !unused.includes(id)),
+      // A metric matches by its name, or else its series do by their labels.
+      matches: matches && ((e) => !!e.metric && (matches(e.metric.name) ? !!own(e) : !e.children.length)),
       children: (entry) => entry.children,
       startsOpen: (entry) => !!matches || entry.series.length <= maxOpenFamily,
       label: ({ name, metric, series, children }) => ({
-        name, group: !metric, match: matches?.(name),
+        name, group: !metric,
         tags: metric && children.length ? [{ text: `${number(series.length)} series`, tone: 'quiet' }] : [],
       }),
     },
@@ -157,19 +166,10 @@ export function metricsTab(scene, view) {
       text: 'Put this line where something happens. The counter appears here as soon as it runs.',
       code: 'OBS_COUNT("requests");',
     },
-    details: selected?.metric && {
-      title: selected.metric.name,
-      subtitle: own(selected) ? selected.metric.type
-        : selected.children.length ? selected.name : labelText(selected.series[0].labels),
-      notes: selected.metric.help ? [selected.metric.help] : [],
-      sections: [
-        {
-          title: isCumulative(selected) ? 'Rate over time' : 'Value over time', plot: course(selected, true),
-          empty: selected.children.length ? 'Select one of its series for a chart.' : noPlot(scene),
-        },
-        { title: '', facts: facts.filter(([, text]) => text !== absent) },
-        ...bucketsOf(selected),
-      ],
+    details: (row) => {
+      const selected = row ?? (view.select ? everything(roots).find((entry) => entry.key === view.select) : undefined);
+      return selected && detailsOf(selected);
     },
+    chartAll: () => everything(roots).sort((a, b) => Number(!own(a)) - Number(!own(b))).slice(0, 1000).map(detailsOf),
   };
 }

@@ -1,6 +1,7 @@
 // The phase tree: its nodes, their keys, and ways through it.
 import { measures } from './measures.js';
 
+const maxKeyLength = 80;
 const zeros = /** @type {Record<Measure, number>} */ (Object.fromEntries(measures.map(({ field }) => [field, 0])));
 
 /** A name as one part of a key. The same escapes as in Prometheus' `path` label. @param {string} name */
@@ -14,10 +15,31 @@ export function namesOf(key) {
   return key ? key.split('/').map((part) => (part === '%' ? '' : name(part))) : [];
 }
 
-/** The keys from the top-level row down to `key` itself. @param {string} key */
-export function lineage(key) {
-  return key ? key.split('/').map((_, i, parts) => parts.slice(0, i + 1).join('/')) : [];
+/** A hash of 41 bits, in up to eight letters and digits. @param {string} text */
+export function digest(text) {
+  let [high, low] = [1, 2];
+  for (let i = 0; i < text.length; i++) {
+    high = Math.imul(high ^ text.charCodeAt(i), 0x9e3779b1) ^ (high >>> 15);
+    low = Math.imul(low ^ high, 0x85ebca6b) ^ (low >>> 13);
+  }
+  return ((high >>> 23) * 2 ** 32 + (low >>> 0)).toString(36);
 }
+
+/** A key goes in the URL, so one that grows long is replaced by its hash. @param {string} key @param {string} name */
+export function childKey(key, name) {
+  const whole = key ? `${key}/${keyPart(name)}` : keyPart(name);
+  return whole.length > maxKeyLength ? `@${digest(whole)}` : whole;
+}
+
+/** From the top-level phase down to this one. @param {Phase} [phase] */
+export function pathTo(phase) {
+  const path = [];
+  for (; phase?.parent; phase = phase.parent) path.push(phase);
+  return path.reverse();
+}
+
+/** What stands for a hidden name. */
+export const maskedName = '(hidden)';
 
 /** @param {{name: string}} named */
 export function isHidden(named) {
@@ -31,7 +53,7 @@ export function isHidden(named) {
  * @returns {Phase}
  */
 export function newPhase(name = '', parent = undefined) {
-  const key = !parent ? '' : parent.key ? `${parent.key}/${keyPart(name)}` : keyPart(name);
+  const key = parent ? childKey(parent.key, name) : '';
   return {
     ...zeros, name, key, parent, children: [], open: 0, budget: 0, overflow: false, incomplete: false, idle: false,
     duration: undefined,
@@ -52,23 +74,21 @@ export function find(root, names) {
 /**
  * These phases and all below them, each before its children.
  * @param {Phase[]} phases
- * @param {boolean} [hidden] Whether to take in hidden phases and what is below them.
  * @param {Phase[]} [out]
  */
-export function flatten(phases, hidden = true, out = []) {
+export function flatten(phases, out = []) {
   for (const phase of phases) {
-    if (!hidden && isHidden(phase)) continue;
     out.push(phase);
-    flatten(phase.children, hidden, out);
+    flatten(phase.children, out);
   }
   return out;
 }
 
-/** @param {Phase[]} phases */
-export function heaviest(phases) {
+/** @param {Phase[]} phases @param {(phase: Phase) => number} [weight] */
+export function heaviest(phases, weight = (phase) => phase.total) {
   /** @type {Phase | undefined} */
   let best;
-  for (const phase of phases) if (!best || phase.total > best.total) best = phase;
+  for (const phase of phases) if (!best || weight(phase) > weight(best)) best = phase;
   return best;
 }
 

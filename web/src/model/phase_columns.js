@@ -1,13 +1,12 @@
 // The columns and tags of the phase tree.
-import { colourOf } from './colours.js';
+import { phaseName } from './colours.js';
+import { comparisonColumns } from './comparison.js';
 import { mean, outermostCalls } from './durations.js';
-import { absent, bytes, change, number, percent, plural, rate, short, time } from './format.js';
+import { absent, bytes, number, percent, plural, rate, short, time } from './format.js';
 import { column } from './layout.js';
-import { isHidden } from './phase.js';
+import { isHidden, pathTo } from './phase.js';
 
 const maxCounterColumns = 4;
-/** A change below this is not coloured. */
-const noise = 0.05;
 
 /** Formats a dump's times, marking those of the sampled clock as estimates. @param {Dump} dump */
 export function timesOf(dump) {
@@ -85,37 +84,14 @@ function extraColumns(phases, hidden) {
 }
 
 /**
- * @param {Heading} heading
- * @param {(phase: Phase) => number | undefined} value
- * @param {((value: number) => string) | undefined} format Without it, the change is shown as a percentage.
- * @returns {Column<Phase>}
- */
-function changeColumn(heading, value, format) {
-  /** @param {Phase} phase */
-  const sides = (phase) => [value(phase) ?? NaN, phase.before ? value(phase.before) ?? NaN : format ? 0 : NaN];
-  /** @param {Phase} phase */
-  const delta = (phase) => {
-    const [now, before] = sides(phase);
-    const amount = format ? now - before : now / before - 1;
-    return Number.isFinite(amount) ? amount : undefined;
-  };
-  /** @param {Phase} phase */
-  const cell = (phase) => {
-    const [now, before] = sides(phase);
-    const moved = format !== number && Math.abs(now - before) > noise * before;
-    return { text: change(delta(phase), format ?? percent), tone: !moved ? '' : now > before ? 'worse' : 'better' };
-  };
-  return { ...heading, width: 92, value: delta, cell };
-}
-
-/**
  * @param {Scene} scene
  * @param {View} view
  * @param {Phase[]} phases All that can be shown.
  * @param {number} whole The time of which shares are taken.
  * @returns {Column<Phase>[]}
  */
-export function phaseColumns({ shown, baseline }, view, phases, whole) {
+export function phaseColumns(scene, view, phases, whole) {
+  const { shown, baseline } = scene;
   const estimate = timesOf(shown);
   const mark = estimate === time ? '' : '≈';
   const own = view.mode === 'top-down' ? 'total' : 'self';
@@ -137,15 +113,15 @@ export function phaseColumns({ shown, baseline }, view, phases, whole) {
       width: 128, kind: 'word' }, outermostCalls, (count) => (count ? `${number(count)} outermost` : '')),
   ];
   if (baseline) {
-    const hint = 'Now, less the baseline';
-    return [
-      total, changeColumn(timed('total-change', 'Δ total', hint), (p) => p.total, estimate),
-      column(timed('mean-before', 'Mean was', 'In the baseline'), (p) => mean(p.before), time), average, ...outermost,
-      changeColumn({ id: 'mean-change', label: 'Δ per call', hint: 'Change of the mean', width: 0 }, mean, undefined),
-      self, changeColumn(timed('self-change', 'Δ self', hint), (p) => p.self, estimate),
-      calls, changeColumn({ id: 'calls-change', label: 'Δ calls', hint, width: 0 }, (p) => p.calls, number),
-    ];
+    const sampled = baseline.clock === 'sampled' ? timesOf(baseline) : estimate;
+    return comparisonColumns(scene, sampled, { total, self, calls, outermost });
   }
+  /** @type {Column<Phase>[]} */
+  const split = view.mode !== 'bottom-up' ? [] : [
+    column({ id: 'split', label: 'Of total', hint: 'This caller’s part of the top row’s total', width: 72 },
+      (p) => (p.parent?.parent ? p.total / (pathTo(p)[0].total || 1) : undefined),
+      (value) => (value === undefined ? '' : mark + percent(value))),
+  ];
   /** @param {number} ns */
   const part = (ns) => (whole ? ns / whole : 0);
   /** @type {Column<Phase>[]} */
@@ -158,6 +134,7 @@ export function phaseColumns({ shown, baseline }, view, phases, whole) {
   ];
   return [
     total,
+    ...split,
     self,
     {
       id: 'share', label: 'Share', width: 140, kind: 'share', value: (p) => p[own],
@@ -185,5 +162,5 @@ export function phaseLabel(phase, { shown, baseline }) {
   const overhead = overheadShare(phase);
   if (overhead) tags.push({ text: `${overhead} overhead`, tone: 'warning', title: 'Of its self time' });
   if (baseline && (phase.gone || !phase.before)) tags.push({ text: phase.gone ? 'gone' : 'new', tone: 'quiet' });
-  return { name: phase.name, colour: colourOf(phase.name), running: phase.open, tags };
+  return { ...phaseName(phase.name), running: phase.open, tags };
 }

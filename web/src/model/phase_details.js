@@ -1,11 +1,11 @@
 // All that is known of the selected phase.
-import { colourOf } from './colours.js';
+import { phaseName } from './colours.js';
 import { distribution, mean, outermostCalls } from './durations.js';
 import { bytes, number, percent, plural, rate, time } from './format.js';
-import { mergeByName } from './merge.js';
+import { callers, hasCaller, mergeByName, outermostAmong } from './merge.js';
 import { aboveWall, counterRate, isTooShort, overheadShare, peakText, perSecond, timesOf } from './phase_columns.js';
-import { find, flatten, groupBy, heaviest, isHidden, keyPart, namesOf, sum } from './phase.js';
-import { noPlot, plot } from './plot.js';
+import { childKey, find, flatten, heaviest, isHidden, pathTo, sum } from './phase.js';
+import { noPlot, plot, ratesOf } from './plot.js';
 
 const maxLinks = 12;
 
@@ -52,54 +52,61 @@ function durations({ duration, budget }, dump) {
 }
 
 /**
+ * The callees of these paths of one name. Time back in that name is left out, so that none counts twice.
+ * @param {Phase[]} members
+ */
+function callees(members) {
+  const set = new Set(members);
+  /** @param {Phase} phase @returns {number} */
+  const until = (phase) => (set.has(phase) ? 0
+    : phase.total - sum(phase.children, (child) => child.total - until(child)));
+  return mergeByName(members.flatMap((member) => member.children).filter((child) => !child.idle))
+    .map((row) => ({ ...row, total: sum(row.sources ?? [], ({ phase }) => until(phase)) }));
+}
+
+/**
  * @param {Scene} scene
  * @param {View} view
- * @param {Phase} top The phase in focus, or the root.
- * @param {Phase[]} phases All that can be shown.
+ * @param {Tree} tree
+ * @param {Phase} [row] The selected one, if it is in the table. A caller's row means that caller.
  * @returns {Details | undefined}
  */
-export function phaseDetails(scene, view, top, phases) {
+export function phaseDetails(scene, view, tree, row) {
+  if (!view.select) return undefined;
   const { shown } = scene;
   const byPath = view.mode === 'top-down';
-  const names = namesOf(view.select);
-  const name = byPath ? names.at(-1) : names[0];
-  const namesakes = phases.filter((phase) => phase.name === name && (!phase.idle || phase.key === view.select));
-  const members = byPath ? namesakes.filter((phase) => phase.key === view.select) : namesakes;
-  const main = heaviest(members);
-  if (!main) return undefined;
-  const phase = byPath ? main : mergeByName(members)[0];
+  const chosen = row ?? (byPath ? tree.phases : tree.byName()).find(({ key }) => key === view.select);
+  const namesakes = tree.phases.filter((p) => p.name === chosen?.name && (!p.idle || p === chosen));
+  if (!chosen || !namesakes.length) return undefined;
+  const [named] = mergeByName(namesakes);
+  const [phase, members] = byPath ? [chosen, [chosen]] : [named, namesakes];
+  const { name } = phase;
+  const main = heaviest(members) ?? phase;
   const estimate = timesOf(shown);
+  const outermost = outermostAmong(namesakes);
 
-  /**
-   * @param {string} title
-   * @param {Phase[]} paths
-   * @param {(path: Phase) => Phase | undefined} other The caller or callee that a path's time is listed under.
-   * @returns {Section}
-   */
-  const links = (title, paths, other) => {
-    const groups = [...groupBy(paths, (path) => other(path)?.name ?? '').values()].map((group) => {
-      const target = other(heaviest(group) ?? group[0]);
-      const text = target?.parent ? target.name : '(top level)';
-      const inView = target?.parent && target !== top.parent;
-      const select = !inView ? undefined : byPath ? target.key : keyPart(target.name);
-      return { name: text, select, colour: target?.parent && colourOf(text), total: mergeByName(group)[0].total };
-    }).sort((a, b) => b.total - a.total);
-    const whole = Math.max(phase.total, sum(groups, (group) => group.total)) || 1;
-    return {
-      title: groups.length > maxLinks ? `${title}, the first ${maxLinks} of ${number(groups.length)}` : title,
-      empty: 'None: all its time is self time.',
-      links: groups.slice(0, maxLinks).map(({ total, ...link }) => ({
-        ...link, share: total / whole,
-        text: `${estimate(total)} · ${percent(total / whole)}`,
-      })),
-    };
-  };
-  const callees = members.flatMap((member) => member.children).filter((p) => !p.idle && (view.hidden || !isHidden(p)));
+  /** @param {string} title @param {Phase[]} rows @param {number} whole @returns {Section} */
+  const links = (title, rows, whole) => ({
+    title: `${title}, by total time`
+      + (rows.length > maxLinks ? `: the first ${maxLinks} of ${number(rows.length)}` : ''),
+    empty: 'None.',
+    links: rows.sort((a, b) => b.total - a.total).slice(0, maxLinks).map(({ name, total, sources = [] }) => {
+      const path = heaviest(sources.map(({ reached }) => reached));
+      const select = !path || path === tree.top.parent ? undefined : byPath ? path.key : childKey('', name);
+      const share = total / (whole || 1);
+      return { ...(path ? phaseName(name) : { name }), select, share, text: `${estimate(total)} · ${percent(share)}` };
+    }),
+  });
+  const uncalled = (named.sources ?? []).filter((source) => !hasCaller(source)).map((source) => source.phase);
+  const topLevel = mergeByName(uncalled).map((top) => ({ ...top, name: '(top level)', sources: [] }));
 
   const { root } = scene.dump;
-  const tracked = byPath ? { parts: ['path', ...names], value: find(root, names)?.self ?? 0 }
-    : { parts: ['name', main.name], value: sum(flatten(root.children), (p) => (p.name === name ? p.self : 0)) };
-  const course = plot(scene.samples(tracked, true), true, (ns) => `${estimate(ns)}/s`, true);
+  const path = pathTo(main);
+  const names = path.map((p) => p.hiddenName ?? p.name);
+  const exact = byPath && !tree.merged;
+  const tracked = exact ? { parts: ['path', ...names], value: find(root, names)?.self ?? 0 }
+    : { parts: ['name', name], value: sum(flatten(root.children), (p) => (p.name === name ? p.self : 0)) };
+  const course = plot([{ name: '', values: ratesOf(scene.samples(tracked, true)) }], (ns) => `${estimate(ns)}/s`, true);
 
   const notes = [
     aboveWall(phase, shown),
@@ -110,20 +117,25 @@ export function phaseDetails(scene, view, top, phases) {
       + 'See set_limits().',
     overheadShare(phase) && `About ${overheadShare(phase)} of its self time is the cost of timing it and its callees.`,
     phase.freedElsewhere && 'A peak is absent because other threads free this memory.',
+    namesakes.some((p) => outermost(p) !== p) && 'It recurs. Inner calls count for the caller of the outermost, and '
+      + 'not for the callee that leads to them.',
   ];
+  const whole = byPath ? main === tree.top : name === tree.top.name;
+  const focus = byPath ? tree.focusOnPath(main) : tree.focusOnName(name);
   return {
-    title: phase.name,
-    subtitle: byPath ? names.join(' › ') : `Summed over ${plural(members.length, 'path')}`,
-    colour: colourOf(phase.name),
+    ...phaseName(name),
+    subtitle: byPath ? '' : `Summed over ${plural(members.length, 'path')}`,
+    crumbs: !byPath ? undefined : path.slice(0, -1).map((p) => ({ ...phaseName(p.name), change: { select: p.key } })),
     notes: notes.flatMap((note) => note || []),
-    keys: { path: main.key, name: keyPart(main.name) },
-    action: main === top ? undefined : { label: 'Focus', change: { focus: main.key } },
+    keys: { path: main.key, name: childKey('', name) },
+    action: whole || (phase.masked && !byPath) ? undefined : { label: 'Focus', change: { focus } },
     sections: [
       { title: '', facts: facts(phase, shown, view.hidden) },
       durations(phase, shown),
-      { title: 'Self time over time', plot: course, empty: noPlot(scene) },
-      links(namesakes.length > members.length ? 'Callers of this name' : 'Callers', namesakes, (path) => path.parent),
-      links('Callees', callees, (path) => path),
+      { title: `Self time over time${exact ? '' : ', on all its paths'}`, plot: course, empty: noPlot(scene) },
+      links(namesakes.length > members.length ? 'Callers of this name' : 'Callers',
+        [...callers(named), ...topLevel], named.total),
+      links('Callees', callees(members), phase.total),
     ],
   };
 }

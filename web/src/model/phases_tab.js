@@ -1,9 +1,11 @@
 // The phases tab: the tree top-down, bottom-up or flat, within a focus and a search.
+import { largestChanges } from './comparison.js';
 import { icicle } from './icicle.js';
-import { callers, hasCaller, mergeByName, withBaseline } from './merge.js';
+import { callers, hasCaller } from './merge.js';
 import { phaseColumns, phaseLabel } from './phase_columns.js';
 import { phaseDetails } from './phase_details.js';
-import { find, flatten, heaviest, isHidden, namesOf, newPhase } from './phase.js';
+import { digest, heaviest, pathTo } from './phase.js';
+import { phaseTree } from './tree.js';
 import { matcher, noMatch } from './view.js';
 
 /** @param {Scene} scene @param {View} view @param {Phase[]} phases @returns {Empty} */
@@ -23,45 +25,55 @@ function whyEmpty({ dump, shown }, view, phases) {
 }
 
 /**
+ * The paths that start open: the hottest, or those that changed most. They are chosen once for each window and kept
+ * in the view, so that rows stay put and a link opens the same ones.
+ * @param {Tree} tree
  * @param {Scene} scene
  * @param {View} view
- * @param {Map<string, Set<string>>} hottest By focus, the keys that start open. Filled once, so rows stay put.
- * @returns {Content<Phase>}
+ * @param {Phase[]} changed
  */
-export function phasesTab(scene, view, hottest) {
-  const root = scene.baseline ? withBaseline(scene.shown.root, scene.baseline.root) : scene.shown.root;
-  const top = find(root, namesOf(view.focus)) ?? newPhase();
-  /** @param {Phase[]} list */
-  const visible = (list) => (view.hidden ? list : list.filter((phase) => !isHidden(phase)));
-  const roots = top.parent ? [top] : top.children;
-  const phases = flatten(roots, view.hidden);
-  const matches = matcher(view);
+function startingPaths(tree, { dump, baseline }, view, changed) {
+  const { window, from, to, mark, thread, focus, hidden } = view;
+  const choice = digest(String([dump.startedUnixMs, window, window === 'range' && [from, to], window === 'mark' && mark,
+    thread, focus, hidden, baseline?.takenUnixMs]));
+  const [chosenFor, ...ids] = view.hot.split('.');
+  const kept = chosenFor === choice ? tree.phases.filter((phase) => ids.includes(digest(phase.key))) : [];
+  let hottest = heaviest(tree.roots);
+  while (hottest?.children.some((child) => child.total)) hottest = heaviest(hottest.children);
+  const ends = kept.length ? kept : changed.length || !hottest?.total ? changed : [hottest];
+  const settled = kept.length || (baseline ? changed : ends).length;
+  return {
+    open: new Set(ends.flatMap((end) => pathTo(end.parent))),
+    hot: settled ? [choice, ...ends.map(({ key }) => digest(key))].join('.') : '',
+  };
+}
 
-  if (!hottest.has(view.focus) && top.total) {
-    const keys = new Set();
-    for (let p = heaviest(visible(roots)); p; p = heaviest(visible(p.children))) keys.add(p.key);
-    hottest.set(view.focus, keys);
-  }
+/** @param {Scene} scene @param {View} view @returns {Content<Phase>} */
+export function phasesTab(scene, view) {
+  const tree = phaseTree(scene, view);
+  const { top, roots, phases } = tree;
+  const search = matcher(view);
+  const matches = search && ((/** @type {Phase} */ phase) => !phase.masked && search(phase.name));
+  const changes = scene.baseline && largestChanges(tree, scene, view);
+  const { open, hot } = startingPaths(tree, scene, view, changes?.map(({ path }) => path) ?? []);
 
   /** @type {Outline<Phase>} */
   const outline = {
     title: 'Phases', noun: 'Phase', scope: view.mode, sort: view.mode === 'top-down' ? '-total' : '-self',
-    columns: phaseColumns(scene, view, phases, top.total),
-    roots: visible(roots),
-    children: (phase) => visible(phase.children),
-    startsOpen: (phase) => !!hottest.get(view.focus)?.has(phase.key),
-    label: (phase) => ({ ...phaseLabel(phase, scene), match: matches?.(phase.name) }),
+    columns: phaseColumns(scene, view, phases, top.total), roots, matches,
+    children: (phase) => phase.children,
+    startsOpen: (phase) => open.has(phase),
+    label: (phase) => phaseLabel(phase, scene),
   };
   if (view.mode !== 'top-down') {
-    outline.roots = mergeByName(matches ? phases.filter((phase) => matches(phase.name)) : phases);
+    outline.roots = tree.byName().filter(matches ?? Boolean);
     outline.children = (row) => callers(row, top);
     outline.expandable = (row) => view.mode !== 'flat' && !!row.sources?.some((source) => hasCaller(source, top));
-    outline.startsOpen = () => false;
   } else if (matches) {
     // A match keeps its ancestors, open, and what is below it, closed.
     const [above, within] = [new Set(), new Set()];
     for (const phase of phases) {
-      const found = !phase.idle && matches(phase.name);
+      const found = !phase.idle && matches(phase);
       if (found || within.has(phase.parent)) within.add(phase);
       for (let p = phase.parent; found && p && !above.has(p); p = p.parent) above.add(p);
     }
@@ -73,9 +85,10 @@ export function phasesTab(scene, view, hottest) {
     outline.startsOpen = (phase) => above.has(phase);
   }
   return {
-    outline,
+    outline, hot, crumbs: tree.crumbs,
+    changes: changes?.map(({ link }) => link),
     empty: whyEmpty(scene, view, phases),
-    icicle: icicle(roots, top.total, scene.shown, view),
-    details: phaseDetails(scene, view, top, phases),
+    icicle: icicle(tree, scene.shown, view),
+    details: (row) => phaseDetails(scene, view, tree, row),
   };
 }

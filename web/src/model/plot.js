@@ -1,34 +1,48 @@
-// Turns samples into the points of a sparkline or a chart.
+// Turns samples into the lines of a sparkline or a chart.
 import { span } from './format.js';
 
+/** The rate per second in each step, at the step's end. The first holds from the start. @param {Sample[]} samples */
+export function ratesOf(samples) {
+  return samples.slice(samples.length < 2 ? 1 : 0).map(([ms], i) => {
+    const [[from, before], [to, after]] = i ? [samples[i - 1], samples[i]] : samples;
+    return /** @type {Sample} */ ([ms, (Math.max(0, after - before) * 1000) / (to - from)]);
+  });
+}
+
 /**
- * @param {Sample[]} samples Oldest first.
- * @param {boolean} cumulative Whether to plot the rate per second, and not the value.
+ * Lines on one scale. A value that is not finite leaves a gap.
+ * @param {(Named & {values: Sample[]})[]} courses Oldest first. One alone needs no name.
  * @param {(value: number) => string} format
- * @param {boolean} [tips] Whether each point gets words.
+ * @param {boolean} [tips] Whether each moment gets words.
  * @returns {Plot | undefined}
  */
-export function plot(samples, cumulative, format, tips = false) {
-  /** @type {Sample[]} */
-  const values = !cumulative ? samples : samples.slice(1).map(([ms, value], i) => (
-    [ms, (Math.max(0, value - samples[i][1]) * 1000) / (ms - samples[i][0])]));
-  const finite = values.filter(([, value]) => Number.isFinite(value));
-  if (!finite.length || samples.length < 2) return undefined;
-  const [start, end] = [samples[0][0], samples[samples.length - 1][0]];
-  // The first rate holds from the first sample on.
-  if (cumulative) finite.unshift([start, finite[0][1]]);
-  const top = Math.max(0, ...finite.map(([, value]) => value));
-  const bottom = Math.min(0, ...finite.map(([, value]) => value));
+export function plot(courses, format, tips = false) {
+  const all = courses.flatMap(({ values }) => values);
+  const times = [...new Set(all.map(([ms]) => ms))].sort((a, b) => a - b);
+  const finite = all.map(([, value]) => value).filter(Number.isFinite);
+  if (!finite.length || times.length < 2) return undefined;
+  const [start, end] = [times[0], times[times.length - 1]];
+  const [bottom, top] = [Math.min(0, ...finite), Math.max(0, ...finite)];
+  /** @param {number} ms */
+  const x = (ms) => (ms - start) / (end - start);
   /** @param {number} ms */
   const ago = (ms) => (ms === end ? 'now' : `${span((end - ms) * 1e6)} ago`);
+  const byTime = tips ? courses.map(({ values }) => new Map(values)) : [];
+  /** @param {number} ms */
+  const words = (ms) => courses.flatMap(({ name }, i) => {
+    const value = byTime[i].get(ms) ?? NaN;
+    return Number.isFinite(value) ? `${name} ${format(value)}`.trim() : [];
+  }).join(', ');
   return {
-    points: finite.map(([ms, value]) => [(ms - start) / (end - start), (value - bottom) / (top - bottom || 1)]),
-    tips: tips ? finite.map(([ms, value]) => `${format(value)} ${ago(ms)}`) : [],
+    lines: courses.map(({ values, ...named }) => (
+      { ...named, points: values.map(([ms, value]) => [x(ms), (value - bottom) / (top - bottom || 1)]) })),
+    tips: tips ? times.map((ms) => [x(ms), `${words(ms) || 'Nothing'} ${ago(ms)}`]) : [],
     range: bottom ? `${format(bottom)} to ${format(top)}` : format(top), start: ago(start),
   };
 }
 
 /** Says why a chart has no line. @param {Scene} scene */
-export function noPlot(scene) {
-  return scene.live ? 'The chart starts with the next samples.' : 'A dump holds one moment, so it has no chart.';
+export function noPlot({ live, past }) {
+  if (live) return 'The chart starts with the next samples.';
+  return past ? 'This chart was not saved.' : 'A dump holds one moment, so it has no chart.';
 }

@@ -1,26 +1,33 @@
 // The sentences around the tables: what a window covers, and how far to trust it.
+import { phaseName } from './colours.js';
 import { bytes, number, percent, plural, short, span, time } from './format.js';
 import { isTooShort, timesOf } from './phase_columns.js';
 import { flatten, isHidden, sum } from './phase.js';
+import { phaseTree } from './tree.js';
 
 const clocks = new Map([
   ['cpu', 'CPU time: blocked time is left out'], ['sampled', 'Sampled clock: times are estimates'],
 ]);
 
-/** What the window covers, how busy it was, and its hottest name. @param {Scene} scene @param {View} view */
-export function summary({ shown, caption }, view) {
+/** What the window covers, how busy the focus was, and its hottest name. @param {Scene} scene @param {View} view */
+export function summary(scene, view) {
+  const { shown, caption } = scene;
   const { root, elapsed, outside } = shown;
-  if (view.tab !== 'phases' || !root.total || !elapsed) return [caption];
-  const spent = `${timesOf(shown)(root.total)} in phases`;
-  const busy = root.total / elapsed;
+  const tree = view.tab === 'phases' && elapsed ? phaseTree(scene, view) : undefined;
+  if (!tree?.top.total) return { caption };
+  const { total } = tree.top;
+  const spent = `${timesOf(shown)(total)} in ${view.focus ? 'the focus' : 'phases'}`;
+  const busy = total / elapsed;
   /** @type {Map<string, number>} */
   const byName = new Map();
-  for (const { name, self } of flatten(root.children, view.hidden)) byName.set(name, (byName.get(name) ?? 0) + self);
+  for (const { name, self, masked } of tree.phases) if (!masked) byName.set(name, (byName.get(name) ?? 0) + self);
   const [name, self] = [...byName].reduce((best, next) => (next[1] > best[1] ? next : best), ['', 0]);
-  const hottest = `most in ${name} (${shown.clock === 'sampled' ? '≈' : ''}${percent(self / root.total)})`;
-  const load = busy > 1.005 ? `summed over ${short(busy)} busy threads on average` : `${percent(busy)} of one thread`;
-  const unseen = outside ? ` · ${percent(outside / (outside + root.total))} of thread time outside phases` : '';
-  return [caption, `${spent}, ${load}${unseen}`, self ? hottest : ''];
+  const load = view.focus ? `${percent(total / root.total)} of the time in phases`
+    : busy > 1.005 ? `summed over ${short(busy)} busy threads on average` : `${percent(busy)} of one thread`;
+  const unseen = outside && !view.focus && ` · ${percent(outside / (outside + total))} of thread time outside phases`;
+  const share = `${shown.clock === 'sampled' ? '≈' : ''}${percent(self / total)}`;
+  const hottest = self ? { ...phaseName(name), share } : undefined;
+  return { caption, hottest, load: `${spent}, ${load}${unseen || ''}` };
 }
 
 /** @param {Past | undefined} past */

@@ -1,13 +1,27 @@
 // The threads tab: what each thread is inside now, and for how long.
-import { colourOf } from './colours.js';
+import { phaseName } from './colours.js';
 import { time } from './format.js';
 import { column } from './layout.js';
-import { flatten } from './phase.js';
+import { flatten, isHidden, maskedName } from './phase.js';
+import { shortName } from './names.js';
 import { matcher, noMatch } from './view.js';
+
+const maxChips = 3;
 
 /** @param {Thread} thread */
 export function isStalled(thread) {
   return thread.stack.some((phase) => phase.stalled);
+}
+
+/** A deep stack shows its two ends and the innermost stalled phase. @param {OpenPhase[]} stack */
+function chips(stack) {
+  const stalled = stack.findLastIndex((open) => open.stalled);
+  const kept = stack.length <= maxChips ? [...stack.keys()]
+    : [...new Set([0, stalled < 0 ? stack.length - 2 : stalled, stack.length - 1])];
+  return kept.map((at, i) => {
+    const { name, open, stalled } = stack[at];
+    return { ...phaseName(name), stalled, time: time(open), skipped: at - (kept[i - 1] ?? -1) - 1 };
+  });
 }
 
 /** @param {Thread} thread @param {Scene} scene @returns {Details} */
@@ -15,13 +29,13 @@ function threadDetails({ id, name, stack }, { dump, live }) {
   const phases = flatten(dump.root.children);
   const notes = stack.filter((open) => open.stalled).map((open) => {
     const budget = phases.find((phase) => phase.name === open.name && phase.budget)?.budget;
-    return `Stalled: ${open.name} has been open for ${time(open.open)}, past its budget`
+    return `Stalled: ${shortName(open.name)} has been open for ${time(open.open)}, past its budget`
       + `${budget ? ` of ${time(budget)}` : ''}.`;
   });
   const links = stack.map(({ name, open }) => (
-    { name, colour: colourOf(name), text: time(open), share: open / stack[0].open || 0 }));
+    { ...phaseName(name), text: time(open), share: open / stack[0].open || 0 }));
   return {
-    title: name, subtitle: `Thread ${id}`, notes,
+    name, subtitle: `Thread ${id}`, notes,
     sections: [{ title: 'Open phases, outermost first', links, empty: 'It is in no phase.' }],
     action: live ? { label: 'Show its phases', change: { tab: 'phases', thread: String(id) } } : undefined,
   };
@@ -31,7 +45,10 @@ function threadDetails({ id, name, stack }, { dump, live }) {
 export function threadsTab(scene, view) {
   const { dump } = scene;
   const matches = matcher(view);
-  const threads = dump.threads.map((thread) => ({ ...thread, key: String(thread.id), name: thread.name || 'unnamed' }));
+  const threads = dump.threads.map((thread) => ({
+    ...thread, key: String(thread.id), name: thread.name || 'unnamed', urgent: isStalled(thread),
+    stack: thread.stack.map((open) => (view.hidden || !isHidden(open) ? open : { ...open, name: maskedName })),
+  }));
   const selected = threads.find((thread) => thread.key === view.select);
   return {
     outline: {
@@ -42,19 +59,16 @@ export function threadsTab(scene, view) {
           ({ stack }) => stack[0]?.open, time),
         {
           id: 'stack', label: 'Inside now, outermost first', width: 420, kind: 'text',
-          cell: ({ stack }) => ({
-            text: stack.length ? '' : 'in no phase',
-            stack: stack.map(({ name, open, stalled }) => (
-              { name, stalled, time: time(open), colour: colourOf(name) })),
-          }),
+          cell: ({ stack }) => ({ text: stack.length ? '' : 'in no phase', stack: chips(stack) }),
         },
         column({ id: 'id', label: 'ID', hint: 'The operating system’s', width: 76 }, ({ id }) => id, String),
       ],
+      matches: matches && (() => true),
       children: () => [],
       startsOpen: () => false,
       label: (thread) => ({
         name: thread.name,
-        tags: isStalled(thread) ? [{ text: 'stalled', tone: 'danger', title: 'In a phase past its budget' }] : [],
+        tags: thread.urgent ? [{ text: 'stalled', tone: 'danger', title: 'In a phase past its budget' }] : [],
       }),
     },
     empty: threads.length ? noMatch(view) : {
@@ -62,6 +76,6 @@ export function threadsTab(scene, view) {
       text: 'A live thread is listed once it has recorded something. This line gives it a name.',
       code: 'observatory::set_thread_name("worker");',
     },
-    details: selected && threadDetails(selected, scene),
+    details: () => selected && threadDetails(selected, scene),
   };
 }

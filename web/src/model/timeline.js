@@ -1,5 +1,5 @@
 // The stacked chart of self time over time.
-import { colourOf } from './colours.js';
+import { phaseName } from './colours.js';
 import { isHidden, sum } from './phase.js';
 
 const maxBands = 8;
@@ -48,7 +48,7 @@ export function timeline({ past, dump, later, earlier }, view) {
   const chosen = [...new Set([...ranked('time').slice(0, maxBands - 3), ...ranked('peak')])].slice(0, maxBands).sort();
   /** @type {Chart['bands']} */
   const bands = chosen.map((name) => ({
-    name, colour: colourOf(name),
+    ...phaseName(name),
     values: steps.map((step) => busy(step, step.self_ns.find((entry) => entry[0] === name)?.[1] ?? 0)),
   }));
   const totals = steps.map((step) => busy(step, step.total_ns));

@@ -1,30 +1,52 @@
 // What goes in a table's cells, and the line of a chart.
 import { h, share, swatch } from './dom.js';
+import { nameNode } from './names.js';
+
+export const levelWidth = 16;
 
 /** @param {VNode[]} paths In a square of 1,000. */
 export function svg(paths) {
   return h('svg', { viewBox: '0 0 1000 1000', preserveAspectRatio: 'none', 'aria-hidden': true }, paths);
 }
 
-/** @param {number[][]} points From 0 to 1, upwards. */
-function line(points) {
-  return points.map(([x, y]) => `${(x * 1e3).toFixed(1)},${Math.round(1e3 - y * 1e3)}`).join(' ');
+/** @param {[number, number][]} points From 0 to 1, upwards. @param {boolean} filled */
+function pathOf(points, filled) {
+  return points.map(([x, y], i) => {
+    if (!Number.isFinite(y)) return '';
+    const [first, last] = [i - 1, i + 1].map((next) => !Number.isFinite(points[next]?.[1]));
+    const [left, top] = [(x * 1e3).toFixed(1), Math.round(1e3 - y * 1e3)];
+    return `${first ? `M${left},${filled ? 1000 : top}` : ''}L${left},${top}${last && filled ? 'V1000' : ''}`;
+  }).join('');
 }
 
 /** @param {Plot} plot */
-export function curve({ points }) {
-  const d = `M${line(points)}`;
-  return svg([h('path.area', { d: `${d} V1000 H${points[0][0] * 1e3}` }), h('path.line', { d })]);
+export function curve({ lines }) {
+  return svg([
+    ...(lines[1] ? [] : [h('path.area', { d: pathOf(lines[0].points, true) })]),
+    ...lines.map(({ colour, points }) => h('path.line', { class: colour, d: pathOf(points, false) })),
+  ]);
 }
 
-/** @param {Label} label */
-export function nameContent({ name, colour, running, match, tags = [] }) {
+/**
+ * The levels of a deep tree share part of the column, and each row then gives its level's number.
+ * @param {number} level
+ * @param {number} levels
+ * @param {number} width The column's.
+ */
+export function indentation(level, levels, width) {
+  const step = Math.min(levelWidth, (width * 0.3) / (levels - 1));
+  const numbered = step < levelWidth / 2;
+  const left = (level - 1) * step + (numbered ? 24 : 4);
+  return { left, props: { style: { 'padding-left': `${left}px` }, 'data-level': numbered ? level : undefined } };
+}
+
+/** @param {Label} label @param {number} room */
+export function nameContent(label, room) {
+  const { colour, running, match, tags = [] } = label;
   const text = `${running} running`;
-  // A file's path is cut at its start, as its end says most.
-  const tail = /^(\.*\/|\w:\\)\S+$/.test(name);
   return [
     swatch(colour),
-    h(tail ? 'span.label.tail' : 'span.label', { title: name, class: match && 'match' }, name),
+    nameNode(label, room - tags.length * 60, match),
     !!running && h('i.running', { role: 'img', 'aria-label': text, title: text }),
     ...tags.map((tag) => h('span.tag', { class: tag.tone, title: tag.title }, tag.text)),
   ];
@@ -34,8 +56,11 @@ export function nameContent({ name, colour, running, match, tags = [] }) {
 export function cellContent({ text, bar, spark, stack }, { kind }, colour) {
   if (spark) return [h('.tint', {}, curve(spark))];
   if (stack?.length) {
-    return [h('.stack', {}, stack.map(({ name, time, stalled, colour }) => h('span.chip.tint',
-      { class: stalled ? 'danger' : colour }, name, h('b', {}, ` ${time}`), stalled && ' stalled')))];
+    return [h('.stack', {}, stack.flatMap((chip) => [
+      chip.skipped > 0 && h('span', {}, ` ${chip.skipped} more `),
+      h('span.chip.tint', { class: chip.stalled ? 'danger' : chip.colour },
+        nameNode(chip), h('b', {}, ` ${chip.time}`), chip.stalled && ' stalled'),
+    ]))];
   }
   const [digits, unit] = kind === 'time' || kind === 'bytes' ? text.split(' ') : [text];
   return [

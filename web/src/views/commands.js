@@ -35,8 +35,9 @@ function bindFiles(page) {
   const [menu, drop] = [byId('menu'), byId('drop')];
   /** @param {File | undefined} file @param {boolean} asBaseline */
   const open = (file, asBaseline) => file && page.attempt(`Cannot open ${file.name}.`, async () => {
-    await page.ask('open', file, asBaseline);
-    page.change(asBaseline ? { tab: 'phases' } : { focus: '', select: '', search: '', thread: '' });
+    const id = await page.call('open', page.view, file);
+    page.change(asBaseline ? { baseline: id, tab: 'phases' }
+      : { file: id, focus: '', select: '', search: '', thread: '', hot: '' });
   });
   /** @param {boolean} asBaseline */
   const pick = (asBaseline) => {
@@ -46,17 +47,16 @@ function bindFiles(page) {
   };
   /** @param {boolean} asPage */
   const save = (asPage) => page.attempt('Cannot save.', async () => {
-    const saved = await page.ask('save');
+    const saved = await (asPage ? page.html() : page.call('dump', page.view));
     if (!saved) throw new Error('There is no data yet.');
-    if (asPage) download(`${saved.name}.html`, await page.html(saved));
-    else download(`${saved.name}.json`, saved.dump || saved.later);
+    download(`${saved.name}.${asPage ? 'html' : 'json'}`, saved.text);
   });
   byId('download').onclick = () => save(false);
   byId('save').onclick = () => save(true);
   byId('save').hidden = page.saved;
   byId('open').onclick = () => pick(false);
   byId('compare').onclick = () => pick(true);
-  byId('baseline').onclick = () => page.ask('compare', true);
+  byId('baseline').onclick = async () => page.change({ baseline: await page.call('keep', page.view) });
   onclick = ({ target }) => target === menu.firstElementChild || menu.removeAttribute('open');
   ondragover = (event) => {
     if (!event.dataTransfer?.types.includes('Files')) return;
@@ -83,7 +83,8 @@ export function bindCommands(page) {
     const { key, target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || help.open) return;
     if (target === byId('search')) {
-      if (key === 'ArrowDown' || key === 'Enter') byId('grid').focus();
+      if (key === 'ArrowDown') byId('grid').focus();
+      if (key === 'Enter') page.stepToMatch(event.shiftKey ? 'previous' : 'next');
       return;
     }
     if (target instanceof HTMLSelectElement) return;
@@ -91,6 +92,7 @@ export function bindCommands(page) {
     if (key === '/') byId('search')?.focus();
     else if (key === '?') help.showModal();
     else if (key === 'p') byId('pause').click();
+    else if (key === 'n' || key === 'N') page.stepToMatch(key === 'n' ? 'next' : 'previous');
     else if (key === 'm') page.mark();
     else if (/^[1-4]$/.test(key)) byId('tabs').querySelectorAll('button')[Number(key) - 1]?.click();
     else if (key !== 'Escape') return;

@@ -1,8 +1,12 @@
 // The header, the banners and the two bars of controls.
-import { number } from '../model/format.js';
-import { lineage, namesOf } from '../model/phase.js';
+import { number, span } from '../model/format.js';
 import { isWindowed } from '../model/view.js';
+import { linkNode } from './details.js';
 import { button, byId, fill, h } from './dom.js';
+import { breadcrumbs, nameNode } from './names.js';
+
+/** Data older than this is not called live. */
+const freshMs = 3000;
 
 /**
  * Buttons of which one is pressed.
@@ -16,31 +20,34 @@ function choice(label, current, options, choose) {
     .map(([value, text]) => button(text, () => choose(value), { 'aria-pressed': value === current })));
 }
 
+/** It is also drawn while no frame comes. @param {Frame} frame */
+export function renderStatus({ status, receivedUnixMs = NaN }) {
+  const ageMs = Date.now() - receivedUnixMs;
+  fill('status', status === 'live' && ageMs > freshMs
+    ? h('span.warning', {}, 'Waiting', h('span', { 'aria-hidden': true }, `: data is ${span(ageMs * 1e6)} old`))
+    : h('span', { class: status }, status[0].toUpperCase() + status.slice(1)));
+}
+
 /** @param {Frame} frame @param {Page} page */
-function header({ status, process, stalled = 0, file }, page) {
+function header({ status, process, stalled = 0, holds }, page) {
   const { view } = page;
-  const state = status === 'live' && view.paused ? 'paused' : status;
   document.title = `${process?.name ? `${process.name} · ` : ''}Observatory`;
   fill('process', process && [h('b', {}, process.name), ` pid ${process.pid}`]);
   fill('tabs', ['Phases', 'Metrics', 'Threads', 'Slowest'].map((name) => h('button', {
     'aria-current': name.toLowerCase() === view.tab, onclick: () => page.change({ tab: name.toLowerCase() }),
   }, name, name === 'Threads' && stalled > 0 && h('span.tag.danger', {}, `${stalled} stalled`))));
-  fill('status', h('span', { class: state }, state[0].toUpperCase() + state.slice(1)));
+  fill('holds', holds && `A download or saved page holds: ${holds}.`);
   byId('pause').textContent = view.paused ? 'Resume' : 'Pause';
-  byId('pause').hidden = !!file;
+  byId('pause').hidden = status === 'file';
 }
 
 /** @param {Frame} frame @param {Page} page */
-function banners({ notices, problems, file, baseline }, page) {
-  /** @param {string} tone @param {string} title @param {string} text @param {Child} [action] */
-  const banner = (tone, title, text, action) => (
-    h('.banner', { class: tone }, h('p', {}, h('b', {}, title), ` ${text}`), action));
+function banners({ notices, problems, process }, page) {
   fill('notices', [...notices, ...page.errors].filter(({ id }) => !page.dismissed.has(id))
-    .map(({ id, tone, title, text }) => banner(tone, title, text, id && button('Dismiss', () => page.dismiss(id)))),
-  file && !page.saved && banner('info', 'A saved dump:', file, button('Back to live', () => page.ask('close'))),
-  baseline && banner('info', 'Compared with', `${baseline}.`,
-    button('Stop comparing', () => page.ask('compare', false))));
-  const id = `problems ${problems.map(({ kind }) => kind)}`;
+    .map(({ id, tone, title, text, action }) => h('.banner', { class: tone }, h('p', {}, h('b', {}, title), ` ${text}`),
+      action ? button(action.label, () => page.change(action.change))
+        : id && button('Dismiss', () => page.dismiss(id)))));
+  const id = `problems ${process?.pid} ${process?.startedUnixMs} ${problems.map(({ kind }) => kind)}`;
   fill('problems', problems.length > 0 && !page.dismissed.has(id) && h('.banner.warning', {},
     h('ul', { tabindex: 0 }, problems.map(({ kind, count, message }) => (
       h('li', { title: kind }, h('b', {}, count > 1 ? `Problem, ${number(count)} times: ` : 'Problem: '), message)))),
@@ -48,16 +55,17 @@ function banners({ notices, problems, file, baseline }, page) {
 }
 
 /** @param {Frame} frame @param {Page} page */
-function windowBar({ file, threads, summary }, page) {
+function windowBar({ status, threads, summary }, page) {
   const { view } = page;
-  if (!isWindowed(view) || !summary.length) return fill('window');
+  if (!isWindowed(view) || !summary) return fill('window');
   /** @type {Record<string, string>[]} */
   const windows = [{ start: 'Since start' }, { 60: '1 min' }, { 10: '10 s' }, view.mark ? { mark: 'Since mark' } : {},
     view.window === 'range' ? { range: 'Interval' } : {}];
   const known = !view.thread || threads.some(({ id }) => String(id) === view.thread);
-  fill('window', file ? [] : [
+  const { caption, hottest, load } = summary;
+  fill('window', status === 'file' ? [] : [
     choice('Window', view.window, windows, (window) => page.change({ window })),
-    button('Mark', () => page.mark(), { title: 'Count from this moment (m)' }),
+    button(page.marking ? 'Marking…' : 'Mark', () => page.mark(), { title: 'Count from this moment (m)' }),
     h('select', {
       'aria-label': 'Thread', value: view.thread,
       onchange: (/** @type {any} */ { target }) => page.change(
@@ -65,39 +73,49 @@ function windowBar({ file, threads, summary }, page) {
     }, h('option', { value: '' }, 'All threads'),
     [...threads, ...(known ? [] : [{ id: view.thread, name: 'Exited' }])]
       .map(({ id, name }) => h('option', { value: String(id) }, `${name} (${id})`))),
-  ], h('p', { id: 'summary', title: summary.join('\n') },
-    h('span', {}, h('b', {}, summary[0]), summary[2] && ` · ${summary[2]}`), h('span', {}, summary[1])));
+  ], h('', { id: 'summary' },
+    h('p', { title: caption }, h('b.label', {}, caption),
+      hottest && h('span.key', {}, ' · most in ', nameNode(hottest), ` (${hottest.share})`)),
+    h('p', { title: load }, h('span.label', {}, load))));
 }
 
 /** @param {Frame} frame @param {Page} page */
-function tableBar({ summary }, page) {
+function tableBar({ summary, table, crumbs = [] }, page) {
   const { view } = page;
   const phases = view.tab === 'phases';
-  const crumbs = ['All', ...namesOf(view.focus)];
+  const matches = table?.matches;
   const folds = view.tab === 'metrics' || (phases && view.mode === 'top-down');
-  fill('tools', summary.length ? [
+  fill('tools', summary ? [
     phases && choice('Tree', view.mode, [{ 'top-down': 'Top-down', 'bottom-up': 'Bottom-up', flat: 'Flat' }],
       (mode) => page.change({ mode })),
     view.tab === 'slowest' && choice('Runs', view.recent ? 'recent' : 'all',
       [{ all: 'Since start', recent: 'Last minutes' }], (runs) => page.change({ recent: runs === 'recent' })),
     folds && button(view.all === 'open' ? 'Collapse all' : 'Expand all',
       () => page.foldAll(view.all === 'open' ? 'closed' : 'open')),
-    phases && view.focus && h('nav.crumbs', { 'aria-label': 'Focus' }, ['', ...lineage(view.focus)].map((focus, i) => (
-      button(crumbs[i], () => page.change({ focus }), { class: 'plain', 'aria-current': focus === view.focus })))),
     h('input', {
       type: 'search', id: 'search', placeholder: 'Search', 'aria-label': 'Search', value: view.search,
-      oninput: (/** @type {any} */ { target }) => page.change({ search: target.value }),
+      oninput: (/** @type {any} */ { target }) => page.change({ search: target.value }, 'typing'),
     }),
-    view.tab !== 'threads' && h('label', { title: 'Names that start with _' }, h('input', {
+    matches && h('.title', { id: 'matches' },
+      h('span', { role: 'status' }, `${matches.at < 0 ? '' : `${number(matches.at + 1)} of `}${number(matches.count)} `
+        + (matches.count === 1 ? 'match' : 'matches')),
+      button('↑', () => page.stepToMatch('previous'), { 'aria-label': 'Previous match', class: 'plain' }),
+      button('↓', () => page.stepToMatch('next'), { 'aria-label': 'Next match', class: 'plain' })),
+    h('label', { title: 'Names that start with _' }, h('input', {
       type: 'checkbox', checked: view.hidden, onchange: () => page.change({ hidden: !page.view.hidden }),
     }), 'Hidden names'),
   ] : []);
+  fill('focus', crumbs.length > 1 && breadcrumbs(crumbs, page));
+  fill('caption', table && phases && view.mode === 'bottom-up'
+    && 'Rows under a name split its self and total time by caller.');
 }
 
 /** @param {Frame} frame @param {Page} page */
 export function renderControls(frame, page) {
-  for (const part of [header, banners, windowBar, tableBar]) part(frame, page);
-  const { empty } = frame;
+  for (const part of [header, renderStatus, banners, windowBar, tableBar]) part(frame, page);
+  const { empty, changes } = frame;
+  fill('changes', changes && [h('h2', {}, 'Largest changes in self time per call'),
+    ...(changes.length ? changes.map((link) => linkNode(link, page)) : [h('p.faint', {}, 'None that matters.')])]);
   fill('empty', empty && [h('h2', {}, empty.title), h('p', {}, empty.text), empty.code && h('pre', {}, empty.code)]);
   fill('footer', frame.footnotes.map(({ text, title }) => h('span', { title }, text)));
 }

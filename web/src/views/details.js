@@ -1,12 +1,17 @@
 // The panel beside the table, about the selected row.
-import { cellContent, curve, nameContent } from './cells.js';
+import { cellContent, curve, indentation, nameContent } from './cells.js';
 import { button, byId, fill, h, share, swatch } from './dom.js';
+import { breadcrumbs, legend, nameNode } from './names.js';
+
+/** A longer name may not fit in the title, so it is also given whole. */
+const maxTitle = 24;
 
 /** @param {Link} link @param {Page} page */
-function link({ name, colour, text, share: part, select }, page) {
+export function linkNode(link, page) {
+  const { colour, text, title, tone, select } = link;
   return h(select ? 'button.link.tint' : '.link.tint', {
-    class: colour, style: { '--whole': share(part) }, onclick: select ? () => page.reveal(select) : undefined,
-  }, swatch(colour), h('span.label', { title: name }, name), h('span', {}, text));
+    class: colour, style: { '--whole': share(link.share) }, onclick: select ? () => page.reveal(select) : undefined,
+  }, swatch(colour), nameNode(link), h('span', { title, class: tone }, text));
 }
 
 /** @param {Section} section @param {Page} page */
@@ -17,7 +22,7 @@ function body({ title, facts, links, bars, ends, plot, table, empty }, page) {
     return h('dl', {}, facts.map(([name, value]) => (
       h('', { class: name.length + value.length > 18 && 'long' }, h('dt', {}, name), h('dd', {}, value)))));
   }
-  if (links?.length) return links.map((one) => link(one, page));
+  if (links?.length) return links.map((one) => linkNode(one, page));
   if (bars && ends) {
     return [h('.chart.bars', { role: 'img', 'aria-label': `${title}, from ${ends.join(' to ')}` },
       bars.map(({ height, tip, late }) => h('i', { title: tip, class: late && 'danger' },
@@ -27,31 +32,48 @@ function body({ title, facts, links, bars, ends, plot, table, empty }, page) {
     /** @param {PointerEvent & {currentTarget: HTMLElement}} event */
     const onpointermove = ({ currentTarget: chart, clientX }) => {
       const at = (clientX - chart.getBoundingClientRect().left) / chart.clientWidth;
-      chart.title = plot.tips.at(plot.points.findIndex(([x]) => x >= at)) ?? '';
+      chart.title = plot.tips.find(([x]) => x >= at)?.[1] ?? '';
     };
-    return [h('.chart.curve', { role: 'img', 'aria-label': `${title}: ${plot.tips.at(-1)}`, onpointermove },
-      curve(plot), h('span.scale', {}, plot.range)), axis([plot.start, plot.tips.at(-1) ?? ''])];
+    const latest = plot.tips.at(-1)?.[1] ?? '';
+    const several = plot.lines.length > 1;
+    const props = { role: 'img', 'aria-label': `${title}: ${latest}`, onpointermove, class: several && 'tall' };
+    return [
+      h('.chart.curve', props, curve(plot), h('span.scale', {}, plot.range)),
+      axis([plot.start, several ? 'now' : latest]), several && h('.legend', {}, legend(plot.lines)),
+    ];
   }
   if (!table) return h('p.faint', {}, empty);
+  const levels = Math.max(...table.rows.map(({ level }) => level));
   return h('.scroll', { tabindex: 0 }, h('table', {},
     h('tr', {}, h('th', {}, 'Phase'), table.headings.map(({ label }) => h('th', {}, label))),
-    table.rows.map((row) => h('tr', { style: { '--level': row.level } },
-      h('th', { scope: 'row' }, h('.name', {}, nameContent(row))),
+    table.rows.map((row) => h('tr', {},
+      h('th', { scope: 'row' }, h('.name', indentation(row.level, levels, 240).props, nameContent(row, 160))),
       row.cells.map((cell, i) => h('td', {},
         h('', { class: `time ${cell.tone ?? ''}` }, cellContent(cell, table.headings[i], row.colour))))))));
 }
 
-/** @param {Details | undefined} details @param {Page} page */
+/** The clipboard's own interface is missing from a page served over plain HTTP. */
+function copyName() {
+  getSelection()?.selectAllChildren(byId('whole'));
+  document.execCommand('copy');
+}
+
+/** The numbers come first. @param {Details | undefined} details @param {Page} page */
 export function renderDetails(details, page) {
   byId('split').classList.toggle('wide', !!details?.sections.some(({ table }) => table));
   byId('split').classList.toggle('open', !!details);
   if (!details) return fill('details');
-  const { title, subtitle, colour, action, notes, sections } = details;
+  const { name, subtitle, crumbs, colour, action, notes, sections } = details;
+  const parts = sections.map((section) => h('section', {}, section.title && h('h3', {}, section.title),
+    body(section, page), section.footnote && h('p.faint', {}, section.footnote)));
+  const numbers = sections[0]?.facts ? parts.shift() : undefined;
   fill('details', h('.tint', { class: colour },
-    h('.title', {}, swatch(colour), h('h2', {}, title),
+    h('.title', {}, swatch(colour), h('h2', {}, nameNode(details)),
       action && button(action.label, () => page.change(action.change)),
       button('×', () => page.change({ select: '' }), { 'aria-label': 'Close the details', class: 'plain' })),
-    h('p.faint', {}, subtitle),
+    crumbs ? h('.crumbs', {}, breadcrumbs(crumbs, page, 3)) : h('p.faint.label', { title: subtitle }, subtitle),
+    numbers,
     h('', {}, notes.map((note) => h('p.note', {}, note))),
-    sections.map((section) => h('section', {}, section.title && h('h3', {}, section.title), body(section, page)))));
+    name.length > maxTitle && h('section.whole', {}, button('Copy', copyName), h('p', { id: 'whole' }, name)),
+    parts));
 }

@@ -1,10 +1,15 @@
 // The tree grid. Only the rows in sight exist, and the focus stays on the grid itself.
-import { cellContent, nameContent } from './cells.js';
-import { button, byId, h, patch } from './dom.js';
+import { foldId } from '../model/view.js';
+import { cellContent, indentation, levelWidth, nameContent } from './cells.js';
+import { button, byId, h, patch, watchWidth } from './dom.js';
+import { letterWidth } from './names.js';
 
 const rowHeight = 26;
 /** Rows drawn beyond each edge: many while scrolling, few for a refresh. */
 const spareRows = { scrolling: 24, still: 5 };
+/** What the name column leaves for the first number, and what a row has beside its name. */
+const numberWidth = 90;
+const nameMargin = 56;
 
 export class Grid {
   element = byId('grid');
@@ -12,6 +17,10 @@ export class Grid {
   #table;
   #pointerY = NaN;
   #scrolledMs = -Infinity;
+  #width = watchWidth('grid', () => this.#page.draw());
+  #nameWidth = 0;
+  /** @type {{key: string, times: number} | undefined} The last key in line, until its turn comes. */
+  #waiting;
   #page;
 
   /** @param {Page} page */
@@ -25,12 +34,22 @@ export class Grid {
     new ResizeObserver(() => page.draw()).observe(element);
     element.onpointermove = (event) => { this.#pointerY = event.clientY; };
     element.onpointerleave = () => { this.#pointerY = NaN; };
-    element.onkeydown = (event) => {
+    element.onkeydown = byId('empty').onkeydown = (event) => {
       const known = /^(Arrow|Page|Home|End|Enter|Backspace|[ *]$)/.test(event.key);
-      if (!known || event.target !== element || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!known || event.target !== event.currentTarget || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
-      page.inTurn(() => this.#press(event.key));
+      this.#enqueue(event);
     };
+  }
+
+  /** A key that repeats faster than frames are drawn is taken once for all its repeats. @param {KeyboardEvent} event */
+  #enqueue({ key, repeat }) {
+    if (repeat && this.#waiting?.key === key) return void this.#waiting.times++;
+    const press = this.#waiting = { key, times: 1 };
+    this.#page.inTurn(() => {
+      if (this.#waiting === press) this.#waiting = undefined;
+      return this.#press(key, press.times);
+    });
   }
 
   /** @returns {Viewport} */
@@ -39,7 +58,7 @@ export class Grid {
     const spare = performance.now() - this.#scrolledMs < 1000 ? spareRows.scrolling : spareRows.still;
     const first = Math.max(0, Math.floor(scrollTop / rowHeight) - spare);
     const y = this.#pointerY - this.element.getBoundingClientRect().top - rowHeight;
-    const hold = y >= 0 ? Math.floor((y + scrollTop) / rowHeight) : -1;
+    const hold = y >= 0 && y + scrollTop < (this.#table?.count ?? 0) * rowHeight;
     return { first, last: first + Math.ceil((clientHeight || innerHeight) / rowHeight) + 2 * spare, hold };
   }
 
@@ -53,35 +72,30 @@ export class Grid {
     }
   }
 
-  /** @param {string[]} keys @param {boolean} open */
-  folded(keys, open, scope = this.#table?.scope) {
-    const folds = new Map(this.#page.view.folds);
-    for (const key of keys) folds.set(`${scope}:${key}`, open);
-    return folds;
-  }
-
   /** @param {Place} place */
   #toggle({ key, expanded }) {
-    if (expanded !== undefined) this.#page.change({ folds: this.folded([key], !expanded) });
+    const folds = new Map(this.#page.view.folds).set(foldId(this.#table?.scope ?? '', key), !expanded);
+    if (expanded !== undefined) this.#page.change({ folds });
   }
 
-  /** @param {string} key */
-  async #press(key) {
+  /** @param {string} key @param {number} times */
+  async #press(key, times) {
     const page = this.#page;
     const row = this.#table?.selected;
     const at = row?.index ?? -1;
     const screen = Math.floor(this.element.clientHeight / rowHeight) - 2;
     /** @type {Record<string, number | undefined>} */
     const moves = {
-      ArrowDown: at + 1, ArrowUp: at - 1, PageDown: at + screen, PageUp: at - screen, Home: 0, End: Infinity,
+      ArrowDown: at + times, ArrowUp: at - times, PageDown: at + screen * times, PageUp: at - screen * times,
+      Home: 0, End: Infinity,
       ArrowRight: row?.expanded ? at + 1 : undefined,
       ArrowLeft: row && !row.expanded && row.parent >= 0 ? row.parent : undefined,
     };
     const to = moves[key];
-    if (to !== undefined) await page.selectRow(to);
+    if (to !== undefined && this.#table) await page.selectRow(to);
     else if (key === '*') page.foldAll('open');
     else if (key === 'Enter') page.enter();
-    else if (key === 'Backspace') page.change({ focus: page.view.focus.split('/').slice(0, -1).join('/') });
+    else if (key === 'Backspace') page.change(page.frame?.crumbs?.at(-2)?.change);
     else if (row && (key !== 'ArrowLeft' || row.expanded)) this.#toggle(row);
   }
 
@@ -90,12 +104,40 @@ export class Grid {
     const order = sort === id ? 'ascending' : sort === `-${id}` ? 'descending' : undefined;
     const next = order === 'descending' || (!order && id === 'name') ? id : `-${id}`;
     return h('', { role: 'columnheader', class: kind, title: hint, 'aria-sort': order },
-      sortable ? button(label, () => this.#page.change({ sort: next })) : label);
+      sortable ? button(label, () => this.#page.change({ sort: next })) : label,
+      id === 'name' && this.#handle());
+  }
+
+  /** Widens the name column, by pointer or by key. */
+  #handle() {
+    /** @param {number} width */
+    const resize = (width) => this.#page.change({ width: Math.max(numberWidth, Math.round(width)) }, 'resizing');
+    return h('i.handle', {
+      role: 'separator', tabindex: 0, title: 'Drag to widen the names', 'aria-valuenow': this.#nameWidth,
+      'aria-valuemax': Math.round(this.#width()),
+      onpointerdown: (/** @type {any} */ { target, pointerId }) => target.setPointerCapture(pointerId),
+      onpointermove: (/** @type {any} */ { target, pointerId, clientX }) => (
+        target.hasPointerCapture(pointerId) && resize(clientX - this.element.getBoundingClientRect().left)),
+      onkeydown: (/** @type {KeyboardEvent} */ event) => {
+        if (!/^Arrow[LR]/.test(event.key)) return;
+        event.preventDefault();
+        resize(this.#nameWidth + (event.key === 'ArrowLeft' ? -40 : 40));
+      },
+    });
+  }
+
+  /** Names get the room they need, up to a part of the grid, and numbers scroll. @param {Table} table */
+  #widthOfNames({ longest, levels }) {
+    const width = this.#width();
+    const needed = Math.max(width < 600 ? 170 : 230, nameMargin + longest * letterWidth + levels * levelWidth);
+    const chosen = this.#page.view.width || Math.min(needed, width < 600 ? width : width * 0.55);
+    return Math.round(Math.min(chosen, width - numberWidth));
   }
 
   /** @param {Row} row @param {Table} table */
-  #row(row, { headings, selected }) {
+  #row(row, { headings, selected, levels }) {
     const page = this.#page;
+    const { left, props } = indentation(row.level, levels, this.#nameWidth);
     const fold = (/** @type {Event} */ event) => {
       if (row.expanded === undefined) return;
       event.stopPropagation();
@@ -108,9 +150,9 @@ export class Grid {
       'aria-setsize': row.siblings, 'aria-expanded': row.expanded, 'aria-selected': row.key === selected?.key,
       onclick: () => page.change({ select: row.key }),
       ondblclick: () => page.inTurn(() => page.enter()),
-    }, h('.name', { role: 'rowheader', style: { '--level': row.level } },
+    }, h('.name', { role: 'rowheader', ...props },
       h('i.twisty', { onclick: fold, ondblclick: (/** @type {Event} */ event) => event.stopPropagation() }),
-      nameContent(row)),
+      nameContent(row, this.#nameWidth - left - nameMargin)),
     row.cells.map((cell, i) => h('', {
       role: 'gridcell', class: `${headings[i + 1].kind ?? ''} ${cell.tone ?? ''}`, title: cell.title,
     }, cellContent(cell, headings[i + 1], row.colour))));
@@ -137,8 +179,12 @@ export class Grid {
     const [, ...columns] = table.headings;
     const widths = columns
       .map(({ width, kind }) => (kind === 'text' ? `minmax(${width}px, ${width / 100}fr)` : `${width}px`));
-    element.style.setProperty('--columns', `minmax(var(--name), 1fr) ${widths.join(' ')}`);
-    element.style.setProperty('--fixed', `${columns.reduce((total, { width }) => total + width, 0)}px`);
+    const fixed = columns.reduce((total, { width }) => total + width, 6);
+    // Spare room goes to a column of text, or else to the names.
+    const spare = this.#page.view.width || columns.some(({ kind }) => kind === 'text') ? 0 : this.#width() - fixed;
+    this.#nameWidth = Math.max(this.#widthOfNames(table), Math.floor(spare));
+    element.style.setProperty('--columns', `${this.#nameWidth}px ${widths.join(' ')}`);
+    element.style.setProperty('--width', `${this.#nameWidth + fixed}px`);
     element.ariaLabel = table.title;
     element.ariaRowCount = String(table.count + 1);
     const active = table.rows.find((row) => row.key === table.selected?.key);

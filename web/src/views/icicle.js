@@ -1,13 +1,15 @@
 // Draws the icicle graph. The tree below it gives the same to the keyboard.
 import { byId, fill, h, share, watchWidth } from './dom.js';
+import { nameNode } from './names.js';
 
 const height = 21;
 const minLabelWidth = 28;
 
 export class Icicle {
-  /** The room it takes. It only grows, and not while that would move rows under the pointer. */
+  /** The room it takes. For one process it only grows, and not while that would move rows under the pointer. */
   #levels = 0;
   #clicked = '';
+  #pid = 0;
   #width = watchWidth('icicle', () => this.#page.draw());
   #page;
 
@@ -22,6 +24,8 @@ export class Icicle {
   /** @param {Block[] | undefined} blocks */
   render(blocks) {
     const levels = (blocks?.at(-1)?.depth ?? -1) + 1;
+    const pid = this.#page.frame?.process?.pid ?? 0;
+    if (pid !== this.#pid) [this.#pid, this.#levels] = [pid, 0];
     if (levels > this.#levels && !(this.#levels && byId('grid').matches(':hover'))) this.#levels = levels;
     byId('icicle').style.height = `${this.#levels * height}px`;
     fill('icicle', !!blocks?.length && h('', { style: { height: `${levels * height}px` } },
@@ -29,7 +33,8 @@ export class Icicle {
   }
 
   /** @param {Block} block */
-  #block({ key, select, name, text, tip, colour, left, width, depth, selected, dim }) {
+  #block(block) {
+    const { focus, select, name, text, tip, colour, left, width, depth, selected, dim } = block;
     const named = width * this.#width() >= minLabelWidth;
     return h(named ? '.block.tint.named' : '.block.tint', {
       class: `${colour} ${selected ? 'selected' : dim ? 'dim' : ''}`,
@@ -37,9 +42,9 @@ export class Icicle {
       title: `${name}\n${tip}`,
       onclick: (/** @type {MouseEvent} */ { detail }) => {
         if (detail > 1) return;
-        this.#clicked = key;
+        this.#clicked = focus;
         this.#page.reveal(select);
       },
-    }, named ? [h('span', {}, name), h('span', {}, text)] : []);
+    }, named ? [nameNode(block, width * this.#width() - 64), h('span', {}, text)] : []);
   }
 }

@@ -2,6 +2,7 @@
 import { clock, short, time } from '../model/format.js';
 import { svg } from './cells.js';
 import { byId, fill, h, share, swatch, watchWidth } from './dom.js';
+import { legend, nameNode } from './names.js';
 
 export class Timeline {
   /** @type {Chart | undefined} */
@@ -24,7 +25,7 @@ export class Timeline {
     };
     plot.onpointermove = move;
     plot.onpointerdown = (event) => {
-      if (event.button || page.frame?.file) return;
+      if (event.button || page.frame?.status === 'file') return;
       plot.setPointerCapture(event.pointerId);
       move(event);
       this.#anchor = this.#at;
@@ -41,7 +42,7 @@ export class Timeline {
       const by = key === 'ArrowLeft' ? -1 : key === 'ArrowRight' ? 1 : 0;
       const { window, from, to } = page.view;
       const edges = this.#chart?.edges ?? [];
-      if (!by || page.frame?.file) return;
+      if (!by || page.frame?.status === 'file') return;
       const [first, last] = [edges.findLastIndex((ms) => ms <= from), edges.findLastIndex((ms) => ms < to)];
       if (window !== 'range') this.#choose(edges.length, edges.length);
       else this.#choose(shiftKey && by > 0 ? first : first + by, shiftKey && by < 0 ? last : last + by);
@@ -86,19 +87,22 @@ export class Timeline {
     const chosen = this.#anchor >= 0 ? [this.#anchor, this.#at].sort((a, b) => a - b) : window?.map(x);
     const step = this.#step(this.#at);
     const width = this.#width();
+    const { thread, focus } = this.#page.view;
     const every = 1000 * ([5, 10, 30, 60, 120].find((s) => (end - start) / s < width * 10) ?? 300);
     const ticks = [];
     for (let ms = end - ((end + skew) % every); ms > start && ticks.length < 30; ms -= every) ticks.push(ms);
 
-    fill('legend', h('h2', {}, `${mark}Self time${this.#page.view.thread && ', all threads'}`),
-      bands.map(({ name, colour }) => h('span', {}, swatch(colour) ?? h('i.swatch'), name)));
+    // By the names alone: were it to wrap when the details open, the rows would move under the pointer.
+    byId('legend').classList.toggle('rows', bands.map(({ name, short = name }) => short).join('').length > 90);
+    fill('legend', h('h2', {}, `${mark}Self time${thread && ', all threads'}${focus && ', all phases'}`),
+      legend(bands));
     fill('plot', svg(paths),
       h('span.scale', {}, top > 1 ? `${top} threads` : `${Number((top * 100).toPrecision(2))}% of a thread`),
       chosen && h('.chosen', { style: { left: share(chosen[0]), width: share(chosen[1] - chosen[0]) } }),
       step >= 0 && h('.cursor', { style: { left: share(this.#at) }, class: this.#at > 0.6 && 'flip' }, h('.tip', {},
         h('b', {}, `${clock(edges[step + 1] + skew)} · ${mark}${short(heights[step] * top)} busy`),
-        bands.filter(({ values }) => values[step]).reverse().map(({ name, colour, values }) => h('', {},
-          swatch(colour) ?? h('i.swatch'), h('span.label', {}, name), `${mark}${time(values[step] * 1e9)}/s`)))));
+        bands.filter(({ values }) => values[step]).reverse().map((band) => h('', {},
+          swatch(band.colour) ?? h('i.swatch'), nameNode(band), `${mark}${time(band.values[step] * 1e9)}/s`)))));
     fill('axis', ticks.filter((ms) => Math.abs(x(ms) - 0.5) < 0.5 - 30 / width)
       .map((ms) => h('span', { style: { left: share(x(ms)) } }, clock(ms + skew))), ' ');
   }

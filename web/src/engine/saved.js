@@ -1,0 +1,43 @@
+// Scenes that stand still: an opened dump, and what a saved page holds.
+import { difference } from '../model/difference.js';
+import { readDump } from '../model/dump.js';
+import { trendId } from '../model/trend_id.js';
+import { shortMs } from './trends.js';
+import { wholeOf } from './windows.js';
+
+/** Says when it was taken, and whether it is a window or one thread's. @param {Scene} scene */
+export function fileName({ later, earlier, shown, thread }) {
+  return [
+    later.name.replace(/[^\w.-]+/g, '_') || 'observatory',
+    new Date(later.takenUnixMs).toISOString().replace(/[-:]|\.\d+/g, ''),
+    earlier && `window-${Math.round(shown.elapsed / 1e9)}s`, thread && `thread-${thread}`,
+  ].filter(Boolean).join('-');
+}
+
+/** @param {Dump} dump @returns {Scene} */
+export function fileScene(dump) {
+  const caption = dump.holds || wholeOf(dump).caption;
+  return { dump, later: dump, shown: dump, caption, holds: caption, live: false, samples: () => [] };
+}
+
+/** @param {Scene} scene @returns {SavedScene} */
+export function saveScene({ dump, later, earlier, caption, holds, thread, past }) {
+  const texts = { dump: dump === later ? '' : dump.text, later: later.text, earlier: earlier?.text };
+  return { ...texts, caption, holds, thread, past };
+}
+
+/** @param {SavedScene} saved @param {Saved['trends']} trends @returns {Scene} */
+export function restoreScene(saved, trends = {}) {
+  const later = readDump(saved.later);
+  const earlier = saved.earlier ? readDump(saved.earlier) : undefined;
+  return {
+    ...saved, later, earlier, dump: saved.dump ? readDump(saved.dump) : later, shown: difference(later, earlier),
+    live: false,
+    samples(tracked, long) {
+      const all = trends[trendId(tracked)] ?? [];
+      // JSON has null for what is not a number.
+      return all.filter(([ms]) => long || ms >= all[all.length - 1][0] - shortMs)
+        .map(([ms, value]) => [ms, value ?? NaN]);
+    },
+  };
+}

@@ -1,0 +1,63 @@
+// Writes what is on show as a dump, whose key "holds" says what that is.
+import { measures, processMeasures } from './measures.js';
+
+/** The largest double that fits in 64 bits. */
+const maxFigure = 2 ** 64 - 2048;
+
+/** @param {any} json @param {string} key A path with dots. @param {number | undefined} value */
+function setSum(json, key, value) {
+  const [first, second] = key.split(/\.(.*)/s);
+  (second === undefined ? json : json[first] ??= {})[second ?? first] = value && Math.min(value, maxFigure);
+  if (value && value > maxFigure) (json.excess ??= {})[key] = String(BigInt(value - maxFigure));
+}
+
+/** @param {Phase[]} phases @returns {object[]} */
+function phasesJson(phases) {
+  return phases.filter((phase) => !phase.idle).map((phase) => {
+    const { name, open, duration: d } = phase;
+    const json = {
+      name, open, budget_ns: phase.budget || undefined,
+      overflow: phase.overflow || undefined, incomplete: phase.incomplete || undefined,
+      duration: d && {
+        count: d.count, max_ns: d.max, p50_ns: d.p50, p90_ns: d.p90, p99_ns: d.p99,
+        buckets: d.buckets.map(({ le, count }) => ({ le_ns: le, count })),
+      },
+      memory: !phase.allocated ? undefined : {
+        peak_bytes: phase.peak, absolute_peak_bytes: phase.absolutePeak, peak_detail: phase.peakDetail,
+        freed_elsewhere: phase.freedElsewhere || undefined,
+      },
+      children: phasesJson(phase.children),
+    };
+    for (const { field, key, required } of measures) if (required || phase[field]) setSum(json, key, phase[field]);
+    if (d) setSum(json, 'duration.sum_ns', d.sum);
+    for (const [counter, value] of phase.counters ?? []) setSum(json, `counters.${counter}`, value);
+    return json;
+  });
+}
+
+/** @param {Metric} metric */
+function metricJson({ series, ...metric }) {
+  return {
+    ...metric,
+    series: series.map(({ labels, value, sum, buckets }) => ({
+      labels: Object.fromEntries(labels),
+      ...(metric.type === 'histogram' ? { count: value, sum, buckets } : { value }),
+    })),
+  };
+}
+
+/** @param {Pick<Scene, 'shown' | 'later' | 'earlier' | 'holds'>} scene */
+export function writeDump({ shown, later, earlier, holds }) {
+  // Outside a window the text stays as it came, since a double does not hold every integer.
+  if (!earlier) return later.holds ? later.text : `{"holds":${JSON.stringify(holds)},${later.text.trim().slice(1)}`;
+  const json = {
+    holds, ...JSON.parse(later.text), excess: undefined,
+    elapsed_ns: shown.elapsed, phases: phasesJson(shown.root.children), metrics: shown.metrics.map(metricJson),
+  };
+  for (const { field, key } of processMeasures) setSum(json, key, shown[field]);
+  /** @param {any[]} runs */
+  const inWindow = (runs) => runs.filter((run) => run.ended_unix_ms >= earlier.takenUnixMs);
+  for (const list of json.slowest ?? []) [list.runs, list.recent] = [list.runs, list.recent].map(inWindow);
+  return JSON.stringify(json, (_, value) => (
+    typeof value !== 'number' || Number.isFinite(value) ? value : value > 0 ? '+Inf' : value < 0 ? '-Inf' : 'NaN'));
+}

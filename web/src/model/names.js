@@ -1,0 +1,72 @@
+// Short forms of long names: without template arguments and parameters, but for the words that tell names apart.
+import { flatten, groupBy } from './phase.js';
+
+const tokens = /operator\s*(?:\(\)|[<>=-]+)|->|[<>()]/g;
+
+/** @type {Map<string, string>} Of the phases on show. */
+let shortNames = new Map();
+
+/** Plain text at the even places, and what is in brackets at the odd ones. @param {string} name */
+function split(name) {
+  const parts = [];
+  let [start, depth] = [0, 0];
+  for (const { 0: token, index } of name.matchAll(tokens)) {
+    const opens = token === '<' || token === '(';
+    // "(anonymous namespace)" and "a < b" are not arguments.
+    if (token.length > 1 || (!depth && !(opens && /[^\s:]/.test(name[index - 1] ?? '')))) continue;
+    depth += opens ? 1 : -1;
+    if (depth === Number(opens)) parts.push(name.slice(start, start = opens ? index : index + 1));
+  }
+  return [...parts, name.slice(start)];
+}
+
+/** @param {string} text */
+const wordsOf = (text) => [...new Set(text.match(/[\p{L}\d_]+/gu))];
+
+/** @param {string} name @param {string[]} kept Words that stay in their brackets. */
+function abridged(name, kept) {
+  const text = split(name).map((part, i) => {
+    if (i % 2 === 0) return part.replaceAll('(anonymous namespace)::', '');
+    const inside = `…${wordsOf(part).filter((word) => kept.includes(word)).join('…')}`;
+    return part[0] === '<' ? `<${inside}>` : inside === '…' && name.includes('::') ? '' : `(${inside})`;
+  }).join('');
+  return text.length < name.length ? text : name;
+}
+
+/** Names that would read the same get their rarest words back. @param {string[]} names */
+export function shorten(names) {
+  const result = new Map(names.map((name) => [name, abridged(name, [])]));
+  /** @param {string[]} some */
+  const alike = (some) => [...groupBy(some, (name) => result.get(name) ?? '').values()].filter((all) => all[1]);
+  for (const group of alike(names)) {
+    const holders = groupBy(group.flatMap(wordsOf), String);
+    /** @param {string} word */
+    const count = (word) => holders.get(word)?.length ?? 0;
+    for (const most of [1, 2, Infinity]) {
+      for (const name of alike(group).flat()) {
+        const telling = wordsOf(name).filter((word) => count(word) < group.length).sort((a, b) => count(a) - count(b));
+        result.set(name, abridged(name, telling.slice(0, most)));
+      }
+    }
+    for (const name of alike(group).flat()) result.set(name, name);
+  }
+  return result;
+}
+
+/** Works out the short forms anew if these trees have a name that is new. @param {Phase[]} roots */
+export function learnNames(roots) {
+  const phases = flatten(roots);
+  if (phases.some(({ name }) => !shortNames.has(name))) shortNames = shorten([...new Set(phases.map((p) => p.name))]);
+}
+
+/** @param {string} name */
+export const shortName = (name) => shortNames.get(name) ?? name;
+
+/**
+ * Where a name is cut if even its short form does not fit: before its class, its file or its last letters.
+ * @param {string} text
+ */
+export function cutOf(text) {
+  const tail = text.includes('::') ? /([^:]+::)?[^:]+$/ : /^\S+[/\\]/.test(text) ? /[^/\\]+$/ : /(?<=.{12}).{12}$/u;
+  return tail.exec(text)?.index ?? text.length;
+}
