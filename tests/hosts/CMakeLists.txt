@@ -18,6 +18,7 @@ foreach(clock tsc steady cpu sampled sundial)
   set_tests_properties(Host.EnvironmentChoosesTheClock/${clock} PROPERTIES ENVIRONMENT OBSERVATORY_CLOCK=${clock})
 endforeach()
 observatory_host(allocator_host observatory::core)
+observatory_host(signal_host observatory::core)
 
 # A static build has no shared core, so one is made of the same objects.
 if(BUILD_SHARED_LIBS)

@@ -198,8 +198,13 @@ HOST_CASE(SteadyRecordingMakesNoSystemCall) {
     const obs::Phase inner("inner");
   };
   while (obs::snapshot().elapsed_ns < 200'000'000) record();
-  // A call that is longer than any before may grow its buckets, and malloc must have that at hand.
-  std::free(std::malloc(100'000));
+  // Recording is steady only once the buckets reach from the shortest call to the longest.
+  for (const std::chrono::hours length : {std::chrono::hours(0), std::chrono::hours(1)}) {
+    obs::testing::ManualClock clock;
+    OBS_PHASE("outer");
+    const obs::Phase inner("inner");
+    clock.advance(length);
+  }
   std::array<sock_filter, 4> only_exit{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
                                         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
                                         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
@@ -300,6 +305,71 @@ HOST_CASE(ShortLivedThreadsKeepExactTotalsInFlatMemory) {
   const obs::Snapshot now = obs::snapshot();
   CHECK(phase_at({"thread"}, now).calls == threads && count_of("threads", now) == threads);
   CHECK(count_of("histogram", now) == threads && now.threads.empty());
+}
+
+HOST_CASE(ThreadsThatExitDuringASnapshotNeitherWaitForItNorPileUp) {
+  // The snapshot stops once, while it reads the threads, for a thousand others to come and go.
+  static std::int64_t grown_bytes = -1;
+  static const auto churn = [](int threads) {
+    for (int i = 0; i < threads; ++i) std::thread([] { OBS_PHASE("request"); }).join();
+  };
+  static const std::string name(100, 'n');
+  const obs::testing::ManualClock clock;
+  const obs::Phase open(name);
+  churn(1);
+  on_allocation = [](std::size_t bytes) {
+    if (bytes != name.size() + 1) return;
+    on_allocation = nullptr;
+    const std::int64_t before = live_bytes;
+    churn(1000);
+    grown_bytes = live_bytes - before;
+  };
+  CHECK(phase_at({"request"}).calls == 1);
+  CHECK(grown_bytes >= 0 && grown_bytes < 10'000);
+  CHECK(phase_at({"request"}).calls == 1001);
+}
+
+HOST_CASE(CaptureStaysWithinTheLimitOnPathsAndGivesItsMemoryBack) {
+  static std::int64_t highest_bytes = 0;
+  obs::set_limits({.paths = 2000});
+  const obs::testing::ManualClock clock;
+  const auto run = [] {
+    for (int outer = 0; outer < 500; ++outer) {
+      const obs::Phase phase(std::to_string(outer));
+      for (int inner = 0; inner < 500; ++inner) const obs::Phase leaf(std::to_string(inner));
+      highest_bytes = std::max<std::int64_t>(highest_bytes, live_bytes);
+    }
+  };
+  {
+    const obs::Phase plain("script");
+    run();
+  }
+  const std::int64_t plain_bytes = live_bytes;
+  {
+    const obs::Capture captured("script");
+    run();
+  }
+  CHECK(highest_bytes < plain_bytes + 3'000'000);
+  CHECK(live_bytes < plain_bytes + 200'000);
+}
+
+HOST_CASE(ResetKeepsLittleForEachThread) {
+  constexpr std::int64_t paths = 100;
+  const obs::testing::ManualClock clock;
+  std::array<obs::Worker, 100> workers;
+  for (obs::Worker& worker : workers) {
+    worker.run([] {
+      for (int i = 0; i < paths; ++i) const obs::Phase phase(std::to_string(i));
+    });
+  }
+  const std::int64_t before = live_bytes;
+  obs::reset();
+  CHECK(live_bytes - before < 64 * paths * std::ssize(workers));
+  workers[0].run([] {
+    { const obs::Phase phase("7"); }
+    const obs::Snapshot own = obs::snapshot({.thread = gettid()});
+    CHECK(own.phases.size() == 1 && phase_at({"7"}, own).calls == 1 && phase_at({"7"}, own).duration->count == 1);
+  });
 }
 
 HOST_CASE(AMillionNamesAndLabelValuesTakeBoundedMemory) {

@@ -15,7 +15,7 @@
 
 namespace observatory {
 
-/// Text or an integer, passed to Family::with(). It refers to the text and does not copy it.
+/// Text, a character or an integer, passed to Family::with(). It refers to the text and does not copy it.
 class LabelValue {
  public:
   // NOLINTBEGIN(google-explicit-constructor): values are written bare inside braces.
@@ -23,6 +23,7 @@ class LabelValue {
   LabelValue(std::string_view text) noexcept : text_(text.empty() ? "" : text.data()), size_(text.size()) {}
   LabelValue(const std::string& text) noexcept : LabelValue(std::string_view(text)) {}
   LabelValue(const char* text) noexcept : LabelValue(std::string_view(text == nullptr ? "" : text)) {}
+  LabelValue(char letter) noexcept : size_(1), digits_{letter} {}
   template <class Integer, detail::IfInteger<Integer> = 0>
   LabelValue(Integer number) noexcept {
     char* first = digits_.data();

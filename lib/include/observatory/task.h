@@ -9,21 +9,23 @@ namespace observatory {
 
 namespace detail {
 struct SuspendedTask;
+OBS_DETAIL_API Token enter_task(const std::uint32_t* path, std::string_view name) noexcept;
 OBS_DETAIL_API SuspendedTask* suspend(Token token) noexcept;
-OBS_DETAIL_API void resume(SuspendedTask* task) noexcept;
+OBS_DETAIL_API void resume(Token token, SuspendedTask* task) noexcept;
 }  // namespace detail
 
 /// A phase that can leave its thread. Time while it runs counts as self and total, time while it is suspended
 /// as wait, and the whole as one call. It starts out running on the thread that makes it.
+/// One that is made while recording is off is not recorded, but still takes the phases inside it along.
 /// Threads: one at a time. Hand it over only while it is suspended.
 class Task {
  public:
   OBS_DETAIL_MUST_NAME explicit Task(std::string_view name) noexcept
-      : token_(detail::recording() ? detail::enter_under(detail::current_path(), name) : 0) {}
+      : token_(detail::compiled_in ? detail::enter_task(nullptr, name) : 0) {}
 
   /// Nests under `parent`, whatever this thread has open.
   OBS_DETAIL_MUST_NAME Task(Context parent, std::string_view name) noexcept
-      : token_(detail::recording() ? detail::enter_under(parent.path_, name) : 0) {}
+      : token_(detail::compiled_in ? detail::enter_task(&parent.path_, name) : 0) {}
 
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
@@ -36,7 +38,7 @@ class Task {
 
   /// Puts them back, on this thread. Does nothing if the task is running.
   void resume() noexcept {
-    if (detail::compiled_in && suspended_ != nullptr) detail::resume(suspended_);
+    if (detail::compiled_in && suspended_ != nullptr) detail::resume(token_, suspended_);
     suspended_ = nullptr;
   }
 

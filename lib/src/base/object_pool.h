@@ -27,6 +27,8 @@ class ObjectPool {
     while (size_ > 0) delete kept_[--size_];
   }
 
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+
   template <class T>
   std::unique_ptr<T> take() {
     return size_ == 0 ? std::make_unique<T>() : std::unique_ptr<T>(static_cast<T*>(kept_[--size_]));

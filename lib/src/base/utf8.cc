@@ -2,11 +2,15 @@
 
 #include <utf8.h>
 
+#include <algorithm>
 #include <utility>
+
+#include "base/hash_index.h"
 
 namespace observatory::detail {
 namespace {
 
+constexpr std::size_t longest_character = 4;
 constexpr std::string_view replacement_character = "\xef\xbf\xbd";
 
 /// How many bytes at the start are whole characters other than NUL.
@@ -19,7 +23,6 @@ std::size_t valid_prefix_size(std::string_view text) noexcept {
 
 // utf8::replace_invalid() neither stops at a size nor replaces each byte of a broken sequence.
 std::string_view clean_into(std::span<char> buffer, std::string_view raw) noexcept {
-  constexpr std::size_t longest_character = 4;
   std::size_t size = 0;
   for (;;) {
     const std::size_t valid = raw.copy(buffer.data() + size, valid_prefix_size(raw.substr(0, buffer.size() - size)));
@@ -30,6 +33,27 @@ std::string_view clean_into(std::span<char> buffer, std::string_view raw) noexce
     size += replacement_character.copy(buffer.data() + size, replacement_character.size());
     raw.remove_prefix(1);
   }
+}
+
+std::string_view clean_identifier_into(std::span<char, max_name_bytes> buffer, std::string_view raw) noexcept {
+  std::array<char, max_name_bytes + longest_character> probe;
+  const std::string_view whole = clean_into(probe, raw);
+  if (whole.size() <= buffer.size()) return {buffer.data(), whole.copy(buffer.data(), buffer.size())};
+
+  // The end is kept too, since that is where a signature names its template arguments.
+  constexpr std::size_t head_bytes = 160;
+  constexpr std::size_t tail_bytes = 80;
+  constexpr int hash_digits = 10;
+  std::string_view tail = raw.substr(raw.size() - std::min(raw.size(), tail_bytes));
+  while (!tail.empty() && valid_prefix_size(tail) == 0) tail.remove_prefix(1);
+  std::size_t size = clean_into(buffer.first(head_bytes), raw).size();
+  size += clean_into(buffer.subspan(size), "...").size();
+  size += clean_into(buffer.subspan(size, tail_bytes), tail).size();
+  size += clean_into(buffer.subspan(size), " #").size();
+  std::uint64_t hash = 0;
+  for (const char byte : raw) hash = mix(hash, static_cast<unsigned char>(byte) + 1U);
+  for (int digit = 0; digit < hash_digits; ++digit, hash /= 16) buffer[size++] = "0123456789abcdef"[hash % 16];
+  return {buffer.data(), size};
 }
 
 void repair_utf8(std::string& text) {

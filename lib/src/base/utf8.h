@@ -19,18 +19,25 @@ std::string_view clean_into(std::span<char> buffer, std::string_view raw) noexce
 /// Makes the same replacements in place, at any length.
 OBS_DETAIL_API void repair_utf8(std::string& text);
 
-/// A name, label value or detail as it is stored: valid UTF-8, cut to the limit.
+/// As clean_into(), for text that identifies something. One that is too long loses its middle and ends in a hash of the
+/// whole, so that it stays apart from others and is the same in every process.
+std::string_view clean_identifier_into(std::span<char, max_name_bytes> buffer, std::string_view raw) noexcept;
+
+/// A name or detail as it is stored: valid UTF-8, within the limit.
 class CleanText {
  public:
   explicit CleanText(std::string_view raw) noexcept : size_(clean_into(bytes_, raw).size()) {}
+  /// With a stand-in for the empty name, which no report could show.
+  static CleanText name(std::string_view raw) noexcept {
+    CleanText text({});
+    text.size_ = clean_identifier_into(text.bytes_, raw.empty() ? "(unnamed)" : raw).size();
+    return text;
+  }
   [[nodiscard]] std::string_view view() const noexcept { return {bytes_.data(), size_}; }
 
  private:
   std::array<char, max_name_bytes> bytes_;
   std::size_t size_;
 };
-
-/// As CleanText, with a stand-in for the empty name, which no report could show.
-inline CleanText clean_name(std::string_view raw) noexcept { return CleanText(raw.empty() ? "(unnamed)" : raw); }
 
 }  // namespace observatory::detail

@@ -5,6 +5,7 @@
 
 #include "capture/run_recorder.h"
 #include "record/memory.h"
+#include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/threads.h"
 #include "record/transitions.h"
@@ -20,12 +21,15 @@ Token open_capture(ThreadState& thread, const Path* parent, Name& name) {
     record_problem(ProblemKind::capture_limit, name.text);
     return open_phase(thread, parent, name);
   }
+  const bool allocates = thread.observer_pool.empty() || thread.observers.capacity() < max_nested_captures;
+  if (allocates && !may_allocate_for(name.text)) return 0;
   std::unique_ptr<RunRecorder> recorder = thread.observer_pool.take<RunRecorder>();
   thread.observers.reserve(max_nested_captures);
   const Token token = open_phase(thread, parent, name);
   if (token == 0) return 0;
   Frame& frame = *thread.top.get();
   frame.mark(is_capture);
+  frame.node.get()->count(RecordKind::capture);
   recorder->begin(name, frame.started());
   thread.observers.push_back(recorder.release());
   thread.update_fast_limit();
@@ -35,13 +39,16 @@ Token open_capture(ThreadState& thread, const Path* parent, Name& name) {
 }  // namespace
 
 Token enter_capture(const std::uint32_t* path, std::string_view name, std::string_view text) noexcept {
-  ThreadState* thread = ready_thread();
+  ThreadState* thread = ready_thread_for(name);
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
   Token token = 0;
   try_allocating([&] {
-    token = open_capture(*thread, path == nullptr ? nullptr : &path_by_id(*path), intern_name(name));
-    if (token != 0 && !text.empty()) set_frame_detail(*thread, *thread->top.get(), CleanText(text).view());
+    Name* stored = try_intern_name(name);
+    if (stored != nullptr) token = open_capture(*thread, path == nullptr ? nullptr : &path_by_id(*path), *stored);
+    if (token == 0 || text.empty()) return;
+    thread->top.get()->node.get()->count(RecordKind::detail);
+    set_frame_detail(*thread, *thread->top.get(), CleanText(text).view());
   });
   return token;
 }

@@ -7,92 +7,104 @@
 #include "clock/wall_clock.h"
 #include "model/duration_bins.h"
 #include "record/hooks.h"
+#include "record/signal_handlers.h"
 #include "record/thread_state.h"
 #include "registry/metric_table.h"
 #include "registry/paths.h"
 
 namespace observatory::detail {
+namespace {
+
+// One event adds at most an (overflow) row and its child, or the bins of two calls.
+constexpr std::size_t entries_per_event = 2;
+constexpr std::size_t max_pooled_entries = 2048;
+
+}  // namespace
+
+bool RunRecorder::make_room() {
+  if (!may_allocate_for(row_count_ > 1 ? rows_[1]->path.name->text : "Capture")) return false;
+  constexpr std::size_t batch = 8;
+  if (rows_.size() < row_count_ + entries_per_event) {
+    for (std::size_t i = 0; i < batch; ++i) rows_.push_back(std::make_unique<Row>());
+  }
+  if (stack_.size() == stack_.capacity()) stack_.reserve(std::max(2 * stack_.size(), batch));
+  for (SparseTable* table : {&children_, &bins_, &counters_}) {
+    if (table->room() < entries_per_event) table->grow();
+  }
+  return true;
+}
 
 template <class Action>
 void RunRecorder::unless_failed(Action action) noexcept {
-  failed_ = failed_ || !try_allocating(action);
+  if (failed_) return;
+  const std::size_t room = std::min({rows_.size() - row_count_, children_.room(), bins_.room(), counters_.room()});
+  const bool has_room = room >= entries_per_event && stack_.size() < stack_.capacity();
+  failed_ = !(has_room || unless_out_of_memory(false, [&] { return make_room(); })) || !try_allocating(action);
 }
 
-void RunRecorder::begin(const Name& name, Stamp now) noexcept {
+bool RunRecorder::is_worth_keeping() const noexcept {
+  return std::max({rows_.size(), stack_.capacity(), bins_.entries().size(), counters_.entries().size()}) <=
+         max_pooled_entries;
+}
+
+void RunRecorder::begin(Name& name, Stamp now) noexcept {
   failed_ = false;
-  rows_.clear();
+  row_count_ = 0;
   stack_.clear();
   children_.clear();
   quota_ = {};
   restart(now);
   unless_failed([&] {
-    rows_.emplace_back(&root_name, 0, 0, false);
-    stack_.push_back(0);
+    rows_[0]->figures = {};
+    stack_.push_back(rows_[row_count_++].get());
   });
   enter(name, now);
 }
 
 void RunRecorder::restart(Stamp now) noexcept {
-  for (Row& row : rows_) row.figures = {};
+  for (std::uint32_t i = 0; i < row_count_; ++i) rows_[i]->figures = {};
   bins_.clear();
   counters_.clear();
   started_ = charged_ = now;
 }
 
 void RunRecorder::charge(Stamp now) noexcept {
-  if (!failed_) rows_[stack_.back()].figures.self_ns += ns_between(charged_, now);
+  if (!failed_) stack_.back()->figures.self_ns += ns_between(charged_, now);
   charged_ = now;
 }
 
-inline std::uint32_t RunRecorder::link_new_row(std::uint64_t& link, std::uint32_t parent, const Name& name) {
-  const bool in_overflow = rows_[parent].in_overflow || (parent == 0 && &name == &overflow_name);
-  const std::uint32_t depth = rows_[parent].depth + 1;
-  link = rows_.size();
-  rows_.emplace_back(&name, parent, depth, in_overflow);
-  return static_cast<std::uint32_t>(link);
+const Path* RunRecorder::find(const Path& parent, const Name& name) const noexcept {
+  const std::uint64_t row = children_.find(parent.id, name.id);
+  return row == 0 ? nullptr : &rows_[row]->path;
 }
 
-std::uint32_t RunRecorder::find_or_add_row(std::uint32_t parent, const Name& name) {
-  std::uint64_t& link = children_.at(parent, name.id);
-  return link == 0 ? link_new_row(link, parent, name) : static_cast<std::uint32_t>(link);
+const Path& RunRecorder::add(const Path& parent, Name& name) {
+  Row& row = *rows_[row_count_];
+  children_.at(parent.id, name.id) = row_count_;
+  row.figures = {};
+  return *new (&row.path) Path(parent, name, row_count_++);
 }
 
-// The rules of path_under(), with depth counted from the Capture.
-std::uint32_t RunRecorder::row_under(std::uint32_t parent, const Name& name) {
-  if (rows_[parent].name == &name) return parent;
-  std::uint64_t& link = children_.at(parent, name.id);
-  if (link != 0) return static_cast<std::uint32_t>(link);
-  std::size_t repeats = 0;
-  for (std::uint32_t above = parent; above != 0; above = rows_[above].parent) {
-    repeats += rows_[above].name == &name ? 1 : 0;
-  }
-  if (!rows_[parent].in_overflow && !quota_.refuses(rows_[parent].depth + 1, repeats)) {
-    quota_.take(rows_[parent].depth + 1);
-    return link_new_row(link, parent, name);
-  }
-  const std::uint32_t overflow = find_or_add_row(0, overflow_name);
-  return &name == &overflow_name ? overflow : find_or_add_row(overflow, name);
-}
-
-void RunRecorder::enter(const Name& name, Stamp now) noexcept {
+void RunRecorder::enter(Name& name, Stamp now) noexcept {
   charge(now);
-  unless_failed([&] { stack_.push_back(row_under(stack_.back(), name)); });
+  unless_failed([&] { stack_.push_back(rows_[place_call(*this, quota_, stack_.back()->path, name).path->id].get()); });
 }
 
 void RunRecorder::leave(Stamp now, std::uint64_t duration_ns) noexcept {
   unless_failed([&] {
-    Row& row = rows_[stack_.back()];
+    const Path& path = stack_.back()->path;
+    Figures& figures = stack_.back()->figures;
     if (recurses(stack_.size() - 1)) {
-      ++row.figures.untimed_calls;
+      ++figures.untimed_calls;
       return;
     }
     // Most rows of a run have one call, whose bin its maximum tells.
-    if (++row.figures.timed_calls == 2) ++bins_.at(stack_.back(), bin_of(row.figures.max_ns));
-    if (row.figures.timed_calls >= 2) ++bins_.at(stack_.back(), bin_of(duration_ns));
-    row.figures.duration_sum_ns += duration_ns;
-    row.figures.max_ns = std::max(row.figures.max_ns, duration_ns);
-    const std::uint64_t budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
-    if (budget_ns != 0 && duration_ns > budget_ns) ++row.figures.over_budget_calls;
+    if (++figures.timed_calls == 2) ++bins_.at(path.id, bin_of(figures.max_ns));
+    if (figures.timed_calls >= 2) ++bins_.at(path.id, bin_of(duration_ns));
+    figures.duration_sum_ns += duration_ns;
+    figures.max_ns = std::max(figures.max_ns, duration_ns);
+    const std::uint64_t budget_ns = path.name->budget_ns.load(std::memory_order_relaxed);
+    if (budget_ns != 0 && duration_ns > budget_ns) ++figures.over_budget_calls;
   });
   drop(now);
 }
@@ -104,24 +116,22 @@ void RunRecorder::drop(Stamp now) noexcept {
 
 void RunRecorder::add_wait(std::uint64_t wait_ns) noexcept {
   if (failed_ || recurses(stack_.size() - 1)) return;
-  rows_[stack_.back()].figures.wait_ns += std::min(wait_ns, ns_between(started_, charged_));
+  stack_.back()->figures.wait_ns += std::min(wait_ns, ns_between(started_, charged_));
 }
 
 void RunRecorder::count(SeriesKey key, std::uint64_t amount) noexcept {
-  unless_failed([&] { counters_.at(stack_.back(), slot_of(key)) += amount; });
+  unless_failed([&] { counters_.at(stack_.back()->path.id, slot_of(key)) += amount; });
 }
 
-void RunRecorder::add_peak(std::uint64_t start_bytes, std::uint64_t peak_bytes, const SharedText* detail) noexcept {
+void RunRecorder::add_peak(LiveBytes start, LiveBytes peak, const SharedText* detail) noexcept {
   unless_failed([&] {
     if (recurses(stack_.size() - 1)) return;
-    if (peaks_.size() < rows_.size()) peaks_.resize(rows_.size());
-    Extremes& peaks = peaks_[stack_.back()];
-    if (!std::exchange(rows_[stack_.back()].figures.has_peaks, true)) {
-      peaks.peak_bytes = peaks.absolute_peak_bytes = std::nullopt;
-    }
-    peaks.add_peak(peak_bytes - start_bytes, peak_bytes, [&](std::string& text) {
+    Row& row = *stack_.back();
+    if (!std::exchange(row.figures.has_peaks, true)) row.peaks.peak = row.peaks.absolute_peak = {};
+    row.peaks.add_peak(Peak::above(start, peak), Peak::absolute(peak), [&](std::string& kept) {
       SharedText::Buffer buffer;
-      text = detail == nullptr ? std::string_view() : detail->read(buffer);
+      const std::string_view text = detail == nullptr ? std::string_view() : detail->read(buffer);
+      kept = text.size() <= kept.capacity() || may_allocate_for(row.path.name->text) ? text : std::string_view();
     });
   });
 }
@@ -130,24 +140,24 @@ void RunRecorder::resume(Stamp now, std::uint64_t wait_ns) noexcept {
   started_ = now.minus_ns((charged_ - started_).ns() + wait_ns);
   charged_ = now;
   for (std::size_t depth = 1; !failed_ && depth < stack_.size(); ++depth) {
-    if (!recurses(depth)) rows_[stack_[depth]].figures.wait_ns += wait_ns;
+    if (!recurses(depth)) stack_[depth]->figures.wait_ns += wait_ns;
   }
 }
 
 void RunRecorder::finish(const ThreadState& thread, std::uint64_t duration_ns, Snapshot* result) noexcept {
   unless_failed([&] {
-    if (result != nullptr) *result = to_snapshot(duration_ns);
-    offer_run(*thread.top.get(), thread.id, *this, duration_ns);
+    if (result != nullptr && may_allocate_for("Capture::finish()")) *result = to_snapshot(duration_ns);
+    offer_run(thread, *this, duration_ns);
   });
 }
 
 Snapshot RunRecorder::to_snapshot(std::uint64_t duration_ns) const {
   Snapshot run;
-  runtime_hooks.describe_process(run);
+  runtime_hooks.describe_run(run, *rows_[1]->path.name);
   // A Capture reads the clock itself, so its times are no estimates.
   if (run.clock == "sampled") run.clock = wall_clock_name();
   run.elapsed_ns = duration_ns;
-  run.phases = tree();
+  run.phases = tree().to_phases();
   PathTotals sums;
   for (const SparseTable::Entry& entry : counters_.entries()) sums.add_counter(entry.id, entry.value);
   for (const auto& [slot, count] : sums.counters_in_order()) {
@@ -157,26 +167,25 @@ Snapshot RunRecorder::to_snapshot(std::uint64_t duration_ns) const {
   return run;
 }
 
-std::vector<PhaseStats> RunRecorder::tree() const {
-  std::vector<PathTotals> totals(rows_.size());
-  std::vector<TreeRow> rows;
-  rows.reserve(rows_.size());
-  for (std::size_t i = 0; i < rows_.size(); ++i) {
-    const Figures& figures = rows_[i].figures;
-    if (figures.has_peaks) totals[i].ever = peaks_[i];
-    totals[i].ever.max_ns = figures.max_ns;
-    if (figures.timed_calls == 1) totals[i].add_calls(bin_of(figures.max_ns), 1);
-    totals[i].untimed_calls = figures.untimed_calls;
-    totals[i].self_ns = figures.self_ns;
-    totals[i].wait_ns = figures.wait_ns;
-    totals[i].duration_sum_ns = figures.duration_sum_ns;
-    totals[i].over_budget_calls = figures.over_budget_calls;
-    totals[i].allocated_bytes = figures.allocated_bytes;
-    rows.push_back({rows_[i].name, rows_[i].parent, &totals[i]});
+FlatTree RunRecorder::tree() const {
+  FlatTree tree{std::vector<TreeRow>(row_count_), std::vector<PathTotals>(row_count_)};
+  for (std::size_t i = 1; i < row_count_; ++i) {
+    const auto& [path, figures, peaks] = *rows_[i];
+    tree.rows[i] = {.name = path.name, .parent = path.parent->id, .incomplete = path.incomplete};
+    PathTotals& totals = tree.totals[i];
+    if (figures.has_peaks) totals.ever = peaks;
+    totals.ever.max_ns = figures.max_ns;
+    if (figures.timed_calls == 1) totals.add_calls(bin_of(figures.max_ns), 1);
+    totals[measure::calls] += figures.untimed_calls;
+    totals[measure::self_ns] = figures.self_ns;
+    totals[measure::wait_ns] = figures.wait_ns;
+    totals[measure::duration_sum_ns] = figures.duration_sum_ns;
+    totals[measure::over_budget_calls] = figures.over_budget_calls;
+    totals[measure::allocated_bytes] = figures.allocated_bytes;
   }
-  for (const SparseTable::Entry& entry : bins_.entries()) totals[entry.row].add_calls(entry.id, entry.value);
-  for (const SparseTable::Entry& entry : counters_.entries()) totals[entry.row].add_counter(entry.id, entry.value);
-  return build_tree(rows, &PathTotals::ever);
+  for (const SparseTable::Entry& entry : bins_.entries()) tree.totals[entry.row].add_calls(entry.id, entry.value);
+  for (const SparseTable::Entry& entry : counters_.entries()) tree.totals[entry.row].add_counter(entry.id, entry.value);
+  return tree;
 }
 
 }  // namespace observatory::detail

@@ -7,8 +7,8 @@
 
 #include "base/locks.h"
 #include "clock/wall_clock.h"
-#include "model/prune.h"
 #include "record/process_state.h"
+#include "record/signal_handlers.h"
 
 namespace observatory::detail {
 namespace {
@@ -30,10 +30,10 @@ struct KeptRun {
   KeptRun() = default;
   KeptRun(const KeptRun&) = delete;
   KeptRun& operator=(const KeptRun&) = delete;
-  ~KeptRun() { kept_rows -= rows; }
+  ~KeptRun() { kept_rows -= tree.rows.size(); }
 
-  SlowRun run;
-  std::size_t rows = 0;
+  SlowRun run;  // Without its phases.
+  FlatTree tree;
 };
 
 using SharedRun = std::shared_ptr<const KeptRun>;
@@ -92,6 +92,7 @@ SlowList* slow_list_of(Name& name) {
   // Acquire pairs with the release below.
   if (SlowList* list = name.slowest.load(std::memory_order_acquire)) return list;
   if (slow_list_count < max_ranked_names) {
+    if (!may_allocate_for(name.text)) return nullptr;
     const auto lock = lock_slow_lists();
     if (name.slowest.load(std::memory_order_relaxed) == nullptr && slow_list_count < max_ranked_names) {
       auto* list = new SlowList{&name};
@@ -113,16 +114,15 @@ std::shared_ptr<KeptRun> keep_run(const Frame& frame, const RunRecorder& recorde
   for (const Path* path = frame.node.get()->path; path != &root_path; path = path->parent) {
     run.path.emplace(run.path.begin(), path->name->text);
   }
-  run.phases = recorder.tree();
-  kept->rows = prune(run.phases, kept_rows < row_budget ? max_rows_per_run : rows_per_run_past_budget);
-  kept_rows += kept->rows;
+  kept->tree = recorder.tree().pruned(kept_rows < row_budget ? max_rows_per_run : rows_per_run_past_budget);
+  kept_rows += kept->tree.rows.size();
   return kept;
 }
 
 std::vector<SlowRun> runs_in(const Ranking& ranking) {
   std::vector<SlowRun> runs;
   for (const SharedRun& kept : ranking) {
-    if (kept) runs.push_back(kept->run);
+    if (kept) runs.emplace_back(kept->run).phases = kept->tree.to_phases();
   }
   return runs;
 }
@@ -140,15 +140,17 @@ Ranking recent_ranking(const Rankings& rankings, std::uint64_t this_minute) noex
 
 }  // namespace
 
-void offer_run(const Frame& frame, std::uint64_t thread_id, const RunRecorder& recorder, std::uint64_t duration_ns) {
+void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns) {
+  const Frame& frame = *thread.top.get();
   SlowList* list = slow_list_of(frame.name());
   const std::uint64_t now_ns = process_age_ns();
   if (list == nullptr || (now_ns < list->threshold_until_ns && duration_ns <= list->threshold_ns)) return;
+  if (thread.is_scratch || !may_allocate_for(frame.name().text)) return;
 
   const std::shared_ptr<KeptRun> kept = keep_run(frame, recorder);
   kept->run.duration_ns = duration_ns;
   kept->run.ended_ns = now_ns;
-  kept->run.thread = thread_id;
+  kept->run.thread = thread.id;
 
   const auto lock = lock_slow_lists();
   const std::uint64_t number = now_ns / minute_ns;

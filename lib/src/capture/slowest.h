@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "capture/run_recorder.h"
-#include "record/frame.h"
+#include "record/thread_state.h"
 
 namespace observatory::detail {
 
-/// Keeps the run if it is among the slowest. One that is not takes no lock and allocates nothing.
-void offer_run(const Frame& frame, std::uint64_t thread_id, const RunRecorder& recorder, std::uint64_t duration_ns);
+/// Keeps the run of the thread's top frame if it is among the slowest. One that is not takes no lock and allocates
+/// nothing.
+void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns);
 
 std::vector<SlowestRuns> list_slowest();
 

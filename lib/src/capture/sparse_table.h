@@ -21,7 +21,7 @@ class SparseTable {
 
   /// Starts at zero. Valid until the next call.
   std::uint64_t& at(std::uint32_t row, std::uint32_t id) {
-    if (entries_.size() * 2 >= slots_.size()) grow();
+    if (room() == 0) grow();
     const std::size_t slot = slot_for(row, id);
     if (slots_[slot] == 0) {
       Entry& entry = entries_.emplace_back();
@@ -31,6 +31,25 @@ class SparseTable {
       slots_[slot] = static_cast<std::uint32_t>(entries_.size());
     }
     return entries_[slots_[slot] - 1].value;
+  }
+
+  /// Zero if at() has not made it.
+  [[nodiscard]] std::uint64_t find(std::uint32_t row, std::uint32_t id) const noexcept {
+    const std::uint32_t place = slots_.empty() ? 0 : slots_[slot_for(row, id)];
+    return place == 0 ? 0 : entries_[place - 1].value;
+  }
+
+  /// How many entries at() can add without allocating.
+  [[nodiscard]] std::size_t room() const noexcept { return slots_.size() / 2 - entries_.size(); }
+
+  [[gnu::noinline]] void grow() {
+    const std::size_t slots = slots_.empty() ? 32 : slots_.size() * 2;
+    entries_.reserve(slots / 2);
+    slots_ = std::vector<std::uint32_t>(slots);
+    for (std::uint32_t i = 0; i < entries_.size(); ++i) {
+      entries_[i].slot = slot_for(entries_[i].row, entries_[i].id);
+      slots_[entries_[i].slot] = i + 1;
+    }
   }
 
   [[nodiscard]] const std::vector<Entry>& entries() const noexcept { return entries_; }
@@ -48,14 +67,6 @@ class SparseTable {
       slot = (slot + 1) & mask;
     }
     return slot;
-  }
-
-  [[gnu::noinline]] void grow() {
-    slots_ = std::vector<std::uint32_t>(slots_.empty() ? 64 : slots_.size() * 2);
-    for (std::uint32_t i = 0; i < entries_.size(); ++i) {
-      entries_[i].slot = slot_for(entries_[i].row, entries_[i].id);
-      slots_[entries_[i].slot] = i + 1;
-    }
   }
 
   std::vector<Entry> entries_;

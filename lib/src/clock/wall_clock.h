@@ -11,7 +11,14 @@
 
 namespace observatory::detail {
 
+/// Smaller steps back come from the counters of two cores, or from a change of source, and are nobody's fault.
+inline constexpr std::int64_t notable_step_ns = 1'000'000;
+
+/// It goes on from where it was if its source steps back, as the counter does when a system suspend resets it.
 std::int64_t wall_ns() noexcept;
+
+/// Looks for such a step, and gives how many there have been since the last call. Each outdates counter_conversion().
+std::uint64_t check_wall_clock() noexcept;
 
 /// wall_ns() is `ticks_to_ns(read_counter(), scale) + offset_ns`.
 struct CounterConversion {

@@ -21,16 +21,21 @@ struct ThreadReading {
 /// One pass over the threads.
 struct Collected {
   TotalsByPath paths;
-  SeriesTotals series;
-  std::vector<ThreadReading> threads;
+  SeriesTotals series{};
+  std::vector<ThreadReading> threads{};
   std::uint64_t elapsed_ns = 0;
   std::uint64_t resets = 0;
-  std::shared_ptr<const Snapshot> baseline;  ///< Everything at the last reset(); null before the first.
-  std::vector<PhaseStats> thread_baseline;   ///< The phases of the one thread that was asked for.
+  Wide overhead_ns = 0;
+  std::uint64_t cpu_ns = 0;
+  std::shared_ptr<const Snapshot> baseline{};  ///< Everything at the last reset(); null before the first.
+  Snapshot thread_baseline{};                  ///< The phases and times of the one thread that was asked for.
 };
 
 /// With `only_thread`, `paths` and `threads` hold that live thread alone.
 Collected collect(std::optional<std::uint64_t> only_thread);
+
+/// Fills in the times that cover all phases.
+void fill_times(Snapshot& snapshot, const Collected& all);
 
 /// Makes everything recorded so far the baseline.
 void move_baseline();

@@ -15,6 +15,7 @@ using NsByPath = std::unordered_map<std::uint32_t, std::uint64_t>;
 
 struct Samples {
   NsByPath all;
+  std::uint64_t cost_ns = 0;
   std::unordered_map<std::uint64_t, NsByPath> by_thread;  // By serial.
 };
 
@@ -54,10 +55,20 @@ void add_samples(const ThreadState* only_thread, TotalsByPath& totals) {
   const std::lock_guard lock(locks->retired);
   const Samples& taken = samples.get();
   const auto add = [&](const NsByPath& paths) {
-    for (const auto& [path, ns] : paths) totals[path].self_ns += ns;
+    for (const auto& [path, ns] : paths) totals[path][measure::self_ns] += ns;
   };
   if (only_thread == nullptr) return add(taken.all);
   if (const auto found = taken.by_thread.find(only_thread->serial); found != taken.by_thread.end()) add(found->second);
+}
+
+void add_sampler_cost(std::uint64_t cpu_ns) {
+  const std::lock_guard lock(locks->retired);
+  samples.get().cost_ns += cpu_ns;
+}
+
+std::uint64_t sampler_cost_ns() {
+  const std::lock_guard lock(locks->retired);
+  return samples.get().cost_ns;
 }
 
 void forget_samples_of(const ThreadState& thread) { samples.get().by_thread.erase(thread.serial); }

@@ -19,6 +19,10 @@ bool sample_threads(std::int64_t& last_ns);
 /// Adds what was charged to one thread, or with null to all, those that have exited included.
 void add_samples(const ThreadState* only_thread, TotalsByPath& totals);
 
+/// The CPU time of the sampler's thread, which is part of the overhead.
+void add_sampler_cost(std::uint64_t cpu_ns);
+std::uint64_t sampler_cost_ns();
+
 /// Under the retired lock.
 void forget_samples_of(const ThreadState& thread);
 

@@ -42,7 +42,7 @@ Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& cal
       options.thread ? rows_of(all.paths) : rows_of(all.paths, process_state.last_inherited_path + 1, last_path_id());
   Snapshot result;
   describe_process(result);
-  result.elapsed_ns = all.elapsed_ns;
+  fill_times(result, all);
   result.resets = all.resets;
   result.metrics = list_metrics(all.series, callbacks);
   result.problems = list_problems();
@@ -51,7 +51,7 @@ Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& cal
     since_start->phases = build_tree(rows, &PathTotals::ever);
     result.since_start = std::move(since_start);
     result.phases = build_tree(rows, &PathTotals::recent);
-    subtract_phases(result.phases, options.thread ? all.thread_baseline : all.baseline->phases,
+    subtract_phases(result.phases, options.thread ? all.thread_baseline.phases : all.baseline->phases,
                     ExtremesCover::the_window);
     subtract_all_but_phases(result, *all.baseline);
   } else {

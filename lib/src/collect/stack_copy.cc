@@ -19,8 +19,9 @@ bool try_copy_stack(const ThreadState& thread, std::vector<FrameCopy>& frames) {
                          word % token_step,
                          frame.node.read(),
                          {frame.start.load(std::memory_order_acquire)},  // Pairs with the release in push_frame().
-                         frame.start_bytes.read(),
-                         frame.peak_bytes.read(),
+                         frame.wall_start.read(),
+                         frame.start_bytes.get(),
+                         frame.peak_bytes.get(),
                          frame.peak_resets.read(),
                          &frame};
     if (frame.bare_token() != copy.token) return false;

@@ -12,8 +12,9 @@ struct FrameCopy {
   std::uint64_t marks = 0;
   Node* node = nullptr;
   Stamp start;
-  std::uint64_t start_bytes = 0;
-  std::uint64_t peak_bytes = 0;
+  Stamp wall_start;
+  LiveBytes start_bytes;
+  LiveBytes peak_bytes;
   std::uint64_t peak_resets = 0;
   const Frame* original = nullptr;
 };

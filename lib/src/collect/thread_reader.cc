@@ -15,16 +15,18 @@ namespace {
 
 constexpr std::size_t max_listed_frames = 256;
 
+/// Whether the frame below covers this one.
 bool recurses_in(const std::vector<FrameCopy>& frames, std::size_t index) noexcept {
+  if ((frames[index].marks & is_placeholder) != 0) return true;
   return index > 0 && frames[index].node == frames[index - 1].node &&
          (frames[index].marks & (is_resumed | is_detached)) == 0;
 }
 
 void read_peaks(const PeakCells& cells, Extremes& extremes) {
-  const std::uint64_t above_start = cells.above_start.read();
-  const std::uint64_t absolute = cells.absolute.get();
-  if (above_start == 0 || absolute == 0) return;
-  extremes.add_peak(above_start - 1, absolute - 1, [&](std::string& text) { text = text_of(cells.detail.read()); });
+  const Peak above_start = cells.above_start.read();
+  const Peak absolute = cells.absolute.get();
+  if (!above_start || !absolute) return;
+  extremes.add_peak(above_start, absolute, [&](std::string& text) { text = text_of(cells.detail.read()); });
 }
 
 class ThreadReader {
@@ -35,9 +37,11 @@ class ThreadReader {
     apply_foreign_ends();
   }
 
-  std::vector<OpenCall> read() {
-    std::vector<OpenCall> stack = list_stack();
-    for (const FrameCopy& frame : frames_) ++totals_[frame.node->path->id].open;
+  std::vector<OpenPhase> read() {
+    std::vector<OpenPhase> stack = list_stack();
+    for (const FrameCopy& frame : frames_) {
+      if ((frame.marks & is_placeholder) == 0) ++totals_[frame.node->path->id][measure::open];
+    }
     for (Node* node = thread_.newest_node.read(); node != nullptr; node = node->older) read_node(*node);
     read_open_peaks();
     return stack;
@@ -64,13 +68,17 @@ class ThreadReader {
     resumed_self_ns_ = reading.ns_until(*stopped_at_) + ns_between(last_end, peek_stamp(thread_).value_or(last_end));
   }
 
-  [[nodiscard]] std::vector<OpenCall> list_stack() const {
-    std::vector<OpenCall> stack;
+  [[nodiscard]] std::vector<OpenPhase> list_stack() const {
+    std::vector<OpenPhase> stack;
     const std::optional<Stamp> now = frames_.empty() ? std::nullopt : peek_stamp(thread_);
     for (std::size_t i = 0; i < running_frames_ && stack.size() < max_listed_frames; ++i) {
       if (recurses_in(frames_, i)) continue;
       const FrameCopy& frame = frames_[i];
-      stack.push_back({frame.token, frame.node->path->name, now && frame.start ? ns_between(frame.start, *now) : 0});
+      const Name& name = *frame.node->path->name;
+      std::uint64_t open_ns = now && frame.start ? ns_between(frame.start, *now) : 0;
+      if ((frame.marks & has_wall_start) != 0) open_ns = ns_between(frame.wall_start, Stamp::at(wall_ns()));
+      const std::uint64_t budget_ns = name.budget_ns.load(std::memory_order_relaxed);
+      stack.push_back({std::string(name.text), open_ns, budget_ns != 0 && open_ns > budget_ns});
     }
     return stack;
   }
@@ -96,20 +104,20 @@ class ThreadReader {
       const SeriesKey key = cell->key.read();
       if (key != ~SeriesKey{0}) totals.add_counter(slot_of(key), cell->value.get());
     }
-    if (node.path == &root_path) return;
-
+    for (std::size_t i = 0; i < record_kind_count; ++i) totals.records[i] += node.records[i].get();
     node.durations.read_bins([&](std::uint32_t bin, std::uint64_t count) { totals.add_calls(bin, count); });
-    totals.duration_sum_ns += node.durations.sum_ns();
-    totals.untimed_calls += node.untimed_calls.get();
+    totals[measure::duration_sum_ns] += node.durations.sum_ns();
+    totals[measure::calls] += node.untimed_calls.get();
     totals.ever.max_ns = std::max(totals.ever.max_ns, node.durations.max_ns());
     if (caught_up_) totals.recent.max_ns = std::max(totals.recent.max_ns, node.durations.recent_max_ns());
-    totals.self_ns += std::max(self_ns(node), &node == resumed_node_ ? resumed_self_ns_ : 0);
+    totals[measure::self_ns] += std::max(self_ns(node), &node == resumed_node_ ? resumed_self_ns_ : 0);
     if (const NodeExtras* extras = node.extras.read()) read_extras(*extras, totals);
   }
 
   void read_extras(const NodeExtras& extras, PathTotals& totals) const {
-    totals.allocated_bytes += extras.allocated_bytes.get();
-    totals.over_budget_calls += extras.over_budget_calls.get();
+    totals[measure::allocated_bytes] += extras.allocated_bytes.get();
+    totals[measure::duration_sum_ns] += extras.task_durations_ns.read().value_or(WideSum::Reading{}).sum;
+    totals[measure::over_budget_calls] += extras.over_budget_calls.get();
     read_peaks(extras.peaks, totals.ever);
     if (caught_up_) read_peaks(extras.recent_peaks, totals.recent);
   }
@@ -120,14 +128,15 @@ class ThreadReader {
     for (std::size_t i = frames_.size(); i-- > 0;) {
       const FrameCopy& frame = frames_[i];
       while (described > i + 1 || (described > 0 && (frames_[described - 1].marks & has_detail) == 0)) --described;
-      if ((frame.marks & has_memory) == 0 || frame.peak_bytes < frame.start_bytes) continue;
+      if ((frame.marks & has_memory) == 0 || frame.peak_bytes.bytes < frame.start_bytes.bytes) continue;
       if (i > 0 && (frame.marks & is_resumed) == 0) propagate(frame, frames_[i - 1]);
       if (recurses_in(frames_, i)) continue;
       PathTotals& totals = totals_[frame.node->path->id];
       const auto detail = [&](std::string& text) { text = described == 0 ? "" : detail_of(frames_[described - 1]); };
-      totals.ever.add_peak(frame.peak_bytes - frame.start_bytes, frame.peak_bytes, detail);
+      const Peak above_start = Peak::above(frame.start_bytes, frame.peak_bytes);
+      totals.ever.add_peak(above_start, Peak::absolute(frame.peak_bytes), detail);
       if (frame.peak_resets != resets_) continue;
-      totals.recent.add_peak(frame.peak_bytes - frame.start_bytes, frame.peak_bytes, detail);
+      totals.recent.add_peak(above_start, Peak::absolute(frame.peak_bytes), detail);
     }
   }
 
@@ -135,8 +144,8 @@ class ThreadReader {
     const bool had_memory = (below.marks & has_memory) != 0;
     below.marks |= has_memory;
     if (!had_memory) below.start_bytes = frame.start_bytes;
-    if (had_memory && frame.peak_bytes < below.peak_bytes) return;
-    below.peak_bytes = frame.peak_bytes;
+    if (had_memory && frame.peak_bytes.bytes < below.peak_bytes.bytes) return;
+    if (!had_memory || frame.peak_bytes.bytes > below.peak_bytes.bytes) below.peak_bytes = frame.peak_bytes;
     below.peak_resets = frame.peak_resets;
   }
 
@@ -154,7 +163,7 @@ class ThreadReader {
 
 }  // namespace
 
-std::vector<OpenCall> read_phases(ThreadState& thread, TotalsByPath& totals) {
+std::vector<OpenPhase> read_phases(ThreadState& thread, TotalsByPath& totals) {
   return ThreadReader(thread, totals).read();
 }
 

@@ -9,15 +9,8 @@
 
 namespace observatory::detail {
 
-/// An entry of a thread's stack. Direct recursion is one entry.
-struct OpenCall {
-  Token token = 0;
-  const Name* name = nullptr;
-  std::uint64_t open_ns = 0;  ///< On the thread's own clock.
-};
-
 /// Adds all that the thread has recorded to `totals`, its running phases included, and gives its stack, outermost
-/// first.
-std::vector<OpenCall> read_phases(ThreadState& thread, TotalsByPath& totals);
+/// first. Its time outside every phase is the root's self time.
+std::vector<OpenPhase> read_phases(ThreadState& thread, TotalsByPath& totals);
 
 }  // namespace observatory::detail

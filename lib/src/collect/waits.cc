@@ -8,8 +8,8 @@ namespace observatory::detail {
 namespace {
 
 WaitEvents events_of(const WaitCell& cell) noexcept {
-  const std::optional<Moments> moments = cell.moments();
-  return {cell.calls(), moments.value_or(Moments{}), !moments};
+  const std::optional<WideSum::Reading> moments = cell.moments_ns.read();
+  return {cell.calls.read(), moments.value_or(WideSum::Reading{}), !moments};
 }
 
 WaitsByPath read_all_waits() {
@@ -25,7 +25,7 @@ WaitsByPath read_all_waits() {
 WaitEvents& WaitEvents::operator+=(const WaitEvents& other) noexcept {
   calls += other.calls;
   moments.count += other.moments.count;
-  moments.sum_ns += other.moments.sum_ns;
+  moments.sum += other.moments.sum;
   unread = unread || other.unread;
   return *this;
 }
@@ -39,7 +39,7 @@ PathWaits& PathWaits::operator+=(const PathWaits& other) noexcept {
 void read_waits(const ThreadState& thread, WaitsByPath& waits) {
   for (const Node* node = thread.newest_node.read(); node != nullptr; node = node->older) {
     const NodeExtras* extras = node->extras.read();
-    if (extras == nullptr || (extras->suspensions.calls() | extras->resumptions.calls()) == 0) continue;
+    if (extras == nullptr || (extras->suspensions.calls.read() | extras->resumptions.calls.read()) == 0) continue;
     waits[node->path->id] += {events_of(extras->suspensions), events_of(extras->resumptions)};
   }
 }
@@ -50,17 +50,19 @@ void read_waits(const ThreadState& thread, WaitsByPath& waits) {
 void add_waits(TotalsByPath& paths) {
   if (!process_state.has_tasks) return;
   WaitsByPath first = read_all_waits();
-  const auto now_ns = static_cast<std::uint64_t>(wall_ns());
+  const auto now_ns = static_cast<Wide>(wall_ns());
   WaitsByPath second = read_all_waits();
   for (const auto& [id, third] : read_all_waits()) {
     const WaitEvents& suspended = third.suspensions;
     const WaitEvents& resumed = second[id].resumptions;
     PathTotals& totals = paths[id];
     if (path_by_id(id).wait_lost) continue;
-    if (first[id].suspensions.calls > resumed.calls) totals.open += first[id].suspensions.calls - resumed.calls;
-    const auto wait_ns = static_cast<std::int64_t>((suspended.moments.count - resumed.moments.count) * now_ns +
-                                                   resumed.moments.sum_ns - suspended.moments.sum_ns);
-    if (wait_ns > 0 && !suspended.unread && !resumed.unread) totals.wait_ns = static_cast<std::uint64_t>(wait_ns);
+    if (first[id].suspensions.calls > resumed.calls)
+      totals[measure::open] += first[id].suspensions.calls - resumed.calls;
+    const Wide wait_ns =
+        (suspended.moments.count - resumed.moments.count) * now_ns + resumed.moments.sum - suspended.moments.sum;
+    const bool negative = wait_ns >> 127U != 0;
+    if (!negative && !suspended.unread && !resumed.unread) totals[measure::wait_ns] = wait_ns;
   }
 }
 

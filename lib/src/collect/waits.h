@@ -13,7 +13,7 @@ namespace observatory::detail {
 /// The sum of some WaitCells.
 struct WaitEvents {
   std::uint64_t calls = 0;
-  Moments moments;
+  WideSum::Reading moments;
   bool unread = false;  ///< One of them changed too fast to be read.
 
   WaitEvents& operator+=(const WaitEvents& other) noexcept;

@@ -1,5 +1,5 @@
 // Finds, adds and removes the series of a family.
-#include <observatory/family.h>
+#include "metrics/families.h"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,9 @@
 #include "base/utf8.h"
 #include "metrics/packed_labels.h"
 #include "record/hooks.h"
+#include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
+#include "record/thread_state.h"
 #include "registry/limits.h"
 #include "registry/metric_table.h"
 #include "registry/names.h"
@@ -89,7 +91,7 @@ SeriesKey overflow_series(MetricEntry& family) {
 class CleanValues {
  public:
   explicit CleanValues(Values raw) noexcept : count_(raw.size()) {
-    for (std::size_t i = 0; i < count_; ++i) values_[i] = clean_into(bytes_[i], raw[i].text());
+    for (std::size_t i = 0; i < count_; ++i) values_[i] = clean_identifier_into(bytes_[i], raw[i].text());
   }
   [[nodiscard]] Values values() const noexcept { return {values_.data(), count_}; }
 
@@ -120,6 +122,7 @@ SeriesKey find_or_add_series(MetricEntry* family, const LabelValue* raw, std::si
   if (const SeriesKey key = find_series(*family, clean.values())) return key;
   SeriesKey key = full && removals % 2 == 0 && removals == family->removals ? family->overflow_key.load() : 0;
   if (key == 0) {
+    if (!may_allocate_for(family->name)) return refused_key;
     const std::lock_guard lock(locks->registry);
     if (const SeriesKey known = find_series(*family, clean.values())) return known;
     if (family->series_count < limits.series) {
@@ -146,7 +149,7 @@ std::optional<std::vector<std::string>> clean_labels(std::string_view name, cons
   }
   std::vector<std::string> labels;
   for (const std::string& text : raw) {
-    std::string label(clean_name(text).view());
+    std::string label(CleanText::name(text).view());
     const auto taken = [&] { return std::find(labels.begin(), labels.end(), label) != labels.end(); };
     if (taken()) record_problem(ProblemKind::bad_labels, name, "the same label twice, so one was renamed");
     while (taken()) label += '_';
@@ -169,7 +172,12 @@ MetricEntry* declare_family(MetricType type, std::string_view name, MetricOption
   });
 }
 
+SeriesKey look_up_series(const MetricEntry& family, const LabelValue* values, std::size_t count) noexcept {
+  return find_series(family, {values, count});
+}
+
 SeriesKey series_of(MetricEntry* family, const LabelValue* values, std::size_t count) noexcept {
+  count_record(RecordKind::series_look_up);
   if (family != nullptr && family != refused_family() && count == family->shape.labels.size()) {
     if (const SeriesKey key = find_series(*family, {values, count})) return key;
   }

@@ -6,6 +6,7 @@
 
 #include "metrics/series_cells.h"
 #include "record/hooks.h"
+#include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/threads.h"
 #include "registry/metric_table.h"
@@ -17,8 +18,9 @@ namespace {
 /// This thread's cell for a series that still exists, else null.
 SeriesCell* claim(SeriesKey key, std::string_view what) noexcept {
   if (SeriesCell* cell = find_cell(current_state(), key)) return cell;
-  ThreadState* thread = live_slot(key, what) == nullptr ? nullptr : ready_thread();
-  if (thread == nullptr) return nullptr;
+  const SeriesSlot* slot = live_slot(key, what);
+  ThreadState* thread = slot == nullptr ? nullptr : ready_thread_for(slot->metric->name);
+  if (thread == nullptr || !may_allocate_for(slot->metric->name)) return nullptr;
   const SuppressRecording suppress;
   return unless_out_of_memory<SeriesCell*>(nullptr, [&] { return &claim_cell(*thread, key); });
 }
@@ -27,7 +29,7 @@ SeriesCell* claim(SeriesKey key, std::string_view what) noexcept {
 SeriesKey key_of_site(Site& site) noexcept {
   // Acquire pairs with the release below.
   SeriesKey key = site.id.load(std::memory_order_acquire);
-  if (key != 0 || SuppressRecording::active()) return key;
+  if (key != 0 || !may_allocate_for(site.name) || SuppressRecording::active()) return key;
   const SuppressRecording suppress;
   runtime_hooks.start_up();
   key = unless_out_of_memory(SeriesKey{0}, [&] {
@@ -38,13 +40,16 @@ SeriesKey key_of_site(Site& site) noexcept {
   return key;
 }
 
-CounterCell& ensure_counter(Node& node, SeriesKey key) {
+/// Null if it is new and cannot be added now.
+CounterCell* ensure_counter(Node& node, SeriesKey key, std::string_view name) {
   if (node.counters.key.get() == ~SeriesKey{0}) node.counters.key.publish(key);
   CounterCell* cell = &node.counters;
   for (; cell->key.get() != key; cell = cell->next.get()) {
-    if (cell->next.get() == nullptr) cell->next.publish(new CounterCell{Cell(key)});
+    if (cell->next.get() != nullptr) continue;
+    if (!may_allocate_for(name)) return nullptr;
+    cell->next.publish(new CounterCell{Cell(key)});
   }
-  return *cell;
+  return cell;
 }
 
 void record_series_problem(ProblemKind kind, SeriesKey key, std::string_view what) noexcept {
@@ -108,9 +113,7 @@ SeriesKey declare(MetricType type, std::string_view name, MetricOptions options,
 }
 
 void add_slowly(SeriesKey key, std::uint64_t amount) noexcept {
-  if (SeriesCell* cell = claim(key, "Counter")) {
-    cell->value.store(cell->value.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
-  }
+  if (SeriesCell* cell = claim(key, "Counter")) add_as_owner(cell->value, amount);
 }
 
 void add_slowly(Site& site, std::uint64_t amount) noexcept {
@@ -119,12 +122,15 @@ void add_slowly(Site& site, std::uint64_t amount) noexcept {
 
 void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
   const SeriesKey key = key_of_site(site);
-  ThreadState* thread = key == 0 || key == refused_key ? nullptr : ready_thread();
+  ThreadState* thread = key == 0 || key == refused_key ? nullptr : ready_thread_for(site.name);
   if (thread == nullptr) return;
   const SuppressRecording suppress;
   Node& node = *thread->top.get()->node.get();
   try_allocating([&] {
-    ensure_counter(node, key).value.add(amount);
+    CounterCell* cell = ensure_counter(node, key, site.name);
+    if (cell == nullptr) return;
+    cell->value.add(amount);
+    node.count(RecordKind::captured_count, thread->observers.size());
     for (CallObserver* observer : thread->observers) observer->count(key, amount);
   });
 }
@@ -154,6 +160,7 @@ void observe(SeriesKey key, double value) noexcept {
   const SeriesCell& cell = cached_cell(key);
   if (std::isnan(value) || cell.key.load(std::memory_order_relaxed) != key) [[unlikely]]
     return observe_slowly(key, value);
+  count_record(RecordKind::observation);
   observe_in(cell, value);
 }
 

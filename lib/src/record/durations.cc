@@ -21,13 +21,13 @@ void Durations::cover(std::uint32_t bin, DeferredReclaimer& reclaimer) {
   bin_count_ = end - first;
 }
 
-void Durations::add(std::uint64_t ns, std::uint64_t budget_ns, DeferredReclaimer& reclaimer) {
+void Durations::add(std::uint64_t ns, bool summed, std::uint64_t budget_ns, DeferredReclaimer& reclaimer) {
   const std::uint32_t bin = bin_of(ns);
-  if (bin - first_bin_ >= bin_count_) cover(bin, reclaimer);
+  if (needs_bin(ns)) cover(bin, reclaimer);
   max_.set(std::max(max_.get(), ns));
   recent_max_.set(std::max(recent_max_.get(), ns));
   usual_ = HalfNs::from_ns(budget_ns == 0 ? recent_max_.get() : std::min(recent_max_.get(), budget_ns));
-  sum_half_ns_.add(HalfNs::from_ns(ns).count);
+  if (summed) sum_half_ns_.add(HalfNs::from_ns(ns).count);
   cell(pending_.get() & bin_mask).set(pending_.get());
   pending_.publish(cell(bin).get() + one_call);
 }

@@ -20,13 +20,14 @@ class Durations {
   Durations& operator=(const Durations&) = delete;
   ~Durations() { Block<Sum>::free(block_.load(std::memory_order_relaxed)); }
 
-  /// Counts a call, unless it is a new maximum, is over the budget or needs a new bin.
-  [[gnu::always_inline]] bool try_add(HalfNs duration) noexcept {
+  /// Counts a call, unless it is a new maximum, is over the budget or needs a new bin. Unless `summed`, the caller
+  /// keeps its share of the sum.
+  [[gnu::always_inline]] bool try_add(HalfNs duration, bool summed = true) noexcept {
     const std::uint64_t half_ns = duration.count;
     const std::uint64_t bin = bin_unless_zero(half_ns);
     if (half_ns > usual_.count || bin - first_bin_ >= bin_count_) [[unlikely]]
       return false;
-    sum_half_ns_.add(half_ns);
+    if (summed) sum_half_ns_.add(half_ns);
     const std::uint64_t previous = pending_.get();
     cell(previous & bin_mask).set(previous);
     pending_.publish(cell(bin).get() + one_call);
@@ -34,7 +35,9 @@ class Durations {
   }
 
   /// Counts any call. `budget_ns` is zero for none.
-  void add(std::uint64_t ns, std::uint64_t budget_ns, DeferredReclaimer& reclaimer);
+  void add(std::uint64_t ns, bool summed, std::uint64_t budget_ns, DeferredReclaimer& reclaimer);
+  /// Whether add() would allocate.
+  [[nodiscard]] bool needs_bin(std::uint64_t ns) const noexcept { return bin_of(ns) - first_bin_ >= bin_count_; }
 
   /// Sends the next call to add(), after a change of budget.
   void bypass_fast_path() noexcept { usual_ = {}; }

@@ -5,6 +5,7 @@
 
 namespace observatory::detail {
 
+struct Name;
 struct ThreadState;
 
 /// What recording needs from the layers above it. Call each with recording suppressed.
@@ -17,8 +18,8 @@ struct RuntimeHooks {
   void (*end_on_owner_thread)(Token token);
   /// Starts the sampled clock's thread unless it runs.
   void (*start_sampler)() noexcept;
-  /// Fills in the process, the clock, the moment and the cost of a phase.
-  void (*describe_process)(Snapshot& snapshot);
+  /// Fills in the process, the clock, the moment and the cost of a phase inside a Capture.
+  void (*describe_run)(Snapshot& snapshot, Name& name);
 };
 
 /// A constant that runtime/ defines. So it is set before any constructor runs, and a static link that records anything

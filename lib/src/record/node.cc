@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "record/signal_handlers.h"
+#include "record/suppress_recording.h"
+
 namespace observatory::detail {
 
 Node::~Node() {
@@ -18,10 +21,17 @@ NodeExtras& Node::ensure_extras() {
   return *extras.get();
 }
 
+NodeExtras* Node::try_make_extras() noexcept {
+  const SuppressRecording suppress;
+  if (may_allocate_for(path->name->text)) try_allocating([&] { ensure_extras(); });
+  return extras.get();
+}
+
 void Node::clear() noexcept {
   self.clear();
   durations.clear();
   untimed_calls.set(0);
+  for (Sum& count : records) count.set(0);
   for (CounterCell* cell = &counters; cell != nullptr; cell = cell->next.get()) cell->value.set(0);
   if (NodeExtras* more = extras.get()) {
     SharedText* detail = more->peaks.detail.get();

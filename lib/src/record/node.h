@@ -3,6 +3,7 @@
 
 #include <observatory/detail/recording.h>
 
+#include <array>
 #include <cstdint>
 
 #include "record/durations.h"
@@ -11,13 +12,15 @@
 #include "record/shared_text.h"
 #include "record/wait_cell.h"
 #include "registry/paths.h"
+#include "registry/peak.h"
+#include "registry/record_kinds.h"
 
 namespace observatory::detail {
 
-/// The highest memory peaks of a node's finished runs, each plus one so that zero is none.
+/// The highest memory peaks of a node's finished runs.
 struct PeakCells {
-  Sum above_start;
-  Sum absolute;
+  Cell<Peak> above_start;
+  Cell<Peak> absolute;
   Cell<SharedText*> detail;  ///< Of the run that set `above_start`.
 };
 
@@ -29,6 +32,7 @@ struct NodeExtras {
   Sum over_budget_calls;
   WaitCell suspensions;
   WaitCell resumptions;
+  WideSum task_durations_ns;  ///< Of calls that were suspended. They overlap, so their sum soon passes 64 bits.
 };
 
 struct NameOf {
@@ -46,6 +50,10 @@ struct Node : NodeHead {
   ~Node();
 
   NodeExtras& ensure_extras();
+  /// Null if they are missing and cannot be made now.
+  NodeExtras* try_ensure_extras() noexcept { return extras.get() != nullptr ? extras.get() : try_make_extras(); }
+  NodeExtras* try_make_extras() noexcept;
+  void count(RecordKind kind, std::uint64_t times = 1) noexcept { records[static_cast<std::size_t>(kind)].add(times); }
 
   /// Zeroes what was recorded, without touching the allocator.
   void clear() noexcept;
@@ -54,6 +62,7 @@ struct Node : NodeHead {
   /// Where each name is recorded when it starts inside this node: itself, for direct recursion.
   NodeTable<NameOf> children;
   Durations durations;
+  std::array<Sum, record_kind_count> records{};
   Cell<NodeExtras*> extras;
   const Path* path;
   Node* older = nullptr;  ///< The next in the thread's list.

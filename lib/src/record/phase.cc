@@ -1,6 +1,8 @@
 // What phase.h calls. The two functions at the heart of it take no lock, allocate nothing and read the clock once.
 #include <observatory/phase.h>
 
+#include <optional>
+
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
@@ -10,22 +12,17 @@
 namespace observatory::detail {
 namespace {
 
-/// Opens a phase the general way. `name_of` runs with recording suppressed and may allocate.
-template <class GetName>
-Token open_named(const Path* parent, GetName name_of) noexcept {
-  ThreadState* thread = ready_thread();
+[[gnu::noinline]] Token enter_slowly(Site& site) noexcept {
+  ThreadState* thread = ready_thread_for(site.name);
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
-  return unless_out_of_memory(Token{0}, [&] { return open_phase(*thread, parent, name_of()); });
-}
-
-[[gnu::noinline]] Token enter_slowly(Site& site) noexcept {
-  return open_named(nullptr, [&]() -> Name& {
+  return unless_out_of_memory(Token{0}, [&]() -> Token {
     // Acquire pairs with the release below.
-    if (const auto id = site.id.load(std::memory_order_acquire)) return name_by_id(static_cast<std::uint32_t>(id));
-    Name& name = intern_name(site.name);
-    site.id.store(name.id, std::memory_order_release);
-    return name;
+    const auto id = static_cast<std::uint32_t>(site.id.load(std::memory_order_acquire));
+    Name* name = id != 0 ? &name_by_id(id) : try_intern_name(site.name);
+    if (name == nullptr) return 0;
+    if (id == 0) site.id.store(name->id, std::memory_order_release);
+    return open_phase(*thread, nullptr, *name);
   });
 }
 
@@ -34,49 +31,54 @@ Token open_named(const Path* parent, GetName name_of) noexcept {
   add_duration(thread, node, duration.ns());
 }
 
-/// Opens a phase that this thread has had in this place before. Otherwise it returns what `otherwise` does.
-template <class Otherwise>
-[[gnu::always_inline]] inline Token enter_known(std::uint32_t name_id, Otherwise otherwise) noexcept {
+/// Opens a phase that this thread has had in this place before, and gives its node. Null if it cannot.
+[[gnu::always_inline]] inline Node* try_enter(std::uint32_t name_id, Token& token) noexcept {
   ThreadState& thread = current_state();
   Frame* top = thread.top.get();
-  if (top >= thread.fast_limit) [[unlikely]]
-    return otherwise();
+  Frame* limit = thread.fast_limit.get();
+  if (top >= limit) [[unlikely]]
+    return nullptr;
+  const FastPathGuard guard(thread, limit);
   Node* outer = top->node.get();
   Node* node = outer->children.find(name_id);
   if (node == nullptr) [[unlikely]]
-    return otherwise();
+    return nullptr;
   const std::uint32_t flags = thread.flags.load(std::memory_order_relaxed);
-  const Token token = next_token(thread);
+  token = next_token(thread);
   if (flags != 0) [[unlikely]] {
-    if (flags != sampled_clock) return otherwise();
+    if (flags != sampled_clock) return nullptr;
     node->last_outer = outer;
     thread.recent_nodes[name_id % recent_node_count] = node;
     begin_call(thread, top, *outer, *node, token, {}, {}, false);
-    return token;
+    return node;
   }
   const Stamp now = counter_stamp(thread);
   if (now < thread.last_stamp) [[unlikely]]
-    return otherwise();
+    return nullptr;
   thread.last_stamp = now;
   begin_call(thread, top, *outer, *node, token, now, now, true);
-  return token;
+  return node;
 }
 
 }  // namespace
 
 Token enter(Site& site) noexcept {
+  Token token = 0;
   const auto name_id = static_cast<std::uint32_t>(site.id.load(std::memory_order_relaxed));
-  return enter_known(name_id, [&] { return enter_slowly(site); });
+  return try_enter(name_id, token) != nullptr ? token : enter_slowly(site);
 }
 
 Token enter(std::string_view name) noexcept {
+  Token token = 0;
   const Name* known = find_name(name);
-  return enter_known(known == nullptr ? 0 : known->id,
-                     [&] { return open_named(nullptr, [&]() -> Name& { return intern_name(name); }); });
+  Node* node = try_enter(known == nullptr ? 0 : known->id, token);
+  if (node == nullptr) return open_named(nullptr, name, RecordKind::run_time_name);
+  node->count(RecordKind::run_time_name);
+  return token;
 }
 
 Token enter_under(std::uint32_t path, std::string_view name) noexcept {
-  return open_named(&path_by_id(path), [&]() -> Name& { return intern_name(name); });
+  return open_named(&path_by_id(path), name, RecordKind::context);
 }
 
 void leave(Token token) noexcept {
@@ -89,19 +91,25 @@ void leave(Token token) noexcept {
   }
   if (top->token.get() != token) [[unlikely]]
     return end_phase(token);
-  const Stamp now = counter_stamp(thread);
-  if (now < thread.last_stamp) [[unlikely]]
-    return end_phase(token);
-  thread.last_stamp = now;
   Node* node = top->node.get();
-  Node* outer = (top - 1)->node.get();
-  const HalfNs duration = now - top->started();
-  thread.top.publish(top - 1);
-  if (node == outer) [[unlikely]]
-    return node->untimed_calls.add(1);
-  switch_self_time(*node, *outer, now);
-  if (!node->durations.try_add(duration)) [[unlikely]]
-    add_unusual_duration(thread, *node, duration);
+  std::optional<HalfNs> unusual;
+  {
+    const FastPathGuard guard(thread, thread.fast_limit.get());
+    const Stamp now = counter_stamp(thread);
+    if (!(now < thread.last_stamp)) [[likely]] {
+      thread.last_stamp = now;
+      Node* outer = (top - 1)->node.get();
+      if (node == outer) [[unlikely]]
+        return pop_untimed(thread, top, node);
+      const HalfNs duration = now - top->started();
+      thread.top.publish(top - 1);
+      switch_self_time(*node, *outer, now);
+      if (node->durations.try_add(duration)) [[likely]]
+        return;
+      unusual = duration;
+    }
+  }
+  return unusual ? add_unusual_duration(thread, *node, *unusual) : end_phase(token);
 }
 
 void set_detail(Token token, std::string_view text) noexcept {
@@ -109,6 +117,7 @@ void set_detail(Token token, std::string_view text) noexcept {
   Frame* frame = thread == nullptr ? nullptr : thread->find_frame(token);
   if (frame == nullptr) return;
   const SuppressRecording suppress;
+  frame->node.get()->count(RecordKind::detail);
   try_allocating([&] { set_frame_detail(*thread, *frame, CleanText(text).view()); });
 }
 
@@ -123,6 +132,7 @@ Token innermost_token() noexcept {
 }
 
 void unwind_to(Token token) noexcept {
+  finish_interrupted_record();
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return;
   const SuppressRecording suppress;

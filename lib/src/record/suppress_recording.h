@@ -17,13 +17,20 @@ extern ThreadCells* const suppressed_thread;
 /// It also puts errno back, since a phase often ends between a failed call and the check of its cause.
 class SuppressRecording {
  public:
-  SuppressRecording() noexcept { this_thread = suppressed_thread; }
+  SuppressRecording() noexcept {
+    this_thread = suppressed_thread;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
   SuppressRecording(const SuppressRecording&) = delete;
   SuppressRecording& operator=(const SuppressRecording&) = delete;
   ~SuppressRecording() {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     this_thread = outer_;
     errno = errno_;
   }
+
+  /// Has the thread go on with `state` afterwards, instead of the one that it had.
+  void then_use(ThreadCells* state) noexcept { outer_ = state; }
 
   static bool active() noexcept { return this_thread == suppressed_thread; }
 

@@ -3,13 +3,11 @@
 #include "clock/wall_clock.h"
 #include "record/hooks.h"
 #include "record/process_state.h"
+#include "record/thread_list.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
 namespace {
-
-// Smaller steps come from the counters of two cores, or from a change of source, and are nobody's fault.
-constexpr std::uint64_t notable_step_ns = 1'000'000;
 
 std::optional<std::int64_t> read_source(const ThreadState& thread, ThreadSource source) noexcept {
   return source == ThreadSource::cpu ? read_clock_ns(thread.cpu_clock) : wall_ns();
@@ -30,8 +28,19 @@ void choose_fast_clock(ThreadState& thread) noexcept {
   if (slow != thread.has(slow_clock)) thread.flags ^= slow_clock;
 }
 
+void recover_from_clock_steps() noexcept {
+  const std::uint64_t steps = check_wall_clock();
+  for (std::uint64_t i = 0; i < steps; ++i) record_problem(ProblemKind::clock_stepped_back);
+  if (steps != 0) all_threads.for_each([](ThreadState& thread) { thread.flags |= clock_moved; });
+}
+
 Stamp take_stamp_slowly(ThreadState& thread) noexcept {
-  const Stamp now = peek_stamp(thread).value_or(thread.last_stamp);
+  Stamp now = peek_stamp(thread).value_or(thread.last_stamp);
+  // A thread that reads the counter by itself gets here only after a step back or a change of settings.
+  if (now < thread.last_stamp || !thread.has(slow_clock | sampled_clock)) {
+    recover_from_clock_steps();
+    now = peek_stamp(thread).value_or(thread.last_stamp);
+  }
   if (const std::uint64_t back_ns = ns_between(now, thread.last_stamp)) {
     if (back_ns >= notable_step_ns) record_problem(ProblemKind::clock_stepped_back);
     const ThreadClock clock = thread.clock.get();
@@ -50,9 +59,9 @@ std::optional<Stamp> peek_stamp(const ThreadState& thread) noexcept {
   return Stamp::at(*now_ns + clock.offset_ns());
 }
 
-void start_clock(ThreadState& thread) noexcept {
+void start_clock(ThreadState& thread, std::uint64_t age_ns) noexcept {
   thread.last_stamp = Stamp::at(wall_ns());
-  thread.root.self.start(thread.last_stamp);
+  thread.root.self.start(thread.last_stamp.minus_ns(age_ns));
 }
 
 void anchor_clock(ThreadState& thread, ThreadSource source) noexcept {
@@ -78,7 +87,12 @@ void follow_clock_setting(ThreadState& thread) noexcept {
   const Stamp now = take_stamp_slowly(thread);
   const ThreadSource source = clock == Clock::cpu ? ThreadSource::cpu : ThreadSource::wall;
   if ((clock == Clock::sampled) != thread.has(sampled_clock)) switch_sampling(thread, now);
-  if (source != thread.clock.get().source()) anchor_clock(thread, source);
+  if (source != thread.clock.get().source()) {
+    for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
+      if (!frame->has(has_wall_start)) frame->set_wall_start(Stamp::at(wall_ns()).minus_ns(frame->open_ns(now)));
+    }
+    anchor_clock(thread, source);
+  }
   choose_fast_clock(thread);
   if (clock == Clock::sampled) runtime_hooks.start_sampler();
 }

@@ -30,8 +30,11 @@ inline Stamp take_stamp(ThreadState& thread) noexcept {
 /// Now on that thread's timeline, or nothing if its clock is gone. Threads: any.
 std::optional<Stamp> peek_stamp(const ThreadState& thread) noexcept;
 
-/// Starts the timeline of a new thread.
-void start_clock(ThreadState& thread) noexcept;
+/// Reports the steps back that the wall clock has undone, and has each thread follow it. Threads: any.
+void recover_from_clock_steps() noexcept;
+
+/// Starts the timeline of a thread that has been outside every phase for `age_ns`.
+void start_clock(ThreadState& thread, std::uint64_t age_ns) noexcept;
 
 /// Goes on from `last_stamp` on `source`, whatever that reads now.
 void anchor_clock(ThreadState& thread, ThreadSource source) noexcept;

@@ -22,10 +22,11 @@ void copy_frame(const Frame& from, Frame& to) noexcept {
   to.token.set(from.token.get());
   to.node.set(from.node.get());
   to.start.store(from.started().bits, std::memory_order_relaxed);
-  to.start_bytes.set(from.start_bytes.get());
-  to.peak_bytes.set(from.peak_bytes.get());
+  to.start_bytes.publish(from.start_bytes.get());
+  to.peak_bytes.publish(from.peak_bytes.get());
   to.peak_resets.set(from.peak_resets.get());
   to.outer_bytes = from.outer_bytes;
+  to.wall_start.set(from.wall_start.get());
   to.detail.set(from.detail.get());
 }
 
@@ -92,7 +93,7 @@ Node& ThreadState::child_of(Node& parent, Name& child_name) {
 bool ThreadState::reserve_frames(std::size_t count) {
   Block<Frame>* old = stack.load(std::memory_order_relaxed);
   const auto depth = static_cast<std::size_t>(top.get() - bottom);
-  if (depth + count < old->size) return true;
+  if (has_room_for_frames(count)) return true;
   if (depth + count >= max_frames) return false;
   auto* grown = Block<Frame>::make(0, static_cast<std::uint32_t>(std::bit_ceil(depth + count + 1)));
   for (std::size_t i = 0; i < old->size; ++i) copy_frame(old->items()[i], grown->items()[i]);
@@ -111,7 +112,7 @@ Frame* ThreadState::find_frame(Token token) const noexcept {
 }
 
 void ThreadState::update_fast_limit() noexcept {
-  fast_limit = observers.empty() ? bottom + stack.load(std::memory_order_relaxed)->size - 1 : bottom;
+  fast_limit.set(observers.empty() ? bottom + stack.load(std::memory_order_relaxed)->size - 1 : bottom);
 }
 
 }  // namespace observatory::detail

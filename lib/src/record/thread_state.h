@@ -63,6 +63,9 @@ struct ThreadState : ThreadCells {
   void open();
   Node& node_of(const Path& path);
   Node& child_of(Node& parent, Name& child_name);
+  [[nodiscard]] bool has_room_for_frames(std::size_t count) const noexcept {
+    return static_cast<std::size_t>(top.get() - bottom) + count < stack.load(std::memory_order_relaxed)->size;
+  }
   /// Makes room for `count` more frames, and says whether the stack may be that deep.
   bool reserve_frames(std::size_t count);
   /// The open frame with this token, else null.
@@ -77,7 +80,8 @@ struct ThreadState : ThreadCells {
   Stamp last_stamp;  ///< No stamp of this thread is lower than the one before.
   std::uint64_t counter_scale = 0;
   Stamp counter_origin;  ///< The stamp at tick zero.
-  std::uint64_t live_bytes = 0;
+  LiveBytes live;
+  std::uint64_t foreign_frees_seen = 0;
   Sum resets;  ///< How many this thread has caught up with. Its recent maxima mean nothing while it is behind.
 
   Frame* bottom = nullptr;  ///< Not a phase: it stands for the root.
@@ -103,6 +107,7 @@ struct ThreadState : ThreadCells {
   std::uint64_t serial = 0;  ///< Never used again.
   /// Set once the owner is done with this state. Release pairs with the acquire in has_exited().
   std::atomic<bool> exited{false};
+  bool is_scratch = false;            ///< It only serves to measure what recording costs.
   bool attached_during_exit = false;  ///< It was made so late in its thread's exit that no destructor may follow.
 
   // Under the registry lock.
@@ -118,5 +123,10 @@ struct ThreadState : ThreadCells {
 };
 
 inline ThreadState& current_state() noexcept { return *static_cast<ThreadState*>(this_thread); }
+
+/// Charges a record to the calling thread's innermost phase, if that thread records.
+inline void count_record(RecordKind kind) noexcept {
+  if (const Frame* top = this_thread->top.get()) top->node.get()->count(kind);
+}
 
 }  // namespace observatory::detail

@@ -9,6 +9,7 @@
 
 #include "record/hooks.h"
 #include "record/process_state.h"
+#include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/thread_list.h"
@@ -26,23 +27,33 @@ constinit pthread_key_t exit_key = 0;
 constinit bool have_exit_key = false;
 OBS_DETAIL_TLS bool has_exited_once = false;
 
+/// Whether a signal handler runs, or was left, in the middle of this thread's fast path.
+bool is_interrupted() noexcept {
+  return !current_state().has(cannot_record) && current_state().fast_limit.get() == nullptr;
+}
+
 void on_thread_exit(void* state) noexcept {
   // A value that was set too late in one thread's exit can pass to the next thread that gets its stack.
   if (state != &current_state()) return;
   ThreadState& thread = current_state();
   ready_thread();
-  {
-    const SuppressRecording suppress;
-    if (thread.top.get() != thread.bottom)
-      record_problem(ProblemKind::open_at_thread_exit, thread.top.get()->name().text);
-    close_above(thread, thread.bottom, take_stamp(thread));
-    // From the next line on, a collection may retire it too.
-    const ThreadRef kept = share(thread);
-    thread.exited.store(true, std::memory_order_release);
-    runtime_hooks.retire_thread(thread);
-  }
+  SuppressRecording suppress;
+  suppress.then_use(&*unattached_state);
   has_exited_once = true;
-  this_thread = &*unattached_state;
+  if (thread.top.get() != thread.bottom)
+    record_problem(ProblemKind::open_at_thread_exit, thread.top.get()->name().text);
+  close_above(thread, thread.bottom, take_stamp(thread));
+  // From the next line on, a collection may retire it too.
+  const ThreadRef kept = share(thread);
+  thread.exited.store(true, std::memory_order_release);  // Pairs with the acquire in has_exited().
+  runtime_hooks.retire_thread(thread);
+}
+
+/// How long the calling thread has run before its first record. Of wall time, that is known only for the main thread.
+std::uint64_t age_at_first_record_ns(const ThreadState& thread) noexcept {
+  if (thread.attached_during_exit) return 0;
+  if (effective_clock() == Clock::cpu) return static_cast<std::uint64_t>(read_clock_ns(thread.cpu_clock).value_or(0));
+  return thread.id == static_cast<std::uint64_t>(process_state.pid) ? process_age_ns() : 0;
 }
 
 ThreadState* attach_thread() {
@@ -54,7 +65,7 @@ ThreadState* attach_thread() {
   std::array<char, 17> name{};
   prctl(PR_GET_NAME, name.data());
   thread->name.emplace(name.data());
-  start_clock(*thread);
+  start_clock(*thread, age_at_first_record_ns(*thread));
   all_threads.add(*thread);
   if (have_exit_key && pthread_setspecific(exit_key, thread.get()) != 0) record_problem(ProblemKind::out_of_memory);
   return thread.release();
@@ -70,8 +81,8 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
       if (!was_reset) continue;
       node->durations.forget_recent_max();
       if (NodeExtras* extras = node->extras.get()) {
-        extras->recent_peaks.above_start.set(0);
-        extras->recent_peaks.absolute.set(0);
+        extras->recent_peaks.above_start.set({});
+        extras->recent_peaks.absolute.set({});
       }
     }
     thread.resets.publish(resets);
@@ -89,23 +100,41 @@ constinit ThreadCells* const suppressed_thread = &*suppressed_state;
 void prepare_threads() noexcept { have_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0; }
 
 ThreadState* ready_thread_slowly() noexcept {
-  if (SuppressRecording::active()) return nullptr;
+  if (SuppressRecording::active() || is_interrupted()) return nullptr;
   ThreadState* thread = &current_state();
-  {
-    const SuppressRecording suppress;
-    if (thread == &*unattached_state) {
-      runtime_hooks.start_up();
-      thread = unless_out_of_memory<ThreadState*>(nullptr, attach_thread);
-      if (thread == nullptr) return nullptr;
-    }
-    // Cleared before it is acted on, so a request that arrives meanwhile is seen next time.
-    const std::uint32_t requests = thread->flags.fetch_and(~std::uint32_t{pending_requests});
-    if ((requests & ended_elsewhere) != 0) close_foreign_ends(*thread);
-    if ((requests & settings_changed) != 0) catch_up_with_settings(*thread);
-    if ((requests & clock_moved) != 0) choose_fast_clock(*thread);
+  SuppressRecording suppress;
+  const bool attached = thread != &*unattached_state;
+  // These may allocate or lock, so a signal handler leaves them for later.
+  if ((!attached || thread->has(settings_changed | ended_elsewhere)) && in_signal_handler()) {
+    return attached ? thread : nullptr;
   }
-  this_thread = thread;
+  if (!attached) {
+    runtime_hooks.start_up();
+    thread = unless_out_of_memory<ThreadState*>(nullptr, attach_thread);
+    if (thread == nullptr) return nullptr;
+    suppress.then_use(thread);
+  }
+  // Cleared before it is acted on, so a request that arrives meanwhile is seen next time.
+  const std::uint32_t requests = thread->flags.fetch_and(~std::uint32_t{pending_requests});
+  if ((requests & ended_elsewhere) != 0) close_foreign_ends(*thread);
+  if ((requests & settings_changed) != 0) catch_up_with_settings(*thread);
+  if ((requests & clock_moved) != 0) choose_fast_clock(*thread);
   return thread;
+}
+
+void count_dropped_record(std::string_view what) noexcept {
+  if (is_interrupted() || in_signal_handler()) record_problem(ProblemKind::signal_handler, what);
+}
+
+void finish_interrupted_record() noexcept {
+  if (!is_interrupted()) return;
+  ThreadState& thread = current_state();
+  const SuppressRecording suppress;
+  for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) {
+    if (node->self.read().running()) node->self.stop(thread.last_stamp);
+  }
+  if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.start(thread.last_stamp);
+  thread.update_fast_limit();
 }
 
 void request_from_all_threads(ThreadFlag request) noexcept {

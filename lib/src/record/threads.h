@@ -11,11 +11,23 @@ namespace observatory::detail {
 void prepare_threads() noexcept;
 
 ThreadState* ready_thread_slowly() noexcept;
+void count_dropped_record(std::string_view what) noexcept;
+
+/// Makes the calling thread whole again if a longjmp() out of a signal handler has left a fast path unfinished.
+void finish_interrupted_record() noexcept;
 
 /// The calling thread's state, made if need be and with its pending requests done. Null if the thread cannot record.
 inline ThreadState* ready_thread() noexcept {
   ThreadState& thread = current_state();
-  return thread.has(cannot_record | pending_requests) ? ready_thread_slowly() : &thread;
+  const bool ready = !thread.has(cannot_record | pending_requests) && thread.fast_limit.get() != nullptr;
+  return ready ? &thread : ready_thread_slowly();
+}
+
+/// As ready_thread(), for a record of `what`. One that is refused because of a signal handler is counted.
+inline ThreadState* ready_thread_for(std::string_view what) noexcept {
+  ThreadState* thread = ready_thread();
+  if (thread == nullptr) count_dropped_record(what);
+  return thread;
 }
 
 /// As ready_thread(), but null for a thread that has recorded nothing so far.

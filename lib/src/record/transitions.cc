@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/locks.h"
+#include "clock/wall_clock.h"
 #include "record/hooks.h"
 #include "record/memory.h"
+#include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
@@ -13,12 +15,20 @@
 namespace observatory::detail {
 namespace {
 
+/// The node that `name` has under `parent`, if the thread has been there.
+Node* find_node(ThreadState& thread, const Path& parent, Node& outer, const Name& name) noexcept {
+  const Node* caller = &parent == outer.path   ? &outer
+                       : &parent == &root_path ? &thread.root
+                                               : thread.nodes.find(parent.id);
+  return caller == nullptr ? nullptr : caller->children.find(name.id);
+}
+
 void finish_observer(ThreadState& thread, std::uint64_t duration_ns, Snapshot* result) noexcept {
   std::unique_ptr<CallObserver> observer(thread.observers.back());
   thread.observers.pop_back();
   thread.update_fast_limit();
   observer->finish(thread, duration_ns, result);
-  thread.observer_pool.give(std::move(observer));
+  if (observer->is_worth_keeping()) thread.observer_pool.give(std::move(observer));
 }
 
 }  // namespace
@@ -26,31 +36,69 @@ void finish_observer(ThreadState& thread, std::uint64_t duration_ns, Snapshot* r
 Token open_phase(ThreadState& thread, const Path* parent, Name& name) {
   Node& outer = *thread.top.get()->node.get();
   const bool detached = parent != nullptr && parent != outer.path;
-  Node& node = thread.child_of(detached ? thread.node_of(*parent) : outer, name);
-  if (!thread.reserve_frames(1)) {
-    node.untimed_calls.add(1);
-    record_problem(ProblemKind::stack_limit, name.text);
-    return 0;
+  Node* node = find_node(thread, detached ? *parent : *outer.path, outer, name);
+  if (node == nullptr || !thread.has_room_for_frames(1)) {
+    if (!may_allocate_for(name.text)) return 0;
+    node = &thread.child_of(detached ? thread.node_of(*parent) : outer, name);
+    if (!thread.reserve_frames(1)) {
+      node->untimed_calls.add(1);
+      record_problem(ProblemKind::stack_limit, name.text);
+      return 0;
+    }
   }
   const Stamp now = take_stamp(thread);
   for (CallObserver* observer : thread.observers) observer->enter(name, now);
+  if (!thread.observers.empty()) node->count(RecordKind::captured_call, thread.observers.size());
   const Token token = next_token(thread);
   const std::uint64_t marks = (detached ? +is_detached : 0) | (thread.observers.empty() ? 0 : +is_captured);
-  begin_call(thread, thread.top.get(), outer, node, token | marks, now, now, !thread.has(sampled_clock));
+  begin_call(thread, thread.top.get(), outer, *node, token | marks, now, now, !thread.has(sampled_clock));
+  if (thread.clock.get().source() == ThreadSource::cpu) thread.top.get()->set_wall_start(Stamp::at(wall_ns()));
   return token;
 }
 
-void add_duration(ThreadState& thread, Node& node, std::uint64_t ns) noexcept {
-  if (node.durations.try_add(HalfNs::from_ns(ns))) return;
+Token open_named(const Path* parent, std::string_view name, RecordKind kind) noexcept {
+  ThreadState* thread = ready_thread_for(name);
+  if (thread == nullptr) return 0;
+  const SuppressRecording suppress;
+  return unless_out_of_memory(Token{0}, [&] {
+    Name* stored = try_intern_name(name);
+    const Token token = stored == nullptr ? 0 : open_phase(*thread, parent, *stored);
+    if (token != 0) thread->top.get()->node.get()->count(kind);
+    return token;
+  });
+}
+
+Token open_placeholder(ThreadState& thread, Token token) {
+  if (!thread.has_room_for_frames(1) && !(may_allocate_for("Task") && thread.reserve_frames(1))) return 0;
+  if (token == 0) token = next_token(thread);
+  Frame* top = thread.top.get();
+  push_frame(thread, top, token | is_placeholder, top->node.get(), 0);
+  return token;
+}
+
+Name* try_intern_name(std::string_view text) {
+  if (Name* known = find_name(text)) return known;
+  // One that is stored in another spelling is found without allocating.
+  if (Name* known = find_name(CleanText::name(text).view())) return known;
+  if (text == overflow_text || names_are_full()) return &intern_name(text);
+  return may_allocate_for(text) ? &intern_name(text) : nullptr;
+}
+
+void add_duration(ThreadState& thread, Node& node, std::uint64_t ns, bool suspended) noexcept {
+  if (suspended) node.extras.get()->task_durations_ns.add(ns);
+  if (node.durations.try_add(HalfNs::from_ns(ns), !suspended)) return;
   const std::uint64_t budget_ns = node.path->name->budget_ns.load(std::memory_order_relaxed);
-  if (!try_allocating([&] { node.durations.add(ns, budget_ns, thread.reclaimer); })) node.untimed_calls.add(1);
-  if (budget_ns != 0 && ns > budget_ns) try_allocating([&] { node.ensure_extras().over_budget_calls.add(1); });
+  const bool added = !(node.durations.needs_bin(ns) && in_signal_handler()) &&
+                     try_allocating([&] { node.durations.add(ns, !suspended, budget_ns, thread.reclaimer); });
+  if (!added) node.untimed_calls.add(1);
+  NodeExtras* extras = budget_ns != 0 && ns > budget_ns ? node.try_ensure_extras() : nullptr;
+  if (extras != nullptr) extras->over_budget_calls.add(1);
 }
 
 void pop_frame(ThreadState& thread, Stamp now) noexcept {
   Frame& frame = *thread.top.get();
   Frame& below = *(&frame - 1);
-  if (frame.has(is_resumed)) thread.live_bytes = frame.outer_bytes;
+  if (frame.has(is_resumed)) thread.live = frame.outer_bytes;
   if (frame.has(has_detail)) {
     const Frame* next = &below;
     while (next != thread.bottom && !next->has(has_detail)) --next;
@@ -61,15 +109,20 @@ void pop_frame(ThreadState& thread, Stamp now) noexcept {
 }
 
 void close_top(ThreadState& thread, Stamp now, Snapshot* result) noexcept {
-  const Frame& frame = *thread.top.get();
+  Frame& frame = *thread.top.get();
+  if (frame.has(is_placeholder)) {
+    propagate_peak(frame, *(&frame - 1));
+    return thread.top.publish(&frame - 1);
+  }
   Node& node = *frame.node.get();
   const std::uint64_t ns = frame.open_ns(now);
   if (frame.has(has_memory)) finish_peaks(thread);
   for (CallObserver* observer : thread.observers) observer->leave(now, ns);
   if (frame.has(is_capture)) finish_observer(thread, ns, result);
   const bool timed = !frame.recurses() && !frame.has(is_untimed) && !thread.has(sampled_clock);
+  const bool suspended = frame.has(was_suspended);
   pop_frame(thread, now);
-  if (timed) return add_duration(thread, node, ns);
+  if (timed) return add_duration(thread, node, ns, suspended);
   node.untimed_calls.add(1);
 }
 
@@ -91,7 +144,7 @@ void end_phase(Token token, Snapshot* result) noexcept {
   if (const Frame* frame = thread == nullptr ? nullptr : thread->find_frame(token)) {
     return close_through(*thread, *frame, take_stamp(*thread), result);
   }
-  try_allocating([&] { runtime_hooks.end_on_owner_thread(token); });
+  if (may_allocate_for("Phase::end()")) try_allocating([&] { runtime_hooks.end_on_owner_thread(token); });
 }
 
 void close_foreign_ends(ThreadState& thread) noexcept {
@@ -109,7 +162,10 @@ void close_foreign_ends(ThreadState& thread) noexcept {
 }
 
 void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view clean_text) {
-  if (frame.detail.get() == nullptr) frame.detail.publish(new SharedText);
+  if (frame.detail.get() == nullptr) {
+    if (!may_allocate_for(frame.name().text)) return;
+    frame.detail.publish(new SharedText);
+  }
   frame.detail.get()->set(clean_text);
   frame.mark(has_detail);
   thread.innermost_detail = std::max(thread.innermost_detail, static_cast<std::size_t>(&frame - thread.bottom));

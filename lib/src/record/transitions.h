@@ -24,8 +24,17 @@ namespace observatory::detail {
   if (timed) switch_self_time(outer, node, now);
 }
 
-/// Opens a call of `name` under `parent`, or under the innermost phase if that is null. Zero if the stack is full.
+/// Opens a call of `name` under `parent`, or under the innermost phase if that is null. Zero if it cannot.
 Token open_phase(ThreadState& thread, const Path* parent, Name& name);
+
+/// The same for a name that is known at run time, counted as `kind`. Call it with recording not suppressed.
+Token open_named(const Path* parent, std::string_view name, RecordKind kind) noexcept;
+
+/// Marks where a Task that is not recorded starts. A zero `token` gets a new one. Zero if there is no room.
+Token open_placeholder(ThreadState& thread, Token token);
+
+/// The phase name with this text. Null if it is new and cannot be added now.
+Name* try_intern_name(std::string_view text);
 
 /// Closes the innermost phase. If it is a Capture and `result` is given, that gets its tree.
 void close_top(ThreadState& thread, Stamp now, Snapshot* result = nullptr) noexcept;
@@ -37,7 +46,7 @@ void close_through(ThreadState& thread, const Frame& frame, Stamp now, Snapshot*
 void pop_frame(ThreadState& thread, Stamp now) noexcept;
 
 /// Counts a finished call whose duration is known.
-void add_duration(ThreadState& thread, Node& node, std::uint64_t ns) noexcept;
+void add_duration(ThreadState& thread, Node& node, std::uint64_t ns, bool suspended = false) noexcept;
 
 /// Ends the call with this token, wherever it is open. Threads: any, with recording not suppressed.
 void end_phase(Token token, Snapshot* result = nullptr) noexcept;

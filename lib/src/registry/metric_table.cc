@@ -108,7 +108,7 @@ void push_vacant(SeriesSlot& slot, bool first) noexcept {
 }  // namespace
 
 MetricEntry* declare_metric(std::string_view raw_name, MetricOptions options, MetricShape shape) {
-  const CleanText clean = clean_name(raw_name);
+  const CleanText clean = CleanText::name(raw_name);
   const std::string_view name = clean.view();
   put_bounds_in_order(name, shape.bounds);
 

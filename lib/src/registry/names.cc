@@ -33,19 +33,21 @@ Name* find_name(std::string_view text) noexcept {
   return name_index.find(std::hash<std::string_view>{}(text), [&](const Name& name) { return name.text == text; });
 }
 
+bool names_are_full() noexcept { return stored_names.size() >= limits.names; }
+
 Name& intern_name(std::string_view raw) {
   if (Name* known = find_name(raw)) return *known;
-  const CleanText clean = clean_name(raw);
+  const CleanText clean = CleanText::name(raw);
   const std::string_view text = clean.view();
   if (text == overflow_text) return overflow_name;
   // Read first: a list that was full before the look-up cannot have gained the name since.
-  const bool full = stored_names.size() >= limits.names;
+  const bool full = names_are_full();
   if (Name* known = find_name(text)) return *known;
   if (full) return refuse_name(text);
 
   const std::lock_guard lock(locks->registry);
   if (Name* known = find_name(text)) return *known;
-  if (stored_names.size() >= limits.names) return refuse_name(text);
+  if (names_are_full()) return refuse_name(text);
   auto name = std::make_unique<StoredName>();
   name->bytes = text;
   name->text = name->bytes;

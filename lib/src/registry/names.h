@@ -28,6 +28,9 @@ Name* find_name(std::string_view text) noexcept;
 /// Cleans and stores a name. Takes the registry lock only to add one.
 Name& intern_name(std::string_view raw);
 
+/// Whether intern_name() would refuse a new name, and so not allocate.
+bool names_are_full() noexcept;
+
 Name& name_by_id(std::uint32_t id) noexcept;
 
 }  // namespace observatory::detail

@@ -9,8 +9,12 @@
 namespace observatory::detail {
 namespace {
 
+void add_to(PhaseStats& phase, const Measure& row, Wide amount) {
+  if (amount != 0) row.field.set(phase, row.value(phase) + amount);
+}
+
 std::optional<DurationStats> duration_of(const PathTotals& totals, std::uint64_t max_ns) {
-  DurationStats duration{.sum_ns = totals.duration_sum_ns, .max_ns = max_ns};
+  DurationStats duration{.max_ns = max_ns};
   duration.buckets.reserve(totals.bins.size() - static_cast<std::size_t>(std::ranges::count(totals.bins, 0U)));
   for (std::uint32_t i = 0; i < totals.bins.size(); ++i) {
     if (totals.bins[i] != 0) duration.buckets.push_back({bin_le_ns(totals.first_bin + i), totals.bins[i]});
@@ -30,39 +34,42 @@ std::vector<PhaseCounter> counters_of(const PathTotals& totals) {
   return counters;
 }
 
-/// Fills in all that does not come from the children.
+/// Adds a path's own figures to a phase that already has its children's totals and bytes.
 void fill_phase(PhaseStats& phase, const PathTotals& totals, const Extremes& extremes) {
   phase.duration = duration_of(totals, extremes.max_ns);
-  phase.calls = totals.untimed_calls + (phase.duration ? phase.duration->count : 0);
-  phase.open = totals.open;
-  phase.self_ns = totals.self_ns;
-  phase.total_ns += totals.self_ns;
-  phase.wait_ns = totals.wait_ns;
-  phase.over_budget_calls = totals.over_budget_calls;
+  for (const Measure& row : measures) {
+    if (row.field.part != PhasePart::duration || phase.duration) add_to(phase, row, totals[row]);
+  }
+  add_to(phase, measure::total_ns, totals[measure::self_ns]);
   phase.counters = counters_of(totals);
-  if (totals.allocated_bytes == 0 && !extremes.peak_bytes) return;
-  const std::uint64_t children_bytes = phase.memory ? phase.memory->allocated_bytes : 0;
-  phase.memory = {children_bytes + totals.allocated_bytes, extremes.peak_bytes, extremes.absolute_peak_bytes,
-                  extremes.peak_detail};
+  if (!extremes.peak) return;
+  if (!phase.memory) phase.memory = MemoryStats{};
+  phase.memory->peak_bytes = extremes.peak.known_bytes();
+  phase.memory->absolute_peak_bytes = extremes.absolute_peak.known_bytes();
+  if (!extremes.peak.doubtful()) phase.memory->peak_detail = extremes.peak_detail;
+  phase.memory->freed_elsewhere = extremes.peak.doubtful() || extremes.absolute_peak.doubtful();
 }
 
 void absorb_extremes(Extremes& into, Extremes& from) {
   into.max_ns = std::max(into.max_ns, from.max_ns);
-  if (!from.peak_bytes) return;
-  into.add_peak(*from.peak_bytes, from.absolute_peak_bytes.value_or(0),
-                [&](std::string& detail) { detail.swap(from.peak_detail); });
+  into.add_peak(from.peak, from.absolute_peak, [&](std::string& detail) { detail.swap(from.peak_detail); });
 }
 
 }  // namespace
 
 void PathTotals::add_calls(std::uint32_t bin, std::uint64_t count) {
+  bin_at(bin) += count;
+  (*this)[measure::calls] += count;
+}
+
+std::uint64_t& PathTotals::bin_at(std::uint32_t bin) {
   if (bins.empty()) first_bin = bin;
   if (bin < first_bin) {
     bins.insert(bins.begin(), first_bin - bin, 0);
     first_bin = bin;
   }
   if (bin - first_bin >= bins.size()) bins.resize(bin - first_bin + 1);
-  bins[bin - first_bin] += count;
+  return bins[bin - first_bin];
 }
 
 void PathTotals::add_counter(std::uint32_t slot, std::uint64_t amount) {
@@ -82,26 +89,23 @@ PathTotals::Counters PathTotals::counters_in_order() const {
 
 bool PathTotals::idle() const noexcept {
   const bool counted = std::ranges::any_of(counters, [](const auto& counter) { return counter.second != 0; });
-  return (untimed_calls | open | self_ns | allocated_bytes | wait_ns) == 0 && bins.empty() && !counted;
+  return !counted && std::ranges::all_of(sums, [](Wide sum) { return sum == 0; });
 }
 
 void PathTotals::make_room_for(const PathTotals& other) {
   if (!other.bins.empty()) {
-    add_calls(other.first_bin, 0);
-    add_calls(other.first_bin + static_cast<std::uint32_t>(other.bins.size()) - 1, 0);
+    bin_at(other.first_bin);
+    bin_at(other.first_bin + static_cast<std::uint32_t>(other.bins.size()) - 1);
   }
   for (const auto& counter : other.counters) add_counter(counter.first, 0);
 }
 
 void PathTotals::absorb(PathTotals&& other) {
-  untimed_calls += other.untimed_calls;
-  self_ns += other.self_ns;
-  duration_sum_ns += other.duration_sum_ns;
-  over_budget_calls += other.over_budget_calls;
-  allocated_bytes += other.allocated_bytes;
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += other.sums[i];
+  for (std::size_t i = 0; i < records.size(); ++i) records[i] += other.records[i];
   absorb_extremes(ever, other.ever);
   absorb_extremes(recent, other.recent);
-  for (std::uint32_t i = 0; i < other.bins.size(); ++i) add_calls(other.first_bin + i, other.bins[i]);
+  for (std::uint32_t i = 0; i < other.bins.size(); ++i) bin_at(other.first_bin + i) += other.bins[i];
   for (const auto& [slot, amount] : other.counters) add_counter(slot, amount);
 }
 
@@ -124,7 +128,8 @@ std::vector<TreeRow> rows_of(const TotalsByPath& totals, std::uint32_t first_id,
     const Path& path = path_by_id(id);
     const auto found = totals.find(id);
     row_of[id] = static_cast<std::uint32_t>(rows.size());
-    rows.push_back({path.name, row_of[path.parent->id], found == totals.end() ? nullptr : &found->second, id});
+    rows.push_back(
+        {path.name, row_of[path.parent->id], found == totals.end() ? nullptr : &found->second, id, path.incomplete});
   }
   return rows;
 }
@@ -146,13 +151,12 @@ std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes Pa
     PhaseStats& parent = *phases[row.parent];
     phase.name = row.name->text;
     phase.id = row.id;
+    phase.incomplete = row.incomplete;
     phase.overflow = row.name == &overflow_name;
     phase.budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
     if (row.totals != nullptr) fill_phase(phase, *row.totals, row.totals->*extremes);
-    parent.total_ns += phase.total_ns;
-    if (phase.memory && phase.memory->allocated_bytes != 0) {
-      if (!parent.memory) parent.memory = MemoryStats{};
-      parent.memory->allocated_bytes += phase.memory->allocated_bytes;
+    for (const Measure* inclusive : {&measure::total_ns, &measure::allocated_bytes}) {
+      add_to(parent, *inclusive, inclusive->value(phase));
     }
   }
   return std::move(root.children);

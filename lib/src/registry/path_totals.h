@@ -3,6 +3,8 @@
 
 #include <observatory/snapshot.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,24 +12,27 @@
 #include <utility>
 #include <vector>
 
+#include "model/measures.h"
 #include "registry/names.h"
+#include "registry/peak.h"
+#include "registry/record_kinds.h"
 
 namespace observatory::detail {
 
 /// The figures that cannot be summed or subtracted.
 struct Extremes {
   std::uint64_t max_ns = 0;
-  std::optional<std::uint64_t> peak_bytes;
-  std::optional<std::uint64_t> absolute_peak_bytes;
+  Peak peak;
+  Peak absolute_peak;
   std::string peak_detail;
 
   /// `detail` is called only if this peak is the highest so far.
   template <class Detail>
-  void add_peak(std::uint64_t above_start, std::uint64_t absolute, Detail detail) {
-    if (absolute_peak_bytes < absolute) absolute_peak_bytes = absolute;
-    if (peak_bytes >= above_start) return;
+  void add_peak(Peak above_start, Peak absolute, Detail detail) {
+    absolute_peak = std::max(absolute_peak, absolute);
+    if (!(peak < above_start)) return;
     detail(peak_detail);
-    peak_bytes = above_start;
+    peak = above_start;
   }
 };
 
@@ -35,20 +40,21 @@ struct PathTotals {
   /// Amounts by series slot.
   using Counters = std::vector<std::pair<std::uint32_t, std::uint64_t>>;
 
-  std::uint64_t untimed_calls = 0;
-  std::uint64_t open = 0;
-  std::uint64_t self_ns = 0;
-  std::uint64_t duration_sum_ns = 0;
-  std::uint64_t over_budget_calls = 0;
-  std::uint64_t allocated_bytes = 0;  ///< Without the children's.
-  std::uint64_t wait_ns = 0;
-  Extremes ever;
-  Extremes recent;  ///< Since the last reset().
+  /// By row of the table of measures. Totals, bytes and the count of durations leave out what build_tree() works out.
+  std::array<Wide, measures.size()> sums{};
+  std::array<std::uint64_t, record_kind_count> records{};
+  Extremes ever{};
+  Extremes recent{};  ///< Since the last reset().
   std::uint32_t first_bin = 0;
-  std::vector<std::uint64_t> bins;
-  Counters counters;
+  std::vector<std::uint64_t> bins{};
+  Counters counters{};
 
+  Wide& operator[](const Measure& row) noexcept { return sums[static_cast<std::size_t>(&row - measures.data())]; }
+  Wide operator[](const Measure& row) const noexcept { return sums[static_cast<std::size_t>(&row - measures.data())]; }
+
+  /// Counts calls that have a duration.
   void add_calls(std::uint32_t bin, std::uint64_t count);
+  std::uint64_t& bin_at(std::uint32_t bin);
   void add_counter(std::uint32_t slot, std::uint64_t amount);
   /// In the order in which their metrics were declared.
   [[nodiscard]] Counters counters_in_order() const;
@@ -69,8 +75,10 @@ struct TreeRow {
   std::uint32_t parent = 0;
   const PathTotals* totals = nullptr;  ///< Null for a row that is there only as an ancestor.
   std::uint32_t id = 0;                ///< The path's, in the process-wide tree.
+  bool incomplete = false;
 };
 
+/// Its use of the stack does not grow with the depth of the tree.
 std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes PathTotals::*extremes);
 
 /// The rows of the process-wide tree in which something was recorded, and their ancestors. Paths with an id from

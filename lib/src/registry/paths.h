@@ -1,30 +1,50 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 #include "registry/names.h"
 
 namespace observatory::detail {
 
-/// A row of the process-wide tree. Ids rise in the order first recorded, so a parent's is below its children's.
-/// Threads: any.
+/// A row of the process-wide tree, or of a Capture's. Ids rise in the order first recorded, so a parent's is below its
+/// children's. Threads: any.
 struct Path {
+  /// A root.
+  constexpr explicit Path(Name& its_name) noexcept : name(&its_name) {}
+  Path(const Path& its_parent, Name& its_name, std::uint32_t its_id) noexcept
+      : parent(&its_parent),
+        name(&its_name),
+        id(its_id),
+        depth(its_parent.depth + 1),
+        in_overflow(its_parent.in_overflow || &its_name == &overflow_name),
+        recursive(its_parent.recursive || its_parent.occurrences_of(its_name) != 0) {}
+
+  [[nodiscard]] std::size_t occurrences_of(const Name& wanted) const noexcept {
+    std::size_t count = 0;
+    for (const Path* step = this; step != nullptr; step = step->parent) count += step->name == &wanted ? 1 : 0;
+    return count;
+  }
+
   const Path* parent = nullptr;
   Name* name = nullptr;
   std::uint32_t id = 0;
   std::uint32_t depth = 0;
-  bool in_overflow = false;  ///< The top-level (overflow) row, or a row under it.
-  std::uint64_t hash = 0;
+  bool in_overflow = false;  ///< An (overflow) row, or a row under one.
+  bool recursive = false;    ///< Some name is in it more than once.
+  /// A call inside it went to the top-level (overflow) row, so its total is too low.
+  mutable std::atomic<bool> incomplete{false};
   /// A task could not record that it resumed, so the sums that its wait comes from no longer balance.
   mutable std::atomic<bool> wait_lost{false};
+  std::uint64_t hash = 0;
 };
 
 inline constinit Name root_name{"(no phase)"};
-inline constinit const Path root_path{nullptr, &root_name};
+inline constinit const Path root_path{root_name};
 
-/// Where `name` is recorded when it starts inside `parent`: there itself if it recurses directly, under
-/// (overflow) if it is past a limit, else in a child. Takes the registry lock unless that child exists.
+/// Where `name` is recorded when it starts inside `parent`, as place_call() decides. Takes the registry lock unless
+/// that is an existing child.
 const Path& path_under(const Path& parent, Name& name);
 
 const Path& path_by_id(std::uint32_t id) noexcept;

@@ -20,11 +20,15 @@ struct ProblemText {
 // In the order of ProblemKind.
 constexpr std::array problem_texts{
     ProblemText{"depth_limit", "Phase \"{1}\" is nested too deep, so it is under (overflow). Raise Limits::depth."},
-    ProblemText{"repeat_limit",
-                "Phase \"{1}\" repeats too often in one path, so deeper calls are under (overflow). "
-                "Raise Limits::repeats to keep them apart."},
+    ProblemText{
+        "repeat_limit",
+        "Recursion is folded from \"{1}\" on: deeper calls are summed by name under (overflow). No total loses time."},
     ProblemText{"path_limit",
                 "Phase \"{1}\" is past the limit of paths, so it is under (overflow). Raise Limits::paths."},
+    ProblemText{
+        "overflow_limit",
+        "Phase \"{1}\" is past the limit of (overflow) rows, so its time is missing from the rows marked incomplete. "
+        "Raise Limits::paths, or lower Limits::repeats."},
     ProblemText{"name_limit",
                 "The name \"{1}\" is past the limit of names, so it is recorded as (overflow). "
                 "Keep ids out of names, or raise Limits::names."},
@@ -67,6 +71,9 @@ constexpr std::array problem_texts{
     ProblemText{"reentered",
                 "\"{1}\" was used inside an allocation of the library's own, so it records or gives nothing. "
                 "Inside an allocator, keep to the OBS_ macros, record_allocation() and record_free()."},
+    ProblemText{"signal_handler",
+                "A record of \"{1}\" in a signal handler was dropped: it needed memory, or interrupted another record. "
+                "Run that code once outside the handler. After a longjmp() out of one, call unwind_to()."},
     ProblemText{"callback_failed",
                 "The callback of gauge \"{1}\" threw, so it has no value. Catch the exception in it."},
     ProblemText{"bad_setting", "{1} is not valid. {2}"},

@@ -97,6 +97,7 @@ void restart_thread(ThreadState& thread) noexcept {
   }
   for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
     frame->start.store(now.bits, std::memory_order_relaxed);
+    frame->wall_start.set(Stamp::at(process_state.started_ns));
     frame->token.set(frame->token.get() & ~std::uint64_t{has_memory});
   }
   for (CallObserver* observer : thread.observers) observer->restart(now);

@@ -28,7 +28,7 @@ constexpr RecorderHooks hooks_for_formats{[]() noexcept { return std::exchange(t
 }  // namespace
 
 constinit const RuntimeHooks runtime_hooks{start_up, retire_calling_thread, end_on_owner_thread, start_sampler,
-                                           describe_process};
+                                           describe_run};
 
 void install_recorder_hooks() noexcept { installed_recorder_hooks = &hooks_for_formats; }
 

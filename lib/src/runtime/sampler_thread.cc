@@ -18,6 +18,7 @@ constexpr long shortest_pause_ns = 450'000;
 constexpr long pause_spread_ns = 1'000'000;
 // It lingers, so that short-lived threads do not each start one, and then ends, so that it keeps no process alive.
 constexpr int max_idle_samples = 200;
+constexpr std::uint64_t samples_per_cost_reading = 16;
 
 constinit std::atomic<bool> sampler_runs{false};
 
@@ -32,12 +33,18 @@ bool try_stop_sampling() noexcept {
 void run_sampler() noexcept {
   this_thread = suppressed_thread;
   std::int64_t last_ns = wall_ns();
+  std::int64_t counted_cpu_ns = 0;
   auto random = static_cast<std::uint64_t>(last_ns);
   for (int idle_samples = 0; idle_samples < max_idle_samples || !try_stop_sampling();) {
     random = mix(random, 1);
     const timespec pause{0, shortest_pause_ns + static_cast<long>(random % pause_spread_ns)};
     nanosleep(&pause, nullptr);
     const bool busy = unless_out_of_memory(true, [&] { return sample_threads(last_ns); });
+    if (random % samples_per_cost_reading == 0) {
+      const std::int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID).value_or(counted_cpu_ns);
+      try_allocating(
+          [&] { add_sampler_cost(static_cast<std::uint64_t>(cpu_ns - std::exchange(counted_cpu_ns, cpu_ns))); });
+    }
     idle_samples = busy ? 0 : idle_samples + 1;
   }
 }

@@ -5,6 +5,7 @@
 
 #include "base/locks.h"
 #include "clock/wall_clock.h"
+#include "collect/collector.h"
 #include "record/process_state.h"
 #include "record/suppress_recording.h"
 #include "record/thread_list.h"
@@ -49,7 +50,12 @@ void set_enabled(bool enabled) noexcept {
 }
 
 void set_clock(Clock clock) noexcept {
-  change_setting([&] { detail::choose_clock(clock); });
+  if (detail::is_reentered("set_clock()")) return;
+  change_setting([&] {
+    // What has been recorded so far is priced on the clock that it was recorded with.
+    if (clock != detail::process_state.clock) detail::try_allocating([] { detail::collect(std::nullopt); });
+    detail::choose_clock(clock);
+  });
 }
 
 void set_limits(const Limits& limits) noexcept {
@@ -65,6 +71,7 @@ void set_limits(const Limits& limits) noexcept {
 }
 
 void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcept {
+  if (detail::is_reentered("set_budget()")) return;
   change_setting([&] {
     if (budget.count() < 0) {
       return detail::record_problem(detail::ProblemKind::bad_setting,
@@ -92,7 +99,10 @@ testing::ManualClock::ManualClock() noexcept { change_setting(detail::start_manu
 testing::ManualClock::~ManualClock() { change_setting(detail::stop_manual_clock); }
 
 void testing::ManualClock::advance(std::chrono::nanoseconds step) noexcept {
-  detail::advance_manual_clock(step.count());
+  {
+    const detail::SuppressRecording suppress;
+    detail::advance_manual_clock(step.count());
+  }
   detail::request_from_all_threads(detail::clock_moved);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "record/call_observer.h"
+#include "record/frame.h"
 #include "registry/paths.h"
 
 namespace observatory::detail {
@@ -16,21 +17,25 @@ struct SavedFrame {
   const Path* path = nullptr;
   bool recurses = false;
   std::uint64_t open_ns = 0;
-  std::uint64_t start_bytes = 0;
-  std::uint64_t peak_bytes = 0;
+  Stamp wall_start;
+  LiveBytes start_bytes;
+  LiveBytes peak_bytes;
   std::uint64_t peak_resets = 0;
-  std::uint64_t outer_bytes = 0;
+  LiveBytes outer_bytes;
   std::size_t detail_size = 0;
+
+  [[nodiscard]] bool is_call() const noexcept { return (token & is_placeholder) == 0; }
 };
 
 /// What a Task took off its thread. Threads: whichever holds the Task.
 struct SuspendedTask : Poolable {
   std::vector<SavedFrame> frames;  ///< The task's own first.
+  std::size_t first_call = 0;      ///< Only placeholders come before it. It may be one past the end.
   std::string details;             ///< The frames' texts, end to end.
   std::vector<std::unique_ptr<CallObserver>> observers;
   std::int64_t suspended_ns = 0;
   /// A task's bytes travel with it, so that its peaks owe nothing to other work on the threads it visits.
-  std::uint64_t live_bytes = 0;
+  LiveBytes live;
   std::uint64_t forks = 0;
   std::uint64_t stray_ends = 0;  ///< How many there had been.
 };

@@ -17,32 +17,41 @@
 namespace observatory::detail {
 namespace {
 
+// Only its address is used. It is what a task that is not recorded leaves when no phase is open inside it.
+alignas(SuspendedTask) constinit char nothing_marker = 0;
+SuspendedTask* nothing_suspended() noexcept { return reinterpret_cast<SuspendedTask*>(&nothing_marker); }
+
 /// Does all of suspending that can fail, and changes nothing that a snapshot shows.
 void save_frames(const ThreadState& thread, std::span<const Frame> frames, Stamp now, SuspendedTask& task) {
   task.frames.clear();
   task.details.clear();
+  const auto first_call = std::ranges::find_if(frames, [](const Frame& frame) { return !frame.has(is_placeholder); });
+  task.first_call = static_cast<std::size_t>(first_call - frames.begin());
   std::size_t captures = 0;
   for (const Frame& frame : frames) {
+    const bool first = task.frames.size() == task.first_call;
     frame.node.get()->ensure_extras();
     SharedText::Buffer buffer;
     // The task takes along the detail that it started under.
     const Frame* described = &frame;
-    if (&frame == frames.data() && thread.innermost_detail != 0) {
+    if (first && thread.innermost_detail != 0) {
       while (described != thread.bottom && !described->has(has_detail)) --described;
     }
     const std::string_view detail = described->has(has_detail) ? described->detail.get()->read(buffer) : "";
     task.details += detail;
     const Token token = frame.token.get() | (described->token.get() & has_detail) | (frame.started() ? 0 : +is_untimed);
-    task.frames.push_back({token, frame.node.get()->path, &frame != frames.data() && frame.recurses(),
-                           frame.open_ns(now), frame.start_bytes.get(), frame.peak_bytes.get(), frame.peak_resets.get(),
-                           frame.outer_bytes, detail.size()});
+    const Stamp wall_start =
+        frame.has(has_wall_start) ? frame.wall_start.get() : Stamp::at(task.suspended_ns).minus_ns(frame.open_ns(now));
+    task.frames.push_back({token, frame.node.get()->path, !first && frame.recurses(), frame.open_ns(now), wall_start,
+                           frame.start_bytes.get(), frame.peak_bytes.get(), frame.peak_resets.get(), frame.outer_bytes,
+                           detail.size()});
     captures += frame.has(is_capture) ? 1 : 0;
   }
   task.observers.resize(captures);
 }
 
 void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept {
-  task.live_bytes = thread.live_bytes;
+  task.live = thread.live;
   for (std::size_t i = task.observers.size(); i-- > 0;) {
     task.observers[i].reset(thread.observers.back());
     task.observers[i]->suspend(now);
@@ -51,19 +60,26 @@ void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept
   thread.update_fast_limit();
   for (std::size_t i = task.frames.size(); i-- > 0;) {
     Frame& frame = *thread.top.get();
-    NodeExtras& extras = *frame.node.get()->extras.get();
+    if (i >= task.first_call && frame.has(has_memory)) thread.live = frame.start_bytes.get();
+    if (frame.has(is_placeholder)) {
+      close_top(thread, now);
+      continue;
+    }
+    Node& node = *frame.node.get();
     propagate_peak(frame, *(&frame - 1));
-    if (frame.has(has_memory)) thread.live_bytes = frame.start_bytes.get();
     for (CallObserver* observer : thread.observers) observer->drop(now);
     pop_frame(thread, now);
-    extras.suspensions.add(task.frames[i].recurses ? std::nullopt : std::optional(task.suspended_ns));
+    node.count(RecordKind::suspension);
+    node.extras.get()->suspensions.add(task.frames[i].recurses ? std::nullopt : std::optional(task.suspended_ns));
   }
 }
 
 /// Does all of resuming that can fail, and says whether the stack has room.
 bool make_room(ThreadState& thread, SuspendedTask& task) {
   // An empty detail of its own keeps the task from taking that of the phases it comes back on top of.
-  if (thread.innermost_detail != 0) task.frames[0].token |= has_detail;
+  if (thread.innermost_detail != 0 && task.first_call < task.frames.size()) {
+    task.frames[task.first_call].token |= has_detail;
+  }
   if (!thread.reserve_frames(task.frames.size())) {
     record_problem(ProblemKind::stack_limit, task.frames[0].path->name->text);
     return false;
@@ -71,8 +87,9 @@ bool make_room(ThreadState& thread, SuspendedTask& task) {
   if (!task.observers.empty()) thread.observers.reserve(thread.observers.size() + task.observers.size());
   Frame* frame = thread.top.get();
   for (const SavedFrame& saved : task.frames) {
-    thread.node_of(*saved.path).ensure_extras();
     ++frame;
+    if (!saved.is_call()) continue;
+    thread.node_of(*saved.path).ensure_extras();
     if (frame->detail.get() == nullptr && (saved.token & has_detail) != 0) frame->detail.publish(new SharedText);
   }
   return true;
@@ -83,39 +100,51 @@ void forget_parent_process(SuspendedTask& task, std::int64_t now_ns) noexcept {
   task.suspended_ns = now_ns;
   for (SavedFrame& saved : task.frames) {
     saved.open_ns = 0;
+    saved.wall_start = Stamp::at(now_ns);
     saved.token &= ~std::uint64_t{has_memory};
   }
   for (const auto& observer : task.observers) observer->restart(Stamp::at(0));
 }
 
-void restore_frame(ThreadState& thread, const SavedFrame& saved, Token token, Stamp start, Stamp now) noexcept {
-  Node& outer = *thread.top.get()->node.get();
-  Node& node = *thread.nodes.find(saved.path->id);
-  Frame& frame = *(thread.top.get() + 1);
-  // The memory cells and the detail are marked only once they are written.
-  begin_call(thread, thread.top.get(), outer, node, token & ~std::uint64_t{has_memory | has_detail}, start, now,
-             !thread.has(sampled_clock));
+/// The memory cells are marked only once they are written.
+void restore_peaks(Frame& frame, const SavedFrame& saved) noexcept {
   frame.start_bytes.publish(saved.start_bytes);
   frame.peak_bytes.publish(saved.peak_bytes);
   frame.peak_resets.publish(saved.peak_resets);
-  frame.mark(token & has_memory);
+  frame.mark(saved.token & has_memory);
+}
+
+Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first, Stamp start, Stamp now) noexcept {
+  const Token token = (saved.token & ~std::uint64_t{has_memory | has_detail | has_wall_start}) | was_suspended |
+                      (first ? +is_resumed : 0);
+  begin_call(thread, thread.top.get(), *thread.top.get()->node.get(), *thread.nodes.find(saved.path->id), token, start,
+             now, !thread.has(sampled_clock));
+  Frame& frame = *thread.top.get();
+  restore_peaks(frame, saved);
+  frame.outer_bytes = first ? thread.live : saved.outer_bytes;
+  if ((saved.token & has_wall_start) != 0 || thread.clock.get().source() == ThreadSource::cpu) {
+    frame.set_wall_start(saved.wall_start);
+  }
+  return frame;
 }
 
 void restore_frames(ThreadState& thread, SuspendedTask& task) {
-  const std::int64_t now_ns = wall_ns();
   const Stamp now = take_stamp(thread);
+  const std::int64_t now_ns = wall_ns();
   const bool same_process = task.forks == process_state.forks;
   if (!same_process) forget_parent_process(task, now_ns);
   const std::int64_t wait_ns = std::max<std::int64_t>(now_ns - task.suspended_ns, 0);
   std::string_view details = task.details;
-  for (const SavedFrame& saved : task.frames) {
-    const bool first = &saved == task.frames.data();
-    // Every frame leaves the slow way, since a Capture that it did not start in may now be around it.
-    const Token token = saved.token | is_captured | (first ? +is_resumed : 0);
-    restore_frame(thread, saved, token, now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns)), now);
-    Frame& frame = *thread.top.get();
-    frame.outer_bytes = first ? thread.live_bytes : saved.outer_bytes;
-    if ((token & has_detail) != 0) set_frame_detail(thread, frame, details.substr(0, saved.detail_size));
+  for (std::size_t i = 0; i < task.frames.size(); ++i) {
+    const SavedFrame& saved = task.frames[i];
+    if (!saved.is_call()) {
+      open_placeholder(thread, saved.token / token_step * token_step);
+      if (i > task.first_call) restore_peaks(*thread.top.get(), saved);
+      continue;
+    }
+    const Stamp start = now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns));
+    Frame& frame = restore_frame(thread, saved, i == task.first_call, start, now);
+    if ((saved.token & has_detail) != 0) set_frame_detail(thread, frame, details.substr(0, saved.detail_size));
     details.remove_prefix(saved.detail_size);
     for (CallObserver* observer : thread.observers) {
       observer->enter(frame.name(), now);
@@ -131,7 +160,7 @@ void restore_frames(ThreadState& thread, SuspendedTask& task) {
   }
   task.observers.clear();
   thread.update_fast_limit();
-  thread.live_bytes = task.live_bytes;
+  if (task.first_call < task.frames.size()) thread.live = task.live;
 }
 
 /// Closes the task's phases that were ended while it was suspended.
@@ -145,6 +174,15 @@ void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
 
 }  // namespace
 
+Token enter_task(const std::uint32_t* path, std::string_view name) noexcept {
+  if (recording()) return open_named(path == nullptr ? nullptr : &path_by_id(*path), name, RecordKind::context);
+  // Recording may be switched on while it runs, and suspend() must then know which phases are inside it.
+  ThreadState* thread = ready_thread();
+  if (thread == nullptr) return 0;
+  const SuppressRecording suppress;
+  return unless_out_of_memory(Token{0}, [&] { return open_placeholder(*thread, 0); });
+}
+
 SuspendedTask* suspend(Token token) noexcept {
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return nullptr;
@@ -153,6 +191,10 @@ SuspendedTask* suspend(Token token) noexcept {
   if (first == nullptr) {
     record_problem(ProblemKind::suspended_on_other_thread, thread->top.get()->name().text);
     return nullptr;
+  }
+  if (first == thread->top.get() && first->has(is_placeholder)) {
+    close_top(*thread, {});
+    return nothing_suspended();
   }
   return unless_out_of_memory<SuspendedTask*>(nullptr, [&] {
     std::unique_ptr<SuspendedTask> task = thread->task_pool.take<SuspendedTask>();
@@ -167,12 +209,18 @@ SuspendedTask* suspend(Token token) noexcept {
   });
 }
 
-void resume(SuspendedTask* task) noexcept {
+void resume(Token token, SuspendedTask* task) noexcept {
   ThreadState* thread = ready_thread();
   const SuppressRecording suppress;
+  if (task == nothing_suspended()) {
+    if (thread != nullptr) try_allocating([&] { open_placeholder(*thread, token); });
+    return;
+  }
   std::unique_ptr<SuspendedTask> owned(task);
   if (thread == nullptr || !unless_out_of_memory(false, [&] { return make_room(*thread, *task); })) {
-    for (const SavedFrame& saved : task->frames) saved.path->wait_lost = true;
+    for (const SavedFrame& saved : task->frames) {
+      if (saved.is_call()) saved.path->wait_lost = true;
+    }
     return;
   }
   restore_frames(*thread, *task);

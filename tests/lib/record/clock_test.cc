@@ -83,9 +83,9 @@ TEST(Clocks, CpuSeesRunningPhasesOfOtherThreadsAndLeavesOutBlockedTime) {
   });
   spun.get_future().wait();
   set_budget("other", 90ms);
-  static_cast<void>(snapshot());
   spin(CLOCK_MONOTONIC, 100e6);
   EXPECT_TRUE(snapshot().threads.at(0).stack.at(0).stalled);
+  EXPECT_GE(snapshot().threads.at(0).stack.at(0).open_ns, 119e6);
   const std::uint64_t self_ns = row({"other"}).self_ns;
   clockid_t theirs{};
   pthread_getcpuclockid(other.native_handle(), &theirs);

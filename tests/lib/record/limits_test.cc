@@ -20,10 +20,10 @@ class PastLimits : public Timed {
 TEST_F(PastLimits, DeepPhasesKeepCallsAndSelfTimeByName) {
   set_limits({.depth = 2});
   nest({"a", "b", "c", "d", "c"});
-  EXPECT_THAT(rows(),
-              ElementsAre("a calls=1 total=2 self=1", "a/b calls=1 total=1 self=1", "(overflow) calls=0 total=3 self=0",
-                          "(overflow)/c calls=2 total=2 self=2", "(overflow)/d calls=1 total=1 self=1"));
-  EXPECT_TRUE(row({"(overflow)"}).overflow);
+  EXPECT_THAT(rows(), ElementsAre("a calls=1 total=5 self=1", "a/b calls=1 total=4 self=1",
+                                  "a/b/(overflow) calls=0 total=3 self=0", "a/b/(overflow)/c calls=2 total=2 self=2",
+                                  "a/b/(overflow)/d calls=1 total=1 self=1"));
+  EXPECT_TRUE(row({"a", "b", "(overflow)"}).overflow);
   EXPECT_FALSE(row({"a"}).overflow);
   EXPECT_THAT(problems(), ElementsAre("depth_limit x1"));
 }
@@ -32,23 +32,23 @@ TEST_F(PastLimits, DefaultDepthIs64) {
   std::vector<std::string> names;
   for (int i = 1; i <= 65; ++i) names.push_back(std::to_string(i));
   nest(names);
-  EXPECT_EQ(row({"1"}).total_ns, 64U);
-  EXPECT_EQ(row({"(overflow)", "65"}).self_ns, 1U);
+  EXPECT_EQ(row({"1"}).total_ns, 65U);
+  EXPECT_THAT(rows().back(), ::testing::EndsWith("/63/64/(overflow)/65 calls=1 total=1 self=1"));
 }
 
 TEST_F(PastLimits, NameRepeatsFourTimesInAPath) {
   nest({"a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "a"});
-  EXPECT_EQ(row({"a", "b", "a", "b", "a", "b", "a", "b"}).total_ns, 1U);
-  EXPECT_EQ(row({"(overflow)", "a"}).calls, 2U);
-  EXPECT_EQ(row({"(overflow)", "b"}).self_ns, 1U);
+  EXPECT_EQ(row({"a", "b", "a", "b", "a", "b", "a", "b"}).total_ns, 4U);
+  EXPECT_EQ(row({"a", "b", "a", "b", "a", "b", "a", "b", "(overflow)", "a"}).calls, 2U);
+  EXPECT_EQ(row({"a", "b", "a", "b", "a", "b", "a", "b", "(overflow)", "b"}).self_ns, 1U);
   EXPECT_THAT(problems(), ElementsAre("repeat_limit x1"));
 }
 
 TEST_F(PastLimits, ATenthOfThePathsIsKeptForShallowOnes) {
   set_limits({.paths = 100});
   for (int i = 0; i < 200; ++i) nest({"a", "b", "c", std::to_string(i)});
-  EXPECT_EQ(row({"a", "b", "c"}).children.size(), 90U);
-  EXPECT_EQ(row({"(overflow)"}).children.size(), 110U);
+  EXPECT_EQ(row({"a", "b", "c"}).children.size(), 90U + 1);
+  EXPECT_EQ(row({"a", "b", "c", "(overflow)"}).children.size(), 110U);
   for (int i = 0; i < 8; ++i) call("late " + std::to_string(i), 1ns);
   EXPECT_EQ(row({"late 6"}).calls, 1U);
   EXPECT_EQ(row({"(overflow)", "late 7"}).calls, 1U);
@@ -77,18 +77,46 @@ TEST_F(PastLimits, SeriesShareOneEntryUntilOneIsRemoved) {
   EXPECT_THAT(series("hits"), ElementsAre("1,200=1", "(overflow),(overflow)=3", "9,200=1"));
 }
 
-TEST_F(PastLimits, TextIsCutAndRepairedBeforeLookUp) {
-  const std::string stem(255, 'x');
+TEST_F(PastLimits, TextIsRepairedBeforeLookUp) {
   const Family<Counter> family("family", "", {"label"});
-  for (const std::string& name :
-       {stem + "\xc3\xa9", stem + "\xc3\xa8 more", std::string("a\xff"), std::string("a\xfe"), std::string("a\0", 2)}) {
+  for (const std::string& name : {std::string("a\xff"), std::string("a\xfe"), std::string("a\0", 2)}) {
     call(name, 1ns);
     family.with({name}).add();
   }
   call("", 1ns);
-  EXPECT_THAT(rows(), ElementsAre(stem + " calls=2 total=2 self=2", "a\xef\xbf\xbd calls=3 total=3 self=3",
-                                  "(unnamed) calls=1 total=1 self=1"));
-  EXPECT_THAT(series("family"), ElementsAre(stem + "=2", "a\xef\xbf\xbd=3"));
+  EXPECT_THAT(rows(), ElementsAre("a\xef\xbf\xbd calls=3 total=3 self=3", "(unnamed) calls=1 total=1 self=1"));
+  EXPECT_THAT(series("family"), ElementsAre("a\xef\xbf\xbd=3"));
+}
+
+TEST_F(PastLimits, LongNamesAndLabelValuesStayApartAndKeepBothEnds) {
+  const Family<Counter> family("family", "", {"label"});
+  std::string accents;
+  for (int i = 0; i < 200; ++i) accents += "\xc3\xa9";
+  const std::string longest_whole(256, 'x');
+  for (int round = 0; round < 2; ++round) {
+    for (const std::string& name :
+         {"<" + accents + "1" + accents + ">", "<" + accents + "2" + accents + ">", longest_whole}) {
+      call(name, 1ns);
+      family.with({name}).add();
+      Counter(name).add();
+    }
+  }
+  const Snapshot now = snapshot();
+  ASSERT_EQ(now.phases.size(), 3U);
+  EXPECT_THAT(now.phases[0].name,
+              ::testing::StartsWith("<" + accents.substr(0, 158) + "..." + accents.substr(0, 78) + "> #"));
+  EXPECT_LE(now.phases[0].name.size(), 256U);
+  EXPECT_EQ(now.phases[2].name, longest_whole);
+  for (std::size_t i = 0; i < 3; ++i) {
+    EXPECT_EQ(now.phases[i].calls, 2U);
+    EXPECT_EQ(series("family", now).at(i), now.phases[i].name + "=2");
+    EXPECT_THAT(series(now.phases[i].name, now), ElementsAre("=2"));
+  }
+}
+
+TEST_F(PastLimits, CharLabelIsItsLetterAndAByteItsNumber) {
+  Family<Counter>("family", "", {"char", "byte"}).with({'A', std::uint8_t{65}}).add();
+  EXPECT_THAT(series("family"), ElementsAre("A,65=1"));
 }
 
 TEST_F(PastLimits, PhasesThatNeverEndAreCountedInBoundedMemory) {

@@ -60,6 +60,36 @@ TEST(Memory, FreeingOnAnotherThreadMakesNothingNegative) {
   EXPECT_EQ(memory(row({"consumer"})), "10/10/10");
 }
 
+constexpr std::size_t mebibyte = 1 << 20;
+
+void produce_for_another_thread() {
+  record_allocation(mebibyte);
+  std::thread([] { record_free(mebibyte); }).join();
+}
+
+TEST(Memory, PeaksThatAnotherThreadsFreesMakeWrongAreAbsentWithTheReason) {
+  {
+    OBS_PHASE("loop");
+    for (int i = 0; i < 100; ++i) {
+      OBS_PHASE("produce");
+      produce_for_another_thread();
+    }
+    EXPECT_EQ(memory(row({"loop"})), "104857600/-/-");
+  }
+  EXPECT_EQ(memory(row({"loop"})), "104857600/-/-");
+  EXPECT_EQ(memory(row({"loop", "produce"})), "104857600/1048576/-");
+  EXPECT_TRUE(row({"loop", "produce"}).memory->freed_elsewhere);
+}
+
+TEST(Memory, AFewBytesFreedByAnotherThreadCostNoPeak) {
+  record_allocation(32);
+  std::thread([] { record_free(32); }).join();
+  OBS_PHASE("work");
+  record_allocation(1000);
+  EXPECT_EQ(memory(row({"work"})), "1000/1000/1032");
+  EXPECT_FALSE(row({"work"}).memory->freed_elsewhere);
+}
+
 TEST(Memory, ReportIsNotCharged) {
   {
     OBS_PHASE("reporting");

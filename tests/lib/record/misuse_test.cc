@@ -116,6 +116,24 @@ TEST_F(Misuse, ClockThatStepsBackGivesNoNegativeOrHugeTime) {
   EXPECT_EQ((snapshot() - earlier).elapsed_ns, 7U);
 }
 
+TEST_F(Misuse, OpenPhasesOfEveryThreadGoOnAfterTheClockIsReset) {
+  Worker worker;
+  std::optional<Phase> blocked;
+  worker.run([&] { blocked.emplace("blocked"); });
+  Task task("task");
+  task.suspend();
+  pass(10ns);
+  pass(-24h);
+  pass(20ns);
+  EXPECT_THAT(rows(),
+              ElementsAre("blocked calls=0 open=1 total=30 self=30", "task calls=0 open=1 total=0 self=0 wait=30"));
+  pass(5ns);
+  worker.run([&] { blocked.reset(); });
+  task.end();
+  EXPECT_THAT(rows(), ElementsAre("blocked calls=1 total=35 self=35", "task calls=1 total=0 self=0 wait=35"));
+  EXPECT_THAT(problems(), ElementsAre("clock_stepped_back x1"));
+}
+
 TEST_F(Misuse, SuspendingOnAnotherThreadIsRefused) {
   Task task("task");
   std::thread([&] { task.suspend(); }).join();

@@ -1,30 +1,61 @@
 // What the numbers mean, in the plainest terms: every tick and byte is charged at once to every ledger it concerns.
 #pragma once
 
+#include <observatory/settings.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <list>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace observatory::model {
 
-inline constexpr std::size_t depth_limit = 6;
-inline constexpr std::size_t repeat_limit = 2;
-
 using Path = std::vector<std::string>;
 
-inline Path under(Path path, const std::string& name) {
-  if (!path.empty() && path.back() == name) return path;
-  const auto repeats = static_cast<std::size_t>(std::count(path.begin(), path.end(), name));
-  if (path.size() >= depth_limit || repeats >= repeat_limit || (!path.empty() && path[0] == "(overflow)")) {
+/// Which rows exist, and so where a call goes.
+class Tree {
+ public:
+  explicit Tree(const Limits& limits) : limits_(limits) {}
+
+  Path under(const Path& parent, const std::string& name) {
+    if (!parent.empty() && parent.back() == name) return parent;
+    Path path(parent.begin(), std::ranges::find(parent, "(overflow)"));
+    const bool real = path == parent;
+    path.push_back(name);
+    if (real && (rows_.contains(path) || admits(path))) return *rows_.insert(path).first;
+    path.back() = "(overflow)";
+    if (path.size() == 1) return {"(overflow)", name};
+    std::set<Path> wanted = overflow_rows_;
+    wanted.insert(path);
+    path.push_back(name);
+    wanted.insert(path);
+    if (wanted.size() <= 2 * limits_.paths) {
+      overflow_rows_ = wanted;
+      return path;
+    }
     return {"(overflow)", name};
   }
-  path.push_back(name);
-  return path;
-}
+
+ private:
+  [[nodiscard]] bool admits(const Path& path) const {
+    const auto deep = static_cast<std::size_t>(std::ranges::count_if(rows_, [](auto& row) { return row.size() > 3; }));
+    const auto recursive = [](const Path& row) { return std::set(row.begin(), row.end()).size() != row.size(); };
+    if (recursive(path) && std::cmp_greater_equal(std::ranges::count_if(rows_, recursive), limits_.paths / 2))
+      return false;
+    return path.size() <= limits_.depth &&
+           static_cast<std::size_t>(std::ranges::count(path, path.back())) <= limits_.repeats &&
+           rows_.size() < limits_.paths && (path.size() <= 3 || deep < limits_.paths - limits_.paths / 10);
+  }
+
+  Limits limits_;
+  std::set<Path> rows_;
+  std::set<Path> overflow_rows_;
+};
 
 struct Row {
   std::uint64_t calls = 0;
@@ -42,6 +73,13 @@ struct Peaks {
   std::uint64_t absolute = 0;
 };
 
+/// What one Capture has seen.
+struct Run {
+  Tree tree;
+  Ledger ledger{};
+  std::vector<Path> stack{{}};
+};
+
 struct Call {
   std::string name{};
   Path path{};
@@ -51,7 +89,7 @@ struct Call {
   std::uint64_t start_bytes = 0;
   std::uint64_t outer_bytes = 0;
   std::optional<std::uint64_t> peak_bytes{};
-  std::optional<Ledger> capture{};
+  std::optional<Run> capture{};
 };
 
 /// The open calls of a thread or of a suspended task.
@@ -64,17 +102,20 @@ struct Strand {
 
 class Process {
  public:
+  explicit Process(const Limits& limits) : limits_(limits), tree_(limits) {}
+
   Ledger since_start;
   Ledger since_reset;
   Ledger since_mark;
   std::vector<Strand> threads;
   std::list<Strand> suspended;
 
-  void enter(Strand& thread, const Path& parent, const std::string& name, bool captured) const {
-    const Path path = under(parent, name);
+  void enter(Strand& thread, const Path& parent, const std::string& name, bool captured) {
+    const Path path = tree_.under(parent, name);
     const bool recurses = parent == thread.path() && path == parent;
     thread.calls.push_back({name, path, now_ns_, recurses, false, thread.live_bytes});
-    if (captured) thread.calls.back().capture.emplace();
+    if (captured) thread.calls.back().capture = Run{Tree(limits_)};
+    tell_captures_of(thread, name);
   }
 
   /// Gives the ledger of a Capture.
@@ -86,8 +127,9 @@ class Process {
     }
     file_peak(finished_peaks_, call);
     if (call.resumed) thread.live_bytes = call.outer_bytes;
-    std::optional<Ledger> capture = std::move(call.capture);
+    std::optional<Ledger> capture = call.capture ? std::optional(call.capture->ledger) : std::nullopt;
     thread.calls.pop_back();
+    drop_from_captures(thread, 1);
     return capture;
   }
 
@@ -122,6 +164,7 @@ class Process {
     suspended.push_back({{first, thread.calls.end()}, thread.live_bytes});
     thread.live_bytes = first->resumed ? first->outer_bytes : first->start_bytes;
     thread.calls.erase(first, thread.calls.end());
+    drop_from_captures(thread, suspended.back().calls.size());
   }
 
   /// Resumes the task that has waited longest.
@@ -130,6 +173,7 @@ class Process {
     task.calls[0].resumed = true;
     task.calls[0].recurses = false;
     task.calls[0].outer_bytes = std::exchange(thread.live_bytes, task.live_bytes);
+    for (const Call& call : task.calls) tell_captures_of(thread, call.name);
     thread.calls.insert(thread.calls.end(), task.calls.begin(), task.calls.end());
     suspended.pop_front();
   }
@@ -157,11 +201,20 @@ class Process {
   void charge(Strand& thread, Change change) {
     if (thread.calls.empty()) return;
     for (Ledger* ledger : {&since_start, &since_reset, &since_mark}) change((*ledger)[thread.path()]);
-    for (auto capture = thread.calls.begin(); capture != thread.calls.end(); ++capture) {
-      if (!capture->capture) continue;
-      Path path;
-      for (auto call = capture; call != thread.calls.end(); ++call) path = under(path, call->name);
-      change((*capture->capture)[path]);
+    for (Call& call : thread.calls) {
+      if (call.capture) change(call.capture->ledger[call.capture->stack.back()]);
+    }
+  }
+
+  static void tell_captures_of(Strand& thread, const std::string& name) {
+    for (Call& call : thread.calls) {
+      if (call.capture) call.capture->stack.push_back(call.capture->tree.under(call.capture->stack.back(), name));
+    }
+  }
+
+  static void drop_from_captures(Strand& thread, std::size_t calls) {
+    for (Call& call : thread.calls) {
+      if (call.capture) call.capture->stack.resize(call.capture->stack.size() - calls);
     }
   }
 
@@ -179,6 +232,8 @@ class Process {
     peaks.absolute = std::max(peaks.absolute, *call.peak_bytes);
   }
 
+  Limits limits_;
+  Tree tree_;
   std::uint64_t now_ns_ = 0;
   std::map<Path, Peaks> finished_peaks_;
 };

@@ -3,6 +3,7 @@
 #include <memory>
 #include <numeric>
 #include <random>
+#include <span>
 
 #include "model.h"
 #include "readings.h"
@@ -80,7 +81,12 @@ struct Opened {
   std::unique_ptr<Phase> phase{};
   std::unique_ptr<Task> task{};
   std::unique_ptr<Capture> capture{};
+  bool recorded = true;  ///< The model knows only of calls that began while recording was on.
 };
+
+std::size_t count_recorded(std::span<const Opened> calls) {
+  return static_cast<std::size_t>(std::ranges::count(calls, true, &Opened::recorded));
+}
 
 class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tuple<int, Clock>> {
  protected:
@@ -88,7 +94,7 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
 
   RandomProgram() {
     set_clock(std::get<Clock>(GetParam()));
-    set_limits({.depth = model::depth_limit, .repeats = model::repeat_limit});
+    set_limits(limits_);
     model_.threads.resize(thread_count);
   }
 
@@ -98,7 +104,8 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
     model::Strand& strand = model_.threads[thread];
     const std::uint64_t amount = 1 + below(std::size_t{1} << below(20));
     const std::uint64_t choice = below(100);
-    if (choice < 48) return below(10) >= strand.calls.size() ? enter(thread) : leave(thread);
+    if (below(enabled_ ? 150 : 15) == 0) set_enabled(enabled_ = !enabled_);
+    if (choice < 48) return below(10) >= stacks_[thread].size() ? enter(thread) : leave(thread);
     if (choice < 56) return suspend(thread);
     if (choice < 59) return resume(thread);
     if (choice < 62) {
@@ -108,13 +115,14 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
       model_.advance(amount);
     } else if (choice < 84) {
       OBS_PHASE_COUNT("tokens", amount);
-      model_.count(strand, amount);
+      if (enabled_) model_.count(strand, amount);
     } else if (choice < 92) {
       record_allocation(amount);
-      model_.allocate(strand, amount);
+      if (enabled_) model_.allocate(strand, amount);
     } else {
-      record_free(amount);
-      model::Process::free(strand, amount);
+      const std::uint64_t freed = frees_too_much_ ? amount : std::min(amount, strand.live_bytes);
+      record_free(freed);
+      if (freed != 0) model::Process::free(strand, freed);
     }
   }
 
@@ -133,11 +141,12 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
     } else {
       opened.phase = elsewhere ? std::make_unique<Phase>(context, name) : std::make_unique<Phase>(name);
     }
-    model_.enter(strand, parent, name, kind == 1);
+    opened.recorded = enabled_;
+    if (enabled_) model_.enter(strand, parent, name, kind == 1);
   }
 
   void leave(std::size_t thread) {
-    if (const std::optional<model::Ledger> run = model_.leave(model_.threads[thread])) {
+    if (const auto run = stacks_[thread].back().recorded ? model_.leave(model_.threads[thread]) : std::nullopt) {
       expect_same("capture: ", figures_of(stacks_[thread].back().capture->finish()), figures_of(*run),
                   {"wait", "timed", "sum", "max", "peak", "absolute"});
     }
@@ -149,7 +158,8 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
     const std::size_t depth = below(stack.size() + 1);
     if (depth == stack.size() || !stack[depth].task) return;
     stack[depth].task->suspend();
-    model_.suspend(model_.threads[thread], depth);
+    const std::size_t recorded_below = count_recorded(std::span(stack).first(depth));
+    if (recorded_below != count_recorded(stack)) model_.suspend(model_.threads[thread], recorded_below);
     suspended_.emplace_back(std::make_move_iterator(stack.begin() + static_cast<std::ptrdiff_t>(depth)),
                             std::make_move_iterator(stack.end()));
     stack.resize(depth);
@@ -162,7 +172,7 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
 
   void resume_oldest(std::size_t thread) {
     suspended_.front()[0].task->resume();
-    model_.resume(model_.threads[thread]);
+    if (count_recorded(suspended_.front()) != 0) model_.resume(model_.threads[thread]);
     std::ranges::move(suspended_.front(), std::back_inserter(stacks_[thread]));
     suspended_.pop_front();
   }
@@ -178,8 +188,15 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
       return figures;
     };
     const Snapshot now = snapshot({.slowest = false});
-    expect_same("since start: ", figures_of(now.since_start ? *now.since_start : now), expected(model_.since_start),
-                {});
+    const Snapshot& since_start = now.since_start ? *now.since_start : now;
+    Figures all = expected(model_.since_start);
+    for_each_row(since_start.phases, [&](const std::string& key, const PhaseStats& phase) {
+      if (!phase.memory || !phase.memory->freed_elsewhere) return;
+      EXPECT_TRUE(frees_too_much_) << key;
+      if (!phase.memory->peak_bytes) all.erase(key + " peak");
+      if (!phase.memory->absolute_peak_bytes) all.erase(key + " absolute");
+    });
+    expect_same("since start: ", figures_of(since_start), all, {});
     expect_same("since reset: ", figures_of(now), expected(model_.since_reset), {"peak", "absolute"});
     expect_same("window: ", figures_of(now - mark_), expected(model_.since_mark), {"max", "peak", "absolute"});
     if (below(3) == 0) {
@@ -207,7 +224,10 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
 
  private:
   std::mt19937_64 random_{static_cast<std::uint64_t>(std::get<int>(GetParam()))};
-  model::Process model_;
+  const Limits limits_{.depth = 2 + below(6), .repeats = 1 + below(3), .paths = std::size_t{8} << below(6)};
+  const bool frees_too_much_ = std::get<int>(GetParam()) % 3 == 0;
+  bool enabled_ = true;
+  model::Process model_{limits_};
   std::array<std::vector<Opened>, thread_count> stacks_;
   std::list<std::vector<Opened>> suspended_;
   std::vector<std::pair<Context, model::Path>> contexts_{1};
@@ -227,13 +247,13 @@ TEST_P(RandomProgram, AgreesWithTheModel) {
   for (std::size_t thread = 0; thread < thread_count; ++thread) replace(thread);
   check();
   for (const Problem& problem : snapshot({.since_start = true}).problems) {
-    EXPECT_THAT(problem.kind, ::testing::AnyOf("depth_limit", "repeat_limit"));
+    EXPECT_THAT(problem.kind, ::testing::AnyOf("depth_limit", "repeat_limit", "path_limit", "overflow_limit"));
   }
 }
 
 // The manual clock stands in for the chosen one, so `tsc` runs the fast path and `steady` the general one.
 INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram,
-                         ::testing::Combine(::testing::Range(1, 7), ::testing::Values(Clock::tsc, Clock::steady)),
+                         ::testing::Combine(::testing::Range(1, 10), ::testing::Values(Clock::tsc, Clock::steady)),
                          [](const auto& test) {
                            const bool fast = std::get<Clock>(test.param) == Clock::tsc;
                            return std::to_string(std::get<int>(test.param)) + (fast ? "_fast" : "_general");

@@ -44,6 +44,30 @@ TEST_F(Contexts, OutliveTheirPhaseAndThreadAndDefaultToTheRoot) {
                                   "top calls=1 total=4 self=4"));
 }
 
+TEST_F(Tasks, OneMadeWhileRecordingIsOffStillTakesItsPhasesAlong) {
+  Worker worker;
+  set_enabled(false);
+  Task connection("connection");
+  Task inner("inner");
+  connection.suspend();
+  set_enabled(true);
+  std::optional<Phase> request;
+  worker.run([&] {
+    connection.resume();
+    request.emplace("request");
+    pass(1ns);
+    inner.suspend();
+    call("unrelated", 100ns);
+    connection.end();
+  });
+  inner.resume();
+  pass(2ns);
+  request.reset();
+  inner.end();
+  EXPECT_THAT(rows(), ElementsAre("request calls=1 total=3 self=3 wait=100", "unrelated calls=1 total=100 self=100"));
+  EXPECT_THAT(problems(), IsEmpty());
+}
+
 TEST_F(Tasks, RunningIsSelfSuspendedIsWaitAndTheWholeIsOneCall) {
   Worker worker;
   Task task("request");

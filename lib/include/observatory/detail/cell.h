@@ -1,9 +1,21 @@
 #pragma once
 
+#include <observatory/detail/config.h>
+
 #include <atomic>
 #include <cstdint>
 
 namespace observatory::detail {
+
+/// Adds to a word that only this thread writes. On x86-64 that is one unlocked instruction, which a signal handler
+/// cannot split. ThreadSanitizer does not see into assembly, so it gets the portable form.
+[[gnu::always_inline]] inline void add_as_owner(std::atomic<std::uint64_t>& word, std::uint64_t amount) noexcept {
+#if defined(__x86_64__) && !defined(OBS_DETAIL_THREAD_SANITIZER)
+  __asm__ __volatile__("{addq %1, %0|add %0, %1}" : "+m"(*reinterpret_cast<std::uint64_t*>(&word)) : "er"(amount));
+#else
+  word.store(word.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+#endif
+}
 
 /// A value that one thread writes and any thread reads.
 /// Threads: set() and add() on the owner only, which is why they need no locked instruction.
@@ -15,8 +27,7 @@ class Cell {
 
   [[nodiscard]] T get() const noexcept { return value_.load(std::memory_order_relaxed); }
   void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
-  void add(T amount) noexcept { set(get() + amount); }
-  void subtract(T amount) noexcept { set(get() - amount); }
+  void add(T amount) noexcept { add_as_owner(value_, amount); }
 
   /// A reader whose read() returns this value also sees all that the owner wrote before it.
   void publish(T value) noexcept { value_.store(value, std::memory_order_release); }

@@ -21,6 +21,14 @@
 #define OBS_DETAIL_MUST_NAME
 #endif
 
+#if defined(__SANITIZE_THREAD__)
+#define OBS_DETAIL_THREAD_SANITIZER 1
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define OBS_DETAIL_THREAD_SANITIZER 1
+#endif
+#endif
+
 #define OBS_DETAIL_LIKELY(condition) (__builtin_expect(static_cast<long>(condition), 1) != 0)
 #define OBS_DETAIL_PASTE(a, b) a##b
 #define OBS_DETAIL_JOIN(a, b) OBS_DETAIL_PASTE(a, b)

@@ -18,7 +18,7 @@ struct Node;
 using Token = std::uint64_t;
 
 /// Tokens are this far apart, which leaves a frame the low bits for its marks.
-inline constexpr Token token_step = 128;
+inline constexpr Token token_step = 1024;
 
 /// Names one series: its slot in the low half, the slot's generation in the high half. Zero is an unset handle.
 using SeriesKey = std::uint64_t;
@@ -63,7 +63,7 @@ struct FrameHead {
   std::atomic<std::uint64_t> start{0};
 };
 
-inline constexpr std::ptrdiff_t frame_bytes = 64;
+inline constexpr std::ptrdiff_t frame_bytes = 96;
 
 /// Reasons not to take the fast path. With none set, a phase reads the CPU's counter and touches only its own cells.
 enum ThreadFlag : std::uint32_t {
@@ -85,7 +85,9 @@ struct ThreadCells {
   std::array<std::atomic<SeriesCell*>, cached_page_count> cached_pages;
   std::atomic<std::uint32_t> flags{cannot_record};
   Cell<Frame*> top{};
-  Frame* fast_limit = nullptr;  ///< A fast path is taken only while `top` is below this.
+  /// A fast path is taken only while `top` is below this. It is null during one, so that a signal handler which
+  /// interrupts it records nothing.
+  Cell<Frame*> fast_limit{};
   Token last_token = 0;
   /// Under the sampled clock, the node last entered for each name id modulo the count. A node found through the stack
   /// is known late, and the store to its count would hold up the next phase's loads.

@@ -36,7 +36,7 @@ inline SeriesCell& cached_cell(SeriesKey key) noexcept {
 [[gnu::always_inline]] inline bool try_add(SeriesKey key, std::uint64_t amount) noexcept {
   SeriesCell& cell = cached_cell(key);
   if (!OBS_DETAIL_LIKELY(cell.key.load(std::memory_order_relaxed) == key)) return false;
-  cell.value.store(cell.value.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+  add_as_owner(cell.value, amount);
   return true;
 }
 
@@ -79,7 +79,7 @@ template <class Integer, IfInteger<Integer> = 0>
   // Only the phase's cell is written. The collector adds these cells into the process-wide counter.
   const ThreadCells& thread = *this_thread;
   Frame* top = thread.top.get();
-  if (OBS_DETAIL_LIKELY(top < thread.fast_limit &&
+  if (OBS_DETAIL_LIKELY(top < thread.fast_limit.get() &&
                         (thread.flags.load(std::memory_order_relaxed) & ended_elsewhere) == 0)) {
     const SeriesKey key = site.id.load(std::memory_order_relaxed);
     CounterCell* cell = &head_of(head_of(top).node.get()).counters;

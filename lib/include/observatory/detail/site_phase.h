@@ -5,6 +5,25 @@
 
 namespace observatory::detail {
 
+/// Marks the thread as being in the middle of a fast path, as ThreadCells::fast_limit describes.
+class FastPathGuard {
+ public:
+  [[gnu::always_inline]] FastPathGuard(ThreadCells& thread, Frame* limit) noexcept : thread_(thread), limit_(limit) {
+    thread_.fast_limit.set(nullptr);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  FastPathGuard(const FastPathGuard&) = delete;
+  FastPathGuard& operator=(const FastPathGuard&) = delete;
+  [[gnu::always_inline]] ~FastPathGuard() {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread_.fast_limit.set(limit_);
+  }
+
+ private:
+  ThreadCells& thread_;
+  Frame* limit_;
+};
+
 [[gnu::always_inline]] inline Token next_token(ThreadCells& thread) noexcept { return thread.last_token += token_step; }
 
 /// Puts a call on the stack, above `top`. Every way of opening a phase ends here. There must be room.
@@ -56,11 +75,13 @@ class SitePhase {
   [[gnu::always_inline]] bool try_sampled(const Site& site) noexcept {
     ThreadCells& thread = *this_thread;
     Frame* top = thread.top.get();
+    Frame* limit = thread.fast_limit.get();
     const auto name_id = static_cast<std::uint32_t>(site.id.load(std::memory_order_relaxed));
     Node* node = thread.recent_nodes[name_id % recent_node_count];
-    if (!OBS_DETAIL_LIKELY(is_sampled(thread) && top < thread.fast_limit && node != nullptr)) return false;
+    if (!OBS_DETAIL_LIKELY(is_sampled(thread) && top < limit && node != nullptr)) return false;
     if (!OBS_DETAIL_LIKELY(head_of(node).name_id == name_id && head_of(node).last_outer == head_of(top).node.get()))
       return false;
+    const FastPathGuard guard(thread, limit);
     token_ = next_token(thread);
     sampled_node_ = node;
     push_frame(thread, top, token_, node, 0);

@@ -1,0 +1,208 @@
+#include "collect/calibration.h"
+
+#include <observatory/capture.h>
+#include <observatory/detail/site_phase.h>
+#include <observatory/family.h>
+#include <observatory/task.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "base/locks.h"
+#include "base/signal_blocker.h"
+#include "clock/wall_clock.h"
+#include "metrics/families.h"
+#include "record/process_state.h"
+#include "record/suppress_recording.h"
+#include "record/thread_clock.h"
+#include "registry/metric_table.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t batches = 5;
+constexpr int records_per_batch = 200;
+constexpr float least_price_ns = 0.1F;
+
+/// The first live series that `accepts` takes the metric of.
+struct SampleSeries {
+  template <class Accepts>
+  explicit SampleSeries(Accepts accepts) {
+    const std::lock_guard lock(locks->registry);
+    for (std::size_t i = 0; i < series_slots.size() && key == 0; ++i) {
+      if (!accepts(series_slots[i].metric->shape)) continue;
+      key = series_slots[i].key;
+      metric = series_slots[i].metric;
+      labels = series_slots[i].labels;
+    }
+  }
+
+  SeriesKey key = 0;
+  MetricEntry* metric = nullptr;
+  Labels labels;
+};
+
+/// A thread's state with three paths of its own: (overflow), and `name` both under that and at the top.
+/// The calling thread records into it while it lives.
+class Scratch {
+ public:
+  explicit Scratch(Name& name)
+      : outer_(root_path, overflow_name, 1),
+        inner_(outer_, name, 2),
+        top_(root_path, name, 3),
+        site_{name.text, name.id} {
+    state_->open();
+    state_->is_scratch = true;
+    pthread_getcpuclockid(pthread_self(), &state_->cpu_clock);
+    start_clock(*state_, 0);
+    for (const Path* path : {&top_, &outer_, &inner_}) {
+      NodeTable<NameOf>& siblings = state_->node_of(*path->parent).children;
+      Node& node = state_->node_of(*path);
+      siblings.reserve_one();
+      if (siblings.find(path->name->id) == nullptr) siblings.insert(node);
+    }
+    this_thread = state_.get();
+  }
+
+  Site& site() noexcept { return site_; }
+  Site& outer_site() noexcept { return outer_site_; }
+  [[nodiscard]] std::string_view name() const noexcept { return site_.name; }
+
+  /// The median batch, which one interruption cannot move.
+  template <class Record>
+  Price time(Record record) {
+    std::array<Price, batches> prices;
+    for (Price& price : prices) {
+      const std::uint64_t self_before_ns = inner_self_ns();
+      const std::int64_t start_ns = read_clock_ns(CLOCK_MONOTONIC).value_or(0);
+      for (int i = 0; i < records_per_batch; ++i) record();
+      price.total_ns = static_cast<float>(read_clock_ns(CLOCK_MONOTONIC).value_or(0) - start_ns) / records_per_batch;
+      price.inside_ns = static_cast<float>(inner_self_ns() - self_before_ns) / records_per_batch;
+      if (state_->has(sampled_clock)) price.inside_ns = price.total_ns / 2;
+    }
+    std::ranges::sort(prices, {}, &Price::total_ns);
+    return prices[batches / 2];
+  }
+
+ private:
+  std::uint64_t inner_self_ns() noexcept {
+    const Stamp now = state_->last_stamp;
+    return state_->nodes.find(inner_.id)->self.read().ns_until(now) +
+           state_->nodes.find(top_.id)->self.read().ns_until(now);
+  }
+
+  const SignalBlocker no_handler_records_here_;
+  const Path outer_;
+  const Path inner_;
+  const Path top_;
+  Site site_;
+  Site outer_site_{overflow_name.text, overflow_name.id};
+  std::unique_ptr<ThreadState> state_ = std::make_unique<ThreadState>();
+  const SuppressRecording restores_the_real_state_;
+};
+
+Price operator-(Price whole, Price part) noexcept {
+  const float total_ns = std::max(whole.total_ns - part.total_ns, least_price_ns);
+  return {total_ns, std::clamp(whole.inside_ns - part.inside_ns, 0.0F, total_ns)};
+}
+
+Price time_plain_phase(Scratch& scratch) {
+  // The inline code would do nothing while recording is off.
+  if (!recording()) return scratch.time([&] { leave(enter(scratch.site())); });
+  return scratch.time([&] { const SitePhase phase(scratch.site()); });
+}
+
+/// Of the kinds that add to the cost of a call. The scratch state's destructor drops what is left open.
+Price time_call(RecordKind kind, Scratch& scratch) {
+  const Price plain = time_plain_phase(scratch);
+  switch (kind) {
+    case RecordKind::run_time_name:
+      return scratch.time([&] { leave(enter(scratch.name())); }) - plain;
+    case RecordKind::context:
+      enter(scratch.outer_site());
+      return scratch.time([&] { leave(enter_under(0, scratch.name())); }) - plain;
+    case RecordKind::capture:
+      return scratch.time([&] { leave(enter_capture(nullptr, scratch.name(), {})); }) - plain;
+    case RecordKind::captured_call:
+      enter_capture(nullptr, overflow_text, {});
+      return time_plain_phase(scratch) - plain;
+    case RecordKind::suspension: {
+      const Token task = enter(scratch.site());
+      return scratch.time([&] {
+        if (SuspendedTask* suspended = suspend(task)) resume(task, suspended);
+      });
+    }
+    default: {
+      const auto change = [] { record_allocation(1), record_free(1); };
+      const Price with_peak = scratch.time([&] {
+        const Token phase = enter(scratch.site());
+        change();
+        leave(phase);
+      });
+      const float changes_ns = scratch.time(change).total_ns;
+      return with_peak - plain - Price{changes_ns, changes_ns};
+    }
+  }
+}
+
+/// Of the kinds that happen inside a phase.
+float time_event_ns(RecordKind kind, Name& name) {
+  const SampleSeries series([&](const MetricShape& shape) {
+    if (kind == RecordKind::series_look_up) return !shape.labels.empty();
+    return kind == RecordKind::observation ? shape.type == MetricType::histogram
+                                           : shape.type == MetricType::counter && shape.labels.empty();
+  });
+  std::vector<LabelValue> values;
+  for (const Label& label : series.labels) values.emplace_back(label.value);
+  Site counter{{}, series.key};
+
+  Scratch scratch(name);
+  const Token phase = enter(scratch.site());
+  if (kind == RecordKind::memory_change) return scratch.time([] { record_allocation(1), record_free(1); }).total_ns / 2;
+  if (kind == RecordKind::detail)
+    return scratch.time([&] { set_detail(phase, "a detail of ordinary length"); }).total_ns;
+  if (series.key == 0) return 0;
+  if (kind == RecordKind::observation) return scratch.time([&] { observe(series.key, 0); }).total_ns;
+  if (kind == RecordKind::series_look_up) {
+    return scratch.time([&] { look_up_series(*series.metric, values.data(), values.size()); }).total_ns;
+  }
+  leave(phase);
+  enter_capture(nullptr, overflow_text, {});
+  return scratch.time([&] { add_to_phase_slowly(counter, 1); }).total_ns;
+}
+
+// By clock, by whether the CPU's counter has taken over, and by kind with the plain phase last. Zero until measured.
+constinit std::array<std::array<std::array<std::atomic<Price>, record_kind_count + 1>, 2>, 4> measured_prices{};
+
+template <class Measure>
+Price measured_once(std::size_t index, Measure measure) {
+  if (!compiled_in || clock_is_manual()) return {};
+  std::atomic<Price>& price =
+      measured_prices[static_cast<std::size_t>(effective_clock())][counter_conversion() ? 1 : 0][index];
+  if (price.load().total_ns == 0) price = measure() - Price{};
+  return price;
+}
+
+}  // namespace
+
+Price phase_price() {
+  return measured_once(record_kind_count, [] {
+    Scratch scratch(overflow_name);
+    return time_plain_phase(scratch);
+  });
+}
+
+Price price_of(RecordKind kind, Name& name) {
+  return measured_once(static_cast<std::size_t>(kind), [&] {
+    if (kind >= RecordKind::memory_change) {
+      const float ns = time_event_ns(kind, name);
+      return Price{ns, ns};
+    }
+    Scratch scratch(name);
+    return time_call(kind, scratch);
+  });
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,70 @@
+#include "record/signal_handlers.h"
+
+#include <observatory/detail/recording.h>
+#include <pthread.h>
+#include <unwind.h>
+
+#include <csignal>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "record/suppress_recording.h"
+#include "registry/problems.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr int max_frames_searched = 64;
+
+// The signal mask that this thread last had outside a handler.
+OBS_DETAIL_TLS std::uint64_t ordinary_mask = 0;
+
+std::uint64_t current_mask() noexcept {
+  sigset_t blocked{};
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  std::uint64_t mask = 0;
+  std::memcpy(&mask, &blocked, sizeof mask);
+  return mask;
+}
+
+bool stack_has_signal_frame() noexcept {
+  struct Search {
+    int frames_left = max_frames_searched;
+    int interrupted = 0;
+  } search;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* state) {
+        auto& so_far = *static_cast<Search*>(state);
+        _Unwind_GetIPInfo(frame, &so_far.interrupted);
+        return so_far.interrupted != 0 || --so_far.frames_left == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &search);
+  return search.interrupted != 0;
+}
+
+}  // namespace
+
+// A handler runs with its own signal blocked. Unwinding is slow, so it only decides about a mask that is new.
+bool in_signal_handler() noexcept {
+  const SuppressRecording suppress;
+  const std::uint64_t mask = current_mask();
+  if (mask != 0 && mask != ordinary_mask) {
+    // The unwinder may allocate, and a host that records in its allocator then asks again.
+    const std::uint64_t before = std::exchange(ordinary_mask, mask);
+    if (stack_has_signal_frame()) {
+      ordinary_mask = before;
+      return true;
+    }
+  }
+  ordinary_mask = mask;
+  return false;
+}
+
+bool may_allocate_for(std::string_view what) noexcept {
+  if (!in_signal_handler()) return true;
+  record_problem(ProblemKind::signal_handler, what);
+  return false;
+}
+
+}  // namespace observatory::detail

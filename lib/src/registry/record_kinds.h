@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace observatory::detail {
+
+/// What recording spends time on beyond the plain phase that every call is. Each is counted by path, and priced when
+/// a snapshot is taken. Counters and gauges are missing, since counting their adds would double their cost.
+enum class RecordKind : std::uint8_t {
+  run_time_name,  ///< A call whose name was looked up.
+  context,        ///< A call under a Context, or a Task.
+  capture,
+  captured_call,  ///< Once for each Capture around it.
+  memory_peak,    ///< A call that ended with a peak to store.
+  suspension,     ///< One phase taken off a thread and put back.
+  // These happen inside a phase rather than at its ends.
+  memory_change,
+  detail,
+  captured_count,
+  observation,
+  series_look_up,
+};
+
+inline constexpr std::size_t record_kind_count = static_cast<std::size_t>(RecordKind::series_look_up) + 1;
+
+}  // namespace observatory::detail
