@@ -42,11 +42,13 @@ groups:
           summary: '{{ $value | humanizePercentage }} of "{{ $labels.phase }}" calls in {{ $labels.job }} are over budget'
           description: Compare the self time of the phases inside it with an earlier window.
       # A kind has no series until it first happens, and increase() does not see a series appear.
+      # repeat_limit is ordinary recursion, which needs no remedy.
       - alert: ObservatoryProblem
         expr: |
-          increase(observatory_problems_total[15m]) > 0
+          increase(observatory_problems_total{kind!="repeat_limit"}[15m]) > 0
             or
-          (observatory_problems_total unless last_over_time(observatory_problems_total[15m] offset 15m))
+          (observatory_problems_total{kind!="repeat_limit"}
+            unless last_over_time(observatory_problems_total[15m] offset 15m))
         labels:
           severity: warning
         annotations:

@@ -101,3 +101,11 @@ tests:
       - { alertname: ObservatoryProblem, eval_time: 42m }
       - { alertname: ObservatoryProblem, eval_time: 51m, exp_alerts: *problem }
       - { alertname: ObservatoryProblem, eval_time: 68m }
+
+  - name: ordinary recursion fires nothing, when it first appears or as it goes on
+    interval: 1m
+    input_series:
+      - { series: 'observatory_problems_total{job="api", instance="a", kind="repeat_limit"}', values: _x5 1+100x30 }
+    alert_rule_test:
+      - { alertname: ObservatoryProblem, eval_time: 5m }
+      - { alertname: ObservatoryProblem, eval_time: 30m }

@@ -196,10 +196,10 @@ TEST_F(Crowd, AnIdleConnectionIsClosedAfter65Seconds) {
   EXPECT_TRUE(idle.ends());
 }
 
-TEST_F(Crowd, AStuckCallbackGets503AfterTenSeconds) {
+TEST_F(Crowd, AReplyThatIsNotReadyInTenSecondsGets503) {
   const Server server = serve(local());
   const std::size_t before = open_descriptors();
-  const StuckGauge gauge;
+  const StuckGauge gauge;  // Two jumps of the clock count as pauses, and not towards giving up on it.
   Client stuck(server.port());
   stuck.send(request_for("/metrics"));
   ASSERT_TRUE(eventually([&] { return gauge.calls() > 0; }));
@@ -209,7 +209,7 @@ TEST_F(Crowd, AStuckCallbackGets503AfterTenSeconds) {
   time_.advance(server.port(), 1ns);
   const Reply given_up = stuck.reply();
   EXPECT_EQ(given_up.status, 503);
-  EXPECT_THAT(given_up.body, HasSubstr("CallbackGauge"));
+  EXPECT_THAT(given_up.body, HasSubstr("10 s"));
   time_.advance(server.port(), 1s);
   EXPECT_TRUE(eventually([&] { return open_descriptors() == before + 1; }));  // The client's own end.
 }

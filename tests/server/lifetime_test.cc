@@ -124,9 +124,9 @@ TEST(Lifetime, ACallbackMayStopItsServer) {
   EXPECT_TRUE(eventually([] { return server_threads().empty(); }));
 }
 
-TEST(Lifetime, CallbacksRunOnWorkersOnly) {
+TEST(Lifetime, CallbacksRunOnThreadsOfTheirOwn) {
   std::mutex mutex;
-  std::set<std::string> callers;
+  std::multiset<std::string> callers;
   const observatory::CallbackGauge gauge("caller", "", [&] {
     const std::lock_guard lock(mutex);
     callers.insert(line_of("/proc/thread-self/comm"));
@@ -138,10 +138,10 @@ TEST(Lifetime, CallbacksRunOnWorkersOnly) {
   }
   ASSERT_TRUE(eventually([&] {
     const std::lock_guard lock(mutex);
-    return callers.contains("obs-history");
+    return callers.size() > 3;  // The history's too.
   }));
   const std::lock_guard lock(mutex);
-  EXPECT_THAT(callers, testing::ElementsAre("obs-history", "obs-metrics", "obs-reports"));
+  EXPECT_THAT(callers, testing::Each("obs-callbacks"));
 }
 
 TEST(Lifetime, APendingCancellationDoesNotEndTheProcess) {

@@ -22,6 +22,9 @@ class ManualDeadlines final : observatory::server_detail::deadline_clock::Source
     round_trip(port);
   }
 
+  /// Waits for nobody.
+  void pass(std::chrono::nanoseconds step) noexcept { sleep_for(step); }
+
   [[nodiscard]] std::chrono::nanoseconds elapsed() const noexcept { return std::chrono::nanoseconds(elapsed_ns_); }
 
  private:

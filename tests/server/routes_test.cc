@@ -68,6 +68,14 @@ TEST_F(Routes, TextAndJsonAreTheLibrarysReports) {
   EXPECT_THAT(body_of("/stats.json"), HasSubstr(R"("total_ns":60000)"));
 }
 
+TEST_F(Routes, TheTreeListsTheSlowestRuns) {
+  {
+    const observatory::Capture capture("query", "SELECT 1");
+    clock_.advance(microseconds(40));
+  }
+  EXPECT_THAT(body_of("/stats.txt"), testing::ContainsRegex("\nquery +40[.0]* us +SELECT 1\n"));
+}
+
 TEST_F(Routes, EachHasItsContentTypeAndTheSafetyHeaders) {
   const std::map<std::string, std::string> types{{"/stats", "text/html; charset=utf-8"},
                                                  {"/stats/internal/assets/main.js", "text/javascript; charset=utf-8"},
@@ -247,6 +255,40 @@ TEST(HistoryFeed, AddsStepsWithNobodyWatching) {
     EXPECT_EQ(reply.status, 400) << query;
     EXPECT_THAT(reply.body, HasSubstr('"' + culprit + '"'));
   }
+}
+
+/// Lets the history take its next step, and waits until it sleeps again.
+void step_history(ManualDeadlines& time, const Server& server) {
+  time.advance(server.port(), 1s);
+  ASSERT_TRUE(eventually([] {
+    const auto threads = server_threads();
+    const auto history = threads.find("obs-history");
+    return history != threads.end() && !threads.contains("obs-callbacks") &&
+           line_of(history->second + "/status", "State:\t").starts_with('S');
+  }));
+}
+
+/// How often a history that has come down to `scope` reads the metrics in two minutes.
+int metric_readings_at_scope(const std::string& scope) {
+  std::atomic<int> readings{0};
+  const observatory::CallbackGauge gauge("readings", "", [&] { return ++readings; });
+  ManualDeadlines time;
+  const Server server = serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 20'000});
+  EXPECT_TRUE(eventually([&] { return contains(get(server.port(), "/stats/internal/timeline").body, scope); }));
+  readings = 0;
+  for (int second = 0; second < 130; ++second) step_history(time, server);
+  return readings;
+}
+
+TEST(HistoryFeed, TakesNoSnapshotOnceItHasGivenUp) {
+  for (int i = 0; i < 500; ++i) const observatory::Phase phase("phase " + std::to_string(i));
+  EXPECT_EQ(metric_readings_at_scope(R"("scope":"none")"), 0);
+}
+
+TEST(HistoryFeed, TriesMetricsThatDidNotFitOnlyOnceAMinute) {
+  const observatory::Family<observatory::Counter> hits("hits", "", {"key"});
+  for (int i = 0; i < 1000; ++i) hits.with({i}).add(1);
+  EXPECT_THAT(metric_readings_at_scope(R"("scope":"phases")"), testing::AllOf(testing::Ge(1), testing::Le(2)));
 }
 
 TEST(HistoryFeed, CanBeTurnedOff) {

@@ -6,9 +6,11 @@
 #include <limits>
 
 #include "base/locks.h"
+#include "base/snapshot_delegate.h"
 #include "metrics/callbacks.h"
 #include "record/suppress_recording.h"
 #include "registry/metric_table.h"
+#include "registry/problems.h"
 
 namespace observatory::detail {
 namespace {
@@ -70,21 +72,48 @@ Metric list_metric(const MetricEntry& entry, const SeriesTotals& totals) {
   return metric;
 }
 
+CallbackValues read_callbacks_through(SnapshotDelegate& delegate) {
+  std::vector<std::size_t> places;
+  std::vector<CallbackReading> readings;
+  for (std::size_t i = 0, count = metric_entries.size(); i < count; ++i) {
+    const void* identity = metric_entries[i].shape.callback ? callback_state(metric_entries[i]).identity : nullptr;
+    if (identity == nullptr) continue;
+    places.push_back(i);
+    readings.push_back({identity, &metric_entries[i], read_callback});
+  }
+  delegate.read_callbacks(readings);
+  const SuppressRecording suppress;
+  CallbackValues values;
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    const CallbackReading& reading = readings[i];
+    if (reading.value) values.emplace_back(places[i], *reading.value);
+    if (!reading.stuck) continue;
+    mark_callback_stuck(*reading.metric);
+    record_problem(ProblemKind::callback_stuck, reading.metric->name);
+  }
+  return values;
+}
+
 }  // namespace
 
 CallbackValues read_callbacks() {
+  if (SnapshotDelegate* delegate = snapshot_delegate()) return read_callbacks_through(*delegate);
   CallbackValues values;
   for (std::size_t i = 0, count = metric_entries.size(); i < count; ++i) {
-    const std::optional<double> value =
-        metric_entries[i].shape.callback ? read_callback(metric_entries[i]) : std::nullopt;
-    if (!value) continue;
-    const SuppressRecording suppress;
-    values.emplace_back(i, *value);
+    MetricEntry& entry = metric_entries[i];
+    if (!entry.shape.callback) continue;
+    if (callback_state(entry).stuck) {
+      record_problem(ProblemKind::callback_stuck, entry.name);
+    } else if (const std::optional<double> value = read_callback(entry)) {
+      const SuppressRecording suppress;
+      values.emplace_back(i, *value);
+    }
   }
   return values;
 }
 
 std::vector<Metric> list_metrics(const SeriesTotals& totals, const CallbackValues& callbacks) {
+  if (const SnapshotDelegate* delegate = snapshot_delegate(); delegate && !delegate->wants_metrics()) return {};
   const std::size_t count = metric_entries.size();
   std::vector<Metric> metrics;
   metrics.reserve(count);

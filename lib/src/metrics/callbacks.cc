@@ -17,6 +17,7 @@ struct Callback {
   MetricEntry* metric = nullptr;
   std::function<double()> read;
   Callback* older = nullptr;  ///< Of the same name. A replacement is often made just before the old one goes.
+  bool stuck = false;
 };
 
 namespace {
@@ -26,6 +27,7 @@ struct Call {
   Callback* callback = nullptr;
   Call* next = nullptr;
   bool owns_callback = false;  // The function destroyed its own gauge.
+  bool stuck = false;
 };
 
 // Under the callbacks lock.
@@ -107,11 +109,30 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
     Call** link = &running_calls;
     while (*link != &call) link = &(*link)->next;
     *link = call.next;
+    call.callback->stuck = false;
     own_call = nullptr;
     pthread_cond_broadcast(&call_ended);
   }
   if (call.owns_callback) destroy_callback(call.callback);
   return value;
+}
+
+CallbackState callback_state(const MetricEntry& metric) noexcept {
+  if (own_call != nullptr) return {};
+  const std::lock_guard lock(locks->callbacks);
+  if (metric.callback == nullptr || !metric.callback->stuck) return {metric.callback};
+  const Call* call = running_calls;
+  while (call != nullptr && !call->stuck) call = call->next;
+  return {metric.callback, metric.callback->stuck = call != nullptr};
+}
+
+void mark_callback_stuck(MetricEntry& metric) noexcept {
+  const std::lock_guard lock(locks->callbacks);
+  if (metric.callback == nullptr) return;
+  metric.callback->stuck = true;
+  for (Call* call = running_calls; call != nullptr; call = call->next) {
+    if (call->callback == metric.callback) call->stuck = true;
+  }
 }
 
 void forget_callback_calls() noexcept {

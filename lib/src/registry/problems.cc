@@ -76,6 +76,9 @@ constexpr std::array problem_texts{
                 "Run that code once outside the handler. After a longjmp() out of one, call unwind_to()."},
     ProblemText{"callback_failed",
                 "The callback of gauge \"{1}\" threw, so it has no value. Catch the exception in it."},
+    ProblemText{"callback_stuck",
+                "The callback of \"{1}\" did not answer in time, so it has no value. "
+                "Look for a thread that hangs holding a lock which it takes."},
     ProblemText{"bad_setting", "{1} is not valid. {2}"},
     ProblemText{
         "clock_stepped_back",

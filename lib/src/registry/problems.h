@@ -33,6 +33,7 @@ enum class ProblemKind {
   reentered,
   signal_handler,
   callback_failed,
+  callback_stuck,
   bad_setting,
   clock_stepped_back,
   sampler_failed,

@@ -92,7 +92,7 @@ struct Response {
   std::string body{};
 };
 
-/// Answers one request with no thread or port of the library's, so there is no history, and `?seconds=N` blocks
+/// Answers one request with no port or lasting thread of the library's, so there is no history, and `?seconds=N` blocks
 /// the caller for that long. It reads neither `host`, `port` nor `history_bytes`; `allow_anonymous` admits any Host.
 /// Threads: any, many at once.
 [[nodiscard]] OBS_DETAIL_API Response handle(const Request& request, const ServerOptions& options = {}) noexcept;

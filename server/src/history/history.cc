@@ -42,9 +42,16 @@ struct History::State {
 History::History(std::size_t max_bytes) : state_(std::make_unique<State>(max_bytes)) {}
 History::~History() = default;
 
-void History::add(const Snapshot& snapshot) {
+History::Scope History::scope() const {
   const std::lock_guard lock(state_->mutex);
-  state_->timeline.add(snapshot);
+  const history::Timeline& timeline = state_->timeline;
+  if (timeline.has_given_up()) return Scope::nothing;
+  return timeline.phases() != nullptr && timeline.metrics() == nullptr ? Scope::phases : Scope::all;
+}
+
+void History::add(const Snapshot& snapshot, bool with_metrics) {
+  const std::lock_guard lock(state_->mutex);
+  state_->timeline.add(snapshot, with_metrics);
 }
 
 std::optional<std::string> History::json(std::string_view name, const std::map<std::string, std::string>& query) const {

@@ -21,8 +21,13 @@ class History {
   History& operator=(const History&) = delete;
   ~History();
 
-  /// Takes a snapshot that counts from the start of the process.
-  void add(const Snapshot& snapshot);
+  /// What still fits. Once it is nothing, it stays so.
+  enum class Scope { all, phases, nothing };
+  [[nodiscard]] Scope scope() const;
+
+  /// Takes a snapshot that counts from the start of the process. While the scope is `phases` it may lack its metrics,
+  /// but only one that has them shows whether they fit again.
+  void add(const Snapshot& snapshot, bool with_metrics = true);
 
   /// The body of /stats/internal/<name>. Nothing for an unknown name or a bad parameter.
   /// Throws std::bad_alloc when memory runs out.

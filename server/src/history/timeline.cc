@@ -29,23 +29,23 @@ void Timeline::restart() {
   metrics_.emplace(&index_memory_);
 }
 
-void Timeline::add(const Snapshot& snapshot) {
+void Timeline::add(const Snapshot& snapshot, bool with_metrics) {
   if (too_many_paths_) return;
   try {
-    extend(snapshot);
+    extend(snapshot, with_metrics);
   } catch (const std::bad_alloc&) {
     // Slots and steps may no longer agree, which would falsify every earlier value. The next sample starts afresh.
     clear();
   }
 }
 
-void Timeline::extend(const Snapshot& snapshot) {
+void Timeline::extend(const Snapshot& snapshot, bool with_metrics) {
   std::size_t series = 0;
   for (const Metric& metric : snapshot.metrics) series += metric.series.size();
   head_.process = snapshot.process;
   head_.clock = snapshot.clock;
   head_.phase_cost_ns = snapshot.phase_cost_ns;
-  if (!phases_ || (!metrics_ && series * 2 < refused_series_)) restart();
+  if (!phases_ || (!metrics_ && with_metrics && series * 2 < refused_series_)) restart();
   Step step = sample(snapshot);
   origin_unix_ms_ = snapshot.taken_unix_ms - static_cast<std::int64_t>(last_ms());
   if (to_ms(step.to_ns) == to_ms(step.from_ns)) {

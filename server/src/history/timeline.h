@@ -28,7 +28,9 @@ class Timeline {
  public:
   explicit Timeline(std::size_t max_bytes);
 
-  void add(const Snapshot& snapshot);
+  /// Unless `with_metrics`, the snapshot lacks them, which is allowed only while they are not kept.
+  void add(const Snapshot& snapshot, bool with_metrics);
+  [[nodiscard]] bool has_given_up() const { return too_many_paths_; }
 
   /// What was recorded by the last sample at or before `ms`, or the first one at or after it, or else the nearest.
   [[nodiscard]] Snapshot at(std::uint64_t ms, bool after) const;
@@ -53,7 +55,7 @@ class Timeline {
  private:
   void clear() noexcept;
   void restart();
-  void extend(const Snapshot& snapshot);
+  void extend(const Snapshot& snapshot, bool with_metrics);
   Step sample(const Snapshot& snapshot);
   void join(Step& earlier, const Step& later) const;
   void fit_index(std::size_t series);

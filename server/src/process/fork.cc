@@ -1,9 +1,11 @@
 #include "process/fork.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <new>
 #include <type_traits>
 
 #include "process/descriptor.h"
@@ -15,6 +17,19 @@ static_assert(std::is_trivially_destructible_v<std::mutex>, "fork_mutex is used 
 constinit std::mutex fork_mutex;
 constinit std::atomic<std::uint64_t> fork_generation{0};
 constinit sigset_t mask_before_fork{};  // Guarded by fork_mutex.
+constinit std::atomic<pid_t> pid_without_a_page{0};
+constinit std::atomic<std::atomic<pid_t>*> cached_pid{nullptr};
+
+/// On a page that the kernel zeroes in every child, even one that was made without the fork handlers.
+void cache_pid(pid_t pid) noexcept {
+  const ForkLock fork_lock;
+  if (cached_pid == nullptr) {
+    void* page = ::mmap(nullptr, sizeof(pid_t), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED) ::madvise(page, sizeof(pid_t), MADV_WIPEONFORK);
+    cached_pid = page == MAP_FAILED ? &pid_without_a_page : new (page) std::atomic<pid_t>;
+  }
+  *cached_pid = pid;
+}
 
 void begin_fork() noexcept {
   // The kernel discards a SIGCHLD that has no handler only if this thread does not block it. Blocked, the one from a
@@ -46,8 +61,10 @@ void enter_child() noexcept {
 
 ForkLock::ForkLock() noexcept : lock_(fork_mutex) {}
 
-ProcessId::ProcessId() noexcept : pid_(::getpid()), forks_(fork_generation) {}
+ProcessId::ProcessId() noexcept : pid_(::getpid()), forks_(fork_generation) { cache_pid(pid_); }
 
 bool ProcessId::is_current() const noexcept { return forks_ == fork_generation && pid_ == ::getpid(); }
+
+bool ProcessId::is_current_cached() const noexcept { return forks_ == fork_generation && pid_ == *cached_pid; }
 
 }  // namespace observatory::server_detail

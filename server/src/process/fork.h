@@ -26,6 +26,8 @@ class ProcessId {
   ProcessId() noexcept;
   /// False in a child, where the parent's threads are gone and their locks may be held for ever.
   [[nodiscard]] bool is_current() const noexcept;
+  /// The same with no system call, except that a child of vfork() passes for its parent.
+  [[nodiscard]] bool is_current_cached() const noexcept;
 
  private:
   pid_t pid_;            ///< Detects a child that was made without the fork handlers.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/cancellation_guard.h"
-#include "process/snapshot_check.h"
+#include "process/guarded_snapshot.h"
 #include "prometheus/mapping.h"
 #include "prometheus/scrape_cost.h"
 
@@ -25,8 +25,8 @@ class SnapshotCollectable final : public ::prometheus::Collectable {
       families.back().metric.insert(families.back().metric.end(), batch.metric.begin(), batch.metric.end());
     };
     try {
-      server_detail::map_to_families(server_detail::throw_if_failed(snapshot({.since_start = true, .slowest = false})),
-                                     options_, gather);
+      server_detail::map_to_families(server_detail::guarded_snapshot({.since_start = true, .slowest = false}, nullptr),
+                                     options_, nullptr, gather);
     } catch (const std::bad_alloc&) {
       return {};  // The caller may be built without exceptions.
     }

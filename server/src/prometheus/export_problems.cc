@@ -1,12 +1,15 @@
 #include "prometheus/export_problems.h"
 
 #include <algorithm>
+#include <atomic>
 #include <initializer_list>
 
 #include "base/utf8.h"
 
 namespace observatory::server_detail {
 namespace {
+
+constinit std::atomic<std::uint64_t> stuck_collectable_count{0};
 
 void count_export_problem(std::vector<Problem>& problems, std::string_view kind,
                           std::initializer_list<std::string_view> message) {
@@ -46,6 +49,19 @@ void ExportProblems::host_collect_failed(std::size_t index) {
                        {"Collect() of PrometheusOptions::collectables[", std::to_string(index),
                         "] threw, so its metrics are left out. Catch the exception in it."});
 }
+
+void ExportProblems::host_collect_stuck(std::size_t index) {
+  if (!stuck_) {
+    stuck_ = {std::string(stuck_kind), 0,
+              "Collect() of PrometheusOptions::collectables[" + std::to_string(index) +
+                  "] did not answer in time, so its metrics are left out. "
+                  "Look for a thread that hangs holding a lock which it takes."};
+  }
+  ++stuck_->count;
+  ++stuck_collectable_count;
+}
+
+std::uint64_t collectables_found_stuck() noexcept { return stuck_collectable_count; }
 
 std::string describe(std::string_view what, std::string_view name) {
   return std::string(what).append(" \"").append(name).append("\"");

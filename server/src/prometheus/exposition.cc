@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "process/snapshot_check.h"
+#include "process/guarded_snapshot.h"
 #include "prometheus/body_size.h"
 #include "prometheus/host_families.h"
 #include "prometheus/host_metrics.h"
@@ -13,21 +13,22 @@
 
 namespace observatory::server_detail {
 
-std::string scrape(const PrometheusOptions& options) {
+std::string scrape(const PrometheusOptions& options, const StopFlag& stopped) {
   const ScrapeTimer timer;
-  const Snapshot now = throw_if_failed(snapshot({.since_start = true, .slowest = false}));
+  const Snapshot now = guarded_snapshot({.since_start = true, .slowest = false}, stopped);
   TextFormat text(expected_body_bytes(now, options));
-  map_to_families(now, options, [&text](const auto& batch, bool first) { text.add(batch, first); });
+  map_to_families(now, options, stopped, [&text](const auto& batch, bool first) { text.add(batch, first); });
   return std::move(text).finish();
 }
 
-void add_host_metrics(Snapshot& snapshot, const PrometheusOptions& options) {
+void add_host_metrics(Snapshot& snapshot, const PrometheusOptions& options, const StopFlag& stopped) {
   if (options.collectables.empty()) return;
   ExportProblems problems;
   const ExportedLabels constants = constant_labels(options, problems);
-  const std::vector<::prometheus::MetricFamily> host = host_families(options, constants, problems);
+  const std::vector<::prometheus::MetricFamily> host = host_families(options, stopped, constants, problems);
   check_names(snapshot, options, constants, host, problems);
   snapshot.problems.insert(snapshot.problems.end(), problems.host().begin(), problems.host().end());
+  if (problems.stuck()) snapshot.problems.push_back(*problems.stuck());
   append_host_metrics(snapshot.metrics, host);
 }
 

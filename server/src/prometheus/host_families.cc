@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <unordered_set>
 #include <utility>
@@ -26,15 +28,32 @@ void convert_info_to_gauge(Family& family) {
   }
 }
 
-std::vector<::prometheus::MetricFamily> collect_from_host(const PrometheusOptions& options, std::size_t index,
+std::vector<::prometheus::MetricFamily> collect_from_host(const PrometheusOptions& options, const StopFlag& stopped,
                                                           ExportProblems& problems) {
-  if (!options.collectables[index]) return {};
-  try {
-    return options.collectables[index]->Collect();
-  } catch (...) {
-    problems.host_collect_failed(index);
-    return {};
+  using Families = std::vector<::prometheus::MetricFamily>;
+  if (options.collectables.empty()) return {};
+  const auto results = std::make_shared<std::vector<std::optional<Families>>>(options.collectables.size());
+  std::vector<HostCall> calls;
+  for (std::size_t i = 0; i < options.collectables.size(); ++i) {
+    calls.push_back({options.collectables[i].get(), [results, i, collectable = options.collectables[i]] {
+                       try {
+                         (*results)[i] = collectable ? collectable->Collect() : Families();
+                       } catch (...) {  // The result stays absent.
+                       }
+                     }});
   }
+  const std::vector<CallOutcome> outcomes = call_host(std::move(calls), stopped);
+  Families all;
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    if (outcomes[i] == CallOutcome::stuck) problems.host_collect_stuck(i);
+    if (outcomes[i] != CallOutcome::returned) continue;
+    if (auto& families = (*results)[i]) {
+      std::ranges::move(*families, std::back_inserter(all));
+    } else {
+      problems.host_collect_failed(i);
+    }
+  }
+  return all;
 }
 
 void normalize_host_series(::prometheus::MetricFamily& family, const ExportedLabels& constants,
@@ -63,19 +82,17 @@ void normalize_host_series(::prometheus::MetricFamily& family, const ExportedLab
 
 }  // namespace
 
-std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& options, const ExportedLabels& constants,
-                                                      ExportProblems& problems) {
+std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& options, const StopFlag& stopped,
+                                                      const ExportedLabels& constants, ExportProblems& problems) {
   std::vector<::prometheus::MetricFamily> families;
   std::map<std::pair<std::string, ::prometheus::MetricType>, std::size_t> places;
-  for (std::size_t i = 0; i < options.collectables.size(); ++i) {
-    for (::prometheus::MetricFamily& family : collect_from_host(options, i, problems)) {
-      convert_info_to_gauge(family);
-      const auto [place, added] = places.try_emplace({family.name, family.type}, families.size());
-      if (added) {
-        families.push_back(std::move(family));
-      } else {
-        std::move(family.metric.begin(), family.metric.end(), std::back_inserter(families[place->second].metric));
-      }
+  for (::prometheus::MetricFamily& family : collect_from_host(options, stopped, problems)) {
+    convert_info_to_gauge(family);
+    const auto [place, added] = places.try_emplace({family.name, family.type}, families.size());
+    if (added) {
+      families.push_back(std::move(family));
+    } else {
+      std::move(family.metric.begin(), family.metric.end(), std::back_inserter(families[place->second].metric));
     }
   }
   for (::prometheus::MetricFamily& family : families) {

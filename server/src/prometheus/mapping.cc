@@ -88,6 +88,7 @@ void add_problem_family(Batches& out, const Snapshot& snapshot, const ExportProb
   for (const auto* list : {&snapshot.problems, &problems.own(), &problems.host()}) {
     for (const Problem& problem : *list) counts[problem.kind] += problem.count;
   }
+  if (const std::uint64_t count = collectables_found_stuck(); count != 0) counts[stuck_kind] += count;
   start_family(out, LibraryFamily::problems);
   for (const auto& [kind, count] : counts) out.add({kind}, static_cast<double>(count));
 }
@@ -104,10 +105,11 @@ void add_build_family(Batches& out, const Snapshot& snapshot) {
 
 }  // namespace
 
-void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options, FamilySink sink) {
+void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options, const StopFlag& stopped,
+                     FamilySink sink) {
   ExportProblems problems;
   Batches out(std::move(sink), constant_labels(options, problems));
-  std::vector<::prometheus::MetricFamily> host = host_families(options, out.constants(), problems);
+  std::vector<::prometheus::MetricFamily> host = host_families(options, stopped, out.constants(), problems);
   FamilyNamer namer(host.size() + snapshot.metrics.size(), options.prefix, out.constants(), problems);
 
   add_phase_families(out, snapshot, options.max_paths);

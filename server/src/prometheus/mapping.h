@@ -7,13 +7,15 @@
 
 #include <vector>
 
+#include "process/host_calls.h"
 #include "prometheus/batches.h"
 #include "prometheus/export_problems.h"
 
 namespace observatory::server_detail {
 
 /// Hands `sink` every family, each name once, legal, and with its help escaped. This runs the host's collectables.
-void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options, FamilySink sink);
+void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options, const StopFlag& stopped,
+                     FamilySink sink);
 
 /// Finds what map_to_families() would rename or leave out, given `host` from host_families(), and maps no series.
 void check_names(const Snapshot& snapshot, const PrometheusOptions& options, const ExportedLabels& constants,

@@ -11,6 +11,7 @@
 #include "http/http_error.h"
 #include "http/responses.h"
 #include "pprof/profile.h"
+#include "process/guarded_snapshot.h"
 #include "process/snapshot_check.h"
 #include "prometheus/exposition.h"
 #include "routes/page.h"
@@ -102,35 +103,54 @@ void Exchange::route() {
 void Exchange::step() noexcept {
   try {
     if (route_ == Route::metrics) {
-      answer("text/plain; version=0.0.4; charset=utf-8", scrape(context_->prometheus));
+      answer("text/plain; version=0.0.4; charset=utf-8", scrape(context_->prometheus, context_->stopped));
     } else if (route_ == Route::history) {
       answer_from_history();
     } else if (window().count() == 0) {
       answer_with_report(take_snapshot(false));
     } else if (!earlier_) {
-      earlier_ = take_snapshot(true);
+      earlier_.emplace(take_snapshot(true));
     } else {
-      answer_with_report(throw_if_failed(take_snapshot(false) - *std::exchange(earlier_, std::nullopt)));
+      answer_with_report(throw_if_failed(take_snapshot(false) - std::exchange(earlier_, std::nullopt)->unpack()));
     }
   } catch (...) {
     response_ = current_exception_response();
   }
 }
 
+bool Exchange::has_format(Format format) const noexcept {
+  return route_ == Route::json ? format == Format::json : route_ == Route::text && format == parameters_.format;
+}
+
 Snapshot Exchange::take_snapshot(bool opens_window) const {
   const bool has_metrics = route_ != Route::pprof;
+  const bool has_slowest = has_format(Format::json) || has_format(Format::tree);
   // A difference takes gauges and the slowest runs from its later side.
-  Snapshot taken = throw_if_failed(snapshot({.since_start = parameters_.since_start || window().count() != 0,
-                                             .thread = parameters_.thread,
-                                             .callbacks = has_metrics && !opens_window,
-                                             .slowest = route_ == Route::json && !opens_window}));
+  Snapshot taken = guarded_snapshot({.since_start = parameters_.since_start || window().count() != 0,
+                                     .thread = parameters_.thread,
+                                     .callbacks = !opens_window,
+                                     .slowest = has_slowest && !opens_window},
+                                    context_->stopped, WithMetrics{has_metrics});
   if (parameters_.thread && taken.threads.empty()) {
     throw HttpError(404,
                     "Parameter \"thread\" names no live thread that has recorded anything. /stats.json lists them.");
   }
-  if (has_metrics) {
-    if (!opens_window) add_export_problems(taken, context_->prometheus);
-    add_host_metrics(taken, context_->prometheus);
+  if (!has_metrics) return taken;
+  if (!opens_window) {
+    add_export_problems(taken, context_->prometheus);
+    add_host_metrics(taken, context_->prometheus, context_->stopped);
+    return taken;
+  }
+  // An export's problems are a state and not a sum, so the later side's stand.
+  const std::size_t summed_problems = taken.problems.size();
+  add_host_metrics(taken, context_->prometheus, context_->stopped);
+  taken.problems.resize(summed_problems);
+  if (!has_format(Format::json) && !has_format(Format::tree)) taken.metrics.clear();
+  // Phases are not filtered yet: any of them may get a matching descendant meanwhile.
+  if (!parameters_.filter.empty()) {
+    taken.metrics =
+        throw_if_failed(filtered({.clock = taken.clock, .metrics = std::move(taken.metrics)}, parameters_.filter))
+            .metrics;
   }
   return taken;
 }

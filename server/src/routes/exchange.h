@@ -12,6 +12,7 @@
 #include "http/target.h"
 #include "routes/context.h"
 #include "routes/parameters.h"
+#include "routes/window_start.h"
 
 namespace observatory::server_detail {
 
@@ -36,6 +37,7 @@ class Exchange {
   void answer(std::string_view content_type, std::string body);
   void answer_from_history();
   void answer_with_report(const Snapshot& shown);
+  [[nodiscard]] bool has_format(Format format) const noexcept;
   [[nodiscard]] Snapshot take_snapshot(bool opens_window) const;
 
   std::shared_ptr<const RouteContext> context_;
@@ -43,7 +45,7 @@ class Exchange {
   Route route_ = Route::none;
   Parameters parameters_;
   bool gzip_ = false;
-  std::optional<Snapshot> earlier_;
+  std::optional<WindowStart> earlier_;
   std::optional<Response> response_;
 };
 

@@ -23,7 +23,7 @@ std::optional<Response> PendingResponse::advance(Instant now) {
     job_.reset();
     deadline_ = deadline_clock::now() + window_;  // `now` may precede the first snapshot.
   } else if (now >= deadline_) {
-    if (job_) return error_response(503, "No reply was ready in 10 s. A CallbackGauge or a collectable may be stuck.");
+    if (job_) return error_response(503, "No reply was ready in 10 s. The program or the server is overloaded.");
     start_step(now);
   }
   return std::nullopt;

@@ -10,7 +10,6 @@
 #include "base/cancellation_guard.h"
 #include "http/address.h"
 #include "net/listener.h"
-#include "service/gated_collectable.h"
 #include "service/service.h"
 #include "text/ascii.h"
 
@@ -99,9 +98,6 @@ Server serve(const ServerOptions& options) noexcept {
     context->access = server_detail::effective_access(options, asked, endpoint.address());
     context->stopped = std::make_shared<std::atomic<bool>>(false);
     context->prometheus = options.prometheus;
-    for (auto& collectable : context->prometheus.collectables) {
-      collectable = std::make_shared<server_detail::GatedCollectable>(collectable, *context->stopped);
-    }
     if (options.history_bytes != 0) context->history = std::make_shared<server_detail::History>(options.history_bytes);
     server_detail::Descriptor listener = endpoint.listen();
     const server_detail::Address bound = endpoint.address();

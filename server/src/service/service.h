@@ -18,7 +18,7 @@ class Service {
   /// Throws std::runtime_error, worded for the user.
   static std::shared_ptr<Service> start(Descriptor listener, const std::shared_ptr<const RouteContext>& context);
 
-  [[nodiscard]] bool is_serving() const noexcept { return process_.is_current() && serving_; }
+  [[nodiscard]] bool is_serving() const noexcept { return process_.is_current_cached() && serving_; }
   void stop() noexcept;
 
  private:

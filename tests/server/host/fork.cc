@@ -1,8 +1,13 @@
 // Children of the host, by fork() and by exec().
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include <csignal>
 
+#include "../manual_deadlines.h"
 #include "scenes.h"
 
 namespace {
@@ -70,6 +75,7 @@ HOST_CASE(ForkDuringScrapes) {
 }
 
 HOST_CASE(ForkInTheMiddleOfACallback) {
+  const ManualDeadlines time;
   std::atomic<int> stage{0};
   const observatory::CallbackGauge gauge("slow", "", [&] {
     if (int idle = 0; stage.compare_exchange_strong(idle, 1)) eventually([&] { return stage == 2; });
@@ -78,7 +84,7 @@ HOST_CASE(ForkInTheMiddleOfACallback) {
   observatory::Server server = observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 0});
   Client client(server.port());
   client.send(request_for("/metrics"));
-  CHECK(eventually([&] { return stage == 1 && server_threads().size() == 3; }));
+  CHECK(eventually([&] { return stage == 1 && server_threads().size() == 4; }));
   for (int turn = 0; turn < 3; ++turn) {
     const pid_t child = ::fork();
     if (child == 0) {
@@ -101,6 +107,30 @@ HOST_CASE(AForkedChildHoldsNeitherPortNorConnection) {
   const pid_t child = ::fork();
   if (child == 0) std::_Exit(server_like_descriptors() == before + 1 ? 0 : 1);  // The client's end is the host's.
   CHECK(scenes::succeeds(child));
+}
+
+HOST_CASE(AServerIsFalseInAChildMadeWithoutForkHandlers) {
+  const observatory::Server server = scenes::start();
+  const auto child = static_cast<pid_t>(::syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+  if (child == 0) ::syscall(SYS_exit_group, server ? 1 : 0);
+  CHECK(scenes::succeeds(child) && server);
+}
+
+HOST_CASE(AskingWhetherItServesDoesNotAskTheKernel) {
+  const observatory::Server server = scenes::start();
+  std::atomic<int> serving{0};
+  std::thread([&] {
+    // From here on, this thread's getpid() fails.
+    std::array<sock_filter, 4> program{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getpid, 0, 1),
+                                        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+    const sock_fprog filter{program.size(), program.data()};
+    CHECK(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    CHECK(::getpid() < 0);
+    serving = server ? 1 : 0;
+  }).join();
+  CHECK(serving == 1);
 }
 
 HOST_CASE(AChildThatExitsAtOnceInterruptsNoOtherThread) {
