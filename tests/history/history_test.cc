@@ -68,6 +68,32 @@ Snapshot busy(std::uint64_t seconds, int paths, std::vector<Metric> metrics = {}
   return made;
 }
 
+TEST(History, KeepsTheProcessTimesFlagsAndSumsPastSixtyFourBits) {
+  constexpr std::uint64_t step_ns = 4'000'000'000'000'000'000;
+  const auto after = [](std::uint64_t seconds) {
+    Snapshot one = moment(1, {phase("a", 0, {phase("b", step_ns)})});
+    one.phases[0].incomplete = seconds > 2;
+    one.phases[0].memory = MemoryStats{.allocated_bytes = 1, .freed_elsewhere = seconds > 3};
+    one.outside_ns = step_ns;
+    one.overhead_ns = 5;
+    one.cpu_ns = 70;
+    return merge(std::vector(seconds, one));
+  };
+  History history(roomy);
+  for (std::uint64_t seconds = 2; seconds <= 6; ++seconds) history.add(after(seconds));
+  for (std::uint64_t seconds = 2; seconds <= 6; ++seconds) {
+    json kept = at(history, "before", seconds * 1000);
+    json taken = dump_of(after(seconds));
+    for (const char* key : {"phases", "outside_ns", "overhead_ns", "cpu_ns", "excess", "problems"}) {
+      EXPECT_EQ(kept[key], taken[key]) << key << " after " << seconds;
+    }
+  }
+  for (const std::string& id : {id_of_path_a_b, id_of_name_b}) {
+    EXPECT_EQ(ask(history, "trends", {{"ids", id}})["values"][id],
+              json({2 * step_ns, 3 * step_ns, 4 * step_ns, 2e19, 24e18}));
+  }
+}
+
 /// A program whose every kind of number moves at random, and whose paths and series come and go.
 class RandomProgram {
  public:

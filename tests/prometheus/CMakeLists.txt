@@ -11,7 +11,7 @@ target_include_directories(server_with_prometheus_cpp SYSTEM INTERFACE ${OBSERVA
 target_link_libraries(server_with_prometheus_cpp INTERFACE observatory::server ${OBSERVATORY_PROMETHEUS_LIBRARY})
 
 observatory_gtest(prometheus_test
-  SOURCES host_registry_test.cc metrics_test.cc phases_test.cc process_test.cc
+  SOURCES host_registry_test.cc long_run_test.cc metrics_test.cc phases_test.cc process_test.cc
   LIBRARIES server_with_prometheus_cpp)
 
 # tests/pprof runs this host too.

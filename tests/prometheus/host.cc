@@ -1,6 +1,7 @@
 // A host with known numbers, for the tests that drive outside programs. Usage: export_host MODE [PORT]
 //
 //   known    serves a small tree, runs it again on SIGUSR1, and stays in a phase past its budget
+//   ancient  serves tasks that have waited for longer than 64 bits of nanoseconds in all
 //   odd      serves names, help and labels with every byte in them
 //   exposer  offers the same through prometheus-cpp's Exposer, beside a registry of its own
 //   gateway  pushes the same through prometheus-cpp's Gateway to the loopback PORT
@@ -16,6 +17,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -50,6 +52,12 @@ void compile(ManualClock& clock, int parse_us) {
   task.suspend();
   clock.advance(microseconds(60));
   task.resume();
+}
+
+void wait_for_ten_years(ManualClock& clock) {
+  std::deque<observatory::Task> tasks;
+  for (int i = 0; i < 100; ++i) tasks.emplace_back("connection").suspend();
+  clock.advance(std::chrono::hours(24 * 3650));
 }
 
 void record_every_byte(ManualClock& clock) {
@@ -108,6 +116,8 @@ int main(int argc, char** argv) {
   if (mode == "known") {
     compile(clock, 200);
     observatory::Counter("refused").add(-1);
+  } else if (mode == "ancient") {
+    wait_for_ten_years(clock);
   } else {
     record_every_byte(clock);
   }

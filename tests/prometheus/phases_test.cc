@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <string>
+#include <thread>
 
 #include "scraped.h"
 
@@ -30,6 +31,27 @@ class ExportedPhases : public testing::Test {
 
   observatory::testing::ManualClock clock;
 };
+
+TEST_F(ExportedPhases, ARowOfSeveralPathsHasNoPeakIfOneOfThemIsFreedElsewhere) {
+  for (const std::size_t bytes : {10, 1000}) {
+    const observatory::Phase outer(std::to_string(bytes));
+    OBS_PHASE("fill");
+    observatory::record_allocation(bytes);
+    if (bytes == 10) {
+      observatory::record_free(bytes);
+      continue;
+    }
+    std::thread([&] {
+      OBS_PHASE("drain");
+      observatory::record_free(bytes);
+    }).join();
+    observatory::record_allocation(bytes);
+  }
+  EXPECT_EQ(scrape()[row("peak_bytes", "fill", "10/fill")], 10);
+  const Scraped summed = scrape({.max_paths = 0});
+  EXPECT_EQ(summed[row("allocated_bytes_total", "fill", "(overflow)")], 2010);
+  EXPECT_THAT(summed.starting_with(row("peak_bytes", "fill", "(overflow)")), IsEmpty());
+}
 
 TEST_F(ExportedPhases, TimesIncludeWhatIsStillRunning) {
   OBS_PHASE("compile");
@@ -149,14 +171,15 @@ TEST_F(ExportedPhases, AThousandPathsAndHistogramsAreKeptByDefault) {
 
 TEST_F(ExportedPhases, TreesOwnOverflowRowRepeatsNoSeries) {
   observatory::set_limits({.depth = 2});
+  run("(overflow)", milliseconds(4));
   {
     OBS_PHASE("a");
     run_under("b", "deep", milliseconds(1));
   }
   run_under("c", "(overflow)", milliseconds(2));
-  const Scraped scraped = scrape({.max_paths = 4});
-  EXPECT_EQ(scraped[row("self_seconds_total", "deep", "(overflow)/deep")], 0.001);
-  EXPECT_EQ(scraped[row("self_seconds_total", "(overflow)", "(overflow)")], 0.002);
+  const Scraped scraped = scrape({.max_paths = 5});
+  EXPECT_EQ(scraped[row("self_seconds_total", "deep", "a/b/(overflow)/deep")], 0.001);
+  EXPECT_EQ(scraped[row("self_seconds_total", "(overflow)", "(overflow)")], 0.006);
 }
 
 TEST(ExportedClock, SampledTimesAreCalledEstimates) {

@@ -50,6 +50,24 @@ struct PhaseCounter {
   std::uint64_t value = 0;
 };
 
+/// What a sum has beyond the UINT64_MAX at which its field stops: `high` * 2^64 + `low`.
+struct Excess {
+  std::string key{};  ///< The field's path in the JSON, such as "wait_ns", "duration.sum_ns" or "counters.tokens".
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+};
+
+namespace detail {
+/// The last member of a PhaseStats, and so the first to be destroyed. It frees the phase's descendants in a loop, so
+/// that a deep tree takes no stack. A destructor of its own would leave PhaseStats an aggregate that cannot move.
+struct OBS_DETAIL_API DescendantsReleaser {
+  DescendantsReleaser() = default;
+  DescendantsReleaser(const DescendantsReleaser&) = default;
+  DescendantsReleaser& operator=(const DescendantsReleaser&) = default;
+  ~DescendantsReleaser();
+};
+}  // namespace detail
+
 /// One path of the phase tree, summed over threads.
 struct PhaseStats {
   std::string name{};
@@ -70,6 +88,8 @@ struct PhaseStats {
   /// An estimate of the part of `self_ns` that is measurement, what its children cost it included.
   std::uint64_t overhead_ns = 0;
   bool incomplete = false;  ///< Some of the time inside it went to the top-level (overflow) row instead.
+  std::vector<Excess> excess{};
+  detail::DescendantsReleaser releaser{};  ///< No part of the interface.
 };
 
 enum class MetricType { counter, gauge, histogram };
@@ -184,6 +204,7 @@ struct OBS_DETAIL_API Snapshot {
   std::uint64_t outside_ns = 0;   ///< The recording threads' time outside every phase.
   std::uint64_t overhead_ns = 0;  ///< An estimate of what recording has cost. Zero under a manual clock.
   std::uint64_t cpu_ns = 0;       ///< The process's CPU time. Zero under a manual clock.
+  std::vector<Excess> excess{};
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;

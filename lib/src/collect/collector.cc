@@ -15,6 +15,7 @@
 #include "collect/sampler.h"
 #include "collect/thread_reader.h"
 #include "collect/waits.h"
+#include "model/process_times.h"
 #include "record/process_state.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
@@ -126,6 +127,7 @@ Collected collect(std::optional<std::uint64_t> only_thread) {
 
   all.paths.clear();
   all.threads.clear();
+  if (all.baseline) all.thread_baseline = {.elapsed_ns = all.baseline->elapsed_ns, .cpu_ns = all.baseline->cpu_ns};
   const auto found = std::ranges::find(threads, *only_thread, &ThreadState::id);
   if (found == threads.end()) return all;
   ThreadState& thread = **found;
@@ -136,7 +138,10 @@ Collected collect(std::optional<std::uint64_t> only_thread) {
   all.elapsed_ns = take_elapsed_ns(state);
   all.overhead_ns = OverheadEstimate().apply(all.paths);
   if (all.baseline) {
-    const Collected then{.paths = history.baseline.unpack(), .overhead_ns = history.baseline_overhead_ns};
+    const Collected then{.paths = history.baseline.unpack(),
+                         .elapsed_ns = all.baseline->elapsed_ns,
+                         .overhead_ns = history.baseline_overhead_ns,
+                         .cpu_ns = all.baseline->cpu_ns};
     all.thread_baseline.phases = build_tree(rows_of(then.paths), &PathTotals::ever);
     fill_times(all.thread_baseline, then);
   }
@@ -146,8 +151,8 @@ Collected collect(std::optional<std::uint64_t> only_thread) {
 void fill_times(Snapshot& snapshot, const Collected& all) {
   const auto root = all.paths.find(root_path.id);
   snapshot.elapsed_ns = all.elapsed_ns;
-  snapshot.outside_ns = root == all.paths.end() ? 0 : saturated(root->second[measure::self_ns]);
-  snapshot.overhead_ns = saturated(all.overhead_ns);
+  process_time::outside_ns.set(snapshot, root == all.paths.end() ? 0 : root->second[measure::self_ns]);
+  process_time::overhead_ns.set(snapshot, all.overhead_ns);
   snapshot.cpu_ns = all.cpu_ns;
 }
 

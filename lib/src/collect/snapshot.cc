@@ -10,6 +10,7 @@
 #include "collect/describe.h"
 #include "collect/metric_list.h"
 #include "model/difference.h"
+#include "model/saturation.h"
 #include "record/hooks.h"
 #include "record/memory.h"
 #include "record/process_state.h"
@@ -49,14 +50,15 @@ Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& cal
   if (all.baseline && !options.since_start) {
     auto since_start = std::make_shared<Snapshot>(result);
     since_start->phases = build_tree(rows, &PathTotals::ever);
+    update_saturation_problem(*since_start);
     result.since_start = std::move(since_start);
     result.phases = build_tree(rows, &PathTotals::recent);
-    subtract_phases(result.phases, options.thread ? all.thread_baseline.phases : all.baseline->phases,
-                    ExtremesCover::the_window);
-    subtract_all_but_phases(result, *all.baseline);
+    subtract_times(result, options.thread ? all.thread_baseline : *all.baseline, ExtremesCover::the_window);
+    subtract_counts(result, *all.baseline);
   } else {
     result.phases = build_tree(rows, &PathTotals::ever);
   }
+  update_saturation_problem(result);
   result.threads = list_threads(all.threads);
   if (options.slowest) result.slowest = list_slowest();
   return result;

@@ -9,6 +9,7 @@
 #include "model/measures.h"
 #include "model/metric_words.h"
 #include "model/phase_ids.h"
+#include "model/process_times.h"
 
 namespace observatory {
 namespace detail {
@@ -17,12 +18,28 @@ namespace {
 // Tools that hold numbers as doubles, such as jq, round the highest 64-bit values up past the range.
 std::uint64_t read_count(const JsonCursor& at) { return saturated(at.whole()); }
 
-void read_measures(const JsonCursor& at, PhasePart part, PhaseStats& phase) {
+/// `field` is the value of the key that `path` names in `holder`, or below it.
+Wide read_sum(const JsonCursor& field, const JsonCursor& holder, const KeyPath& path) {
+  constexpr std::size_t most_digits = 38;
+  const std::uint64_t value = read_count(field);
+  const std::optional<JsonCursor> all = holder.find("excess");
+  const std::optional<JsonCursor> excess = all ? all->find(path.text()) : std::nullopt;
+  if (!excess) return value;
+  const std::string& digits = excess->text();
+  if (digits.empty() || digits.size() > most_digits || digits.find_first_not_of("0123456789") != std::string::npos) {
+    excess->fail("must be a string of 1 to 38 digits");
+  }
+  Wide rest = 0;
+  for (const char digit : digits) rest = rest * 10 + static_cast<unsigned>(digit - '0');
+  return rest + value;
+}
+
+void read_measures(const JsonCursor& at, const JsonCursor& holder, PhasePart part, PhaseStats& phase) {
   for (const Measure& row : measures) {
     if (row.field.part != part) continue;
     const bool required = row.in_dump == Presence::always && !row.field.optional;
     if (const std::optional<JsonCursor> value = required ? at[row.key] : at.find(row.key)) {
-      row.field.set(phase, value->whole());
+      row.field.set(phase, row.adds_up() ? read_sum(*value, holder, row.field.path) : read_count(*value));
     }
   }
 }
@@ -30,8 +47,9 @@ void read_measures(const JsonCursor& at, PhasePart part, PhaseStats& phase) {
 // Not inlined, which keeps its locals off the stack of the recursion over children.
 [[gnu::noinline]] void read_figures(const JsonCursor& at, PhaseStats& phase) {
   phase.name = at["name"].text();
-  read_measures(at, PhasePart::phase, phase);
+  read_measures(at, at, PhasePart::phase, phase);
   phase.overflow = at.flag("overflow");
+  phase.incomplete = at.flag("incomplete");
   if (const auto duration = at.find("duration")) {
     phase.duration = {.p50_ns = read_count((*duration)["p50_ns"]),
                       .p90_ns = read_count((*duration)["p90_ns"]),
@@ -39,14 +57,19 @@ void read_measures(const JsonCursor& at, PhasePart part, PhaseStats& phase) {
     phase.duration->buckets = (*duration)["buckets"].elements([](const JsonCursor& bucket) {
       return DurationBucket{read_count(bucket["le_ns"]), read_count(bucket["count"])};
     });
-    read_measures(*duration, PhasePart::duration, phase);
+    read_measures(*duration, at, PhasePart::duration, phase);
   }
   if (const auto memory = at.find("memory")) {
     phase.memory.emplace().peak_detail = (*memory)["peak_detail"].text();
-    read_measures(*memory, PhasePart::memory, phase);
+    phase.memory->freed_elsewhere = memory->flag("freed_elsewhere");
+    read_measures(*memory, at, PhasePart::memory, phase);
   }
   if (const auto counters = at.find("counters")) {
-    phase.counters = counters->members([](const JsonCursor& one) { return PhaseCounter{one.key(), read_count(one)}; });
+    phase.counters = counters->members([&](const JsonCursor& one) {
+      PhaseCounter counter{one.key()};
+      set_count_in(phase, counter, read_sum(one, at, key_path_of(counter)));
+      return counter;
+    });
   }
 }
 
@@ -161,7 +184,11 @@ Snapshot read_snapshot(std::string_view text) {
   result.process.started_unix_ms = process["started_unix_ms"].signed_whole();
   result.clock = top["clock"].text();
   result.taken_unix_ms = top["taken_unix_ms"].signed_whole();
-  result.elapsed_ns = read_count(top["elapsed_ns"]);
+  for (const ProcessTime& time : process_times) {
+    if (const std::optional<JsonCursor> value = time.always_in_dump ? top[time.key] : top.find(time.key)) {
+      time.set(result, read_sum(*value, top, {"", time.key}));
+    }
+  }
   result.resets = read_count(top["resets"]);
   result.phase_cost_ns = top["phase_cost_ns"].real();
   result.phases = top["phases"].elements(read_phase);

@@ -1,10 +1,14 @@
 // The dump. It is a stored format: keys may be added, and none changes its meaning within a version.
+#include <algorithm>
+
 #include "format/dump_schema.h"
 #include "format/formats.h"
 #include "format/json_writer.h"
+#include "format/quantity.h"
 #include "model/counter_value.h"
 #include "model/measures.h"
 #include "model/metric_words.h"
+#include "model/process_times.h"
 
 namespace observatory::detail {
 namespace {
@@ -42,7 +46,10 @@ class DumpWriter {
     object_field("process", snapshot.process);
     json_.field("clock", snapshot.clock);
     json_.field("taken_unix_ms", snapshot.taken_unix_ms);
-    json_.field("elapsed_ns", snapshot.elapsed_ns);
+    for (const ProcessTime& time : process_times) {
+      if (time.always_in_dump || time.value(snapshot) != 0) json_.field(time.key, snapshot.*time.member);
+    }
+    excess_field(snapshot.excess);
     json_.field("resets", snapshot.resets);
     json_.field("phase_cost_ns", snapshot.phase_cost_ns);
     array_field("phases", snapshot.phases);
@@ -70,13 +77,25 @@ class DumpWriter {
     const MeasureTotals totals(phase);
     measure_fields(totals, PhasePart::phase);
     json_.flag("overflow", phase.overflow);
+    json_.flag("incomplete", phase.incomplete);
     if (phase.duration) object_field("duration", *phase.duration, totals);
     if (phase.memory) object_field("memory", *phase.memory, totals);
+    excess_field(phase.excess);
+  }
+
+  // As strings, which tools that hold numbers as doubles leave alone. By key, so that equal snapshots give equal text.
+  void excess_field(std::vector<Excess> list) {
+    if (list.empty()) return;
+    std::ranges::sort(list, {}, &Excess::key);
+    json_.key("excess");
+    json_.open('{');
+    for (const Excess& excess : list) json_.entry(excess.key, whole_number(Wide{excess.high} << 64U | excess.low));
+    json_.close('}');
   }
 
   void measure_fields(const MeasureTotals& totals, PhasePart part) {
     for (const Measure& row : measures) {
-      if (row.field.part == part && totals.is_written(row, row.in_dump)) json_.field(row.key, totals[row]);
+      if (row.field.part == part && totals.is_written(row, row.in_dump)) json_.field(row.key, saturated(totals[row]));
     }
   }
 
@@ -96,6 +115,7 @@ class DumpWriter {
   void members(const MemoryStats& memory, const MeasureTotals& totals) {
     measure_fields(totals, PhasePart::memory);
     json_.field("peak_detail", memory.peak_detail);
+    json_.flag("freed_elsewhere", memory.freed_elsewhere);
   }
 
   void members(const std::vector<PhaseCounter>& counters) {

@@ -49,10 +49,10 @@ void write_flat_field(ZoneText& out, const std::string& field, std::size_t width
 void write_flat_row(ZoneText& out, const FlatRow& row, const FlatRow& total) {
   out << row.name;
   out.repeat(' ', flat_name_width - std::min(flat_name_width, printed_width(row.name)));
-  write_flat_field(out, milliseconds_text(saturated(row.self_ns), 2) + "ms", 12);
-  write_flat_field(out, share_text(static_cast<double>(row.self_ns), static_cast<double>(total.self_ns), 2), 8);
-  write_flat_field(out, std::to_string(saturated(row.calls)), 10);
-  write_flat_field(out, share_text(static_cast<double>(row.calls), static_cast<double>(total.calls), 2), 8);
+  write_flat_field(out, milliseconds_text(row.self_ns, 2) + "ms", 12);
+  write_flat_field(out, share_text(row.self_ns, total.self_ns, 2), 8);
+  write_flat_field(out, whole_number(row.calls), 10);
+  write_flat_field(out, share_text(row.calls, total.calls, 2), 8);
   out << '\n';
 }
 

@@ -20,13 +20,6 @@ void JsonWriter::value(std::string_view text) {
   }
 }
 
-void JsonWriter::value(Wide number) {
-  if (number <= UINT64_MAX) return value(static_cast<std::uint64_t>(number));
-  // Standard C++ has no to_chars for 128 bits.
-  value(number / 10);
-  out_ << static_cast<unsigned>(number % 10);
-}
-
 void JsonWriter::value(double number) {
   if (!std::isfinite(number)) return value(exact_number(number));
   separate();

@@ -3,7 +3,6 @@
 #include <concepts>
 #include <string_view>
 
-#include "base/wide.h"
 #include "format/zone_text.h"
 
 namespace observatory::detail {
@@ -18,7 +17,6 @@ class JsonWriter {
   void value(std::string_view text);
   /// The shortest text that reads back exactly, or "+Inf", "-Inf" or "NaN".
   void value(double number);
-  void value(Wide number);
   template <std::integral Integer>
   void value(Integer number) {
     separate();

@@ -9,10 +9,15 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/wide.h"
+
 namespace observatory::detail {
 
 /// The label that each text report carries under the sampled clock.
 inline constexpr std::string_view estimates_label = "times are estimates";
+
+/// Why a row has no peak.
+inline constexpr std::string_view freed_elsewhere_note = "no peak: other threads free this memory";
 
 /// The placeholder for a hidden name.
 inline constexpr std::string_view masked_name = "(hidden)";
@@ -22,7 +27,7 @@ struct OutlineRow {
   std::size_t depth = 0;  ///< Zero at the top.
   /// A hidden phase that is listed only because a visible one is inside it.
   bool masked = false;
-  std::uint64_t unlisted_ns = 0;  ///< The totals of its children that are hidden and not listed.
+  Wide unlisted_ns = 0;  ///< The totals of its children that are hidden and not listed.
 
   [[nodiscard]] std::string_view name() const noexcept;
 };
@@ -44,20 +49,20 @@ class Outline {
   [[nodiscard]] std::size_t hidden_phases() const noexcept { return hidden_phases_; }
 
   /// These cover all phases, listed or not, so that a filter changes no share.
-  [[nodiscard]] std::uint64_t whole_ns() const noexcept { return whole_ns_; }
-  [[nodiscard]] std::uint64_t whole_calls() const noexcept { return whole_calls_; }
+  [[nodiscard]] Wide whole_ns() const noexcept { return whole_ns_; }
+  [[nodiscard]] Wide whole_calls() const noexcept { return whole_calls_; }
 
  private:
   /// Appends a row for each phase that is shown. Gives the total time of the others.
-  std::uint64_t list(const std::vector<PhaseStats>& phases, std::size_t depth);
+  Wide list(const std::vector<PhaseStats>& phases, std::size_t depth);
 
   const Snapshot& shown_;
   bool show_hidden_;
   std::vector<OutlineRow> rows_;
   std::unordered_map<std::string_view, Unit> counter_units_;  ///< Only of those that have one.
   std::size_t hidden_phases_ = 0;
-  std::uint64_t whole_ns_ = 0;
-  std::uint64_t whole_calls_;
+  Wide whole_ns_ = 0;
+  Wide whole_calls_;
 };
 
 }  // namespace observatory::detail

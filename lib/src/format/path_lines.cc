@@ -6,6 +6,7 @@
 #include "format/formats.h"
 #include "format/printable.h"
 #include "format/quantity.h"
+#include "model/measures.h"
 
 namespace observatory::detail {
 namespace {
@@ -33,8 +34,8 @@ void write_nvp(ZoneText& out, const Outline& outline) {
   for_each_spelled_path(outline, '/', spell, [&out](const std::string& path, const OutlineRow& row) {
     if (row.masked) return;
     const PhaseStats& phase = *row.phase;
-    out << '"' << path << "_time\"=" << milliseconds_text(phase.total_ns, 6) << '\n';
-    out << '"' << path << "_space\"=" << (phase.memory ? phase.memory->allocated_bytes : 0) << '\n';
+    out << '"' << path << "_time\"=" << milliseconds_text(measure::total_ns.value(phase), 6) << '\n';
+    out << '"' << path << "_space\"=" << whole_number(measure::allocated_bytes.value(phase)) << '\n';
   });
 }
 
@@ -47,9 +48,9 @@ void write_folded(ZoneText& out, const Outline& outline) {
     return frame;
   };
   for_each_spelled_path(outline, ';', spell, [&out](const std::string& path, const OutlineRow& row) {
-    if (row.phase->self_ns != 0) out << path << ' ' << row.phase->self_ns << '\n';
+    if (row.phase->self_ns != 0) out << path << ' ' << whole_number(measure::self_ns.value(*row.phase)) << '\n';
     // A viewer adds up the widths itself, so leaving this out would shrink every frame above.
-    if (row.unlisted_ns != 0) out << path << ';' << masked_name << ' ' << row.unlisted_ns << '\n';
+    if (row.unlisted_ns != 0) out << path << ';' << masked_name << ' ' << whole_number(row.unlisted_ns) << '\n';
   });
 }
 

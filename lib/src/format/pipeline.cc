@@ -7,6 +7,7 @@
 #include "format/formats.h"
 #include "format/quantity.h"
 #include "format/table.h"
+#include "model/measures.h"
 
 namespace observatory::detail {
 namespace {
@@ -26,7 +27,7 @@ class Pipeline {
         groups.push_back(&row);
         continue;
       }
-      add(indented(row.depth, row.name()), row.phase->total_ns, row.phase->memory);
+      add(indented(row.depth, row.name()), *row.phase);
       for (; groups.size() > next_depth; groups.pop_back()) close_group(*groups.back());
     }
     add_total();
@@ -39,34 +40,41 @@ class Pipeline {
     return std::string(2 * depth, ' ').append(text);
   }
 
-  void add(const std::string& title, std::uint64_t time_ns, const std::optional<MemoryStats>& memory) {
-    const std::string time = milliseconds_text(time_ns, 3);
-    const std::string share = share_text(time_ns, outline_.whole_ns(), 1);
-    if (!memory) return table_.add({title, time, share});
-    table_.add({title, time, share, std::to_string(memory->allocated_bytes), byte_count(memory->peak_bytes),
-                byte_count(memory->absolute_peak_bytes), memory->peak_detail});
+  void add(const std::string& title, Wide time_ns) {
+    table_.add({title, milliseconds_text(time_ns, 3), share_text(time_ns, outline_.whole_ns(), 1)});
+  }
+
+  void add(const std::string& title, const PhaseStats& phase) {
+    const Wide time_ns = measure::total_ns.value(phase);
+    if (!phase.memory) return add(title, time_ns);
+    const MemoryStats& memory = *phase.memory;
+    std::string detail = memory.peak_detail;
+    if (memory.freed_elsewhere && !memory.peak_bytes) {
+      detail = freed_elsewhere_note;
+    } else if (memory.freed_elsewhere) {
+      detail.append(detail.empty() ? "" : "; ").append("no absolute peak: other threads free this memory");
+    }
+    table_.add({title, milliseconds_text(time_ns, 3), share_text(time_ns, outline_.whole_ns(), 1),
+                whole_number(measure::allocated_bytes.value(phase)), byte_count(memory.peak_bytes),
+                byte_count(memory.absolute_peak_bytes), detail});
   }
 
   void close_group(const OutlineRow& group) {
-    add(indented(group.depth + 1, "(self)"), group.phase->self_ns, std::nullopt);
-    add(indented(group.depth, group.name()) + " subtotal", group.phase->total_ns, group.phase->memory);
+    add(indented(group.depth + 1, "(self)"), measure::self_ns.value(*group.phase));
+    add(indented(group.depth, group.name()) + " subtotal", *group.phase);
   }
 
   void add_total() {
-    std::uint64_t total_ns = 0;
-    MemoryStats total;
+    MeasureTotals sums;
+    MemoryStats highest;
     for (const OutlineRow& row : outline_.rows()) {
       if (row.depth != 0) continue;
-      total_ns += row.phase->total_ns;
-      const MemoryStats memory = row.phase->memory.value_or(MemoryStats{});
-      total.allocated_bytes += memory.allocated_bytes;
-      total.absolute_peak_bytes = std::max(total.absolute_peak_bytes, memory.absolute_peak_bytes);
-      if (memory.peak_bytes > total.peak_bytes) {
-        total.peak_bytes = memory.peak_bytes;
-        total.peak_detail = memory.peak_detail;
-      }
+      sums.add(*row.phase);
+      if (row.phase->memory && row.phase->memory->peak_bytes > highest.peak_bytes) highest = *row.phase->memory;
     }
-    add("Total", total_ns, total);
+    PhaseStats total{.memory = MemoryStats{.peak_detail = highest.peak_detail}};
+    sums.store(total);
+    add("Total", total);
   }
 
   const Outline& outline_;

@@ -33,6 +33,12 @@ std::string in_best_unit(double number, double step, std::initializer_list<std::
 
 }  // namespace
 
+std::string whole_number(Wide number) {
+  if (number <= UINT64_MAX) return std::to_string(static_cast<std::uint64_t>(number));
+  // Standard C++ has no to_chars for 128 bits.
+  return whole_number(number / 10) + static_cast<char>('0' + number % 10);
+}
+
 std::string exact_number(double number) {
   if (std::isnan(number)) return "NaN";
   if (std::isinf(number)) return number > 0 ? "+Inf" : "-Inf";
@@ -56,15 +62,15 @@ std::string scaled_bytes(double bytes) {
   return in_best_unit(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
 }
 
-std::string milliseconds_text(std::uint64_t nanoseconds, int decimals) {
+std::string milliseconds_text(Wide nanoseconds, int decimals) {
   std::uint64_t step_ns = 1000000;
   for (int i = 0; i < decimals; ++i) step_ns /= 10;
-  const std::uint64_t steps = nanoseconds / step_ns + (nanoseconds % step_ns * 2 >= step_ns ? 1 : 0);
+  const Wide steps = nanoseconds / step_ns + (nanoseconds % step_ns * 2 >= step_ns ? 1 : 0);
   const std::uint64_t steps_per_ms = 1000000 / step_ns;
   // Adding one millisecond pads the fraction with zeros, and the point then replaces the leading 1.
-  std::string fraction = std::to_string(steps_per_ms + steps % steps_per_ms);
+  std::string fraction = whole_number(steps_per_ms + steps % steps_per_ms);
   fraction.front() = '.';
-  return std::to_string(steps / steps_per_ms) + fraction;
+  return whole_number(steps / steps_per_ms) + fraction;
 }
 
 std::string share_text(double part, double whole, int decimals) {

@@ -9,12 +9,18 @@
 #include "format/quantity.h"
 #include "format/table.h"
 #include "model/counter_value.h"
+#include "model/measures.h"
+#include "model/process_times.h"
 
 namespace observatory::detail {
 namespace {
 
 // In a call shorter than this many times the cost of a phase, over a tenth of the time is measurement overhead.
 constexpr double shortest_mean_in_costs = 10;
+// A row says how much of its self time is overhead once that is over one part in this many.
+constexpr unsigned notable_overhead_parts = 5;
+// Recursion past the limits is ordinary, so this kind is counted like a problem but is not shown as one.
+constexpr std::string_view folded_recursion_kind = "repeat_limit";
 constexpr std::size_t slowest_runs_listed = 3;
 
 void append_item(std::string& list, std::string_view item, std::string_view separator = ", ") {
@@ -24,7 +30,21 @@ void append_item(std::string& list, std::string_view item, std::string_view sepa
 
 std::optional<double> mean_duration_ns(const PhaseStats& phase) {
   if (!phase.duration || phase.duration->count == 0) return std::nullopt;
-  return static_cast<double>(phase.duration->sum_ns) / static_cast<double>(phase.duration->count);
+  return static_cast<double>(measure::duration_sum_ns.value(phase)) /
+         static_cast<double>(measure::duration_count.value(phase));
+}
+
+/// A recursive row's mean is of its outermost calls, which hides how short the inner ones are.
+bool is_too_short(const PhaseStats& phase, double cost_ns) {
+  const double shortest_ns = shortest_mean_in_costs * cost_ns;
+  const std::optional<double> mean = mean_duration_ns(phase);
+  const auto started = static_cast<double>(measure::calls.value(phase) + phase.open);
+  return (mean && *mean < shortest_ns) || static_cast<double>(measure::total_ns.value(phase)) < shortest_ns * started;
+}
+
+/// "1 call", "2 calls".
+std::string counted(Wide count, std::string_view noun) {
+  return whole_number(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
 std::string in_unit(double value, Unit unit, std::string (*without_unit)(double)) {
@@ -32,29 +52,38 @@ std::string in_unit(double value, Unit unit, std::string (*without_unit)(double)
   return unit == Unit::seconds ? scaled_time(value * 1e9) : without_unit(value);
 }
 
-std::string count_in_unit(std::uint64_t count, Unit unit) {
-  return unit == Unit::none ? std::to_string(count) : in_unit(static_cast<double>(count), unit, exact_number);
+std::string count_in_unit(Wide count, Unit unit) {
+  return unit == Unit::none ? whole_number(count) : in_unit(static_cast<double>(count), unit, exact_number);
 }
 
 std::string phase_notes(const PhaseStats& phase, const Outline& outline) {
+  const Wide self_ns = measure::self_ns.value(phase);
   std::string notes;
   for (const PhaseCounter& counter : phase.counters) {
     if (outline.hides(counter.name)) continue;
     const Unit unit = outline.unit_of(counter.name);
-    append_item(notes, counter.name + ' ' + count_in_unit(counter.value, unit));
-    if (phase.self_ns == 0) continue;
-    const double per_ms = 1e6 * static_cast<double>(counter.value) / static_cast<double>(phase.self_ns);
+    append_item(notes, counter.name + ' ' + count_in_unit(count_in(phase, counter), unit));
+    if (self_ns == 0) continue;
+    const double per_ms = 1e6 * static_cast<double>(count_in(phase, counter)) / static_cast<double>(self_ns);
     notes += " (" + in_unit(per_ms, unit, rounded_number) + "/ms)";
   }
   if (phase.over_budget_calls != 0) {
-    append_item(notes, std::to_string(phase.over_budget_calls) + " over budget");
+    append_item(notes, whole_number(measure::over_budget_calls.value(phase)) + " over budget");
     if (phase.budget_ns != 0) notes += " (" + scaled_time(phase.budget_ns) + ')';
   }
   if (phase.overflow) append_item(notes, "past a limit");
-  const std::optional<double> mean = mean_duration_ns(phase);
-  if (mean && *mean < shortest_mean_in_costs * outline.snapshot().phase_cost_ns) {
-    append_item(notes, "too short to time well");
+  if (phase.incomplete) append_item(notes, "incomplete: some of its time is in the top-level (overflow)");
+  const Wide timed_calls = measure::duration_count.value(phase);
+  if (timed_calls != 0 && timed_calls < measure::calls.value(phase)) {
+    append_item(notes, "mean of " + counted(timed_calls, "outermost call"));
   }
+  if (is_too_short(phase, outline.snapshot().phase_cost_ns)) append_item(notes, "too short to time well");
+  const Wide overhead_ns = std::min(measure::overhead_ns.value(phase), self_ns);
+  if (overhead_ns * notable_overhead_parts > self_ns) {
+    append_item(notes, "about " + share_text(overhead_ns, self_ns, 0) + " of self is overhead");
+  }
+  if (phase.memory && phase.memory->freed_elsewhere && !phase.memory->peak_bytes)
+    append_item(notes, freed_elsewhere_note);
   return notes;
 }
 
@@ -76,20 +105,37 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
   for (const OutlineRow& row : outline.rows()) {
     const PhaseStats& phase = *row.phase;
     const std::optional<double> mean = mean_duration_ns(phase);
+    const Wide total_ns = measure::total_ns.value(phase);
     const std::optional<MemoryStats>& memory = phase.memory;
-    table.add(
-        {std::string(2 * row.depth, ' ').append(row.name()), scaled_time(phase.total_ns),
-         share_text(phase.total_ns, outline.whole_ns(), 1), scaled_time(phase.self_ns), std::to_string(phase.calls),
-         phase.open != 0 ? std::to_string(phase.open) : "", mean ? scaled_time(std::round(*mean)) : "",
-         mean ? scaled_time(phase.duration->p50_ns) : "", mean ? scaled_time(phase.duration->p99_ns) : "",
-         mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
-         phase.wait_ns != 0 ? scaled_time(phase.wait_ns) : "", memory ? scaled_bytes(memory->allocated_bytes) : "",
-         memory && memory->peak_bytes ? scaled_bytes(*memory->peak_bytes) : "", phase_notes(phase, outline)});
+    table.add({std::string(2 * row.depth, ' ').append(row.name()), scaled_time(total_ns),
+               share_text(total_ns, outline.whole_ns(), 1), scaled_time(measure::self_ns.value(phase)),
+               whole_number(measure::calls.value(phase)), phase.open != 0 ? std::to_string(phase.open) : "",
+               mean ? scaled_time(std::round(*mean)) : "", mean ? scaled_time(phase.duration->p50_ns) : "",
+               mean ? scaled_time(phase.duration->p99_ns) : "",
+               mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
+               phase.wait_ns != 0 ? scaled_time(measure::wait_ns.value(phase)) : "",
+               memory ? scaled_bytes(measure::allocated_bytes.value(phase)) : "",
+               memory && memory->peak_bytes ? scaled_bytes(measure::peak_bytes.value(phase)) : "",
+               phase_notes(phase, outline)});
   }
   table.write(out);
 }
 
-void write_overhead(ZoneText& out, const Outline& outline) {
+void write_outside(ZoneText& out, const Outline& outline) {
+  const Wide outside_ns = process_time::outside_ns.value(outline.snapshot());
+  if (outside_ns == 0) return;
+  out << "\nOutside every phase: " << scaled_time(outside_ns) << ", "
+      << share_text(outside_ns, outside_ns + outline.whole_ns(), 1) << " of the recording threads' time.\n";
+}
+
+void write_folded_recursion(ZoneText& out, const Snapshot& snapshot) {
+  Wide folds = 0;
+  for (const Problem& problem : snapshot.problems) folds += problem.kind == folded_recursion_kind ? problem.count : 0;
+  if (folds != 0) out << "\nDeep recursion was folded into (overflow) rows " << counted(folds, "time") << ".\n";
+}
+
+/// For a snapshot without an estimate of its own: an older dump, or one run of a Capture.
+void write_overhead_of_calls(ZoneText& out, const Outline& outline) {
   const double cost_ns = outline.snapshot().phase_cost_ns;
   if (!(cost_ns > 0) || outline.whole_calls() == 0) return;
   const double overhead_ns = cost_ns * static_cast<double>(outline.whole_calls());
@@ -97,8 +143,16 @@ void write_overhead(ZoneText& out, const Outline& outline) {
   if (outline.whole_ns() != 0) {
     out << ", " << share_text(overhead_ns, static_cast<double>(outline.whole_ns()), 2) << " of the time in phases";
   }
-  out << " (" << outline.whole_calls() << (outline.whole_calls() == 1 ? " call at " : " calls at ")
-      << scaled_time(cost_ns) << ").\n";
+  out << " (" << counted(outline.whole_calls(), "call") << " at " << scaled_time(cost_ns) << ").\n";
+}
+
+void write_overhead(ZoneText& out, const Outline& outline) {
+  const Wide overhead_ns = process_time::overhead_ns.value(outline.snapshot());
+  const Wide cpu_ns = process_time::cpu_ns.value(outline.snapshot());
+  if (overhead_ns == 0) return write_overhead_of_calls(out, outline);
+  out << "\nOverhead: about " << scaled_time(overhead_ns);
+  if (cpu_ns != 0) out << ", " << share_text(std::min(overhead_ns, cpu_ns), cpu_ns, 2) << " of the process's CPU time";
+  out << ".\n";
 }
 
 std::string series_title(const Metric& metric, const Series& series) {
@@ -107,7 +161,7 @@ std::string series_title(const Metric& metric, const Series& series) {
   return labels.empty() ? metric.name : metric.name + '{' + labels + '}';
 }
 
-void add_series_row(TextTable& table, const Metric& metric, const Series& series, std::uint64_t elapsed_ns) {
+void add_series_row(TextTable& table, const Metric& metric, const Series& series, Wide elapsed_ns) {
   const std::string title = series_title(metric, series);
   if (metric.type == MetricType::gauge) return table.add({title, in_unit(series.value, metric.unit, exact_number)});
 
@@ -125,9 +179,10 @@ void add_series_row(TextTable& table, const Metric& metric, const Series& series
 
 void write_metric_table(ZoneText& out, const Outline& outline) {
   TextTable table{{"metric", Align::left}, {"value"}, {"rate"}, {"sum"}, {"mean"}};
+  const Wide elapsed_ns = process_time::elapsed_ns.value(outline.snapshot());
   for (const Metric& metric : outline.snapshot().metrics) {
     if (outline.hides(metric.name)) continue;
-    for (const Series& series : metric.series) add_series_row(table, metric, series, outline.snapshot().elapsed_ns);
+    for (const Series& series : metric.series) add_series_row(table, metric, series, elapsed_ns);
   }
   table.write(out);
 }
@@ -159,6 +214,7 @@ void write_slowest_table(ZoneText& out, const Outline& outline) {
 void write_problem_table(ZoneText& out, const Snapshot& snapshot) {
   TextTable table{{"problem", Align::left}, {"count"}, {"message", Align::left}};
   for (const Problem& problem : snapshot.problems) {
+    if (problem.kind == folded_recursion_kind) continue;
     table.add({problem.kind, std::to_string(problem.count), problem.message});
   }
   table.write(out);
@@ -169,7 +225,7 @@ void write_tree_title(ZoneText& out, const Outline& outline) {
   if (!snapshot.process.name.empty()) {
     out << printable(snapshot.process.name) << " (pid " << snapshot.process.pid << "), ";
   }
-  out << scaled_time(snapshot.elapsed_ns) << " elapsed";
+  out << scaled_time(process_time::elapsed_ns.value(snapshot)) << " elapsed";
   if (snapshot.resets != 0) out << ", " << snapshot.resets << (snapshot.resets == 1 ? " reset" : " resets");
   if (!snapshot.clock.empty()) out << ", " << printable(snapshot.clock) << " clock";
   if (outline.estimated()) out << ": " << estimates_label;
@@ -187,6 +243,8 @@ void write_tree(ZoneText& out, const Outline& outline) {
   } else if (outline.rows().empty()) {
     out << "\nNo phases.\n";
   }
+  write_folded_recursion(out, outline.snapshot());
+  write_outside(out, outline);
   write_overhead(out, outline);
   write_metric_table(out, outline);
   write_thread_table(out, outline);

@@ -6,16 +6,21 @@
 #include <cmath>
 #include <cstdint>
 
-#include "model/phase_field.h"
+#include "model/excess.h"
 
 namespace observatory::detail {
 
-/// Whether `count` is all of a counter's value. One from a host's own registry may hold a fraction.
-inline bool is_whole(const Series& counter) noexcept { return counter.value == std::floor(counter.value); }
+/// Whether a counter has passed what `count` can hold.
+inline bool is_saturated(const Series& counter) noexcept { return counter.value > 0x1p64; }
+
+/// Whether `count` is all of a counter's value.
+inline bool is_whole(const Series& counter) noexcept {
+  return counter.value == std::floor(counter.value) && !is_saturated(counter);
+}
 
 inline void set_whole_value(Series& counter, Wide value) noexcept {
   counter.count = saturated(value);
-  counter.value = static_cast<double>(counter.count);
+  counter.value = static_cast<double>(value);
 }
 
 inline void set_fractional_value(Series& counter, double value) noexcept {

@@ -8,6 +8,9 @@
 #include "base/recorder_hooks.h"
 #include "model/duration_bins.h"
 #include "model/measures.h"
+#include "model/process_times.h"
+#include "model/saturation.h"
+#include "model/tree_walk.h"
 
 namespace observatory {
 namespace detail {
@@ -55,7 +58,7 @@ void for_each_pair(std::vector<Item>& items, const std::vector<Item>& earlier, S
   }
 }
 
-void subtract_measures(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) noexcept {
+void subtract_measures(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) {
   for (const Measure& row : measures) {
     const std::optional<Wide> later = row.field.get(phase);
     if (!later) continue;
@@ -80,6 +83,7 @@ void subtract_buckets(DurationStats& duration, const DurationStats& earlier, Ext
   summarize(duration);
 }
 
+/// Leaves the children alone.
 void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) {
   subtract_measures(phase, earlier, cover);
   const DurationStats none;
@@ -87,17 +91,43 @@ void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover 
   if (phase.duration && phase.duration->count == 0) phase.duration.reset();
   if (phase.memory && !phase.memory->peak_bytes) phase.memory->peak_detail.clear();
   if (phase.memory && phase.memory->allocated_bytes == 0 && !phase.memory->peak_bytes) phase.memory.reset();
-  for_each_pair(phase.counters, earlier.counters, [](PhaseCounter& counter, const PhaseCounter& before) {
-    subtract_clamped(counter.value, before.value);
+  for_each_pair(phase.counters, earlier.counters, [&](PhaseCounter& counter, const PhaseCounter& before) {
+    const Wide later = count_in(phase, counter);
+    set_count_in(phase, counter, later - std::min(later, count_in(earlier, before)));
   });
   std::erase_if(phase.counters, [](const PhaseCounter& counter) { return counter.value == 0; });
-  subtract_phases(phase.children, earlier.children, cover);
 }
 
 bool is_idle(const PhaseStats& phase) noexcept {
   const auto is_counted = [&](const Measure& row) { return row.adds_up() && row.value(phase) != 0; };
   return !phase.memory && phase.counters.empty() && phase.children.empty() &&
          std::ranges::none_of(measures, is_counted);
+}
+
+bool has_top_level_overflow(const std::vector<PhaseStats>& phases) noexcept {
+  return std::ranges::any_of(phases, &PhaseStats::overflow);
+}
+
+void subtract_phases(std::vector<PhaseStats>& top, const std::vector<PhaseStats>& earlier_top, ExtremesCover cover) {
+  const std::vector<PhaseStats> none;
+  const bool had_overflow = has_top_level_overflow(top);
+  std::vector<std::pair<std::vector<PhaseStats>*, const std::vector<PhaseStats>*>> lists{{&top, &earlier_top}};
+  for (std::size_t next = 0; next < lists.size(); ++next) {
+    const auto [phases, earlier] = lists[next];
+    for_each_pair(*phases, *earlier, [&](PhaseStats& phase, const PhaseStats& before) {
+      subtract_phase(phase, before, cover);
+      // What stands in for a new phase is a temporary.
+      if (!phase.children.empty())
+        lists.emplace_back(&phase.children, before.children.empty() ? &none : &before.children);
+    });
+  }
+  // Deepest first, since a row is idle only without children, and erasing moves the lists below.
+  for (auto list = lists.rbegin(); list != lists.rend(); ++list) std::erase_if(*list->first, is_idle);
+  if (!had_overflow || has_top_level_overflow(top)) return;
+  // Lost time goes to that row, so none was lost in this window.
+  for (std::vector<PhaseStats>* siblings : sibling_lists(top)) {
+    for (PhaseStats& phase : *siblings) phase.incomplete = false;
+  }
 }
 
 void subtract_series(Series& series, const Series& earlier, MetricType type) noexcept {
@@ -114,20 +144,27 @@ void subtract_series(Series& series, const Series& earlier, MetricType type) noe
     subtract_clamped(series.buckets[i].count, earlier.buckets[i].count);
 }
 
+std::vector<SlowRun> runs_since(const std::vector<SlowRun>& runs, std::uint64_t from_ns) {
+  std::vector<SlowRun> inside;
+  for (const SlowRun& run : runs) {
+    if (run.ended_ns > from_ns) inside.push_back(copy_of(run));
+  }
+  return inside;
+}
+
 /// The runs known to have ended after `from_ns`. A run that is on neither list is unknown, so it is left out.
 std::vector<SlowestRuns> slowest_since(const std::vector<SlowestRuns>& all, std::uint64_t from_ns) {
   std::vector<SlowestRuns> slowest;
   for (const SlowestRuns& list : all) {
     SlowestRuns window{list.name};
-    const auto is_inside = [&](const SlowRun& run) { return run.ended_ns > from_ns; };
-    std::ranges::copy_if(list.runs, std::back_inserter(window.runs), is_inside);
-    std::ranges::copy_if(list.recent, std::back_inserter(window.recent), is_inside);
+    window.runs = runs_since(list.runs, from_ns);
+    window.recent = runs_since(list.recent, from_ns);
     for (const SlowRun& run : window.recent) {
       const auto is_same = [&](const SlowRun& other) {
         return other.ended_ns == run.ended_ns && other.thread == run.thread && other.duration_ns == run.duration_ns;
       };
       const bool has_room = window.runs.size() < std::max(list.runs.size(), list.recent.size());
-      if (has_room && std::ranges::none_of(window.runs, is_same)) window.runs.push_back(run);
+      if (has_room && std::ranges::none_of(window.runs, is_same)) window.runs.push_back(copy_of(run));
     }
     if (!window.runs.empty()) slowest.push_back(std::move(window));
   }
@@ -136,24 +173,25 @@ std::vector<SlowestRuns> slowest_since(const std::vector<SlowestRuns>& all, std:
 
 Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
   const Snapshot& start = earlier.since_start ? *earlier.since_start : earlier;
-  Snapshot window = later.since_start ? *later.since_start : later;
-  subtract_phases(window.phases, start.phases, ExtremesCover::all_time);
-  subtract_all_but_phases(window, start);
+  Snapshot window = copy_of(later.since_start ? *later.since_start : later);
+  subtract_times(window, start, ExtremesCover::all_time);
+  subtract_counts(window, start);
   window.threads = later.threads;
   window.slowest = slowest_since(later.slowest, start.elapsed_ns);
+  update_saturation_problem(window);
   return window;
 }
 
 }  // namespace
 
-void subtract_phases(std::vector<PhaseStats>& phases, const std::vector<PhaseStats>& earlier, ExtremesCover cover) {
-  for_each_pair(phases, earlier,
-                [&](PhaseStats& phase, const PhaseStats& before) { subtract_phase(phase, before, cover); });
-  std::erase_if(phases, is_idle);
+void subtract_times(Snapshot& snapshot, const Snapshot& earlier, ExtremesCover cover) {
+  subtract_phases(snapshot.phases, earlier.phases, cover);
+  for (const ProcessTime& time : process_times) {
+    time.set(snapshot, time.value(snapshot) - std::min(time.value(snapshot), time.value(earlier)));
+  }
 }
 
-void subtract_all_but_phases(Snapshot& snapshot, const Snapshot& earlier) {
-  subtract_clamped(snapshot.elapsed_ns, earlier.elapsed_ns);
+void subtract_counts(Snapshot& snapshot, const Snapshot& earlier) {
   for_each_pair(snapshot.metrics, earlier.metrics, [](Metric& metric, const Metric& before) {
     if (metric.type == MetricType::gauge || metric.type != before.type) return;
     for_each_pair(metric.series, before.series,

@@ -2,8 +2,6 @@
 
 #include <observatory/snapshot.h>
 
-#include <vector>
-
 namespace observatory::detail {
 
 /// What the later side's maxima and peaks cover.
@@ -12,10 +10,11 @@ enum class ExtremesCover {
   the_window,
 };
 
-/// Subtracts `earlier` from `phases`, and drops the rows in which nothing happened.
-void subtract_phases(std::vector<PhaseStats>& phases, const std::vector<PhaseStats>& earlier, ExtremesCover cover);
+/// Subtracts the phases and the process's own times, and drops the rows in which nothing happened. Its use of the stack
+/// does not grow with the depth of the tree.
+void subtract_times(Snapshot& snapshot, const Snapshot& earlier, ExtremesCover cover);
 
-/// Does the same for the span, the metrics and the problems.
-void subtract_all_but_phases(Snapshot& snapshot, const Snapshot& earlier);
+/// Subtracts the metrics and the problems.
+void subtract_counts(Snapshot& snapshot, const Snapshot& earlier);
 
 }  // namespace observatory::detail

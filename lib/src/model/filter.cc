@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/recorder_hooks.h"
+#include "model/saturation.h"
 
 namespace observatory {
 namespace {
@@ -43,6 +44,7 @@ Snapshot detail::keep_matching(Snapshot snapshot, std::string_view filter) {
   drop_unmatched_phases(snapshot.phases, filter);
   std::erase_if(snapshot.metrics, unmatched);
   std::erase_if(snapshot.slowest, unmatched);
+  update_saturation_problem(snapshot);
   return snapshot;
 }
 

@@ -59,6 +59,9 @@ struct Measure {
   [[nodiscard]] constexpr bool adds_up() const noexcept {
     return aggregation == Aggregation::sum || aggregation == Aggregation::level;
   }
+  [[nodiscard]] constexpr bool is_peak() const noexcept {
+    return aggregation == Aggregation::maximum && field.part == PhasePart::memory;
+  }
 };
 
 /// In the order of a dump's keys.
@@ -68,7 +71,7 @@ inline constexpr auto measures = [] {
   using enum Presence;
   using enum SeriesBy;
   // clang-format off
-  return std::to_array<Measure>({
+  auto table = std::to_array<Measure>({
       {"calls", field_of<&PhaseStats::calls>, count, sum, always,
        {"phase_calls_total", "Finished calls of a phase.", path, always, 3}},
       {"open", field_of<&PhaseStats::open>, count, level, always,
@@ -96,6 +99,8 @@ inline constexpr auto measures = [] {
       {"absolute_peak_bytes", field_of<&MemoryStats::absolute_peak_bytes>, bytes, maximum, always},
   });
   // clang-format on
+  for (Measure& row : table) row.field.path = {key_prefix_of(row.field.part), row.key};
+  return table;
 }();
 
 /// A row's place in the table. A key that it lacks does not compile.
@@ -116,10 +121,14 @@ inline constexpr const Measure& overhead_ns = measures[measure_index("overhead_n
 inline constexpr const Measure& allocated_bytes = measures[measure_index("allocated_bytes")];
 inline constexpr const Measure& budget_ns = measures[measure_index("budget_ns")];
 inline constexpr const Measure& over_budget_calls = measures[measure_index("over_budget_calls")];
+inline constexpr const Measure& peak_bytes = measures[measure_index("peak_bytes")];
+inline constexpr const Measure& absolute_peak_bytes = measures[measure_index("absolute_peak_bytes")];
+inline constexpr const Measure& duration_count = measures[measure_index("count")];
 inline constexpr const Measure& duration_sum_ns = measures[measure_index("sum_ns")];
 }  // namespace measure
 
-/// The measures of one or more phases, each aggregated as its row says.
+/// The measures of one or more phases, each aggregated as its row says. A peak that one of them lacks because its
+/// memory is freed elsewhere is absent, since the highest that is known may not be the highest.
 class MeasureTotals {
  public:
   MeasureTotals() noexcept = default;
@@ -128,6 +137,7 @@ class MeasureTotals {
   void add(const PhaseStats& phase) noexcept {
     for (std::size_t i = 0; i < measures.size(); ++i) {
       const std::optional<Wide> value = measures[i].field.get(phase);
+      if (!value && measures[i].is_peak() && phase.memory && phase.memory->freed_elsewhere) withheld_[i] = true;
       if (!value) continue;
       values_[i] = measures[i].adds_up() ? values_[i] + *value : std::max(values_[i], *value);
       present_[i] = true;
@@ -138,24 +148,28 @@ class MeasureTotals {
   Wide operator[](const Measure& row) const noexcept { return values_[index_of(row)]; }
 
   [[nodiscard]] bool is_written(const Measure& row, Presence presence) const noexcept {
-    if (!present_[index_of(row)]) return false;
+    if (!has(index_of(row))) return false;
     if (presence == Presence::always || (*this)[row] != 0) return true;
     return presence == Presence::with_budget &&
            ((*this)[measure::budget_ns] | (*this)[measure::over_budget_calls]) != 0;
   }
 
   /// Sets each figure that some phase had.
-  void store(PhaseStats& phase) const noexcept {
+  void store(PhaseStats& phase) const {
     for (std::size_t i = 0; i < measures.size(); ++i) {
-      if (present_[i]) measures[i].field.set(phase, values_[i]);
+      if (has(i)) measures[i].field.set(phase, values_[i]);
+      // A phase that lacks a peak has its bytes, which come first and so have made the part.
+      if (withheld_[i] && phase.memory) phase.memory->freed_elsewhere = true;
     }
   }
 
  private:
   static std::size_t index_of(const Measure& row) noexcept { return static_cast<std::size_t>(&row - measures.data()); }
+  [[nodiscard]] bool has(std::size_t index) const noexcept { return present_[index] && !withheld_[index]; }
 
   std::array<Wide, measures.size()> values_{};
   std::array<bool, measures.size()> present_{};
+  std::array<bool, measures.size()> withheld_{};
 };
 
 }  // namespace observatory::detail

@@ -9,6 +9,8 @@
 #include "model/measures.h"
 #include "model/merge_metrics.h"
 #include "model/merge_phases.h"
+#include "model/process_times.h"
+#include "model/saturation.h"
 
 namespace observatory {
 namespace detail {
@@ -100,7 +102,7 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
     if (snapshot.process.name != merged.process.name) merged.process.name = "(several)";
     merged.process.started_unix_ms = std::min(merged.process.started_unix_ms, snapshot.process.started_unix_ms);
     merged.taken_unix_ms = std::max(merged.taken_unix_ms, snapshot.taken_unix_ms);
-    merged.elapsed_ns = saturated(Wide{merged.elapsed_ns} + snapshot.elapsed_ns);
+    for (const ProcessTime& time : process_times) time.set(merged, time.value(merged) + time.value(snapshot));
     merged.resets = saturated(Wide{merged.resets} + snapshot.resets);
     merged.threads.insert(merged.threads.end(), snapshot.threads.begin(), snapshot.threads.end());
     for (const Problem& problem : snapshot.problems) problems.add(problem);
@@ -111,6 +113,7 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
   merged.metrics = merge_metrics(snapshots, problems);
   merged.slowest = merge_slowest(snapshots);
   merged.problems = std::move(problems).take();
+  update_saturation_problem(merged);
   return merged;
 }
 

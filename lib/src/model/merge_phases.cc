@@ -40,9 +40,12 @@ void merge_figures(PhaseStats& merged, const NameSum& sum, MergeProblems& proble
   merged.name = sum.name;
   sum.totals.store(merged);
   merged.overflow = std::ranges::any_of(sum.phases, &PhaseStats::overflow);
-  merged.counters = sum.counters();
+  merged.incomplete = std::ranges::any_of(sum.phases, &PhaseStats::incomplete);
+  for (const auto& [name, value] : sum.counters()) {
+    set_count_in(merged, merged.counters.emplace_back(PhaseCounter{std::string(name)}), value);
+  }
   if (merged.duration) merge_buckets(*merged.duration, sum);
-  if (merged.memory) {
+  if (merged.memory && merged.memory->peak_bytes) {
     const auto peak = [](const PhaseStats* phase) { return phase->memory ? phase->memory->peak_bytes : std::nullopt; };
     const PhaseStats* highest = std::ranges::max(sum.phases, {}, peak);
     if (highest->memory) merged.memory->peak_detail = highest->memory->peak_detail;

@@ -1,20 +1,16 @@
-// The one way in which generic code reads and writes a figure of a phase. Values are Wide on both ways, so how a
-// 64-bit field holds a larger sum is decided here alone.
+// The one way in which generic code reads and writes a figure of a phase. Values are Wide on both ways: a field
+// and its excess together.
 #pragma once
 
 #include <observatory/snapshot.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
-#include "base/wide.h"
+#include "model/excess.h"
 
 namespace observatory::detail {
-
-constexpr std::uint64_t saturated(Wide value) noexcept {
-  return static_cast<std::uint64_t>(std::min<Wide>(value, UINT64_MAX));
-}
 
 /// The struct that holds a figure, which is also its object in a dump.
 enum class PhasePart : std::uint8_t { phase, duration, memory };
@@ -22,13 +18,29 @@ enum class PhasePart : std::uint8_t { phase, duration, memory };
 struct PhaseField {
   PhasePart part;
   bool optional;  ///< It can be absent although its part is there.
-  /// Nothing if the field or its part is absent.
-  std::optional<Wide> (*get)(const PhaseStats& phase) noexcept;
-  /// Makes the part if it is absent.
-  void (*set)(PhaseStats& phase, Wide value) noexcept;
+  /// The 64 bits alone. Null if the field or its part is absent.
+  const std::uint64_t* (*find)(const PhaseStats& phase) noexcept;
+  /// Likewise, and makes the part if it is absent.
+  void (*store)(PhaseStats& phase, std::uint64_t value) noexcept;
   /// Makes the field absent if it is optional, else zero.
   void (*clear)(PhaseStats& phase) noexcept;
+  KeyPath path{};  ///< The table of measures fills it in.
+
+  /// Nothing if the field or its part is absent.
+  [[nodiscard]] std::optional<Wide> get(const PhaseStats& phase) const noexcept {
+    const std::uint64_t* value = find(phase);
+    if (value == nullptr) return std::nullopt;
+    return with_excess(*value, phase.excess, path);
+  }
+
+  /// Makes the part if it is absent. It allocates only for a value past 64 bits.
+  void set(PhaseStats& phase, Wide value) const { store(phase, split_excess(value, phase.excess, path)); }
 };
+
+constexpr std::string_view key_prefix_of(PhasePart part) noexcept {
+  if (part == PhasePart::phase) return "";
+  return part == PhasePart::duration ? "duration." : "memory.";
+}
 
 template <class Part>
 inline constexpr PhasePart part_of = PhasePart::phase;
@@ -56,22 +68,28 @@ template <class Part, class Value, Value Part::*member>
 struct FieldAccess<member> {
   static constexpr PhasePart part = part_of<Part>;
 
-  static std::optional<Wide> get(const PhaseStats& phase) noexcept {
+  static const std::uint64_t* find(const PhaseStats& phase) noexcept {
     const Part* holder = find_part<part>(phase);
-    return holder == nullptr ? std::nullopt : std::optional<Wide>(holder->*member);
+    if (holder == nullptr) return nullptr;
+    if constexpr (std::is_integral_v<Value>) {
+      return &(holder->*member);
+    } else {
+      const Value& value = holder->*member;
+      return value ? &*value : nullptr;
+    }
   }
 
-  static void set(PhaseStats& phase, Wide value) noexcept {
+  static void store(PhaseStats& phase, std::uint64_t value) noexcept {
     if (part == PhasePart::duration && !phase.duration) phase.duration = DurationStats{};
     if (part == PhasePart::memory && !phase.memory) phase.memory = MemoryStats{};
-    find_part<part>(phase)->*member = saturated(value);
+    find_part<part>(phase)->*member = value;
   }
 
   static void clear(PhaseStats& phase) noexcept {
     if (Part* holder = find_part<part>(phase)) holder->*member = {};
   }
 
-  static constexpr PhaseField field{part, !std::is_integral_v<Value>, get, set, clear};
+  static constexpr PhaseField field{part, !std::is_integral_v<Value>, find, store, clear};
 };
 
 /// The accessors of a member of PhaseStats, DurationStats or MemoryStats.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/tree_walk.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/threads.h"
@@ -100,8 +101,8 @@ void count_as_live(Snapshot& snapshot) noexcept {
   try_allocating([&] {
     // A copy allocates just what it keeps.
     const std::uint64_t before = suppressed_bytes;
-    Snapshot copy = snapshot;
-    if (copy.since_start) copy.since_start = std::make_shared<const Snapshot>(*copy.since_start);
+    Snapshot copy = copy_of(snapshot);
+    if (copy.since_start) copy.since_start = std::make_shared<const Snapshot>(copy_of(*copy.since_start));
     std::swap(copy, snapshot);
     begin_peaks(*thread->top.get(), thread->live, thread->resets.get());
     thread->live.bytes += suppressed_bytes - before;

@@ -5,6 +5,8 @@
 #include <bit>
 
 #include "model/measures.h"
+#include "model/process_times.h"
+#include "model/saturation.h"
 
 namespace observatory::server_detail::history {
 namespace {
@@ -13,16 +15,13 @@ using detail::Measure;
 using detail::Wide;
 
 /// A total is worked out from self times, and no window takes a peak from its ends.
-constexpr bool has_slot(const Measure& row) {
-  const bool is_peak = row.aggregation == detail::Aggregation::maximum && row.field.part == detail::PhasePart::memory;
-  return !is_peak && row.key != detail::measure::total_ns.key;
-}
+constexpr bool has_slot(const Measure& row) { return !row.is_peak() && row.key != detail::measure::total_ns.key; }
 
 constexpr bool changes_in_most_steps(const Measure& row) {
   return row.aggregation == detail::Aggregation::sum && row.in_dump == detail::Presence::always;
 }
 
-/// A path's slots: these measures, self time first, and then whether the path is present. Slots that change together
+/// A path's slots: these measures, self time first, and then its flags. Slots that change together
 /// are adjacent, which encodes best.
 constexpr auto slot_measures = [] {
   std::array<const Measure*, std::ranges::count_if(detail::measures, has_slot)> rows{&detail::measure::self_ns};
@@ -34,7 +33,20 @@ constexpr auto slot_measures = [] {
   }
   return rows;
 }();
-constexpr Slot present_offset = slot_measures.size();
+constexpr Slot flags_offset = slot_measures.size();
+
+enum PathFlag : std::uint64_t { is_present = 1, is_incomplete = 2, is_freed_elsewhere = 4 };
+
+std::uint64_t flags_of(const PhaseStats& phase) {
+  std::uint64_t flags = is_present;
+  if (phase.incomplete) flags |= is_incomplete;
+  if (phase.memory && phase.memory->freed_elsewhere) flags |= is_freed_elsewhere;
+  return flags;
+}
+
+/// A step has its own ends, so the elapsed time needs no slot.
+constexpr auto slot_times = std::span(detail::process_times).subspan<1>();
+static_assert(detail::process_times[0].key == detail::process_time::elapsed_ns.key);
 
 // A bucket's bound has five significant bits at most, so a shift and eight bits hold it exactly, in the same order.
 std::uint32_t key_of_bound(std::uint64_t le_ns) {
@@ -53,7 +65,8 @@ PhaseCells::PhaseCells(std::pmr::memory_resource* memory)
       root_(memory),
       by_id_(memory),
       name_slots_(memory),
-      texts_(memory) {}
+      texts_(memory),
+      name_highs_(memory) {}
 
 Slot PhaseCells::intern(std::string_view text) {
   const auto [entry, added] = name_slots_.try_emplace(TrendId().then("name").then(text).value());
@@ -64,8 +77,21 @@ Slot PhaseCells::intern(std::string_view text) {
   return entry->second;
 }
 
-void PhaseCells::sample(const std::vector<PhaseStats>& phases) {
-  for (const PhaseStats& phase : phases) sample(phase, TrendId().then("path"), root_);
+void PhaseCells::sample(const Snapshot& snapshot) {
+  if (!first_time_) first_time_ = paths.make(2 * slot_times.size());
+  Slot slot = *first_time_;
+  for (const detail::ProcessTime& time : slot_times) {
+    paths[slot++] = static_cast<std::uint64_t>(time.value(snapshot));
+    paths[slot++] = static_cast<std::uint64_t>(time.value(snapshot) >> 64U);
+  }
+  name_highs_.clear();
+  for (const PhaseStats& phase : snapshot.phases) sample(phase, TrendId().then("path"), root_);
+}
+
+void PhaseCells::add_to_name(Slot name, Wide self_ns) {
+  const Wide sum = self_ns + names[name];
+  names[name] = static_cast<std::uint64_t>(sum);
+  if (sum > UINT64_MAX) name_highs_[name] += static_cast<std::uint64_t>(sum >> 64U);
 }
 
 void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
@@ -74,12 +100,12 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
   Path& path = entry->second;
   if (added) {
     path.name = intern(phase.name);
-    path.first = paths.make(present_offset + 1);
+    path.first = paths.make(flags_offset + 1);
     path.overflow = phase.overflow;
     parent.children.push_back(&path);
   }
-  names[path.name] += static_cast<std::uint64_t>(detail::measure::self_ns.value(phase));
-  paths[path.first + present_offset] = 1;
+  add_to_name(path.name, detail::measure::self_ns.value(phase));
+  paths[path.first + flags_offset] = flags_of(phase);
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
     const Wide value = slot_measures[offset]->value(phase);
     const auto high = static_cast<std::uint64_t>(value >> 64U);
@@ -110,7 +136,16 @@ void PhaseCells::sample(const std::vector<DurationBucket>& buckets, Path& path) 
   }
 }
 
-std::vector<PhaseStats> PhaseCells::tree(const Values& values) const { return children(root_, values); }
+void PhaseCells::load(const Values& values, Snapshot& then) const {
+  if (!first_time_) return;
+  Slot slot = *first_time_;
+  for (const detail::ProcessTime& time : slot_times) {
+    time.set(then, Wide{values[slot + 1]} << 64U | values[slot]);
+    slot += 2;
+  }
+  then.phases = children(root_, values);
+  detail::update_saturation_problem(then);
+}
 
 void PhaseCells::load_measures(const Path& path, const Values& values, PhaseStats& phase) {
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
@@ -118,12 +153,15 @@ void PhaseCells::load_measures(const Path& path, const Values& values, PhaseStat
     const Wide value = high << 64U | values[path.first + offset];
     if (value != 0) slot_measures[offset]->field.set(phase, value);
   }
+  const std::uint64_t flags = values[path.first + flags_offset];
+  phase.incomplete = (flags & is_incomplete) != 0;
+  if (phase.memory) phase.memory->freed_elsewhere = (flags & is_freed_elsewhere) != 0;
 }
 
 std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& values) const {
   std::vector<PhaseStats> phases;
   for (const Path* path : parent.children) {
-    if (values[path->first + present_offset] == 0) continue;
+    if (values[path->first + flags_offset] == 0) continue;
     PhaseStats& phase = phases.emplace_back();
     phase.name = name(path->name);
     phase.overflow = path->overflow;
@@ -144,14 +182,18 @@ std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& v
   return phases;
 }
 
-std::optional<Slot> PhaseCells::self_of_path(std::uint64_t id) const {
+std::optional<PhaseCells::SelfTime> PhaseCells::self_of_path(std::uint64_t id) const {
   const auto entry = by_id_.find(id);
-  return entry == by_id_.end() ? std::nullopt : std::optional(entry->second.first);
+  if (entry == by_id_.end()) return std::nullopt;
+  const Path& path = entry->second;
+  return SelfTime{path.first, path.first_high ? paths.latest()[*path.first_high] : 0};
 }
 
-std::optional<Slot> PhaseCells::self_of_name(std::uint64_t id) const {
+std::optional<PhaseCells::SelfTime> PhaseCells::self_of_name(std::uint64_t id) const {
   const auto entry = name_slots_.find(id);
-  return entry == name_slots_.end() ? std::nullopt : std::optional(entry->second);
+  if (entry == name_slots_.end()) return std::nullopt;
+  const auto high = name_highs_.find(entry->second);
+  return SelfTime{entry->second, high == name_highs_.end() ? 0 : high->second};
 }
 
 }  // namespace observatory::server_detail::history

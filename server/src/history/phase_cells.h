@@ -8,6 +8,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/wide.h"
 #include "history/cells.h"
 
 namespace observatory::server_detail::history {
@@ -18,13 +19,19 @@ class PhaseCells {
   explicit PhaseCells(std::pmr::memory_resource* memory);
 
   /// Sets the slots of the sample that `paths` and `names` have begun.
-  void sample(const std::vector<PhaseStats>& phases);
-  /// The tree when `paths` had these values, without percentiles and peaks, which no window takes from its ends.
-  [[nodiscard]] std::vector<PhaseStats> tree(const Values& values) const;
+  void sample(const Snapshot& snapshot);
+  /// Fills in the process's times and the tree as they were when `paths` had these values, without percentiles and
+  /// peaks, which no window takes from its ends.
+  void load(const Values& values, Snapshot& then) const;
+
+  struct SelfTime {
+    Slot slot;               ///< Of its lower 64 bits.
+    std::uint64_t high = 0;  ///< Its upper ones, in the latest sample.
+  };
 
   /// Where the self time of a path is in `paths`, and that of a name in `names`.
-  [[nodiscard]] std::optional<Slot> self_of_path(std::uint64_t id) const;
-  [[nodiscard]] std::optional<Slot> self_of_name(std::uint64_t id) const;
+  [[nodiscard]] std::optional<SelfTime> self_of_path(std::uint64_t id) const;
+  [[nodiscard]] std::optional<SelfTime> self_of_name(std::uint64_t id) const;
   [[nodiscard]] std::string_view name(Slot slot) const { return texts_[slot]; }
 
   Cells paths;
@@ -49,16 +56,19 @@ class PhaseCells {
   };
 
   Slot intern(std::string_view text);
+  void add_to_name(Slot name, detail::Wide self_ns);
   void sample(const PhaseStats& phase, TrendId id, Path& parent);
   void sample(const std::vector<DurationBucket>& buckets, Path& path);
   static void load_measures(const Path& path, const Values& values, PhaseStats& phase);
   [[nodiscard]] std::vector<PhaseStats> children(const Path& parent, const Values& values) const;
 
   std::pmr::memory_resource* memory_;
+  std::optional<Slot> first_time_;  ///< Of the lower and upper halves of each of the process's times.
   Path root_;
   std::pmr::unordered_map<std::uint64_t, Path> by_id_;
   std::pmr::unordered_map<std::uint64_t, Slot> name_slots_;
   std::pmr::deque<std::pmr::string> texts_;
+  std::pmr::unordered_map<Slot, std::uint64_t> name_highs_;  ///< Of the latest sample, where they are not zero.
 };
 
 }  // namespace observatory::server_detail::history

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace observatory::server_detail::history {
 namespace {
@@ -65,23 +66,29 @@ void add_step(json& steps, const Step& step, const PhaseCells& phases) {
 struct TrendSource {
   Track track;
   Trend trend;
+  std::uint64_t high = 0;          ///< What a self time has above its slot's 64 bits, in the sample last read.
+  std::uint64_t low = UINT64_MAX;  ///< That slot then.
 };
 
 std::optional<TrendSource> find_trend(const Timeline& timeline, std::uint64_t id) {
   if (timeline.phases() == nullptr) return std::nullopt;
-  if (const auto slot = timeline.phases()->self_of_path(id)) return TrendSource{path_track, {*slot}};
-  if (const auto slot = timeline.phases()->self_of_name(id)) return TrendSource{name_track, {*slot}};
+  if (const auto self = timeline.phases()->self_of_path(id)) return TrendSource{path_track, {self->slot}, self->high};
+  if (const auto self = timeline.phases()->self_of_name(id)) return TrendSource{name_track, {self->slot}, self->high};
   if (timeline.metrics() == nullptr) return std::nullopt;
   if (const auto trend = timeline.metrics()->trend(id)) return TrendSource{metric_track, *trend};
   return std::nullopt;
 }
 
-/// nlohmann writes NaN and the infinities as null.
-json trend_value(const Trend& trend, const Values& values) {
+/// nlohmann writes NaN and the infinities as null. Samples must come newest first.
+json trend_value(TrendSource& source, const Values& values) {
+  const Trend& trend = source.trend;
   if (trend.present && values[*trend.present] == 0) return nullptr;
   const std::uint64_t bits = values[trend.value];
   if (trend.packed) return unpack(bits);
   if (trend.fraction) return static_cast<double>(bits) + unpack(values[*trend.fraction]);
+  // A self time never falls, so a slot that was higher earlier has wrapped since.
+  if (bits > std::exchange(source.low, bits) && source.high != 0) --source.high;
+  if (source.high != 0) return static_cast<double>(detail::Wide{source.high} << 64U | bits);
   return bits;
 }
 
@@ -130,7 +137,7 @@ std::string trends_json(const Timeline& timeline, const std::vector<std::uint64_
   }
   const auto add_sample = [&](std::uint64_t ms) {
     times.push_back(ms);
-    for (const auto& [array, source] : sources) array->push_back(trend_value(source.trend, tracks[source.track]));
+    for (auto& [array, source] : sources) array->push_back(trend_value(source, tracks[source.track]));
   };
   if (timeline.last_ms() >= since_ms) add_sample(timeline.last_ms());
   // The step that holds `since_ms` is taken whole, so that the page has a sample to take the first rate from.

@@ -66,7 +66,7 @@ Step Timeline::sample(const Snapshot& snapshot) {
   const std::uint64_t from_ns = std::exchange(last_ns_, std::max(last_ns_, snapshot.elapsed_ns));
   phases_->paths.begin();
   phases_->names.begin();
-  phases_->sample(snapshot.phases);
+  phases_->sample(snapshot);
   if (metrics_) {
     metrics_->cells.begin();
     metrics_->sample(snapshot.metrics, last_ms());
@@ -143,7 +143,7 @@ Snapshot Timeline::at(std::uint64_t ms, bool after) const {
     then.elapsed_ns = step->from_ns;
   }
   then.taken_unix_ms = origin_unix_ms_ + static_cast<std::int64_t>(to_ms(then.elapsed_ns));
-  if (phases_) then.phases = phases_->tree(paths);
+  if (phases_) phases_->load(paths, then);
   if (metrics_) then.metrics = metrics_->metrics(series);
   return then;
 }

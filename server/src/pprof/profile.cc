@@ -10,6 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "model/measures.h"
+#include "model/tree_walk.h"
+
 namespace observatory::server_detail {
 namespace {
 
@@ -32,16 +35,48 @@ enum class LocationField : protozero::pbf_tag_type { id = 1, mapping_id = 2, lin
 enum class LineField : protozero::pbf_tag_type { function_id = 1 };
 enum class FunctionField : protozero::pbf_tag_type { id = 1, name = 2 };
 
-// Every profile has all four, since pprof compares only profiles with the same sample types.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> profile_sample_types{
-    {{"calls", "count"}, {"alloc_space", "bytes"}, {"wait", "nanoseconds"}, {"time", "nanoseconds"}}};
+using detail::Wide;
 
-/// pprof adds up the children itself, so a figure that includes them has to lose them first.
-template <class Figure>
-std::uint64_t less_children(const PhaseStats& phase, Figure figure) {
-  std::uint64_t rest = figure(phase);
-  for (const PhaseStats& child : phase.children) rest -= std::min(rest, figure(child));
-  return rest;
+struct SampleType {
+  std::string_view name;
+  const detail::Measure* measure;
+  bool includes_children;
+  std::array<std::string_view, 3> units;  ///< Each is `unit_step` times the one before. Those not needed are empty.
+  unsigned unit_step;
+
+  /// pprof adds up the children itself, so a figure that includes them has to lose them first.
+  [[nodiscard]] Wide own_value(const PhaseStats& phase) const noexcept {
+    Wide rest = measure->value(phase);
+    if (!includes_children) return rest;
+    for (const PhaseStats& child : phase.children) rest -= std::min(rest, measure->value(child));
+    return rest;
+  }
+};
+
+// Every profile has all four, since pprof compares only profiles with the same sample types.
+constexpr std::array<SampleType, 4> profile_sample_types{{
+    {"calls", &detail::measure::calls, false, {"count"}, 1},
+    {"alloc_space", &detail::measure::allocated_bytes, true, {"bytes", "kilobytes", "megabytes"}, 1024},
+    {"wait", &detail::measure::wait_ns, true, {"nanoseconds", "microseconds", "milliseconds"}, 1000},
+    {"time", &detail::measure::self_ns, false, {"nanoseconds", "microseconds", "milliseconds"}, 1000},
+}};
+
+struct SampleUnit {
+  std::string_view name;
+  Wide size = 1;
+};
+
+/// The finest in which the whole profile fits the signed 64 bits that pprof sums in. It converts when it compares two.
+SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot) {
+  Wide sum = 0;
+  for (const std::vector<PhaseStats>* siblings : detail::sibling_lists(snapshot.phases)) {
+    for (const PhaseStats& phase : *siblings) sum += type.own_value(phase);
+  }
+  SampleUnit unit{type.units[0]};
+  for (std::size_t i = 1; i < type.units.size() && !type.units[i].empty() && sum / unit.size > INT64_MAX; ++i) {
+    unit = {type.units[i], unit.size * type.unit_step};
+  }
+  return unit;
 }
 
 /// One sample for each path, and one function and location for each name.
@@ -49,9 +84,10 @@ class ProfileWriter {
  public:
   ProfileWriter(std::string& out, const Snapshot& snapshot) : profile_(out) {
     string_index("");
-    for (const auto& [type, unit] : profile_sample_types) {
-      const std::int64_t type_index = string_index(type);
-      const std::int64_t unit_index = string_index(unit);
+    for (std::size_t i = 0; i < units_.size(); ++i) {
+      units_[i] = unit_for(profile_sample_types[i], snapshot);
+      const std::int64_t type_index = string_index(profile_sample_types[i].name);
+      const std::int64_t unit_index = string_index(units_[i].name);
       protozero::pbf_builder<ValueTypeField> value_type(profile_, ProfileField::sample_type);
       value_type.add_int64(ValueTypeField::type, type_index);
       value_type.add_int64(ValueTypeField::unit, unit_index);
@@ -73,10 +109,11 @@ class ProfileWriter {
 
   void add(const PhaseStats& phase) {
     stack_.push_back(location_of(phase.name));
-    const std::array<std::uint64_t, profile_sample_types.size()> values{
-        phase.calls,
-        less_children(phase, [](const PhaseStats& one) { return one.memory ? one.memory->allocated_bytes : 0; }),
-        less_children(phase, [](const PhaseStats& one) { return one.wait_ns; }), phase.self_ns};
+    std::array<std::uint64_t, profile_sample_types.size()> values{};
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const Wide value = profile_sample_types[i].own_value(phase) / units_[i].size;
+      values[i] = static_cast<std::uint64_t>(std::min<Wide>(value, INT64_MAX));
+    }
     {
       protozero::pbf_builder<SampleField> sample(profile_, ProfileField::sample);
       sample.add_packed_uint64(SampleField::location_id, stack_.rbegin(), stack_.rend());
@@ -115,6 +152,7 @@ class ProfileWriter {
   }
 
   protozero::pbf_builder<ProfileField> profile_;
+  std::array<SampleUnit, profile_sample_types.size()> units_;
   std::unordered_map<std::string_view, std::int64_t> strings_;
   std::unordered_map<std::string_view, std::uint64_t> locations_;
   std::vector<std::uint64_t> stack_;

@@ -40,7 +40,7 @@ void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool samp
   }
   start_family(out, LibraryFamily::counts);
   for (const PathRow& row : rows) {
-    for (const PhaseCounter& counter : row.counters) {
+    for (const detail::CounterSum& counter : row.counters) {
       out.add({row.phase, row.path, counter.name}, static_cast<double>(counter.value));
     }
   }

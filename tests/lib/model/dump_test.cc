@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <deque>
 #include <fstream>
 #include <limits>
 #include <random>
@@ -63,6 +64,25 @@ TEST(ReadDump, KeepsEveryNumberExactly) {
                        .phases = {phase_of("a", UINT64_MAX, UINT64_MAX - 1)}};
   expect_round_trip(large);
   EXPECT_EQ(snapshot_in(dump_of(large)).phases.at(0).self_ns, UINT64_MAX - 1);
+}
+
+TEST(ReadDump, KeepsAllEightyTwoLevelsOfTheTreeAndOfARun) {
+  set_limits({.depth = 80});
+  {
+    const Capture run("run", "input");
+    std::deque<Phase> open;
+    for (int level = 2; level <= 90; ++level) open.emplace_back(std::to_string(level));
+    record_allocation(1);
+    while (!open.empty()) open.pop_back();
+  }
+  const std::string dump = dump_of(snapshot());
+  const Snapshot read = snapshot_in(dump);
+  EXPECT_EQ(dump_of(read), dump);
+  for (const PhaseStats* phase : {&read.phases.at(0), &read.slowest.at(0).runs.at(0).phases.at(0)}) {
+    for (int level = 1; level < 82; ++level) phase = &phase->children.back();
+    EXPECT_EQ(phase->name, "90");
+    EXPECT_EQ(phase->memory->allocated_bytes, 1U);
+  }
 }
 
 TEST(ReadDump, KeepsOddNamesAndTheOrderOfLabelsAndCounters) {

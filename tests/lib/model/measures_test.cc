@@ -4,6 +4,7 @@
 #include <set>
 
 #include "dumps.h"
+#include "model/process_times.h"
 
 namespace observatory {
 namespace {
@@ -52,6 +53,47 @@ TEST(Measures, MergeAndSubtractAsTheirRowsSay) {
     if (row.key == "count") continue;  // A window counts its buckets, and these two have different bounds.
     EXPECT_EQ(value_in(window, row), row.aggregation == Aggregation::sum ? 900 : later) << row.key;
   }
+}
+
+TEST(ProcessTimes, SurviveADumpAFilterAMergeAndAWindow) {
+  for (const detail::ProcessTime& time : detail::process_times) {
+    Snapshot low;
+    Snapshot high;
+    time.set(low, 100);
+    time.set(high, 1000);
+    EXPECT_EQ(snapshot_in(dump_of(high)).*time.member, 1000U) << time.key;
+    EXPECT_EQ(filtered(high, "a").*time.member, 1000U) << time.key;
+    EXPECT_EQ(merge({high, low}).*time.member, 1100U) << time.key;
+    EXPECT_EQ((high - low).*time.member, 900U) << time.key;
+    EXPECT_EQ(dump_of({}).find(time.key) != std::string::npos, time.key == "elapsed_ns") << time.key;
+  }
+}
+
+TEST(PhaseFlags, IncompleteLastsWhileTheTopLevelOverflowHasTime) {
+  const auto with_lost = [](std::uint64_t kept_ns, std::uint64_t lost_ns) {
+    Snapshot made{.phases = {phase_of("a", 1, kept_ns), phase_of("(overflow)", 0, lost_ns)}};
+    made.phases[0].incomplete = lost_ns != 0;
+    made.phases[1].overflow = true;
+    return made;
+  };
+  EXPECT_TRUE(snapshot_in(dump_of(with_lost(1, 1))).phases.at(0).incomplete);
+  EXPECT_TRUE(merge({with_lost(1, 0), with_lost(1, 1)}).phases.at(0).incomplete);
+  EXPECT_TRUE((with_lost(2, 2) - with_lost(1, 1)).phases.at(0).incomplete);
+  EXPECT_FALSE((with_lost(2, 1) - with_lost(1, 1)).phases.at(0).incomplete);
+  EXPECT_EQ(dump_of(with_lost(1, 0)).find("incomplete"), std::string::npos);
+}
+
+TEST(PhaseFlags, AKnownPeakDoesNotStandInForOneThatIsFreedElsewhere) {
+  Snapshot known{.phases = {phase_of("a", 1, 1)}};
+  Snapshot doubtful = known;
+  known.phases[0].memory = MemoryStats{10, 10, 10, "small"};
+  doubtful.phases[0].memory = MemoryStats{.allocated_bytes = 1000, .freed_elsewhere = true};
+  EXPECT_THAT(dump_of(merge({known, snapshot_in(dump_of(doubtful))})),
+              HasSubstr(R"("memory":{"allocated_bytes":1010,"peak_detail":"","freed_elsewhere":true})"));
+  EXPECT_TRUE((doubtful - known).phases.at(0).memory->freed_elsewhere);
+  doubtful.phases[0].memory->peak_bytes = 5;
+  EXPECT_THAT(dump_of(merge({doubtful, known})),
+              HasSubstr(R"({"allocated_bytes":1010,"peak_bytes":10,"peak_detail":"small","freed_elsewhere":true})"));
 }
 
 TEST(Measures, SaturateInsteadOfWrapping) {

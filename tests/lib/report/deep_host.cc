@@ -7,7 +7,7 @@
 namespace {
 
 void descend(int level) {
-  const observatory::Capture run("level" + std::to_string(level));
+  const observatory::Capture run("level" + std::to_string(level), "input");
   OBS_PHASE_COUNT("levels", 1);
   observatory::record_allocation(1);
   if (level < 90) descend(level + 1);

@@ -126,6 +126,58 @@ TEST(TreeReport, PhaseUnderTenTimesItsCostIsTooShort) {
   EXPECT_THAT(text_of(snapshot, {}), HasSubstr("too short to time well"));
 }
 
+TEST(TreeReport, RecursiveRowSaysWhoseMeanItIsAndJudgesEveryCall) {
+  Snapshot snapshot{.phase_cost_ns = 25, .phases = {phase_of("a", 39, 10000)}};
+  snapshot.phases[0].duration = DurationStats{1, 10000};
+  snapshot.phases[0].open = 1;
+  EXPECT_THAT(text_of(snapshot, {}), HasSubstr("  mean of 1 outermost call\n"));
+  snapshot.phases[0].open = 2;
+  snapshot.phases[0].duration->count = 2;
+  EXPECT_THAT(text_of(snapshot, {}), HasSubstr("  mean of 2 outermost calls, too short to time well\n"));
+  snapshot.phases[0].duration->count = 39;
+  EXPECT_THAT(text_of(snapshot, {}), Not(HasSubstr("outermost")));
+}
+
+TEST(TreeReport, SaysHowMuchTimeWasOutsideEveryPhaseWhateverTheFilter) {
+  const Snapshot snapshot{.phases = {phase_of("a", 1, 3000000), phase_of("b", 1, 2000000)}, .outside_ns = 97000000};
+  EXPECT_THAT(text_of(snapshot, {.filter = "a"}),
+              HasSubstr("\nOutside every phase: 97.0 ms, 95.1% of the recording threads' time.\n"));
+}
+
+TEST(TreeReport, EstimatedOverheadIsAShareOfCpuTime) {
+  const Snapshot snapshot{
+      .phase_cost_ns = 25, .phases = {phase_of("a", 1, 9000000)}, .overhead_ns = 98000, .cpu_ns = 1000000};
+  EXPECT_THAT(text_of(snapshot, {}), HasSubstr("\nOverhead: about 98.0 us, 9.80% of the process's CPU time.\n"));
+}
+
+TEST(TreeReport, RowSaysHowMuchIsOverheadOnceThatIsOverAFifth) {
+  const auto with_overhead = [](std::uint64_t overhead_ns) {
+    Snapshot snapshot{.phases = {phase_of("a", 1, 1000)}};
+    snapshot.phases[0].overhead_ns = overhead_ns;
+    return text_of(snapshot, {});
+  };
+  EXPECT_THAT(with_overhead(200), Not(HasSubstr("overhead")));
+  EXPECT_THAT(with_overhead(201), HasSubstr("about 20% of self is overhead"));
+  EXPECT_THAT(with_overhead(5000), HasSubstr("about 100% of self is overhead"));
+}
+
+TEST(TextReports, SayWhyARowLacksTimeOrAPeak) {
+  Snapshot snapshot{.phases = {phase_of("a", 1, 1000), phase_of("b", 1, 1000)}};
+  snapshot.phases[0].incomplete = true;
+  snapshot.phases[0].memory = MemoryStats{.allocated_bytes = 100, .freed_elsewhere = true};
+  snapshot.phases[1].memory = MemoryStats{7, 7, 7, "small"};
+  EXPECT_THAT(text_of(snapshot, {}), HasSubstr("incomplete: some of its time is in the top-level (overflow), "
+                                               "no peak: other threads free this memory\n"));
+  EXPECT_THAT(text_of(snapshot, {Format::pipeline}),
+              ::testing::ContainsRegex("Total +0.002 +100.0% +107 +no peak: other threads free this memory"));
+}
+
+TEST(TreeReport, FoldedRecursionIsNoProblem) {
+  const std::string text = text_of({.problems = {{"repeat_limit", 3, "a"}, {"repeat_limit", 4, "b"}}}, {});
+  EXPECT_THAT(text, HasSubstr("\nDeep recursion was folded into (overflow) rows 7 times.\n"));
+  EXPECT_THAT(text, Not(HasSubstr("problem")));
+}
+
 TEST(FlatReport, RowsHaveFiveFieldsWhateverTheirSize) {
   const std::string long_name(256, 'x');
   const Snapshot snapshot{.phases = {phase_of("", 0, 0), phase_of("a b\tc\u00A0d", 0, 4999), phase_of("Total", 0, 5000),

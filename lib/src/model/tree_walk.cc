@@ -1,0 +1,83 @@
+// Each copy names every member in a structured binding, so that it stops compiling when one is added.
+#include "model/tree_walk.h"
+
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+namespace observatory::detail {
+namespace {
+
+PhaseStats without_children(const PhaseStats& phase) {
+  const auto& [name, calls, open, total_ns, self_ns, wait_ns, budget_ns, over_budget_calls, overflow, duration, memory,
+               counters, children, id, overhead_ns, incomplete, excess, releaser] = phase;
+  return {name,   calls,    open, total_ns, self_ns,     wait_ns,    budget_ns, over_budget_calls, overflow, duration,
+          memory, counters, {},   id,       overhead_ns, incomplete, excess};
+}
+
+std::vector<SlowRun> copy_runs(const std::vector<SlowRun>& runs) {
+  std::vector<SlowRun> copies;
+  copies.reserve(runs.size());
+  for (const SlowRun& run : runs) copies.push_back(copy_of(run));
+  return copies;
+}
+
+std::vector<SlowestRuns> copy_slowest(const std::vector<SlowestRuns>& slowest) {
+  std::vector<SlowestRuns> copies;
+  copies.reserve(slowest.size());
+  for (const auto& [name, runs, recent] : slowest) copies.push_back({name, copy_runs(runs), copy_runs(recent)});
+  return copies;
+}
+
+}  // namespace
+
+std::vector<PhaseStats> copy_of(const std::vector<PhaseStats>& phases) {
+  // It allocates only what it keeps, which count_as_live() relies on. So it has no stack of its own, and finds its
+  // place again from the top: a list is complete once its last phase has all its descendants.
+  std::vector<PhaseStats> top;
+  top.reserve(phases.size());
+  for (;;) {
+    const std::vector<PhaseStats>* from = &phases;
+    std::vector<PhaseStats>* to = &top;
+    const std::vector<PhaseStats>* deepest_from = nullptr;
+    std::vector<PhaseStats>* deepest_to = nullptr;
+    for (;; from = &(*from)[to->size() - 1].children, to = &to->back().children) {
+      if (to->size() < from->size()) std::tie(deepest_from, deepest_to) = std::pair(from, to);
+      if (to->empty()) break;
+    }
+    if (deepest_to == nullptr) return top;
+    for (from = deepest_from, to = deepest_to; to->size() < from->size();) {
+      const PhaseStats& next = (*from)[to->size()];
+      to->push_back(without_children(next));
+      if (next.children.empty()) continue;
+      from = &next.children;
+      to = &to->back().children;
+      to->reserve(from->size());
+    }
+  }
+}
+
+SlowRun copy_of(const SlowRun& run) {
+  const auto& [detail, duration_ns, ended_unix_ms, thread, path, phases, ended_ns] = run;
+  return {detail, duration_ns, ended_unix_ms, thread, path, copy_of(phases), ended_ns};
+}
+
+Snapshot copy_of(const Snapshot& snapshot) {
+  const auto& [process, clock, taken_unix_ms, elapsed_ns, resets, phase_cost_ns, phases, metrics, threads, slowest,
+               problems, since_start, outside_ns, overhead_ns, cpu_ns, excess] = snapshot;
+  return {process, clock,   taken_unix_ms,         elapsed_ns, resets,      phase_cost_ns, copy_of(phases),
+          metrics, threads, copy_slowest(slowest), problems,   since_start, outside_ns,    overhead_ns,
+          cpu_ns,  excess};
+}
+
+DescendantsReleaser::~DescendantsReleaser() {
+  char* phase = reinterpret_cast<char*>(this) - offsetof(PhaseStats, releaser);
+  auto& children = *reinterpret_cast<std::vector<PhaseStats>*>(phase + offsetof(PhaseStats, children));
+  while (!children.empty()) {
+    std::vector<PhaseStats>* list = &children;
+    while (!list->back().children.empty()) list = &list->back().children;
+    while (!list->empty() && list->back().children.empty()) list->pop_back();
+  }
+}
+
+}  // namespace observatory::detail
