@@ -33,5 +33,5 @@ target_link_libraries(recording_bench PRIVATE
 observatory_benchmark(instructions_bench instructions.cc)
 target_link_libraries(instructions_bench PRIVATE observatory::core)
 
-observatory_benchmark(scale_bench scale.cc heap.cc scrape.cc footprint.cc growth.cc sampling.cc)
+observatory_benchmark(scale_bench scale.cc heap.cc scrape.cc footprint.cc growth.cc sampling.cc overhead.cc)
 target_link_libraries(scale_bench PRIVATE observatory::server)

@@ -35,6 +35,8 @@ int main(int argc, char** argv) {
     footprint();
   } else if (name == "sampled") {
     sampled_shares();
+  } else if (name == "overhead") {
+    overhead_estimates();
   } else if (name == "series" && count > 0) {
     growth_with_series(count);
   } else if (name == "paths" && count > 0) {
@@ -42,7 +44,7 @@ int main(int argc, char** argv) {
   } else if (name == "threads" && count > 0) {
     growth_with_threads(count);
   } else {
-    std::fputs("Usage: scale_bench scrape | footprint | sampled | series N | paths N | threads N\n", stderr);
+    std::fputs("Usage: scale_bench scrape | footprint | sampled | overhead | series N | paths N | threads N\n", stderr);
     return 2;
   }
   return 0;
