@@ -154,8 +154,7 @@ float time_event_ns(RecordKind kind, Name& name) {
     return kind == RecordKind::observation ? shape.type == MetricType::histogram
                                            : shape.type == MetricType::counter && shape.labels.empty();
   });
-  std::vector<LabelValue> values;
-  for (const Label& label : series.labels) values.emplace_back(label.value);
+  std::vector<LabelValue> values(series.labels.size());
   Site counter{{}, series.key};
 
   Scratch scratch(name);
@@ -166,7 +165,12 @@ float time_event_ns(RecordKind kind, Name& name) {
   if (series.key == 0) return 0;
   if (kind == RecordKind::observation) return scratch.time([&] { observe(series.key, 0); }).total_ns;
   if (kind == RecordKind::series_look_up) {
-    return scratch.time([&] { look_up_series(*series.metric, values.data(), values.size()); }).total_ns;
+    const auto look_up = [&] {
+      count_record(kind);
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = series.labels[i].value;
+      look_up_series(*series.metric, values.data(), values.size());
+    };
+    return scratch.time(look_up).total_ns;
   }
   leave(phase);
   enter_capture(nullptr, overflow_text, {});

@@ -19,9 +19,12 @@ namespace {
   return unless_out_of_memory(Token{0}, [&]() -> Token {
     // Acquire pairs with the release below.
     const auto id = static_cast<std::uint32_t>(site.id.load(std::memory_order_acquire));
-    Name* name = id != 0 ? &name_by_id(id) : try_intern_name(site.name);
-    if (name == nullptr) return 0;
-    if (id == 0) site.id.store(name->id, std::memory_order_release);
+    Name* name = find_name_by_id(id);
+    if (name == nullptr) {
+      name = try_intern_name(site.name);
+      if (name == nullptr) return 0;
+      site.id.store(name->id, std::memory_order_release);
+    }
     return open_phase(*thread, nullptr, *name);
   });
 }
@@ -32,8 +35,8 @@ namespace {
 }
 
 /// Opens a phase that this thread has had in this place before, and gives its node. Null if it cannot.
-[[gnu::always_inline]] inline Node* try_enter(std::uint32_t name_id, Token& token) noexcept {
-  ThreadState& thread = current_state();
+[[gnu::always_inline]] inline Node* try_enter(ThreadCells& cells, std::uint32_t name_id, Token& token) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
   Frame* top = thread.top.get();
   Frame* limit = thread.fast_limit.get();
   if (top >= limit) [[unlikely]]
@@ -60,29 +63,7 @@ namespace {
   return node;
 }
 
-}  // namespace
-
-Token enter(Site& site) noexcept {
-  Token token = 0;
-  const auto name_id = static_cast<std::uint32_t>(site.id.load(std::memory_order_relaxed));
-  return try_enter(name_id, token) != nullptr ? token : enter_slowly(site);
-}
-
-Token enter(std::string_view name) noexcept {
-  Token token = 0;
-  const Name* known = find_name(name);
-  Node* node = try_enter(known == nullptr ? 0 : known->id, token);
-  if (node == nullptr) return open_named(nullptr, name, RecordKind::run_time_name);
-  node->count(RecordKind::run_time_name);
-  return token;
-}
-
-Token enter_under(std::uint32_t path, std::string_view name) noexcept {
-  return open_named(&path_by_id(path), name, RecordKind::context);
-}
-
-void leave(Token token) noexcept {
-  ThreadState& thread = current_state();
+[[gnu::always_inline]] inline void leave_call(ThreadState& thread, Token token) noexcept {
   const std::uint32_t flags = thread.flags.load(std::memory_order_relaxed);
   Frame* top = thread.top.get();
   if (flags != 0) [[unlikely]] {
@@ -111,6 +92,29 @@ void leave(Token token) noexcept {
   }
   return unusual ? add_unusual_duration(thread, *node, *unusual) : end_phase(token);
 }
+
+}  // namespace
+
+Token enter_on(ThreadCells& thread, Site& site) noexcept {
+  Token token = 0;
+  const auto name_id = static_cast<std::uint32_t>(site.id.load(std::memory_order_relaxed));
+  return try_enter(thread, name_id, token) != nullptr ? token : enter_slowly(site);
+}
+
+Token enter_on(ThreadCells& thread, std::string_view name) noexcept {
+  Token token = 0;
+  const Name* known = find_name(name);
+  Node* node = try_enter(thread, known == nullptr ? 0 : known->id, token);
+  if (node == nullptr) return open_named(nullptr, name, RecordKind::run_time_name);
+  node->count(RecordKind::run_time_name);
+  return token;
+}
+
+Token enter_under(std::uint32_t path, std::string_view name) noexcept {
+  return open_named(&path_by_id(path), name, RecordKind::context);
+}
+
+void leave_on(ThreadCells& thread, Token token) noexcept { leave_call(static_cast<ThreadState&>(thread), token); }
 
 void set_detail(Token token, std::string_view text) noexcept {
   ThreadState* thread = ready_thread_if_any();

@@ -9,6 +9,7 @@
 
 #include "base/locks.h"
 #include "base/utf8.h"
+#include "registry/copy_number.h"
 #include "registry/limits.h"
 #include "registry/names.h"
 
@@ -148,7 +149,8 @@ SeriesSlot& vacant_slot(MetricEntry& metric) {
     if (metric.slots.size() == metric.slots.capacity()) metric.slots.reserve(metric.slots.size() * 2 + 1);
     auto slot = std::make_unique<SeriesSlot>();
     slot->metric = &metric;
-    slot->last_key = series_slots.size() | (metric.shape.type == MetricType::histogram ? histogram_bit : 0);
+    slot->last_key = series_slots.size() | first_series_generation() * one_generation |
+                     (metric.shape.type == MetricType::histogram ? histogram_bit : 0);
     series_slots.append(std::move(slot), [&](SeriesSlot& added) {
       metric.slots.push_back(&added);
       push_vacant(added, true);

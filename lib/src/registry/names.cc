@@ -8,12 +8,11 @@
 #include "base/locks.h"
 #include "base/stable_list.h"
 #include "base/utf8.h"
+#include "registry/copy_number.h"
 #include "registry/limits.h"
 
 namespace observatory::detail {
 namespace {
-
-constexpr std::uint32_t first_name_id = 2;
 
 struct StoredName : Name {
   std::string bytes;
@@ -51,14 +50,16 @@ Name& intern_name(std::string_view raw) {
   auto name = std::make_unique<StoredName>();
   name->bytes = text;
   name->text = name->bytes;
-  name->id = first_name_id + static_cast<std::uint32_t>(stored_names.size());
+  name->id = first_name_id() + static_cast<std::uint32_t>(stored_names.size());
   name->hash = std::hash<std::string_view>{}(text);
   name_index.reserve_one();
   return stored_names.append(std::move(name), [](Name& added) { name_index.insert(added); });
 }
 
-Name& name_by_id(std::uint32_t id) noexcept {
-  return id == overflow_name.id ? overflow_name : stored_names[id - first_name_id];
+Name* find_name_by_id(std::uint32_t id) noexcept {
+  if (id == overflow_name.id) return &overflow_name;
+  const std::uint32_t index = id - first_name_id();
+  return index < stored_names.size() ? &stored_names[index] : nullptr;
 }
 
 }  // namespace observatory::detail

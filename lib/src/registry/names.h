@@ -31,6 +31,7 @@ Name& intern_name(std::string_view raw);
 /// Whether intern_name() would refuse a new name, and so not allocate.
 bool names_are_full() noexcept;
 
-Name& name_by_id(std::uint32_t id) noexcept;
+/// Null for zero, and for an id from another copy of the library.
+Name* find_name_by_id(std::uint32_t id) noexcept;
 
 }  // namespace observatory::detail

@@ -79,6 +79,9 @@ constexpr std::array problem_texts{
     ProblemText{"callback_stuck",
                 "The callback of \"{1}\" did not answer in time, so it has no value. "
                 "Look for a thread that hangs holding a lock which it takes."},
+    ProblemText{"several_copies",
+                "This process has another copy of Observatory, in {1}, whose records are not shown here. "
+                "Build Observatory with BUILD_SHARED_LIBS=ON, and link every module to that."},
     ProblemText{"bad_setting", "{1} is not valid. {2}"},
     ProblemText{
         "clock_stepped_back",

@@ -34,6 +34,7 @@ enum class ProblemKind {
   signal_handler,
   callback_failed,
   callback_stuck,
+  several_copies,
   bad_setting,
   clock_stepped_back,
   sampler_failed,

@@ -12,6 +12,7 @@
 
 #include "format/printable.h"
 #include "record/suppress_recording.h"
+#include "registry/copy_number.h"
 #include "runtime/output_file.h"
 
 namespace observatory::detail {
@@ -40,6 +41,14 @@ std::string with_process_id(std::string path) {
   return path;
 }
 
+/// Each separate copy of the library after the first writes a file of its own: stats.json, stats.2.json.
+std::string with_copy_number(std::string path) {
+  if (copy_number == 0 || path == "-" || path.starts_with("/dev/") || path.starts_with("/proc/")) return path;
+  const std::size_t extension = path.find_last_of("./");
+  const bool has_extension = extension != std::string::npos && path[extension] == '.';
+  return path.insert(has_extension ? extension : path.size(), '.' + std::to_string(copy_number + 1));
+}
+
 /// Zero, or the errno of the failure.
 int deliver_exit_report(const Snapshot& last, const std::string& path, const std::string& folder) {
   const Format format = format_for_extension(path);
@@ -63,7 +72,7 @@ void write_exit_report() noexcept {
   const Snapshot last = snapshot({.callbacks = false});
   const SuppressRecording suppress;
   try {
-    const std::string path = with_process_id(request.pattern);
+    const std::string path = with_copy_number(with_process_id(request.pattern));
     const int error = deliver_exit_report(last, path, request.folder);
     if (error == 0) return;
     write_quietly(STDERR_FILENO, "observatory: cannot write the report to " + printable(path) + ": " +

@@ -12,6 +12,7 @@
 #include "record/suppress_recording.h"
 #include "record/threads.h"
 #include "registry/problems.h"
+#include "runtime/copies.h"
 #include "runtime/exit_report.h"
 #include "runtime/fork.h"
 #include "runtime/hooks.h"
@@ -37,6 +38,7 @@ Clock clock_from_environment() noexcept {
 }
 
 void start_once() noexcept {
+  meet_other_copies();
   install_recorder_hooks();
   choose_clock(clock_from_environment());
   process_state.pid = getpid();
@@ -50,6 +52,7 @@ void start_once() noexcept {
 // Ahead of the host's constructors, so that the report at exit follows its destructors and our fork handlers wrap
 // inside its own.
 [[gnu::constructor(101)]] void start_at_load() noexcept {
+  if (!is_bound_to_this_copy()) return;
   const SuppressRecording suppress;
   start_up();
 }

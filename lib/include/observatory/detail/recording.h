@@ -9,8 +9,9 @@
 #include <string_view>
 #include <type_traits>
 
-// glibc keeps spare static TLS for libraries loaded late, which makes the cheapest model safe there.
-#ifdef __GLIBC__
+// The cheapest model moves all thread-locals of the module that defines one into glibc's small reserve. That suits the
+// shared library, but not a plugin with the static one inside it. In an executable the linker makes any model cheap.
+#if defined(OBSERVATORY_SHARED) && defined(__GLIBC__)
 #define OBS_DETAIL_TLS __attribute__((tls_model("initial-exec"))) __thread
 #else
 #define OBS_DETAIL_TLS __thread
@@ -52,10 +53,15 @@ constexpr bool is_negative([[maybe_unused]] Integer amount) noexcept {
   }
 }
 
-OBS_DETAIL_HOT_API Token enter(Site& site) noexcept;
-OBS_DETAIL_HOT_API Token enter(std::string_view name) noexcept;
+// The caller looks up `this_thread`, since only its compiler knows whether that takes a call.
+OBS_DETAIL_HOT_API Token enter_on(ThreadCells& thread, Site& site) noexcept;
+OBS_DETAIL_HOT_API Token enter_on(ThreadCells& thread, std::string_view name) noexcept;
+OBS_DETAIL_HOT_API void leave_on(ThreadCells& thread, Token token) noexcept;
+[[gnu::always_inline]] inline Token enter(Site& site) noexcept { return enter_on(*this_thread, site); }
+[[gnu::always_inline]] inline Token enter(std::string_view name) noexcept { return enter_on(*this_thread, name); }
+[[gnu::always_inline]] inline void leave(Token token) noexcept { leave_on(*this_thread, token); }
+
 OBS_DETAIL_API Token enter_under(std::uint32_t path, std::string_view name) noexcept;
-OBS_DETAIL_HOT_API void leave(Token token) noexcept;
 OBS_DETAIL_API void set_detail(Token token, std::string_view text) noexcept;
 
 OBS_DETAIL_API void add_slowly(SeriesKey key, std::uint64_t amount) noexcept;
