@@ -11,7 +11,7 @@
 thread_local std::array<char, 4096> scratch;
 
 // The dynamic linker merges the statics of this function, even between modules that share nothing else.
-inline void shared_header_code() {
+[[gnu::always_inline]] inline void shared_header_code() {
   OBS_PHASE("inline");
   OBS_COUNT("inline");
 }
