@@ -25,6 +25,7 @@ target_compile_definitions(observatory_core PUBLIC OBSERVATORY_ENABLED=$<BOOL:${
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(observatory_core PUBLIC OBSERVATORY_SHARED)
 else()
+  target_compile_definitions(observatory_core PRIVATE OBS_DETAIL_BUILDING_STATIC)
   # Thread exit and exit() call into the library, so a plugin that has it inside must stay loaded.
   target_link_options(observatory_core INTERFACE LINKER:-z,nodelete)
 endif()

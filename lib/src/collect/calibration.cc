@@ -177,14 +177,15 @@ float time_event_ns(RecordKind kind, Name& name) {
   return scratch.time([&] { add_to_phase_slowly(counter, 1); }).total_ns;
 }
 
-// By clock, by whether the CPU's counter has taken over, and by kind with the plain phase last. Zero until measured.
-constinit std::array<std::array<std::array<std::atomic<Price>, record_kind_count + 1>, 2>, 4> measured_prices{};
+// By clock, and by kind with the plain phase last. Zero until measured.
+constinit std::array<std::array<std::atomic<Price>, record_kind_count + 1>, 4> measured_prices{};
 
 template <class Measure>
 Price measured_once(std::size_t index, Measure measure) {
   if (!compiled_in || clock_is_manual()) return {};
-  std::atomic<Price>& price =
-      measured_prices[static_cast<std::size_t>(effective_clock())][counter_conversion() ? 1 : 0][index];
+  // Until the CPU's counter has taken over, it is steady_clock that is read.
+  const Clock clock = effective_clock() == Clock::tsc && !counter_conversion() ? Clock::steady : effective_clock();
+  std::atomic<Price>& price = measured_prices[static_cast<std::size_t>(clock)][index];
   if (price.load().total_ns == 0) price = measure() - Price{};
   return price;
 }

@@ -17,10 +17,18 @@
 #define OBS_DETAIL_TLS __thread
 #endif
 
+// With -Bsymbolic-functions a module's functions are its own while its variables may be another's, so a static copy
+// keeps this one to itself. If its calls then go to another copy, its inline code misses and leaves all to that one.
+#ifdef OBS_DETAIL_BUILDING_STATIC
+#define OBS_DETAIL_TLS_API __attribute__((visibility("protected")))
+#else
+#define OBS_DETAIL_TLS_API OBS_DETAIL_API
+#endif
+
 namespace observatory::detail {
 
 /// Never null: a thread that cannot record points at a state on which every fast path misses.
-extern OBS_DETAIL_API OBS_DETAIL_TLS ThreadCells* this_thread;
+extern OBS_DETAIL_TLS_API OBS_DETAIL_TLS ThreadCells* this_thread;
 
 enum Mode : std::uint8_t { switched_on = 1, sampling = 2 };
 extern OBS_DETAIL_API std::atomic<std::uint8_t> mode;
