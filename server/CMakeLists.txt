@@ -1,5 +1,3 @@
-include(cmake/dependencies.cmake)
-
 set(page_folder ${PROJECT_SOURCE_DIR}/web/src)
 set(page_source ${CMAKE_CURRENT_BINARY_DIR}/page_files.cc)
 file(GLOB_RECURSE page_files CONFIGURE_DEPENDS ${page_folder}/*)
@@ -14,12 +12,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 add_library(observatory_server ${sources} ${page_source})
 add_library(observatory::server ALIAS observatory_server)
 observatory_target(observatory_server)
-target_compile_definitions(observatory_server PRIVATE ${server_definitions} OBSERVATORY_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(observatory_server PRIVATE OBSERVATORY_VERSION="${PROJECT_VERSION}")
 target_include_directories(observatory_server PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE src ${PROJECT_SOURCE_DIR}/lib/src)
-target_include_directories(observatory_server SYSTEM PRIVATE ${server_includes})
-target_link_libraries(observatory_server PUBLIC observatory::core
-  PRIVATE ${server_libraries} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(observatory_server PUBLIC observatory::core)
+include(cmake/dependencies.cmake)
 
 if(OBSERVATORY_BUILD_DEMO AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/demo/CMakeLists.txt)
   add_subdirectory(demo)

@@ -27,22 +27,24 @@ else()
 endif()
 observatory_install(core lib)
 
+set(server_library_names "")
 if(OBSERVATORY_BUILD_SERVER)
   set(pc_requires "observatory-core = ${PROJECT_VERSION}")
   set(pc_cflags "")
   set(pc_libs "")
   if(NOT BUILD_SHARED_LIBS)
-    get_directory_property(pc_libs DIRECTORY server DEFINITION server_libraries)
-    list(TRANSFORM pc_libs REPLACE "^\\$<INSTALL_INTERFACE:(.*)>$" "\\1")
-    list(FILTER pc_libs INCLUDE REGEX "^[/-]")
+    get_target_property(server_library_names observatory_server OBSERVATORY_LIBRARY_NAMES)
+    list(TRANSFORM server_library_names PREPEND -l OUTPUT_VARIABLE pc_libs)
     list(JOIN pc_libs " " pc_libs)
+    list(JOIN server_library_names " " server_library_names)
   endif()
   observatory_install(server server)
 endif()
 
 install(EXPORT observatory NAMESPACE observatory:: FILE observatory-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(observatory-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${CMAKE_CURRENT_LIST_DIR}/observatory-config.cmake ${PROJECT_BINARY_DIR}/observatory-config-version.cmake
+configure_file(${CMAKE_CURRENT_LIST_DIR}/observatory-config.cmake.in observatory-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/observatory-config.cmake ${PROJECT_BINARY_DIR}/observatory-config-version.cmake
   DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

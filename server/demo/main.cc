@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <future>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -66,9 +67,11 @@ void run(const Options& options) {
   std::fflush(stdout);
 
   const Stopwatch::time_point start = Stopwatch::now();
-  std::vector<std::jthread> workers;
-  for (int i = 1; i <= options.threads; ++i) workers.emplace_back([&work, i] { run_worker(work, i); });
-  workers.clear();
+  std::vector<std::future<void>> workers;
+  for (int i = 1; i <= options.threads; ++i) {
+    workers.push_back(std::async(std::launch::async, run_worker, std::ref(work), i));
+  }
+  for (std::future<void>& worker : workers) worker.get();
   const double seconds = std::chrono::duration<double>(Stopwatch::now() - start).count();
 
   observatory::Zone zone;

@@ -11,14 +11,14 @@ target_include_directories(server_with_prometheus_cpp SYSTEM INTERFACE ${OBSERVA
 target_link_libraries(server_with_prometheus_cpp INTERFACE observatory::server ${OBSERVATORY_PROMETHEUS_LIBRARY})
 
 observatory_gtest(prometheus_test
-  SOURCES host_registry_test.cc long_run_test.cc metrics_test.cc phases_test.cc process_test.cc
+  SOURCES host_registry_test.cc long_run_test.cc metrics_test.cc overflow_test.cc phases_test.cc process_test.cc
   LIBRARIES server_with_prometheus_cpp)
 
 # tests/pprof runs this host too.
 add_executable(export_host host.cc)
 target_link_libraries(export_host PRIVATE
   ${OBSERVATORY_PROMETHEUS_PULL_LIBRARY} ${OBSERVATORY_PROMETHEUS_PUSH_LIBRARY} CURL::libcurl)
-add_executable(push-example ${PROJECT_SOURCE_DIR}/server/examples/push.cc)
+add_executable(push-example ${PROJECT_SOURCE_DIR}/server/examples/push.cc reserved_labels.cc)
 target_link_libraries(push-example PRIVATE CURL::libcurl)
 foreach(program export_host push-example)
   observatory_target(${program})

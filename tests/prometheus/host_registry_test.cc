@@ -5,6 +5,7 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/summary.h>
+#include <prometheus/text_serializer.h>
 
 #include <functional>
 #include <memory>
@@ -70,6 +71,29 @@ TEST_F(HostRegistry, KeepsItsNamesOnMetrics) {
                                                     {"size_sum", 62},
                                                     {"size_count", 4}}));
   EXPECT_EQ(scraped.starting_with("lag"), (Samples{{R"(lag{quantile="0.5"})", 4}, {"lag_sum", 4}, {"lag_count", 1}}));
+}
+
+TEST_F(HostRegistry, SeriesAreSpelledAsPrometheusCppSpellsThemAndOursAsBefore) {
+  const std::vector<double> bounds{1e-5, 0.0005, 0.07, 0.1 + 0.2, 1.0 / 3, 1e6, 1e16, 1e17};
+  prometheus::BuildHistogram().Name("host_size").Register(*registry).Add({{"a", "b"}}, bounds).Observe(1);
+  const prometheus::Summary::Quantiles quantiles{{0.0005, 0.0001}, {0.07, 0.01}};
+  prometheus::BuildSummary().Name("host_lag").Register(*registry).Add({}, quantiles).Observe(4);
+  observatory::Histogram("own_size", "", bounds).observe(1);
+  const Scraped scraped = scrape(options);
+  EXPECT_EQ(scraped.starting_with("host_"),
+            Scraped(prometheus::TextSerializer().Serialize(registry->Collect())).samples);
+  EXPECT_EQ(scraped[R"(host_size_bucket{a="b",le="0.0005"})"], 0);
+  EXPECT_EQ(scraped[R"(own_size_bucket{le="5e-04"})"], 0);
+  EXPECT_THAT(get("/stats.json", options), HasSubstr(R"("quantile":"0.0005")"));
+}
+
+TEST_F(HostRegistry, MayBeGivenAsAnyPointerOrVectorOfThem) {
+  counter("n_total").Increment(1);
+  const std::vector<std::shared_ptr<const prometheus::Collectable>> plain{registry, nullptr};
+  options.collectables = plain;
+  options.collectables.emplace_back(std::make_unique<prometheus::Registry>());
+  EXPECT_EQ(options.collectables[0]->Collect().size(), 1U);
+  EXPECT_EQ(scrape(options)["n_total"], 1);
 }
 
 TEST_F(HostRegistry, ShowsInTheDump) {

@@ -43,6 +43,34 @@ TEST(Access, AForeignHostIsRefusedUnlessListed) {
   EXPECT_EQ(get(server.port(), "http://other.test/stats").status, 403);
 }
 
+TEST(Access, TheHealthCheckNeedsNothingAndTellsNothing) {
+  const Server guarded = serve({.host = "127.0.0.1", .port = 0, .token = "secret"});
+  const Server open = serve(local());
+  for (const int port : {guarded.port(), open.port()}) {
+    Client client(port);
+    const Reply reply = client.ask("GET /healthz?any=% HTTP/1.1\r\nHost: 10.0.0.7\r\n\r\n");
+    EXPECT_EQ(reply.status, 200);
+    EXPECT_EQ(reply.body, "ok\n");
+    EXPECT_TRUE(client.ends());
+  }
+  EXPECT_EQ(get(guarded.port(), "/healthz/../metrics").status, 401);
+  EXPECT_EQ(handle({.target = "/healthz"}, {.token = "secret"}).body, "ok\n");
+}
+
+TEST(Access, TheEnvironmentListsHostsIfTheProgramListsNone) {
+  ::setenv("OBSERVATORY_ALLOWED_HOSTS", "app, App.test:443,,fd00::1", 1);
+  const Server server = serve(local());
+  for (const char* host : {"app", "app.test", "[fd00::1]"})
+    EXPECT_EQ(status_for_host(server.port(), host), 200) << host;
+  EXPECT_EQ(status_for_host(server.port(), "other.test"), 403);
+  EXPECT_EQ(handle({.target = "/stats", .host = "app"}, local()).status, 200);
+  EXPECT_EQ(handle({.target = "/stats", .host = "app"}, {.token = "", .allowed_hosts = {"own"}}).status, 403);
+  for (const std::string bad : {"https://app", "a b", "*", ":80"}) {
+    ::setenv("OBSERVATORY_ALLOWED_HOSTS", ("app," + bad).c_str(), 1);
+    EXPECT_THAT(serve(local()).error(), HasSubstr("OBSERVATORY_ALLOWED_HOSTS has \"" + bad + '"'));
+  }
+}
+
 TEST(Access, HandleAppliesTheSameRules) {
   EXPECT_EQ(handle({.target = "/stats", .host = "other.test"}, {.token = ""}).status, 403);
   EXPECT_EQ(handle({.target = "/stats", .host = "other.test"}, {.token = "", .allow_anonymous = true}).status, 200);

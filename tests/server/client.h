@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
@@ -39,6 +40,12 @@ class Client {
     ::setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     ::setsockopt(socket_, SOL_SOCKET, SO_RCVBUF, &small, sizeof small);
     if (port != 0) connect(port);
+  }
+  /// To a Unix socket.
+  explicit Client(const std::string& path) : Client(0, AF_UNIX) {
+    sockaddr_un name{AF_UNIX, {}};
+    path.copy(name.sun_path, sizeof name.sun_path - 1);
+    connected_ = ::connect(socket_, reinterpret_cast<const sockaddr*>(&name), sizeof name) == 0;
   }
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;

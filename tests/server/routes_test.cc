@@ -1,6 +1,7 @@
 // What each route says. These go through handle(), which serve() shares its routes with.
 #include <zlib.h>
 
+#include <ctime>
 #include <stdexcept>
 
 #include "fixtures.h"
@@ -184,14 +185,49 @@ TEST_F(Routes, ABadParameterIsA400ThatNamesIt) {
     EXPECT_THAT(response.body, HasSubstr('"' + query.substr(0, query.find('=')) + '"'));
   }
   EXPECT_EQ(handle({.target = "/stats.json?format=flat"}, local()).status, 400);
-  EXPECT_EQ(handle({.target = "/metrics?seconds=1"}, local()).status, 400);
+}
+
+TEST_F(Routes, SecondsMayBeAnyDecimalNumber) {
+  const ManualDeadlines time;
+  for (const std::string seconds : {"2", "0.5", ".25", "1.", "25e-2"}) body_of("/stats.txt?seconds=" + seconds);
+  EXPECT_EQ(time.elapsed(), 4s);
+}
+
+TEST_F(Routes, MetricsIgnoresParametersThatItDoesNotKnow) {
+  EXPECT_THAT(body_of("/metrics?format=prometheus&seconds=9&a=1&a=2&b=100%"), HasSubstr("\ntokens_total 7\n"));
+}
+
+TEST_F(Routes, MetricsGivesTheFamiliesAndSamplesThatAreNamed) {
+  observatory::Histogram("size", "Sizes.", {2}).observe(1);
+  const std::string tokens = "# HELP tokens_total tokens\n# TYPE tokens_total counter\ntokens_total 7\n";
+  const std::string sizes = "# HELP size Sizes.\n# TYPE size histogram\n";
+  EXPECT_EQ(body_of("/metrics?name[]=tokens_total"), tokens);
+  EXPECT_EQ(body_of("/metrics?name%5B%5D=size_count&x=1&name[]=tokens_total"), tokens + sizes + "size_count 1\n");
+  EXPECT_EQ(body_of("/metrics?name[]=size"),
+            sizes + "size_bucket{le=\"2\"} 1\nsize_bucket{le=\"+Inf\"} 1\nsize_sum 1\nsize_count 1\n");
+  EXPECT_EQ(body_of("/metrics?name[]=tokens&name[]=tokens_total_sum"), "");
+  EXPECT_THAT(handle({.target = "/metrics?name[]=%"}, local()).body, HasSubstr("\"name[]\""));
+}
+
+TEST_F(Routes, EveryReplyIsDated) {
+  const Server server = serve(local());
+  for (const std::string& request : {request_for("/metrics"), request_for("/absent"), std::string("?\r\n")}) {
+    const std::time_t before = std::time(nullptr);
+    const std::string date = Client(server.port()).ask(request).header("Date");
+    std::vector<std::string> possible;
+    for (std::time_t second = before; second <= std::time(nullptr) + 1; ++second) {
+      std::string& text = possible.emplace_back(64, '\0');
+      text.resize(std::strftime(text.data(), text.size(), "%a, %d %b %Y %T GMT", std::gmtime(&second)));
+    }
+    EXPECT_THAT(possible, testing::Contains(date));
+  }
 }
 
 TEST_F(Routes, AnUnknownPathIsA404ThatListsThem) {
   for (const char* target : {"", "/stat", "/metrics/", "/stats/internal/assets/../package.json", "/metrics%00"}) {
     const observatory::Response response = handle({.target = target}, local());
     EXPECT_EQ(response.status, 404) << target;
-    for (const char* route : {"/stats ", "/stats.json", "/stats.txt", "/stats.pprof", "/metrics "}) {
+    for (const char* route : {"/stats ", "/stats.json", "/stats.txt", "/stats.pprof", "/metrics ", "/healthz "}) {
       EXPECT_THAT(response.body, HasSubstr(route));
     }
   }

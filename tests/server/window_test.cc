@@ -17,6 +17,10 @@ TEST(Window, EqualsTheDifferenceOfTwoSnapshots) {
   int round = 0;
   const auto record = [&] {
     ++round;
+    std::thread([] {
+      OBS_PHASE("sums past 64 bits");
+      OBS_PHASE_COUNT("huge", std::uint64_t{3} << 62U);
+    }).join();
     OBS_PHASE("outer");
     for (int i = 0; i < 3; ++i) {
       const observatory::Phase phase("inner " + std::to_string(round + i));

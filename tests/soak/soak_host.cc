@@ -29,10 +29,12 @@ void run_job(unsigned long number) {
   items += size;
 }
 
+/// A thread for each request, with the next request always waiting: more are ready to run than there are cores.
 void churn(const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
-    std::array<std::jthread, 8> threads;
-    for (std::jthread& thread : threads) thread = std::jthread(run_job, jobs++);
+  std::array<std::jthread, 16> threads;
+  for (std::size_t oldest = 0; !stop.stop_requested(); oldest = (oldest + 1) % threads.size()) {
+    if (threads[oldest].joinable()) threads[oldest].join();
+    threads[oldest] = std::jthread(run_job, jobs++);
   }
 }
 
@@ -63,7 +65,7 @@ int main() {
 
   int order = 0;
   {
-    const std::jthread churner(churn);
+    const std::array churners{std::jthread(churn), std::jthread(churn)};
     sigwait(&orders, &order);
   }
   std::printf("done %lu %lu\n", jobs.load(), items.load());

@@ -18,11 +18,12 @@
 
 namespace observatory {
 
-/// OBSERVATORY_ADDR (`host:port`) and OBSERVATORY_TOKEN fill whichever of the first three members is unset.
+/// OBSERVATORY_ADDR (`host:port` or `unix:PATH`) and OBSERVATORY_TOKEN fill whichever of the first three members is
+/// unset, and OBSERVATORY_ALLOWED_HOSTS fills `allowed_hosts` if that is empty.
 struct ServerOptions {
-  std::optional<std::string> host{};  ///< An IPv4 or IPv6 address, or a name. The default is 127.0.0.1.
+  std::optional<std::string> host{};  ///< An IP address, a name, or `unix:PATH`. The default is 127.0.0.1.
   std::optional<int> port{};          ///< The default is 9464. Zero picks a free one.
-  /// Every route then wants it, as a Bearer token or as the Basic password. An empty token is no token.
+  /// Every route but /healthz then wants it, as a Bearer token or as the Basic password. An empty token is no token.
   std::optional<std::string> token{};
   bool allow_anonymous = false;  ///< Permits listening beyond loopback without a token.
   /// Names that a request's `Host` may have besides loopback's, such as a proxy's. Not checked with a token.
@@ -57,9 +58,9 @@ class OBS_DETAIL_API Server {
   explicit operator bool() const noexcept;
   /// Why serve() failed. Empty if it did not.
   [[nodiscard]] const std::string& error() const noexcept { return error_; }
-  /// The port that was bound. Zero if serve() failed.
+  /// The port that was bound. Zero if serve() failed, and for a Unix socket.
   [[nodiscard]] int port() const noexcept { return port_; }
-  /// The page's address, such as `http://127.0.0.1:9464/stats`. Empty if serve() failed.
+  /// The page's address, such as `http://127.0.0.1:9464/stats`, or else `unix:PATH`. Empty if serve() failed.
   [[nodiscard]] const std::string& url() const noexcept { return url_; }
 
   /// Closes the port and every connection. It waits for no client and for no CallbackGauge that blocks.
@@ -84,7 +85,7 @@ struct Request {
   std::string accept_encoding{};  ///< Leave it empty if your server compresses replies itself.
 };
 
-/// Framing is the transport's: it adds Content-Length, and leaves out the body after a HEAD request.
+/// Framing is the transport's: it adds Content-Length and Date, and leaves out the body after a HEAD request.
 struct Response {
   int status = 200;
   std::string content_type{};

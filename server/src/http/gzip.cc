@@ -17,7 +17,8 @@ bool accepts_gzip(std::string_view accept_encoding) noexcept {
     std::string_view entry = ascii::take_until(accept_encoding, ',');
     const std::string_view coding = ascii::trimmed(ascii::take_until(entry, ';'));
     ascii::take_until(entry, '=');
-    const bool wanted = ascii::number<double>(ascii::trimmed(entry)).value_or(1) > 0;
+    const std::string_view weight = ascii::trimmed(entry);
+    const bool wanted = weight.empty() || weight.find_first_not_of("0.") != std::string_view::npos;
     if (ascii::equals_ignore_case(coding, "gzip")) return wanted;
     if (coding == "*") by_wildcard = wanted;
   }

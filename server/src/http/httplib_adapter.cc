@@ -3,9 +3,12 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <exception>
 #include <new>
 #include <string_view>
 #include <utility>
+
+#include "http/httplib_conflict.h"
 
 // In a namespace of its own, a header-only cpp-httplib cannot clash with a host's copy of another version.
 #ifdef OBSERVATORY_HTTPLIB_HEADER_ONLY
@@ -150,8 +153,8 @@ MemoryServer& memory_server() {
 [[maybe_unused]] const bool httplib_prepared_at_load = []() noexcept {
   try {
     return prepare_httplib();
-  } catch (const std::bad_alloc&) {
-    return false;  // serve() tries again.
+  } catch (const std::exception&) {
+    return false;  // serve() tries again, and says what is wrong.
   }
 }();
 
@@ -166,6 +169,7 @@ SerializedResponse serialize_response(std::string_view request_line, Response re
 
 bool prepare_httplib() {
   static std::atomic<bool> statics_live = [] {
+    check_httplib_conflict();
     constexpr std::string_view request_line = "GET /?a=b HTTP/1.1\r\n";
     parse_head(std::string(request_line) + "Host: localhost\r\n");
     serialize_response(request_line, {.content_type = "text/plain", .body = "ready"}, true);

@@ -35,7 +35,8 @@ struct SerializedResponse {
 SerializedResponse serialize_response(std::string_view request_line, Response response, bool keep_alive);
 
 /// Makes cpp-httplib construct its statics, so that an atexit() handler registered afterwards runs while they live.
-/// False once exit() has destroyed them.
+/// False once exit() has destroyed them. Call it before the other functions: it throws std::runtime_error, worded
+/// for the user, if they cannot work in this process.
 bool prepare_httplib();
 
 }  // namespace observatory::server_detail

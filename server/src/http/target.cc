@@ -34,10 +34,27 @@ std::optional<std::string> percent_decode(std::string_view text, char plus) {
 
 }  // namespace
 
-Target parse_target(std::string_view text) {
+std::string parse_path(std::string_view text) {
   auto path = percent_decode(ascii::take_until(text, '?'), '+');
   if (!path) refuse_escape("The path");
-  Target target{std::move(*path)};
+  return std::move(*path);
+}
+
+std::vector<std::string> parameter_values(std::string_view text, std::string_view name) {
+  std::vector<std::string> values;
+  ascii::take_until(text, '?');
+  while (!text.empty()) {
+    std::string_view rest = ascii::take_until(text, '&');
+    if (percent_decode(ascii::take_until(rest, '='), ' ') != name) continue;
+    auto value = percent_decode(rest, ' ');
+    if (!value) refuse_escape("Parameter " + ascii::quoted(name));
+    values.push_back(std::move(*value));
+  }
+  return values;
+}
+
+Target parse_target(std::string_view text) {
+  Target target{parse_path(ascii::take_until(text, '?'))};
   while (!text.empty()) {
     std::string_view rest = ascii::take_until(text, '&');
     if (rest.empty()) continue;

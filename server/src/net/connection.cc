@@ -13,6 +13,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "http/date.h"
 #include "http/http_error.h"
 #include "http/responses.h"
 
@@ -55,7 +56,6 @@ Instant Connection::deadline() const noexcept {
 }
 
 std::optional<Request> Connection::advance(int events, Instant now) {
-  if ((events & POLLNVAL) != 0) socket_.release();
   const bool pipelined = state_ == State::pipelined;
   if (pipelined) {
     enter(State::reading, now);
@@ -110,6 +110,7 @@ std::optional<Request> Connection::next_request(Instant now) {
 void Connection::reply(Response response, Instant now) {
   // So a client without the token cannot keep a connection.
   if (response.status >= 400) keep_alive_ = false;
+  response.headers.emplace_back("Date", http_date(std::chrono::system_clock::now()));
   reply_ = serialize_response(std::exchange(request_line_, {}), std::move(response), keep_alive_);
   if (std::exchange(head_only_, false) || guard_.is_head()) drop_body();
   enter(State::writing, now);

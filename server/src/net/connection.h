@@ -33,10 +33,12 @@ class Connection {
   /// Acts on what poll() reported and on the time. Once it has given a request, it waits for reply().
   std::optional<Request> advance(int events, Instant now);
   void reply(Response response, Instant now);
+  void close_after_reply() noexcept { keep_alive_ = false; }
   void close() noexcept;
 
   [[nodiscard]] State state() const noexcept { return state_; }
-  [[nodiscard]] int socket() const noexcept { return socket_.get(); }
+  /// Only for poll().
+  [[nodiscard]] int socket() const noexcept { return socket_.unchecked(); }
   [[nodiscard]] short wanted_events() const noexcept;
   [[nodiscard]] Instant deadline() const noexcept;
   /// When the state began or, while writing, when bytes last moved.

@@ -25,6 +25,8 @@ enum class ProfileField : protozero::pbf_tag_type {
   string_table = 6,
   time_nanos = 9,
   duration_nanos = 10,
+  period_type = 11,
+  period = 12,
   comment = 13,
   default_sample_type = 14,
 };
@@ -86,12 +88,11 @@ class ProfileWriter {
     string_index("");
     for (std::size_t i = 0; i < units_.size(); ++i) {
       units_[i] = unit_for(profile_sample_types[i], snapshot);
-      const std::int64_t type_index = string_index(profile_sample_types[i].name);
-      const std::int64_t unit_index = string_index(units_[i].name);
-      protozero::pbf_builder<ValueTypeField> value_type(profile_, ProfileField::sample_type);
-      value_type.add_int64(ValueTypeField::type, type_index);
-      value_type.add_int64(ValueTypeField::unit, unit_index);
+      add_value_type(ProfileField::sample_type, profile_sample_types[i].name, units_[i].name);
     }
+    // Continuous profilers name a series by this, so it is the same under every clock.
+    add_value_type(ProfileField::period_type, "time", "nanoseconds");
+    profile_.add_int64(ProfileField::period, 1);
     profile_.add_int64(ProfileField::default_sample_type, string_index("time"));
     const auto elapsed_ns = static_cast<std::int64_t>(snapshot.elapsed_ns);
     profile_.add_int64(ProfileField::time_nanos,
@@ -124,6 +125,14 @@ class ProfileWriter {
   }
 
  private:
+  void add_value_type(ProfileField field, std::string_view type, std::string_view unit) {
+    const std::int64_t type_index = string_index(type);
+    const std::int64_t unit_index = string_index(unit);
+    protozero::pbf_builder<ValueTypeField> value_type(profile_, field);
+    value_type.add_int64(ValueTypeField::type, type_index);
+    value_type.add_int64(ValueTypeField::unit, unit_index);
+  }
+
   static constexpr std::uint64_t mapping_id = 1;
 
   /// It may write to the profile, so no nested message may be open.

@@ -2,7 +2,7 @@
 
 namespace observatory::server_detail {
 
-void Batches::start(std::string name, std::string help, ::prometheus::MetricType type, const ExportedLabels& labels) {
+void Batches::start(std::string name, std::string help, ExportedType type, const ExportedLabels& labels) {
   finish();
   if (type != batch_.type) batch_.metric.clear();
   batch_.name = std::move(name);
@@ -10,12 +10,13 @@ void Batches::start(std::string name, std::string help, ::prometheus::MetricType
   batch_.type = type;
   labels_ = labels;
   labels_.insert(labels_.end(), constants_.begin(), constants_.end());
+  batch_.of_host = false;
   labelled_ = 0;
   first_ = true;
 }
 
-::prometheus::ClientMetric& Batches::add(std::initializer_list<std::string_view> label_values) {
-  ::prometheus::ClientMetric& series = next();
+ExportedSeries& Batches::add(std::initializer_list<std::string_view> label_values) {
+  ExportedSeries& series = next();
   if (used_ > labelled_) {
     series.label = labels_;
     series.timestamp_ms = 0;
@@ -27,13 +28,14 @@ void Batches::start(std::string name, std::string help, ::prometheus::MetricType
 }
 
 void Batches::add(std::initializer_list<std::string_view> label_values, double value) {
-  ::prometheus::ClientMetric& series = add(label_values);
-  (batch_.type == ::prometheus::MetricType::Counter ? series.counter.value : series.gauge.value) = value;
+  ExportedSeries& series = add(label_values);
+  (batch_.type == ExportedType::counter ? series.counter.value : series.gauge.value) = value;
 }
 
-void Batches::add(::prometheus::ClientMetric&& series) {
+void Batches::add(ExportedSeries&& series) {
   series.label.insert(series.label.end(), constants_.begin(), constants_.end());
   next() = std::move(series);
+  batch_.of_host = true;
   labelled_ = 0;
 }
 
@@ -43,7 +45,7 @@ void Batches::finish() {
   sink_(batch_, std::exchange(first_, false));
 }
 
-::prometheus::ClientMetric& Batches::next() {
+ExportedSeries& Batches::next() {
   // Small enough to stay in the processor's cache between being filled and being written.
   constexpr std::size_t batch_size = 64;
   if (used_ == batch_size) finish();

@@ -13,10 +13,10 @@
 
 namespace observatory::server_detail {
 
-std::string scrape(const PrometheusOptions& options, const StopFlag& stopped) {
+std::string scrape(const PrometheusOptions& options, const WantedNames& wanted, const StopFlag& stopped) {
   const ScrapeTimer timer;
   const Snapshot now = guarded_snapshot({.since_start = true, .slowest = false}, stopped);
-  TextFormat text(expected_body_bytes(now, options));
+  TextFormat text(wanted.empty() ? expected_body_bytes(now, options) : 0, wanted);
   map_to_families(now, options, stopped, [&text](const auto& batch, bool first) { text.add(batch, first); });
   return std::move(text).finish();
 }
@@ -25,7 +25,7 @@ void add_host_metrics(Snapshot& snapshot, const PrometheusOptions& options, cons
   if (options.collectables.empty()) return;
   ExportProblems problems;
   const ExportedLabels constants = constant_labels(options, problems);
-  const std::vector<::prometheus::MetricFamily> host = host_families(options, stopped, constants, problems);
+  const std::vector<ExportedFamily> host = host_families(options, stopped, constants, problems);
   check_names(snapshot, options, constants, host, problems);
   snapshot.problems.insert(snapshot.problems.end(), problems.host().begin(), problems.host().end());
   if (problems.stuck()) snapshot.problems.push_back(*problems.stuck());

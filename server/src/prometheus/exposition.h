@@ -7,12 +7,13 @@
 #include <string>
 
 #include "process/host_calls.h"
+#include "prometheus/text_format.h"
 
 namespace observatory::server_detail {
 
 /// The body of /metrics as of now, in text format 0.0.4. It takes the snapshot itself, so that the scrape's cost
 /// includes it. This runs the host's collectables.
-std::string scrape(const PrometheusOptions& options, const StopFlag& stopped);
+std::string scrape(const PrometheusOptions& options, const WantedNames& wanted, const StopFlag& stopped);
 
 /// Appends the metrics of the host's collectables, for the JSON and text reports, and the problems that they cause.
 /// This runs the host's code.

@@ -1,7 +1,5 @@
 #include "prometheus/host_families.h"
 
-#include <prometheus/collectable.h>
-
 #include <algorithm>
 #include <iterator>
 #include <map>
@@ -16,28 +14,16 @@
 namespace observatory::server_detail {
 namespace {
 
-/// From prometheus-cpp 1.1 there are Info families, which the text format has as gauges named `_info`.
-template <class Family>
-void convert_info_to_gauge(Family& family) {
-  using Type = decltype(family.type);
-  if constexpr (requires { Type::Info; }) {
-    if (family.type != Type::Info) return;
-    family.type = Type::Gauge;
-    family.name += "_info";
-    for (auto& series : family.metric) series.gauge.value = series.info.value;
-  }
-}
-
-std::vector<::prometheus::MetricFamily> collect_from_host(const PrometheusOptions& options, const StopFlag& stopped,
-                                                          ExportProblems& problems) {
-  using Families = std::vector<::prometheus::MetricFamily>;
+std::vector<ExportedFamily> collect_from_host(const PrometheusOptions& options, const StopFlag& stopped,
+                                              ExportProblems& problems) {
+  using Families = std::vector<ExportedFamily>;
   if (options.collectables.empty()) return {};
   const auto results = std::make_shared<std::vector<std::optional<Families>>>(options.collectables.size());
   std::vector<HostCall> calls;
   for (std::size_t i = 0; i < options.collectables.size(); ++i) {
     calls.push_back({options.collectables[i].get(), [results, i, collectable = options.collectables[i]] {
                        try {
-                         (*results)[i] = collectable ? collectable->Collect() : Families();
+                         (*results)[i] = collectable.read();
                        } catch (...) {  // The result stays absent.
                        }
                      }});
@@ -56,15 +42,14 @@ std::vector<::prometheus::MetricFamily> collect_from_host(const PrometheusOption
   return all;
 }
 
-void normalize_host_series(::prometheus::MetricFamily& family, const ExportedLabels& constants,
-                           ExportProblems& problems) {
+void normalize_host_series(ExportedFamily& family, const ExportedLabels& constants, ExportProblems& problems) {
   LabelOwner owner{family.name, {}, true};
-  if (family.type == ::prometheus::MetricType::Histogram) owner.reserved = "le";
-  if (family.type == ::prometheus::MetricType::Summary) owner.reserved = "quantile";
+  if (family.type == ExportedType::histogram) owner.reserved = "le";
+  if (family.type == ExportedType::summary) owner.reserved = "quantile";
   std::unordered_set<std::string> seen;
-  std::vector<::prometheus::ClientMetric> kept;
+  std::vector<ExportedSeries> kept;
   kept.reserve(family.metric.size());
-  for (::prometheus::ClientMetric& series : family.metric) {
+  for (ExportedSeries& series : family.metric) {
     // A series that already has a constant label, value and all, gets it once.
     std::erase_if(series.label, [&](const auto& label) {
       return std::find(constants.begin(), constants.end(), label) != constants.end();
@@ -82,12 +67,11 @@ void normalize_host_series(::prometheus::MetricFamily& family, const ExportedLab
 
 }  // namespace
 
-std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& options, const StopFlag& stopped,
-                                                      const ExportedLabels& constants, ExportProblems& problems) {
-  std::vector<::prometheus::MetricFamily> families;
-  std::map<std::pair<std::string, ::prometheus::MetricType>, std::size_t> places;
-  for (::prometheus::MetricFamily& family : collect_from_host(options, stopped, problems)) {
-    convert_info_to_gauge(family);
+std::vector<ExportedFamily> host_families(const PrometheusOptions& options, const StopFlag& stopped,
+                                          const ExportedLabels& constants, ExportProblems& problems) {
+  std::vector<ExportedFamily> families;
+  std::map<std::pair<std::string, ExportedType>, std::size_t> places;
+  for (ExportedFamily& family : collect_from_host(options, stopped, problems)) {
     const auto [place, added] = places.try_emplace({family.name, family.type}, families.size());
     if (added) {
       families.push_back(std::move(family));
@@ -95,7 +79,7 @@ std::vector<::prometheus::MetricFamily> host_families(const PrometheusOptions& o
       std::move(family.metric.begin(), family.metric.end(), std::back_inserter(families[place->second].metric));
     }
   }
-  for (::prometheus::MetricFamily& family : families) {
+  for (ExportedFamily& family : families) {
     detail::repair_utf8(family.name);
     detail::repair_utf8(family.help);
     normalize_host_series(family, constants, problems);

@@ -30,7 +30,7 @@ Series host_counter_series(const ExportedLabels& labels, double value) {
   return series;
 }
 
-Series host_histogram_series(const ::prometheus::ClientMetric& from) {
+Series host_histogram_series(const ExportedSeries& from) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   Series series = host_series(from.label, 0);
   series.sum = from.histogram.sample_sum;
@@ -45,7 +45,7 @@ Series host_histogram_series(const ::prometheus::ClientMetric& from) {
   return series;
 }
 
-Metric host_metric(const ::prometheus::MetricFamily& family, std::string_view suffix, MetricType type) {
+Metric host_metric(const ExportedFamily& family, std::string_view suffix, MetricType type) {
   std::string_view stem = family.name;
   if (stem.ends_with("_total")) stem.remove_suffix(std::string_view("_total").size());
   Unit unit = Unit::none;
@@ -54,14 +54,14 @@ Metric host_metric(const ::prometheus::MetricFamily& family, std::string_view su
   return {std::string(family.name).append(suffix), type, family.help, unit};
 }
 
-std::vector<Metric> summary_as_metrics(const ::prometheus::MetricFamily& family) {
+std::vector<Metric> summary_as_metrics(const ExportedFamily& family) {
   Metric quantiles = host_metric(family, "", MetricType::gauge);
   Metric count = host_metric(family, "_count", MetricType::counter);
   Metric sum = host_metric(family, "_sum", MetricType::counter);
-  for (const ::prometheus::ClientMetric& from : family.metric) {
+  for (const ExportedSeries& from : family.metric) {
     for (const auto& quantile : from.summary.quantile) {
       ExportedLabels labels = from.label;
-      labels.push_back({"quantile", number_text(quantile.quantile)});
+      labels.push_back({"quantile", host_number_text(quantile.quantile)});
       quantiles.series.push_back(host_series(labels, quantile.value));
     }
     count.series.push_back(host_counter_series(from.label, static_cast<double>(from.summary.sample_count)));
@@ -70,21 +70,20 @@ std::vector<Metric> summary_as_metrics(const ::prometheus::MetricFamily& family)
   return {std::move(quantiles), std::move(count), std::move(sum)};
 }
 
-std::vector<Metric> family_as_metrics(const ::prometheus::MetricFamily& family) {
-  using Type = ::prometheus::MetricType;
-  if (family.type == Type::Summary) return summary_as_metrics(family);
+std::vector<Metric> family_as_metrics(const ExportedFamily& family) {
+  if (family.type == ExportedType::summary) return summary_as_metrics(family);
   std::vector<Metric> metrics{host_metric(family, "", MetricType::gauge)};
   Metric& metric = metrics[0];
-  if (family.type == Type::Counter) metric.type = MetricType::counter;
-  if (family.type == Type::Histogram) metric.type = MetricType::histogram;
-  for (const ::prometheus::ClientMetric& from : family.metric) {
-    if (family.type == Type::Counter) {
+  if (family.type == ExportedType::counter) metric.type = MetricType::counter;
+  if (family.type == ExportedType::histogram) metric.type = MetricType::histogram;
+  for (const ExportedSeries& from : family.metric) {
+    if (family.type == ExportedType::counter) {
       metric.series.push_back(host_counter_series(from.label, from.counter.value));
-    } else if (family.type == Type::Histogram) {
+    } else if (family.type == ExportedType::histogram) {
       metric.series.push_back(host_histogram_series(from));
     } else {
       metric.series.push_back(
-          host_series(from.label, family.type == Type::Gauge ? from.gauge.value : from.untyped.value));
+          host_series(from.label, family.type == ExportedType::gauge ? from.gauge.value : from.untyped.value));
     }
   }
   return metrics;
@@ -92,10 +91,10 @@ std::vector<Metric> family_as_metrics(const ::prometheus::MetricFamily& family) 
 
 }  // namespace
 
-void append_host_metrics(std::vector<Metric>& metrics, const std::vector<::prometheus::MetricFamily>& families) {
+void append_host_metrics(std::vector<Metric>& metrics, const std::vector<ExportedFamily>& families) {
   std::unordered_set<std::string> names;
   for (const Metric& metric : metrics) names.insert(metric.name);
-  for (const ::prometheus::MetricFamily& family : families) {
+  for (const ExportedFamily& family : families) {
     for (Metric& metric : family_as_metrics(family)) {
       // Readers of a dump take a name to stand for one metric.
       while (!names.insert(metric.name).second) metric.name += " (host)";

@@ -2,16 +2,16 @@
 #pragma once
 
 #include <observatory/prometheus_options.h>
-#include <prometheus/client_metric.h>
 
 #include <string_view>
 #include <vector>
 
 #include "prometheus/export_problems.h"
+#include "prometheus/exported_family.h"
 
 namespace observatory::server_detail {
 
-using ExportedLabels = std::vector<::prometheus::ClientMetric::Label>;
+using ExportedLabels = std::vector<ExportedSeries::Label>;
 
 /// The labels that every series gets. One is renamed if it clashes with a label of the library's own series.
 ExportedLabels constant_labels(const PrometheusOptions& options, ExportProblems& problems);

@@ -9,7 +9,7 @@ namespace {
 
 struct FamilyDefinition {
   std::string_view name;
-  ::prometheus::MetricType type;
+  ExportedType type;
   std::array<std::string_view, 3> labels;
   std::string_view help;
 };
@@ -20,17 +20,21 @@ constexpr std::array<std::string_view, 3> by_name{"phase"};
 
 // In the order of LibraryFamily.
 constexpr auto family_definitions = [] {
-  using Type = ::prometheus::MetricType;
   constexpr std::array<std::string_view, 3> by_counter{"phase", "path", "counter"};
   constexpr std::array<std::string_view, 3> by_build{"version", "compiler", "clock"};
   return std::to_array<FamilyDefinition>({
-      {"phase_counts_total", Type::Counter, by_counter, "What was added to a counter while a phase was innermost."},
-      {"phase_duration_seconds", Type::Histogram, by_name, "Finished calls of a phase, start to end."},
-      {"phase_stalled_threads", Type::Gauge, by_name, "Threads inside a call that is open past its budget."},
-      {"problems_total", Type::Counter, {"kind"}, "Misuses and limits reached. /stats.json names the culprits."},
-      {"build_info", Type::Gauge, by_build, "Observatory's version, the compiler that built it and the clock in use."},
-      {"scrapes_total", Type::Counter, {}, "Exports to Prometheus before this one."},
-      {"scrape_seconds_total", Type::Counter, {}, "Time spent making the exports before this one."},
+      {"phase_counts_total", ExportedType::counter, by_counter,
+       "What was added to a counter while a phase was innermost."},
+      {"phase_duration_seconds", ExportedType::histogram, by_name, "Finished calls of a phase, start to end."},
+      {"phase_stalled_threads", ExportedType::gauge, by_name, "Threads inside a call that is open past its budget."},
+      {"problems_total",
+       ExportedType::counter,
+       {"kind"},
+       "Misuses and limits reached. /stats.json names the culprits."},
+      {"build_info", ExportedType::gauge, by_build,
+       "Observatory's version, the compiler that built it and the clock in use."},
+      {"scrapes_total", ExportedType::counter, {}, "Exports to Prometheus before this one."},
+      {"scrape_seconds_total", ExportedType::counter, {}, "Time spent making the exports before this one."},
   });
 }();
 static_assert(family_definitions.size() == static_cast<std::size_t>(LibraryFamily::scrape_seconds) + 1);
@@ -54,9 +58,9 @@ void start_family(Batches& out, LibraryFamily family) {
 }
 
 void start_family(Batches& out, const detail::Measure& measure, bool sampled) {
-  using Type = ::prometheus::MetricType;
   const detail::MeasureExport& family = measure.prometheus;
-  const Type type = measure.aggregation == detail::Aggregation::sum ? Type::Counter : Type::Gauge;
+  const ExportedType type =
+      measure.aggregation == detail::Aggregation::sum ? ExportedType::counter : ExportedType::gauge;
   start_defined_family(out, {family.name, type, family.by == detail::SeriesBy::path ? by_path : by_name, family.help},
                        sampled && family.sampled);
 }
@@ -69,7 +73,7 @@ bool is_library_name(std::string_view sample_name) noexcept {
   return std::any_of(family_definitions.begin(), family_definitions.end(), [&](const FamilyDefinition& family) {
     if (!sample_name.starts_with(family.name)) return false;
     const std::string_view rest = sample_name.substr(family.name.size());
-    const bool histogram = family.type == ::prometheus::MetricType::Histogram;
+    const bool histogram = family.type == ExportedType::histogram;
     return rest.empty() || (histogram && (rest == "_count" || rest == "_sum" || rest == "_bucket"));
   });
 }

@@ -16,9 +16,9 @@
 namespace observatory::server_detail {
 namespace {
 
-::prometheus::MetricType family_type(MetricType type) {
-  if (type == MetricType::counter) return ::prometheus::MetricType::Counter;
-  return type == MetricType::gauge ? ::prometheus::MetricType::Gauge : ::prometheus::MetricType::Histogram;
+ExportedType family_type(MetricType type) {
+  if (type == MetricType::counter) return ExportedType::counter;
+  return type == MetricType::gauge ? ExportedType::gauge : ExportedType::histogram;
 }
 
 /// Assigns exported names. The host's metrics must claim theirs before the program's: its dashboards are older, and
@@ -33,7 +33,7 @@ class FamilyNamer {
   FamilyNamer(std::size_t expected, std::string_view prefix, const ExportedLabels& constants, ExportProblems& problems)
       : claims_(expected), prefix_(prefix), constants_(constants), problems_(problems) {}
 
-  std::optional<std::string> name(const ::prometheus::MetricFamily& family) {
+  std::optional<std::string> name(const ExportedFamily& family) {
     std::string legal = sanitize_metric_name(family.name);
     if (!claims_.claim(legal, family.type, {&family.name, Claimant::Source::host}, problems_)) return std::nullopt;
     return legal;
@@ -58,7 +58,7 @@ class FamilyNamer {
   ExportProblems& problems_;
 };
 
-void fill_histogram(::prometheus::ClientMetric::Histogram& histogram, const Series& series) {
+void fill_histogram(ExportedSeries::Histogram& histogram, const Series& series) {
   histogram.bucket.clear();
   std::uint64_t below = 0;
   for (const HistogramBucket& bucket : series.buckets) histogram.bucket.push_back({below += bucket.count, bucket.le});
@@ -69,7 +69,7 @@ void fill_histogram(::prometheus::ClientMetric::Histogram& histogram, const Seri
 void add_program_family(Batches& out, const Metric& metric, FamilyNamer::Names names) {
   out.start(std::move(names.family), help_line(metric.help, metric.name), family_type(metric.type), names.labels);
   for (const Series& series : metric.series) {
-    ::prometheus::ClientMetric& exported = out.add();
+    ExportedSeries& exported = out.add();
     for (std::size_t i = 0; i < names.labels.size(); ++i) {
       exported.label[i].value = i < series.labels.size() ? series.labels[i].value : std::string_view();
     }
@@ -109,15 +109,15 @@ void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options,
                      FamilySink sink) {
   ExportProblems problems;
   Batches out(std::move(sink), constant_labels(options, problems));
-  std::vector<::prometheus::MetricFamily> host = host_families(options, stopped, out.constants(), problems);
+  std::vector<ExportedFamily> host = host_families(options, stopped, out.constants(), problems);
   FamilyNamer namer(host.size() + snapshot.metrics.size(), options.prefix, out.constants(), problems);
 
   add_phase_families(out, snapshot, options.max_paths);
-  for (::prometheus::MetricFamily& family : host) {
+  for (ExportedFamily& family : host) {
     std::optional<std::string> name = namer.name(family);
     if (!name) continue;
     out.start(std::move(*name), help_line(family.help, family.name), family.type);
-    for (::prometheus::ClientMetric& series : family.metric) out.add(std::move(series));
+    for (ExportedSeries& series : family.metric) out.add(std::move(series));
   }
   for (const Metric& metric : snapshot.metrics) {
     if (auto names = namer.name(metric)) add_program_family(out, metric, std::move(*names));
@@ -130,9 +130,9 @@ void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options,
 }
 
 void check_names(const Snapshot& snapshot, const PrometheusOptions& options, const ExportedLabels& constants,
-                 const std::vector<::prometheus::MetricFamily>& host, ExportProblems& problems) {
+                 const std::vector<ExportedFamily>& host, ExportProblems& problems) {
   FamilyNamer namer(host.size() + snapshot.metrics.size(), options.prefix, constants, problems);
-  for (const ::prometheus::MetricFamily& family : host) namer.name(family);
+  for (const ExportedFamily& family : host) namer.name(family);
   for (const Metric& metric : snapshot.metrics) namer.name(metric);
 }
 

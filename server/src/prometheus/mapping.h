@@ -1,15 +1,15 @@
-// The one mapping from a Snapshot to prometheus-cpp's families: /metrics, the Collectable and a push all use it.
+// The one mapping from a Snapshot to Prometheus' families: /metrics, the Collectable and a push all use it.
 #pragma once
 
 #include <observatory/prometheus_options.h>
 #include <observatory/snapshot.h>
-#include <prometheus/metric_family.h>
 
 #include <vector>
 
 #include "process/host_calls.h"
 #include "prometheus/batches.h"
 #include "prometheus/export_problems.h"
+#include "prometheus/exported_family.h"
 
 namespace observatory::server_detail {
 
@@ -19,6 +19,6 @@ void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options,
 
 /// Finds what map_to_families() would rename or leave out, given `host` from host_families(), and maps no series.
 void check_names(const Snapshot& snapshot, const PrometheusOptions& options, const ExportedLabels& constants,
-                 const std::vector<::prometheus::MetricFamily>& host, ExportProblems& problems);
+                 const std::vector<ExportedFamily>& host, ExportProblems& problems);
 
 }  // namespace observatory::server_detail

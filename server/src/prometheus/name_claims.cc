@@ -11,10 +11,10 @@
 namespace observatory::server_detail {
 namespace {
 
-std::span<const std::string_view> sample_suffixes(::prometheus::MetricType type) {
+std::span<const std::string_view> sample_suffixes(ExportedType type) {
   static constexpr std::array<std::string_view, 3> suffixes{"_count", "_sum", "_bucket"};
-  if (type == ::prometheus::MetricType::Histogram) return suffixes;
-  return {suffixes.data(), type == ::prometheus::MetricType::Summary ? 2U : 0U};
+  if (type == ExportedType::histogram) return suffixes;
+  return {suffixes.data(), type == ExportedType::summary ? 2U : 0U};
 }
 
 std::string describe_claimant(Claimant claimant) {
@@ -27,8 +27,7 @@ NameClaims::NameClaims(std::size_t expected_names) : slots_(std::bit_ceil(2 * ex
   claims_.reserve(expected_names);
 }
 
-bool NameClaims::claim(std::string_view name, ::prometheus::MetricType type, Claimant claimant,
-                       ExportProblems& problems) {
+bool NameClaims::claim(std::string_view name, ExportedType type, Claimant claimant, ExportProblems& problems) {
   if (!is_free_for(name, claimant, problems)) return false;
   for (const std::string_view suffix : sample_suffixes(type)) {
     if (!is_free_for(std::string(name).append(suffix), claimant, problems)) return false;

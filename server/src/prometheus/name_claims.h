@@ -1,7 +1,5 @@
 #pragma once
 
-#include <prometheus/metric_type.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -9,6 +7,7 @@
 #include <vector>
 
 #include "prometheus/export_problems.h"
+#include "prometheus/exported_family.h"
 
 namespace observatory::server_detail {
 
@@ -27,7 +26,7 @@ class NameClaims {
   explicit NameClaims(std::size_t expected_names);
 
   /// Takes `name` and the `_count`, `_sum` and `_bucket` that its type adds, or none of them and records a problem.
-  bool claim(std::string_view name, ::prometheus::MetricType type, Claimant claimant, ExportProblems& problems);
+  bool claim(std::string_view name, ExportedType type, Claimant claimant, ExportProblems& problems);
 
   [[nodiscard]] bool is_taken(std::string_view name) const noexcept { return slots_[slot_of(name)] != 0; }
 

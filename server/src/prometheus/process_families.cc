@@ -93,8 +93,7 @@ std::optional<double> soft_limit_of(int resource) {
 void add_process_families(Batches& out, const NameClaims& claims) {
   const auto add = [&](std::string_view name, const char* help, std::optional<double> value) {
     if (!value || claims.is_taken(name)) return;
-    using Type = ::prometheus::MetricType;
-    out.start(std::string(name), help, name.ends_with("_total") ? Type::Counter : Type::Gauge);
+    out.start(std::string(name), help, name.ends_with("_total") ? ExportedType::counter : ExportedType::gauge);
     out.add({}, *value);
   };
   const std::string stat = read_proc_file("/proc/self/stat");

@@ -43,16 +43,11 @@ char* room_in(std::string& space, std::size_t size) {
   return space.data();
 }
 
-std::string_view type_word(::prometheus::MetricType type) {
-  using Type = ::prometheus::MetricType;
-  if (type == Type::Counter) return "counter";
-  if (type == Type::Gauge) return "gauge";
-  if (type == Type::Histogram) return "histogram";
-  return type == Type::Summary ? "summary" : "untyped";
-}
-
-std::string number_label(std::string_view name, double value) {
-  return std::string(name).append("=\"").append(number_text(value)).append("\",");
+std::string_view type_word(ExportedType type) {
+  if (type == ExportedType::counter) return "counter";
+  if (type == ExportedType::gauge) return "gauge";
+  if (type == ExportedType::histogram) return "histogram";
+  return type == ExportedType::summary ? "summary" : "untyped";
 }
 
 }  // namespace
@@ -62,22 +57,46 @@ std::string number_text(double value) {
   return {text.data(), put_number(text.data(), value)};
 }
 
-void TextFormat::add(const ::prometheus::MetricFamily& batch, bool first) {
-  using Type = ::prometheus::MetricType;
-  name_ = batch.name;
-  if (first) {
-    body_.append("# HELP ").append(name_).append(" ").append(batch.help);
-    body_.append("\n# TYPE ").append(name_).append(" ").append(type_word(batch.type)).append("\n");
+std::string host_number_text(double value) {
+  if (!std::isfinite(value)) return number_text(value);
+  constexpr int digits = std::numeric_limits<double>::max_digits10 - 1;
+  std::array<char, number_room> text{};
+  return {text.data(),
+          std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::general, digits).ptr};
+}
+
+std::string TextFormat::number_label(std::string_view name, double value) const {
+  return std::string(name).append("=\"").append(of_host_ ? host_number_text(value) : number_text(value)).append("\",");
+}
+
+bool TextFormat::start_family(const ExportedFamily& family) {
+  only_suffixes_.clear();
+  if (!wanted_.empty() && !wanted_.contains(family.name)) {
+    if (family.type != ExportedType::histogram && family.type != ExportedType::summary) return false;
+    for (const char* suffix : {"_bucket", "_sum", "_count"}) {
+      if (wanted_.contains(family.name + suffix)) only_suffixes_.emplace_back(suffix);
+    }
+    if (only_suffixes_.empty()) return false;
   }
-  for (const ::prometheus::ClientMetric& series : batch.metric) {
+  if (std::exchange(of_host_, family.of_host) != family.of_host) bounds_.clear();
+  body_.append("# HELP ").append(family.name).append(" ").append(family.help);
+  body_.append("\n# TYPE ").append(family.name).append(" ").append(type_word(family.type)).append("\n");
+  return true;
+}
+
+void TextFormat::add(const ExportedFamily& batch, bool first) {
+  if (first) is_wanted_ = start_family(batch);
+  if (!is_wanted_) return;
+  name_ = batch.name;
+  for (const ExportedSeries& series : batch.metric) {
     start_series(series);
-    if (batch.type == Type::Counter) {
+    if (batch.type == ExportedType::counter) {
       add_sample({}, {}, series.counter.value);
-    } else if (batch.type == Type::Gauge) {
+    } else if (batch.type == ExportedType::gauge) {
       add_sample({}, {}, series.gauge.value);
-    } else if (batch.type == Type::Histogram) {
+    } else if (batch.type == ExportedType::histogram) {
       add_histogram(series.histogram);
-    } else if (batch.type == Type::Summary) {
+    } else if (batch.type == ExportedType::summary) {
       add_summary(series.summary);
     } else {
       add_sample({}, {}, series.untyped.value);
@@ -85,7 +104,7 @@ void TextFormat::add(const ::prometheus::MetricFamily& batch, bool first) {
   }
 }
 
-void TextFormat::start_series(const ::prometheus::ClientMetric& series) {
+void TextFormat::start_series(const ExportedSeries& series) {
   std::size_t size = 0;
   for (const auto& label : series.label) size += label.name.size() + 2 * label.value.size() + 4;
   char* const start = room_in(label_space_, size);
@@ -100,6 +119,7 @@ void TextFormat::start_series(const ::prometheus::ClientMetric& series) {
 
 template <class Number>
 void TextFormat::add_sample(std::string_view suffix, std::string_view last_label, Number value) {
+  if (!only_suffixes_.empty() && std::ranges::count(only_suffixes_, suffix) == 0) return;
   const std::size_t size = name_.size() + suffix.size() + labels_.size() + last_label.size() + 2 * number_room + 4;
   char* const start = room_in(line_space_, size);
   char* out = put_text(put_text(start, name_), suffix);
@@ -115,7 +135,7 @@ void TextFormat::add_sample(std::string_view suffix, std::string_view last_label
   body_.append(start, static_cast<std::size_t>(out - start));
 }
 
-void TextFormat::add_histogram(const ::prometheus::ClientMetric::Histogram& histogram) {
+void TextFormat::add_histogram(const ExportedSeries::Histogram& histogram) {
   const auto& buckets = histogram.bucket;
   if (bounds_.size() < buckets.size()) bounds_.resize(buckets.size(), {std::nan(""), {}});
   for (std::size_t i = 0; i < buckets.size(); ++i) {
@@ -130,7 +150,7 @@ void TextFormat::add_histogram(const ::prometheus::ClientMetric::Histogram& hist
   add_sample("_count", {}, histogram.sample_count);
 }
 
-void TextFormat::add_summary(const ::prometheus::ClientMetric::Summary& summary) {
+void TextFormat::add_summary(const ExportedSeries::Summary& summary) {
   for (const auto& quantile : summary.quantile) {
     add_sample({}, number_label("quantile", quantile.quantile), quantile.value);
   }

@@ -69,6 +69,17 @@ std::string effective_token(const ServerOptions& options) {
   return token == nullptr ? "" : token;
 }
 
+std::vector<std::string> effective_allowed_hosts(const ServerOptions& options) {
+  const char* listed = secure_getenv("OBSERVATORY_ALLOWED_HOSTS");
+  if (!options.allowed_hosts.empty() || listed == nullptr) return options.allowed_hosts;
+  std::vector<std::string> hosts;
+  for (std::string_view rest = listed; !rest.empty();) {
+    const std::string_view host = ascii::trimmed(ascii::take_until(rest, ','));
+    if (!host.empty()) hosts.emplace_back(host);
+  }
+  return hosts;
+}
+
 void check_access(const Access& access, const Request& request) {
   if (!access.token.empty()) {
     if (constant_time_equals(offered_token(request.authorization), access.token)) return;
@@ -76,8 +87,9 @@ void check_access(const Access& access, const Request& request) {
   }
   // A browser always sends Host, so a request without one is not DNS rebinding.
   if (access.any_host || request.host.empty() || is_known_host(access, request.host)) return;
-  throw HttpError(403, "Host " + ascii::quoted(request.host) +
-                           " is not served. Add it to ServerOptions::allowed_hosts, or set a token.");
+  throw HttpError(
+      403, "Host " + ascii::quoted(request.host) +
+               " is not served. Add it to ServerOptions::allowed_hosts or OBSERVATORY_ALLOWED_HOSTS, or set a token.");
 }
 
 }  // namespace observatory::server_detail

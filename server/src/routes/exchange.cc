@@ -33,7 +33,8 @@ constexpr std::array<std::string_view, 6> text_parameters{"seconds",     "filter
                            "  /stats.json   everything, as JSON\n"
                            "  /stats.txt    a text report\n"
                            "  /stats.pprof  the phase tree, for pprof\n"
-                           "  /metrics      for Prometheus");
+                           "  /metrics      for Prometheus\n"
+                           "  /healthz      whether the server is up");
 }
 
 /// Throws the error that explains why the history rejected a query.
@@ -63,9 +64,20 @@ Exchange::Exchange(std::shared_ptr<const RouteContext> context, const Request& r
     : context_(std::move(context)), gzip_(accepts_gzip(request.accept_encoding)) {
   try {
     if (request.method != "GET" && request.method != "HEAD") throw HttpError(405, "Only GET and HEAD are served.");
+    if (std::string_view target = request.target; ascii::take_until(target, '?') == "/healthz") {
+      route_ = Route::health;
+      response_ = content_response(plain_text_type, "ok\n");
+      return;
+    }
     check_access(context_->access, request);
-    target_ = parse_target(request.target);
-    route();
+    if (parse_path(request.target) == "/metrics") {
+      // A scrape job may be shared with other programs, and send them parameters of their own.
+      route_ = Route::metrics;
+      for (std::string& name : parameter_values(request.target, "name[]")) wanted_names_.insert(std::move(name));
+    } else {
+      target_ = parse_target(request.target);
+      route();
+    }
   } catch (...) {
     response_ = current_exception_response();
   }
@@ -92,9 +104,6 @@ void Exchange::route() {
   } else if (path == "/stats.txt") {
     route_ = Route::text;
     parameters_ = parse_parameters(target_.query, text_parameters);
-  } else if (path == "/metrics") {
-    route_ = Route::metrics;
-    parameters_ = parse_parameters(target_.query, {});
   } else {
     refuse_path(path);
   }
@@ -103,7 +112,8 @@ void Exchange::route() {
 void Exchange::step() noexcept {
   try {
     if (route_ == Route::metrics) {
-      answer("text/plain; version=0.0.4; charset=utf-8", scrape(context_->prometheus, context_->stopped));
+      answer("text/plain; version=0.0.4; charset=utf-8",
+             scrape(context_->prometheus, wanted_names_, context_->stopped));
     } else if (route_ == Route::history) {
       answer_from_history();
     } else if (window().count() == 0) {

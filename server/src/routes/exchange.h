@@ -10,6 +10,7 @@
 #include <string>
 
 #include "http/target.h"
+#include "prometheus/text_format.h"
 #include "routes/context.h"
 #include "routes/parameters.h"
 #include "routes/window_start.h"
@@ -27,11 +28,12 @@ class Exchange {
   void step() noexcept;
 
   [[nodiscard]] bool is_scrape() const noexcept { return route_ == Route::metrics; }
+  [[nodiscard]] bool is_health_check() const noexcept { return route_ == Route::health; }
   [[nodiscard]] std::chrono::nanoseconds window() const noexcept { return parameters_.window; }
   [[nodiscard]] std::optional<Response>& response() noexcept { return response_; }
 
  private:
-  enum class Route { none, json, text, pprof, metrics, history };
+  enum class Route { none, json, text, pprof, metrics, history, health };
 
   void route();
   void answer(std::string_view content_type, std::string body);
@@ -44,6 +46,7 @@ class Exchange {
   Target target_;
   Route route_ = Route::none;
   Parameters parameters_;
+  WantedNames wanted_names_;
   bool gzip_ = false;
   std::optional<WindowStart> earlier_;
   std::optional<Response> response_;

@@ -19,13 +19,12 @@ constexpr std::size_t max_filter_bytes = 256;
 [[noreturn]] void refuse_name(std::string_view name, std::span<const std::string_view> accepted) {
   std::string names;
   for (const std::string_view known : accepted) names.append(names.empty() ? "" : ", ").append(known);
-  throw HttpError(400, "Parameter " + ascii::quoted(name) + " is unknown here. This route takes " +
-                           (names.empty() ? "none" : names) + '.');
+  throw HttpError(400, "Parameter " + ascii::quoted(name) + " is unknown here. This route takes " + names + '.');
 }
 
 std::chrono::nanoseconds window_parameter(std::string_view value) {
-  const double seconds = ascii::number<double>(value).value_or(0);
-  const bool in_range = seconds > 0 && seconds <= max_window_seconds;  // False for NaN.
+  const double seconds = ascii::decimal(value).value_or(0);
+  const bool in_range = seconds > 0 && seconds <= max_window_seconds;
   if (!in_range) refuse_value("seconds", value, "a number above 0 and up to 300");
   return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
 }

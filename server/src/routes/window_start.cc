@@ -40,18 +40,22 @@ class WindowPacker {
     number(phase.overflow ? 1 : 0);
     std::uint64_t present = 0;
     for (std::size_t i = 0; i < detail::measures.size(); ++i) {
-      if (detail::measures[i].field.get(phase)) present |= std::uint64_t{1} << i;
+      if (detail::measures[i].field.find(phase) != nullptr) present |= std::uint64_t{1} << i;
     }
     number(present);
     for (const detail::Measure& measure : detail::measures) {
-      const auto value = measure.field.get(phase);
-      if (!value) continue;
-      number(static_cast<std::uint64_t>(*value));
-      number(static_cast<std::uint64_t>(*value >> 64U));
+      if (const std::uint64_t* value = measure.field.find(phase)) number(*value);
     }
+    list(phase.excess);
     if (phase.duration) list(phase.duration->buckets);
     list(phase.counters);
     list(phase.children);
+  }
+
+  void item(const Excess& excess) {
+    text(excess.key);
+    number(excess.high);
+    number(excess.low);
   }
 
   void item(const DurationBucket& bucket) {
@@ -112,13 +116,18 @@ class WindowUnpacker {
     phase.overflow = number() != 0;
     const std::uint64_t present = number();
     for (std::size_t i = 0; i < detail::measures.size(); ++i) {
-      if ((present >> i & 1U) == 0) continue;
-      const detail::Wide low = number();
-      detail::measures[i].field.set(phase, low | detail::Wide{number()} << 64U);
+      if ((present >> i & 1U) != 0) detail::measures[i].field.store(phase, number());
     }
+    list(phase.excess);
     if (phase.duration) list(phase.duration->buckets);
     list(phase.counters);
     list(phase.children);
+  }
+
+  void item(Excess& excess) {
+    excess.key = text();
+    excess.high = number();
+    excess.low = number();
   }
 
   void item(DurationBucket& bucket) {

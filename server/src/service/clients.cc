@@ -76,6 +76,7 @@ void Clients::advance(Client& client, int events, Instant now) {
 void Clients::dispatch(Client& client, const Request& request, Instant now) {
   const auto exchange = std::make_shared<Exchange>(context_, request);
   client.scraping = exchange->is_scrape();
+  if (exchange->is_health_check()) client.connection.close_after_reply();  // It needs no token.
   const auto windows = [this] {
     return static_cast<std::size_t>(std::count_if(clients_.begin(), clients_.end(), std::mem_fn(&Client::has_window)));
   };

@@ -1,6 +1,5 @@
 #include "service/event_loop.h"
 
-#include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -21,10 +20,11 @@ constexpr std::chrono::milliseconds worker_grace{100};
 constexpr std::chrono::milliseconds max_poll_timeout{1000};
 constexpr int accepts_per_poll = 32;
 
-Descriptor new_wakeup() {
-  Descriptor event = Descriptor::event();
-  if (!event) throw std::system_error(errno, std::generic_category(), "Cannot start the server");
-  return event;
+// Not an eventfd, which could not be told from one of the host's under the same number.
+std::array<Descriptor, 2> new_wakeup() {
+  std::array<Descriptor, 2> ends = Descriptor::socket_pair();
+  if (!ends[0]) throw std::system_error(errno, std::generic_category(), "Cannot start the server");
+  return ends;
 }
 
 int poll_timeout_ms(Instant deadline, Instant now) noexcept {
@@ -34,8 +34,7 @@ int poll_timeout_ms(Instant deadline, Instant now) noexcept {
 
 }  // namespace
 
-EventLoop::EventLoop(Descriptor listener, const std::shared_ptr<const RouteContext>& context,
-                     std::atomic<bool>& serving)
+EventLoop::EventLoop(Listener listener, const std::shared_ptr<const RouteContext>& context, std::atomic<bool>& serving)
     : serving_(serving),
       listener_(std::move(listener)),
       wakeup_(new_wakeup()),
@@ -57,7 +56,7 @@ EventLoop::~EventLoop() {
   history_.stop(deadline);
 }
 
-void EventLoop::wake() const noexcept { ::eventfd_write(wakeup_.get(), 1); }
+void EventLoop::wake() const noexcept { ::send(wakeup_[1].get(), "", 1, MSG_NOSIGNAL); }
 
 void EventLoop::run() noexcept {
   while (serving_) {
@@ -67,8 +66,6 @@ void EventLoop::run() noexcept {
       std::this_thread::sleep_for(error_backoff);
     }
   }
-  // Frees the port even while a child that is between vfork() and exec() has a copy of the descriptor.
-  ::shutdown(listener_.get(), SHUT_RDWR);
   listener_.close();
   clients_.close_all();
 }
@@ -76,7 +73,7 @@ void EventLoop::run() noexcept {
 void EventLoop::poll_once() {
   Instant now = deadline_clock::now();
   const bool accepting = now >= resume_accepting_;
-  entries_.assign({{wakeup_.get(), POLLIN, 0}, {accepting ? listener_.get() : -1, POLLIN, 0}});
+  entries_.assign({{wakeup_[0].unchecked(), POLLIN, 0}, {accepting ? listener_.socket().unchecked() : -1, POLLIN, 0}});
   const Instant deadline =
       std::min({clients_.watch(entries_), history_.advance(now), accepting ? Instant::max() : resume_accepting_});
   // poll() fails for want of memory, or when the limit on descriptors is below their number. Deadlines still apply.
@@ -85,20 +82,19 @@ void EventLoop::poll_once() {
   }
   now = deadline_clock::now();
 
-  if (eventfd_t count = 0; entries_[0].revents == POLLIN) ::eventfd_read(wakeup_.get(), &count);
-  clients_.advance(std::span(entries_).subspan(2), now);
-  if (((entries_[0].revents | entries_[1].revents) & POLLNVAL) != 0) {  // The host closed a server's descriptor.
-    if (entries_[1].revents == POLLNVAL) listener_.release();
-    if (entries_[0].revents == POLLNVAL) wakeup_.release();
+  const int wakeup = wakeup_[0].get();
+  if (wakeup < 0 || wakeup_[1].get() < 0 || listener_.socket().get() < 0) {  // The host has closed one.
     serving_ = false;
-  } else if (entries_[1].revents != 0) {
-    accept_clients(now);
+    return;
   }
+  if (std::array<char, 256> bytes; entries_[0].revents != 0) ::recv(wakeup, bytes.data(), bytes.size(), 0);
+  clients_.advance(std::span(entries_).subspan(2), now);
+  if (entries_[1].revents != 0) accept_clients(now);
 }
 
 void EventLoop::accept_clients(Instant now) {
   for (int i = 0; i < accepts_per_poll; ++i) {
-    Descriptor socket = Descriptor::accepted_from(listener_);
+    Descriptor socket = Descriptor::accepted_from(listener_.socket());
     if (!socket) {
       if (errno != EAGAIN && errno != ECONNABORTED) resume_accepting_ = now + error_backoff;
       return;

@@ -2,11 +2,13 @@
 
 #include <poll.h>
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <thread>
 #include <vector>
 
+#include "net/listener.h"
 #include "process/descriptor.h"
 #include "routes/context.h"
 #include "service/clients.h"
@@ -20,7 +22,7 @@ namespace observatory::server_detail {
 class EventLoop {
  public:
   /// `serving` is true while the port is open. Throws std::system_error.
-  EventLoop(Descriptor listener, const std::shared_ptr<const RouteContext>& context, std::atomic<bool>& serving);
+  EventLoop(Listener listener, const std::shared_ptr<const RouteContext>& context, std::atomic<bool>& serving);
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
   ~EventLoop();
@@ -32,8 +34,8 @@ class EventLoop {
   void wake() const noexcept;
 
   std::atomic<bool>& serving_;
-  Descriptor listener_;
-  Descriptor wakeup_;
+  Listener listener_;
+  std::array<Descriptor, 2> wakeup_;  ///< A byte sent on the second ends a poll() of the first.
   Worker scrapes_;
   Worker reports_;
   HistoryFeed history_;

@@ -23,13 +23,15 @@ constexpr int default_port = 9464;
 Address address_from_environment() {
   const char* text = secure_getenv("OBSERVATORY_ADDR");
   if (text == nullptr || *text == '\0') return {};
+  if (std::string_view(text).starts_with(unix_prefix)) return {text};
   const auto address = parse_address(text);
   if (address && address->port) return *address;
   throw std::runtime_error("OBSERVATORY_ADDR is " + ascii::quoted(text) +
-                           ". It must be host:port, such as 127.0.0.1:9464 or [::1]:9464.");
+                           ". It must be host:port, such as 127.0.0.1:9464 or [::1]:9464, or unix:PATH.");
 }
 
 Address effective_address(const ServerOptions& options) {
+  if (options.host && options.host->starts_with(unix_prefix)) return {*options.host};
   Address address = options.host && options.port ? Address{} : address_from_environment();
   if (options.host) {
     const bool bare_ipv6 =
@@ -41,6 +43,7 @@ Address effective_address(const ServerOptions& options) {
     }
     address.host = given->host;
   }
+  if (address.host.starts_with(unix_prefix)) return address;
   if (address.host.empty()) address.host = default_host;
   address.port = options.port.value_or(address.port.value_or(default_port));
   if (*address.port < 0 || *address.port > std::numeric_limits<std::uint16_t>::max()) {
@@ -49,9 +52,21 @@ Address effective_address(const ServerOptions& options) {
   return address;
 }
 
+void check_hosts_from_environment(const std::vector<std::string>& hosts) {
+  for (const std::string& host : hosts) {
+    const auto plain = parse_address(host);
+    if ((plain && !plain->host.empty()) || (std::ranges::count(host, ':') > 1 && parse_address('[' + host + ']')))
+      continue;
+    throw std::runtime_error("OBSERVATORY_ALLOWED_HOSTS has " + ascii::quoted(host) +
+                             ". It must be names or addresses with commas between them, such as app,app.example.com.");
+  }
+}
+
 Access effective_access(const ServerOptions& options, const Address& asked, const Address& resolved) {
-  Access access{effective_token(options), !is_loopback(resolved.host), options.allowed_hosts};
-  access.allowed_hosts.push_back(asked.host);
+  const bool local = !resolved.port || is_loopback(resolved.host);
+  Access access{effective_token(options), !local, effective_allowed_hosts(options)};
+  if (options.allowed_hosts.empty()) check_hosts_from_environment(access.allowed_hosts);
+  if (resolved.port) access.allowed_hosts.push_back(asked.host);
   const std::string& token = access.token;
   if (ascii::trimmed(token) != token || std::any_of(token.begin(), token.end(), ascii::is_control)) {
     throw std::runtime_error(
@@ -67,6 +82,7 @@ Access effective_access(const ServerOptions& options, const Address& asked, cons
 }
 
 std::string page_url(Address bound) {
+  if (!bound.port) return bound.host;
   if (bound.host == "0.0.0.0") bound.host = default_host;
   if (bound.host == "::") bound.host = "::1";
   return "http://" + address_text(bound) + "/stats";
@@ -93,13 +109,13 @@ Server serve(const ServerOptions& options) noexcept {
   Server server;
   try {
     const server_detail::Address asked = server_detail::effective_address(options);
-    server_detail::Endpoint endpoint(asked.host, *asked.port);
+    server_detail::Endpoint endpoint(asked);
     const auto context = std::make_shared<server_detail::RouteContext>();
     context->access = server_detail::effective_access(options, asked, endpoint.address());
     context->stopped = std::make_shared<std::atomic<bool>>(false);
     context->prometheus = options.prometheus;
     if (options.history_bytes != 0) context->history = std::make_shared<server_detail::History>(options.history_bytes);
-    server_detail::Descriptor listener = endpoint.listen();
+    server_detail::Listener listener = endpoint.listen();
     const server_detail::Address bound = endpoint.address();
     std::string url = server_detail::page_url(bound);
     server.service_ = server_detail::Service::start(std::move(listener), context);

@@ -68,7 +68,7 @@ void stop_at_exit(const std::shared_ptr<Service>& service, const std::shared_ptr
 
 }  // namespace
 
-std::shared_ptr<Service> Service::start(Descriptor listener, const std::shared_ptr<const RouteContext>& context) {
+std::shared_ptr<Service> Service::start(Listener listener, const std::shared_ptr<const RouteContext>& context) {
   // A child of fork() leaks the service: its threads do not exist there, and may have left its state half changed.
   std::shared_ptr<Service> service(new Service, [](Service* ended) {
     ended->stop();

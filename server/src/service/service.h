@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "process/descriptor.h"
+#include "net/listener.h"
 #include "process/fork.h"
 #include "routes/context.h"
 #include "service/event_loop.h"
@@ -16,7 +16,7 @@ namespace observatory::server_detail {
 class Service {
  public:
   /// Throws std::runtime_error, worded for the user.
-  static std::shared_ptr<Service> start(Descriptor listener, const std::shared_ptr<const RouteContext>& context);
+  static std::shared_ptr<Service> start(Listener listener, const std::shared_ptr<const RouteContext>& context);
 
   [[nodiscard]] bool is_serving() const noexcept { return process_.is_current_cached() && serving_; }
   void stop() noexcept;

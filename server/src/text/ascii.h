@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <locale>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -38,6 +40,17 @@ std::optional<Number> number(std::string_view text, Base... base) noexcept {
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
   if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+/// The same for a decimal fraction. libc++ has no from_chars() for it before version 20.
+inline std::optional<double> decimal(std::string_view text) {
+  if (text.starts_with('+') || text.find_first_not_of("0123456789.eE+-") != std::string_view::npos) return std::nullopt;
+  std::istringstream stream{std::string(text)};
+  stream.imbue(std::locale::classic());
+  stream.exceptions(std::ios::badbit);  // Or running out of memory would pass for bad text.
+  double value = 0;
+  if (!(stream >> value) || !stream.eof()) return std::nullopt;
   return value;
 }
 

@@ -103,9 +103,49 @@ HOST_CASE(AForkedChildHoldsNeitherPortNorConnection) {
   const observatory::Server server = observatory::serve({.host = "127.0.0.1", .port = 0, .history_bytes = 0});
   Client client(server.port());
   CHECK(client.ask(request_for("/")).status != 0 && eventually([] { return server_threads().size() == 3; }));
-  CHECK(server_like_descriptors() == before + 4);
+  CHECK(server_like_descriptors() == before + 5);
   const pid_t child = ::fork();
   if (child == 0) std::_Exit(server_like_descriptors() == before + 1 ? 0 : 1);  // The client's end is the host's.
+  CHECK(scenes::succeeds(child));
+}
+
+HOST_CASE(ADaemonTakesOverItsParentsAddress) {
+  if (sanitized) scenes::skip("a sanitizer cannot follow a child of a threaded process");
+  std::string folder = "/tmp/observatory-XXXXXX";
+  CHECK(::mkdtemp(folder.data()) != nullptr);
+  for (int turn = 0; turn < 20; ++turn) {
+    observatory::ServerOptions options{
+        .host = turn % 2 == 0 ? "127.0.0.1" : "unix:" + folder + "/s", .port = 0, .token = ""};
+    std::array<int, 2> verdict{};
+    CHECK(::pipe(verdict.data()) == 0);
+    const pid_t parent = ::fork();
+    if (parent == 0) {
+      observatory::Server server = observatory::serve(options);
+      options.port = server.port();
+      CHECK(server && ::daemon(1, 1) == 0);
+      server = observatory::serve(options);
+      const bool served =
+          (turn % 2 == 0 ? Client(server.port()) : Client(folder + "/s")).ask(request_for("/")).status == 302;
+      server.stop();
+      std::_Exit(::write(verdict[1], served ? "y" : "n", 1) == 1 ? 0 : 1);
+    }
+    ::close(verdict[1]);
+    char answer = 0;
+    CHECK(::read(verdict[0], &answer, 1) == 1 && answer == 'y' && scenes::succeeds(parent));
+    ::close(verdict[0]);
+  }
+  CHECK(::rmdir(folder.c_str()) == 0);
+}
+
+HOST_CASE(OnlyAChildWaitsForItsParentsPortAndNotForEver) {
+  const ManualDeadlines time;
+  const observatory::Server server =
+      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 0});
+  const auto error = [&] { return observatory::serve({.host = "127.0.0.1", .port = server.port()}).error(); };
+  CHECK(contains(error(), "in use.") && time.elapsed().count() == 0);
+  CHECK(get(server.port(), "/").status == 302 && eventually([] { return server_threads().size() == 3; }));
+  const pid_t child = ::fork();
+  if (child == 0) std::_Exit(contains(error(), "the parent") && time.elapsed() == std::chrono::seconds(2) ? 0 : 1);
   CHECK(scenes::succeeds(child));
 }
 

@@ -111,6 +111,45 @@ HOST_CASE(AHostThatClosesEveryDescriptorKeepsItsNewOnes) {
   for (const int number : reused) CHECK(::fcntl(number, F_GETFD) >= 0);
 }
 
+HOST_CASE(AHostThatReusesTheNumbersAtOnceIsNeitherWrittenToNorRead) {
+  if (sanitized) scenes::skip("closing another thread's descriptor is a race by design");
+  constexpr int past_the_servers = 64;
+  for (const bool stop_at_once : {true, false}) {
+    observatory::Server server = start_without_history();
+    Client idle(server.port());
+    Client waiting(server.port());
+    waiting.send(request_for("/stats.json?seconds=300"));
+    CHECK(idle.ask(request_for("/stats.txt")).status == 200);
+    const std::string io_status = server_threads().find("obs-io")->second + "/status";
+    CHECK(eventually([&] { return line_of(io_status, "State:\t").starts_with('S'); }));
+
+    // Every number becomes one socket of the host's, which has a request waiting and room for a reply.
+    std::array<int, 2> own{};
+    CHECK(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, own.data()) == 0);
+    for (int& end : own) end = ::fcntl(end, F_DUPFD, past_the_servers);
+    const std::string request = request_for("/");
+    CHECK(::write(own[1], request.data(), request.size()) > 0);
+    for (int number = 3; number < past_the_servers; ++number) CHECK(::dup2(own[0], number) == number);
+    const auto all_are_open = [] {
+      for (int number = 3; number < past_the_servers; ++number) {
+        if (::fcntl(number, F_GETFD) < 0) return false;
+      }
+      return true;
+    };
+    const pid_t child = ::fork();
+    if (child == 0) std::_Exit(all_are_open() ? 0 : 1);
+    CHECK(scenes::succeeds(child));
+    CHECK(stop_at_once || eventually([&] { return !server; }));
+    server.stop();
+
+    std::array<char, 256> bytes{};
+    CHECK(all_are_open());
+    CHECK(::read(own[1], bytes.data(), bytes.size()) < 0 && errno == EAGAIN);
+    CHECK(::read(own[0], bytes.data(), bytes.size()) == static_cast<ssize_t>(request.size()));
+    ::closefrom(3);
+  }
+}
+
 HOST_CASE(EachAllocationOfARequestMayFail) {
   spared_failures = true;
   OBS_COUNT("survivor");

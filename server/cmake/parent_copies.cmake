@@ -1,0 +1,53 @@
+# Finds a parent project's own copy of a dependency by one of its headers. Each result is a folder, or empty.
+
+# observatory_first_folder_with(RESULT HEADER FOLDER...) skips the compiler's own folders.
+function(observatory_first_folder_with result header)
+  set(${result} "" PARENT_SCOPE)
+  string(REGEX REPLACE "\\$<BUILD_INTERFACE:([^$>]*)>" "\\1" folders "${ARGN}")
+  foreach(folder IN LISTS folders)
+    if(IS_ABSOLUTE "${folder}" AND EXISTS "${folder}/${header}" AND
+       NOT folder IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+      set(${result} ${folder} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
+# Among the folders that TARGET gives to its users.
+function(observatory_find_header_of result header target)
+  get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
+  set(CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES "")
+  observatory_first_folder_with(found ${header} ${folders})
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Where the targets of DIRECTORY and those below it look for headers, Observatory's own aside.
+function(observatory_include_folders_below result directory)
+  set(folders "")
+  if(NOT directory STREQUAL observatory_SOURCE_DIR)
+    get_directory_property(folders DIRECTORY ${directory} INCLUDE_DIRECTORIES)
+    get_directory_property(built DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+    get_directory_property(imported DIRECTORY ${directory} IMPORTED_TARGETS)
+    foreach(target IN LISTS built imported)
+      if(TARGET ${target})
+        get_target_property(own ${target} INCLUDE_DIRECTORIES)
+        get_target_property(given ${target} INTERFACE_INCLUDE_DIRECTORIES)
+        list(APPEND folders ${own} ${given})
+      endif()
+    endforeach()
+    list(APPEND folders ${directory})
+    get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+    foreach(child IN LISTS children)
+      observatory_include_folders_below(below ${child})
+      list(APPEND folders ${below})
+    endforeach()
+    list(REMOVE_DUPLICATES folders)
+  endif()
+  set(${result} "${folders}" PARENT_SCOPE)
+endfunction()
+
+function(observatory_find_parents_header result header)
+  observatory_include_folders_below(folders ${CMAKE_SOURCE_DIR})
+  observatory_first_folder_with(found ${header} ${folders})
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <sys/types.h>
+#include <sys/un.h>
+
+#include <string>
+
+#include "process/descriptor.h"
+
+namespace observatory::server_detail {
+
+/// The name of a Unix socket in the file system. Threads: one at a time.
+class SocketFile {
+ public:
+  /// Throws std::runtime_error, worded for the user.
+  explicit SocketFile(const std::string& path);
+
+  /// It stays right when the host changes its working folder.
+  [[nodiscard]] const std::string& absolute_path() const noexcept { return absolute_path_; }
+
+  /// Makes the file, for its owner alone, in place of a socket that nobody listens on. False, with errno set, if it
+  /// cannot: EADDRINUSE for a live socket, and EEXIST for a file of another kind.
+  bool bind(const Descriptor& socket);
+
+  /// Does nothing unless the file is still the one that bind() made.
+  void remove() noexcept;
+
+ private:
+  [[nodiscard]] bool is_stale() const;
+
+  sockaddr_un name_{};
+  std::string absolute_path_;
+  dev_t device_ = 0;
+  ino_t inode_ = 0;  ///< Zero while there is no file to remove.
+};
+
+}  // namespace observatory::server_detail
