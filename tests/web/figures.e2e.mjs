@@ -35,8 +35,8 @@ await suite('figures', (visit) => {
       phase('plain', 5 * ms, [], { calls: 5, duration: timed(5, ms), overhead_ns: ms }),
       phase('loop', ms, [], { duration: timed(1, ms), overhead_ns: 3 * ms }),
     ], { phase_cost_ns: 25 });
-    await shows(() => page.rows('Calls', 'Mean', 'Mean of'),
-      ['descend | 40,001 | 8.00 ms | 1 outermost', 'plain | 5 | 1.00 ms | ', 'loop | 1 | 1.00 ms | ']);
+    await shows(() => page.rows('Calls', 'Mean', 'Of outermost'),
+      ['descend | 40,001 | 8.00 ms | 1', 'plain | 5 | 1.00 ms | ', 'loop | 1 | 1.00 ms | ']);
     assert.deepEqual(await tags(page), ['descend | short | 25% overhead', 'plain', 'loop | 100% overhead']);
     await page.row('descend').click();
     await shows(async () => (await page.facts())['Mean of 1 outermost call'], '8.00 ms');

@@ -90,10 +90,10 @@ await suite('honesty', (visit) => {
     const page = await visit(t, host.url);
     await page.says('#status', /^Live$/);
     await page.evaluate(() => new MutationObserver(() => {
-      window.firstAge ??= /data is (\d+) s old/.exec(document.getElementById('status').textContent)?.[1];
+      window.firstAge ??= /(\d+) s old/.exec(document.getElementById('status').textContent)?.[1];
     }).observe(document.getElementById('status'), { subtree: true, childList: true, characterData: true }));
     const thaw = host.freeze();
-    await page.says('#status', /^Waiting: data is \d+ s old$/);
+    await page.says('#status', /^Stale: \d+ s old$/);
     assert.ok(Number(await page.evaluate(() => window.firstAge)) >= 3);
     thaw();
     await page.says('#status', /^Live$/);

@@ -98,7 +98,7 @@ export class Page {
   /** @param {Frame} frame */
   #render(frame) {
     const focused = document.activeElement;
-    const opened = frame.details && !this.frame?.details;
+    const opened = frame.details && !this.frame?.details && focused?.id !== 'search';
     this.frame = frame;
     renderControls(frame, this);
     this.#timeline.render(frame.chart);

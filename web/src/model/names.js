@@ -2,6 +2,8 @@
 import { flatten, groupBy } from './phase.js';
 
 const tokens = /operator\s*(?:\(\)|[<>=-]+)|->|[<>()]/g;
+/** Fewer letters are too narrow to end in an ellipsis. */
+const minHead = 5;
 
 /** @type {Map<string, string>} Of the phases on show. */
 let shortNames = new Map();
@@ -68,5 +70,6 @@ export const shortName = (name) => shortNames.get(name) ?? name;
  */
 export function cutOf(text) {
   const tail = text.includes('::') ? /([^:]+::)?[^:]+$/ : /^\S+[/\\]/.test(text) ? /[^/\\]+$/ : /(?<=.{12}).{12}$/u;
-  return tail.exec(text)?.index ?? text.length;
+  const cut = tail.exec(text)?.index ?? text.length;
+  return cut < minHead && cut < text.length ? 0 : cut;
 }

@@ -2,7 +2,6 @@
 import { measures } from './measures.js';
 
 const maxKeyLength = 80;
-const zeros = /** @type {Record<Measure, number>} */ (Object.fromEntries(measures.map(({ field }) => [field, 0])));
 
 /** A name as one part of a key. The same escapes as in Prometheus' `path` label. @param {string} name */
 export function keyPart(name) {
@@ -54,10 +53,13 @@ export function isHidden(named) {
  */
 export function newPhase(name = '', parent = undefined) {
   const key = parent ? childKey(parent.key, name) : '';
-  return {
-    ...zeros, name, key, parent, children: [], open: 0, budget: 0, overflow: false, incomplete: false, idle: false,
+  // Spreading an object of zeros into this one would make reading a dump several times slower.
+  const phase = /** @type {Phase} */ (/** @type {Partial<Phase>} */ ({
+    name, key, parent, children: [], open: 0, budget: 0, overflow: false, incomplete: false, idle: false,
     duration: undefined,
-  };
+  }));
+  for (const { field } of measures) phase[field] = 0;
+  return phase;
 }
 
 /**

@@ -109,8 +109,9 @@ export function phaseColumns(scene, view, phases, whole) {
   ];
   /** @type {Column<Phase>[]} */
   const outermost = !phases.some((p) => outermostCalls(p) || outermostCalls(p.before)) ? [] : [
-    column({ id: 'outermost', label: 'Mean of', hint: 'In direct recursion only the outermost calls are timed',
-      width: 128, kind: 'word' }, outermostCalls, (count) => (count ? `${number(count)} outermost` : '')),
+    column({ id: 'outermost', label: 'Of outermost', width: 100,
+      hint: 'In direct recursion the mean is of the outermost calls: this many' },
+    outermostCalls, (count) => (count ? number(count) : '')),
   ];
   if (baseline) {
     const sampled = baseline.clock === 'sampled' ? timesOf(baseline) : estimate;

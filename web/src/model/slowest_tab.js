@@ -6,7 +6,7 @@ import { column } from './layout.js';
 import { withBaseline } from './merge.js';
 import { shortName } from './names.js';
 import { counterColumns, timesOf } from './phase_columns.js';
-import { find, flatten, heaviest, isHidden, keyPart, newPhase, pathTo, sum } from './phase.js';
+import { find, flatten, heaviest, isHidden, keyPart, maskedName, newPhase, pathTo, sum } from './phase.js';
 import { withoutHidden } from './tree.js';
 import { matcher, noMatch } from './view.js';
 
@@ -96,7 +96,7 @@ function runDetails(run, dump, hidden) {
   if (top.allocated) facts.push(['Allocated', bytes(top.allocated)], ['Peak', bytes(top.peak)]);
   return {
     name: run.detail || top.name,
-    subtitle: run.path.map(shortName).join(' › '),
+    subtitle: run.path.map((name) => (hidden || !isHidden({ name }) ? shortName(name) : maskedName)).join(' › '),
     notes: [
       blame(top, runs, dump),
       handed > whole / 1000 && `Other threads worked for these runs, ${time(handed)} a run on average. `

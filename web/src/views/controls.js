@@ -24,7 +24,7 @@ function choice(label, current, options, choose) {
 export function renderStatus({ status, receivedUnixMs = NaN }) {
   const ageMs = Date.now() - receivedUnixMs;
   fill('status', status === 'live' && ageMs > freshMs
-    ? h('span.warning', {}, 'Waiting', h('span', { 'aria-hidden': true }, `: data is ${span(ageMs * 1e6)} old`))
+    ? h('span.warning', {}, 'Stale', h('span', { 'aria-hidden': true }, `: ${span(ageMs * 1e6)} old`))
     : h('span', { class: status }, status[0].toUpperCase() + status.slice(1)));
 }
 
@@ -75,8 +75,8 @@ function windowBar({ status, threads, summary }, page) {
       .map(({ id, name }) => h('option', { value: String(id) }, `${name} (${id})`))),
   ], h('', { id: 'summary' },
     h('p', { title: caption }, h('b.label', {}, caption),
-      hottest && h('span.key', {}, ' · most in ', nameNode(hottest), ` (${hottest.share})`)),
-    h('p', { title: load }, h('span.label', {}, load))));
+      hottest && h('span.key', {}, h('span.dot', {}, ' · '), 'most in ', nameNode(hottest), ` (${hottest.share})`)),
+    load && h('p', { title: load }, h('span.label', {}, load))));
 }
 
 /** @param {Frame} frame @param {Page} page */

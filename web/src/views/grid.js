@@ -129,7 +129,7 @@ export class Grid {
   /** Names get the room they need, up to a part of the grid, and numbers scroll. @param {Table} table */
   #widthOfNames({ longest, levels }) {
     const width = this.#width();
-    const needed = Math.max(width < 600 ? 170 : 230, nameMargin + longest * letterWidth + levels * levelWidth);
+    const needed = Math.max(230, nameMargin + longest * letterWidth + levels * levelWidth);
     const chosen = this.#page.view.width || Math.min(needed, width < 600 ? width : width * 0.55);
     return Math.round(Math.min(chosen, width - numberWidth));
   }
