@@ -61,7 +61,7 @@ function copyName() {
 /** The numbers come first. @param {Details | undefined} details @param {Page} page */
 export function renderDetails(details, page) {
   byId('split').classList.toggle('wide', !!details?.sections.some(({ table }) => table));
-  byId('split').classList.toggle('open', !!details);
+  document.body.classList.toggle('open', !!details);
   if (!details) return fill('details');
   const { name, subtitle, crumbs, colour, action, notes, sections } = details;
   const parts = sections.map((section) => h('section', {}, section.title && h('h3', {}, section.title),

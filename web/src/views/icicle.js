@@ -45,6 +45,6 @@ export class Icicle {
         this.#clicked = focus;
         this.#page.reveal(select);
       },
-    }, named ? [nameNode(block, width * this.#width() - 64), h('span', {}, text)] : []);
+    }, named ? [nameNode(block, width * this.#width() - 64), h('span.amount', {}, text)] : []);
   }
 }

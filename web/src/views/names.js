@@ -12,7 +12,7 @@ export function nameNode({ name, short = name }, room = 200, match = false) {
   const cut = cutOf(text);
   const props = { title: name, class: match && 'match' };
   return cut === text.length ? h('span.label', props, text)
-    : h('span.label.cut', props, h('span', {}, text.slice(0, cut)), h('span', {}, text.slice(cut)));
+    : h('span.label.cut', props, h('span.stump', {}, text.slice(0, cut)), h('span.tail', {}, text.slice(cut)));
 }
 
 /** @param {Named[]} entries */
