@@ -16,7 +16,9 @@ constexpr std::string_view replacement_character = "\xef\xbf\xbd";
 /// How many bytes at the start are whole characters other than NUL.
 std::size_t valid_prefix_size(std::string_view text) noexcept {
   text = text.substr(0, text.find('\0'));
-  return static_cast<std::size_t>(utf8::find_invalid(text.begin(), text.end()) - text.begin());
+  // A Capture's detail comes through here at each run, and is mostly ASCII.
+  const auto* past_ascii = std::ranges::find_if(text, [](signed char byte) { return byte < 0; });
+  return static_cast<std::size_t>(utf8::find_invalid(past_ascii, text.end()) - text.begin());
 }
 
 }  // namespace
@@ -28,8 +30,9 @@ std::string_view clean_into(std::span<char> buffer, std::string_view raw) noexce
     const std::size_t valid = raw.copy(buffer.data() + size, valid_prefix_size(raw.substr(0, buffer.size() - size)));
     size += valid;
     raw.remove_prefix(valid);
+    if (raw.empty()) return {buffer.data(), size};
     const bool is_cut = valid_prefix_size(raw.substr(0, longest_character)) != 0;
-    if (raw.empty() || is_cut || replacement_character.size() > buffer.size() - size) return {buffer.data(), size};
+    if (is_cut || replacement_character.size() > buffer.size() - size) return {buffer.data(), size};
     size += replacement_character.copy(buffer.data() + size, replacement_character.size());
     raw.remove_prefix(1);
   }

@@ -21,25 +21,32 @@ constexpr std::size_t max_pooled_entries = 2048;
 
 }  // namespace
 
-bool RunRecorder::make_room() {
-  if (!may_allocate_for(row_count_ > 1 ? rows_[1]->path.name->text : "Capture")) return false;
-  constexpr std::size_t batch = 8;
-  if (rows_.size() < row_count_ + entries_per_event) {
-    for (std::size_t i = 0; i < batch; ++i) rows_.push_back(std::make_unique<Row>());
-  }
-  if (stack_.size() == stack_.capacity()) stack_.reserve(std::max(2 * stack_.size(), batch));
-  for (SparseTable* table : {&children_, &bins_, &counters_}) {
-    if (table->room() < entries_per_event) table->grow();
-  }
-  return true;
+std::size_t RunRecorder::room_in_events() const noexcept {
+  const std::size_t entries = std::min({rows_.size() - row_count_, children_.room(), bins_.room(), counters_.room()});
+  return std::min(entries / entries_per_event, stack_.capacity() - stack_.size());
 }
 
-template <class Action>
-void RunRecorder::unless_failed(Action action) noexcept {
-  if (failed_) return;
-  const std::size_t room = std::min({rows_.size() - row_count_, children_.room(), bins_.room(), counters_.room()});
-  const bool has_room = room >= entries_per_event && stack_.size() < stack_.capacity();
-  failed_ = !(has_room || unless_out_of_memory(false, [&] { return make_room(); })) || !try_allocating(action);
+bool RunRecorder::make_room() noexcept {
+  events_left_ = room_in_events();
+  if (events_left_ != 0) return true;
+  if (!may_allocate_for(row_count_ > 1 ? rows_[1]->path.name->text : "Capture")) return false;
+  return try_allocating([&] {
+    constexpr std::size_t batch = 16;
+    if (rows_.size() < row_count_ + entries_per_event) {
+      for (std::size_t i = 0; i < batch; ++i) rows_.push_back(std::make_unique<Row>());
+    }
+    if (stack_.size() == stack_.capacity()) stack_.reserve(std::max(2 * stack_.size(), batch));
+    for (SparseTable* table : {&children_, &bins_, &counters_}) {
+      if (table->room() < entries_per_event) table->grow();
+    }
+    events_left_ = room_in_events();
+  });
+}
+
+inline bool RunRecorder::take_room() noexcept {
+  if (!failed_ && events_left_ == 0) failed_ = !make_room();
+  if (!failed_) --events_left_;
+  return !failed_;
 }
 
 bool RunRecorder::is_worth_keeping() const noexcept {
@@ -54,10 +61,9 @@ void RunRecorder::begin(Name& name, Stamp now) noexcept {
   children_.clear();
   quota_ = {};
   restart(now);
-  unless_failed([&] {
-    rows_[0]->figures = {};
-    stack_.push_back(rows_[row_count_++].get());
-  });
+  if (!take_room()) return;
+  rows_[0]->figures = {};
+  stack_.push_back(rows_[row_count_++].get());
   enter(name, now);
 }
 
@@ -87,25 +93,26 @@ const Path& RunRecorder::add(const Path& parent, Name& name) {
 
 void RunRecorder::enter(Name& name, Stamp now) noexcept {
   charge(now);
-  unless_failed([&] { stack_.push_back(rows_[place_call(*this, quota_, stack_.back()->path, name).path->id].get()); });
+  if (take_room()) stack_.push_back(rows_[place_call(*this, quota_, stack_.back()->path, name).path->id].get());
 }
 
 void RunRecorder::leave(Stamp now, std::uint64_t duration_ns) noexcept {
-  unless_failed([&] {
-    const Path& path = stack_.back()->path;
-    Figures& figures = stack_.back()->figures;
-    if (recurses(stack_.size() - 1)) {
-      ++figures.untimed_calls;
-      return;
-    }
-    // Most rows of a run have one call, whose bin its maximum tells.
-    if (++figures.timed_calls == 2) ++bins_.at(path.id, bin_of(figures.max_ns));
-    if (figures.timed_calls >= 2) ++bins_.at(path.id, bin_of(duration_ns));
-    figures.duration_sum_ns += duration_ns;
-    figures.max_ns = std::max(figures.max_ns, duration_ns);
-    const std::uint64_t budget_ns = path.name->budget_ns.load(std::memory_order_relaxed);
-    if (budget_ns != 0 && duration_ns > budget_ns) ++figures.over_budget_calls;
-  });
+  if (failed_) return;
+  const Path& path = stack_.back()->path;
+  Figures& figures = stack_.back()->figures;
+  if (recurses(stack_.size() - 1)) {
+    ++figures.untimed_calls;
+    return drop(now);
+  }
+  // Most rows of a run have one call, whose bin its maximum tells.
+  if (++figures.timed_calls >= 2 && take_room()) {
+    if (figures.timed_calls == 2) ++bins_.at(path.id, bin_of(figures.max_ns));
+    ++bins_.at(path.id, bin_of(duration_ns));
+  }
+  figures.duration_sum_ns += duration_ns;
+  figures.max_ns = std::max(figures.max_ns, duration_ns);
+  const std::uint64_t budget_ns = path.name->budget_ns.load(std::memory_order_relaxed);
+  if (budget_ns != 0 && duration_ns > budget_ns) ++figures.over_budget_calls;
   drop(now);
 }
 
@@ -120,20 +127,21 @@ void RunRecorder::add_wait(std::uint64_t wait_ns) noexcept {
 }
 
 void RunRecorder::count(SeriesKey key, std::uint64_t amount) noexcept {
-  unless_failed([&] { counters_.at(stack_.back()->path.id, slot_of(key)) += amount; });
+  if (take_room()) counters_.at(stack_.back()->path.id, slot_of(key)) += amount;
 }
 
 void RunRecorder::add_peak(LiveBytes start, LiveBytes peak, const SharedText* detail) noexcept {
-  unless_failed([&] {
-    if (recurses(stack_.size() - 1)) return;
-    Row& row = *stack_.back();
-    if (!std::exchange(row.figures.has_peaks, true)) row.peaks.peak = row.peaks.absolute_peak = {};
-    row.peaks.add_peak(Peak::above(start, peak), Peak::absolute(peak), [&](std::string& kept) {
-      SharedText::Buffer buffer;
-      const std::string_view text = detail == nullptr ? std::string_view() : detail->read(buffer);
-      kept = text.size() <= kept.capacity() || may_allocate_for(row.path.name->text) ? text : std::string_view();
-    });
-  });
+  failed_ = failed_ || !try_allocating([&] {
+              if (recurses(stack_.size() - 1)) return;
+              Row& row = *stack_.back();
+              if (!std::exchange(row.figures.has_peaks, true)) row.peaks.peak = row.peaks.absolute_peak = {};
+              row.peaks.add_peak(Peak::above(start, peak), Peak::absolute(peak), [&](std::string& kept) {
+                SharedText::Buffer buffer;
+                const std::string_view text = detail == nullptr ? std::string_view() : detail->read(buffer);
+                kept =
+                    text.size() <= kept.capacity() || may_allocate_for(row.path.name->text) ? text : std::string_view();
+              });
+            });
 }
 
 void RunRecorder::resume(Stamp now, std::uint64_t wait_ns) noexcept {
@@ -145,7 +153,8 @@ void RunRecorder::resume(Stamp now, std::uint64_t wait_ns) noexcept {
 }
 
 void RunRecorder::finish(const ThreadState& thread, std::uint64_t duration_ns, Snapshot* result) noexcept {
-  unless_failed([&] {
+  if (failed_) return;
+  try_allocating([&] {
     if (result != nullptr && may_allocate_for("Capture::finish()")) *result = to_snapshot(duration_ns);
     offer_run(thread, *this, duration_ns);
   });

@@ -62,17 +62,18 @@ class RunRecorder final : public CallObserver {
     Extremes peaks;  // Not cleared between runs, so that its text keeps its memory.
   };
 
-  /// Runs `action` unless the run has failed, after making room for what any one event adds.
-  template <class Action>
-  void unless_failed(Action action) noexcept;
-  bool make_room();
+  /// Makes sure that what one event adds needs no allocation. False if the run has failed.
+  bool take_room() noexcept;
+  bool make_room() noexcept;
+  [[nodiscard]] std::size_t room_in_events() const noexcept;
   [[nodiscard]] Snapshot to_snapshot(std::uint64_t duration_ns) const;
   void charge(Stamp now) noexcept;
   [[nodiscard]] bool recurses(std::size_t depth) const noexcept { return stack_[depth] == stack_[depth - 1]; }
 
   std::vector<std::unique_ptr<Row>> rows_;  // By id, with spare ones past `row_count_`.
   std::uint32_t row_count_ = 0;
-  std::vector<Row*> stack_;  // The root first.
+  std::size_t events_left_ = 0;  // At most room_in_events().
+  std::vector<Row*> stack_;      // The root first.
   SparseTable children_;
   SparseTable bins_;
   SparseTable counters_;
