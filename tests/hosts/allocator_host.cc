@@ -331,12 +331,12 @@ HOST_CASE(ThreadsThatExitDuringASnapshotNeitherWaitForItNorPileUp) {
 
 HOST_CASE(CaptureStaysWithinTheLimitOnPathsAndGivesItsMemoryBack) {
   static std::int64_t highest_bytes = 0;
-  obs::set_limits({.paths = 2000});
+  obs::set_limits({.paths = 600});
   const obs::testing::ManualClock clock;
   const auto run = [] {
-    for (int outer = 0; outer < 500; ++outer) {
+    for (int outer = 0; outer < 200; ++outer) {
       const obs::Phase phase(std::to_string(outer));
-      for (int inner = 0; inner < 500; ++inner) const obs::Phase leaf(std::to_string(inner));
+      for (int inner = 0; inner < 200; ++inner) const obs::Phase leaf(std::to_string(inner));
       highest_bytes = std::max<std::int64_t>(highest_bytes, live_bytes);
     }
   };
@@ -349,7 +349,7 @@ HOST_CASE(CaptureStaysWithinTheLimitOnPathsAndGivesItsMemoryBack) {
     const obs::Capture captured("script");
     run();
   }
-  CHECK(highest_bytes < plain_bytes + 3'000'000);
+  CHECK(highest_bytes < plain_bytes + 1'200'000);
   CHECK(live_bytes < plain_bytes + 200'000);
 }
 

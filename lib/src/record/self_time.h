@@ -26,7 +26,7 @@ class SelfTime {
     std::uint64_t word;
   };
 
-  [[gnu::always_inline]] void start(Stamp now) noexcept { word_.add(0 - now.bits); }
+  [[gnu::always_inline]] void start(Stamp now) noexcept { word_.subtract(now.bits); }
   [[gnu::always_inline]] void stop(Stamp now) noexcept { word_.add(now.bits); }
   void clear() noexcept { word_.set(0); }
 

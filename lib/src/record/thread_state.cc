@@ -64,6 +64,7 @@ void ThreadState::open() {
   bottom->token.set(last_token);
   bottom->node.set(&root);
   top.set(bottom);
+  recent_nodes.fill(&root);
   newest_node.set(&root);
   update_fast_limit();
   flags = slow_clock | settings_changed;

@@ -27,34 +27,36 @@ class Tree {
     Path path(parent.begin(), std::ranges::find(parent, "(overflow)"));
     const bool real = path == parent;
     path.push_back(name);
-    if (real && (rows_.contains(path) || admits(path))) return *rows_.insert(path).first;
+    if (real && (rows_.contains(path) || try_add(path))) return path;
     path.back() = "(overflow)";
     if (path.size() == 1) return {"(overflow)", name};
-    std::set<Path> wanted = overflow_rows_;
-    wanted.insert(path);
+    const Path group = path;
     path.push_back(name);
-    wanted.insert(path);
-    if (wanted.size() <= 2 * limits_.paths) {
-      overflow_rows_ = wanted;
-      return path;
-    }
-    return {"(overflow)", name};
+    const std::size_t new_rows = 2 - overflow_rows_.count(group) - overflow_rows_.count(path);
+    if (overflow_rows_.size() + new_rows > 2 * limits_.paths) return {"(overflow)", name};
+    overflow_rows_.insert({group, path});
+    return path;
   }
 
  private:
-  [[nodiscard]] bool admits(const Path& path) const {
-    const auto deep = static_cast<std::size_t>(std::ranges::count_if(rows_, [](auto& row) { return row.size() > 3; }));
-    const auto recursive = [](const Path& row) { return std::set(row.begin(), row.end()).size() != row.size(); };
-    if (recursive(path) && std::cmp_greater_equal(std::ranges::count_if(rows_, recursive), limits_.paths / 2))
+  bool try_add(const Path& path) {
+    const bool deep = path.size() > 3;
+    const bool recursive = std::set(path.begin(), path.end()).size() != path.size();
+    if (path.size() > limits_.depth || std::cmp_greater(std::ranges::count(path, path.back()), limits_.repeats) ||
+        rows_.size() >= limits_.paths || (deep && deep_ >= limits_.paths - limits_.paths / 10) ||
+        (recursive && recursive_ >= limits_.paths / 2)) {
       return false;
-    return path.size() <= limits_.depth &&
-           static_cast<std::size_t>(std::ranges::count(path, path.back())) <= limits_.repeats &&
-           rows_.size() < limits_.paths && (path.size() <= 3 || deep < limits_.paths - limits_.paths / 10);
+    }
+    deep_ += deep ? 1 : 0;
+    recursive_ += recursive ? 1 : 0;
+    return rows_.insert(path).second;
   }
 
   Limits limits_;
   std::set<Path> rows_;
   std::set<Path> overflow_rows_;
+  std::size_t deep_ = 0;
+  std::size_t recursive_ = 0;
 };
 
 struct Row {

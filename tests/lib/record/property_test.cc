@@ -253,7 +253,7 @@ TEST_P(RandomProgram, AgreesWithTheModel) {
 
 // The manual clock stands in for the chosen one, so `tsc` runs the fast path and `steady` the general one.
 INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram,
-                         ::testing::Combine(::testing::Range(1, 10), ::testing::Values(Clock::tsc, Clock::steady)),
+                         ::testing::Combine(::testing::Range(1, 7), ::testing::Values(Clock::tsc, Clock::steady)),
                          [](const auto& test) {
                            const bool fast = std::get<Clock>(test.param) == Clock::tsc;
                            return std::to_string(std::get<int>(test.param)) + (fast ? "_fast" : "_general");

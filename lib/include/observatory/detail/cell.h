@@ -17,6 +17,14 @@ namespace observatory::detail {
 #endif
 }
 
+[[gnu::always_inline]] inline void subtract_as_owner(std::atomic<std::uint64_t>& word, std::uint64_t amount) noexcept {
+#if defined(__x86_64__) && !defined(OBS_DETAIL_THREAD_SANITIZER)
+  __asm__ __volatile__("{subq %1, %0|sub %0, %1}" : "+m"(*reinterpret_cast<std::uint64_t*>(&word)) : "er"(amount));
+#else
+  add_as_owner(word, 0 - amount);
+#endif
+}
+
 /// A value that one thread writes and any thread reads.
 /// Threads: set() and add() on the owner only, which is why they need no locked instruction.
 template <class T>
@@ -28,6 +36,7 @@ class Cell {
   [[nodiscard]] T get() const noexcept { return value_.load(std::memory_order_relaxed); }
   void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
   void add(T amount) noexcept { add_as_owner(value_, amount); }
+  void subtract(T amount) noexcept { subtract_as_owner(value_, amount); }
 
   /// A reader whose read() returns this value also sees all that the owner wrote before it.
   void publish(T value) noexcept { value_.store(value, std::memory_order_release); }

@@ -90,7 +90,7 @@ struct ThreadCells {
   Cell<Frame*> fast_limit{};
   Token last_token = 0;
   /// Under the sampled clock, the node last entered for each name id modulo the count. A node found through the stack
-  /// is known late, and the store to its count would hold up the next phase's loads.
+  /// is known late, and the store to its count would hold up the next phase's loads. Unused entries hold the root.
   std::array<Node*, recent_node_count> recent_nodes{};
 };
 

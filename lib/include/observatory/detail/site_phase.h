@@ -78,11 +78,12 @@ class SitePhase {
     Frame* limit = thread.fast_limit.get();
     const auto name_id = static_cast<std::uint32_t>(site.id.load(std::memory_order_relaxed));
     Node* node = thread.recent_nodes[name_id % recent_node_count];
-    if (!OBS_DETAIL_LIKELY(is_sampled(thread) && top < limit && node != nullptr)) return false;
+    if (!OBS_DETAIL_LIKELY(is_sampled(thread) && top < limit)) return false;
     if (!OBS_DETAIL_LIKELY(head_of(node).name_id == name_id && head_of(node).last_outer == head_of(top).node.get()))
       return false;
     const FastPathGuard guard(thread, limit);
     token_ = next_token(thread);
+    if (token_ == 0 || node == nullptr) __builtin_unreachable();  // Spares the destructor its two tests.
     sampled_node_ = node;
     push_frame(thread, top, token_, node, 0);
     return true;
