@@ -17,7 +17,7 @@ namespace {
 
 // One event adds at most an (overflow) row and its child, or the bins of two calls.
 constexpr std::size_t entries_per_event = 2;
-constexpr std::size_t max_pooled_entries = 1024;
+constexpr std::size_t max_pooled_entries = 512;
 
 }  // namespace
 
