@@ -4,6 +4,7 @@
 #include <sys/time.h>
 
 #include <atomic>
+#include <csetjmp>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -73,14 +74,14 @@ HOST_CASE(HandlerRecordsWhatNeedsNoMemoryAndCountsTheRest) {
   };
   handle_with(everything);
   std::raise(SIGALRM);
-  CHECK(obs::snapshot().phases.empty() && problems_of("signal_handler") == 5);
+  CHECK(obs::snapshot().phases.empty() && problems_of("signal_handler") == 6);
   { OBS_PHASE("attached"); }
   std::raise(SIGALRM);
-  CHECK(obs::snapshot().phases.size() == 1 && problems_of("signal_handler") == 11);
+  CHECK(obs::snapshot().phases.size() == 1 && problems_of("signal_handler") == 12);
   for (int i = 0; i < 20; ++i) everything();
   std::raise(SIGALRM);
   CHECK(phase_at({"capture", "phase", "named"}).calls == 21 && count_of("count") == 21);
-  CHECK(problems_of("signal_handler") == 11);
+  CHECK(problems_of("signal_handler") == 12);
 }
 
 HOST_CASE(PhaseInAHandlerIsRecordedOrCountedWhereverItInterrupts) {
@@ -111,18 +112,73 @@ HOST_CASE(PhaseInAHandlerIsRecordedOrCountedWhereverItInterrupts) {
   }
 }
 
-HOST_CASE(UnwindToRecoversFromAJumpOutOfAnInterruptedFastPath) {
-  obs::testing::ManualClock clock;
+HOST_CASE(HandlerIsKnownAlsoWhereTheHostHasHadItsSignalBlocked) {
+  handle_with(record_in_handler);
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  pthread_sigmask(SIG_BLOCK, &alarm, nullptr);
+  { OBS_PHASE("critical section"); }
+  std::raise(SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &alarm, nullptr);
+  CHECK(handled == 1 && problems_of("signal_handler") == 1);
+}
+
+HOST_CASE(PhaseInAHandlerNeverCostsTheCaptureAroundIt) {
+  const obs::testing::ManualClock clock;
+  handle_with(record_in_handler);
+  for (std::size_t children = 0; children < 40; ++children) {
+    std::thread([&] {
+      {
+        const obs::Phase plain("run");
+        record_in_handler();
+      }
+      obs::Capture run("run");
+      for (std::size_t i = 0; i < children; ++i) const obs::Phase child(std::to_string(i));
+      const std::uint64_t dropped = problems_of("signal_handler");
+      std::raise(SIGALRM);
+      const obs::Snapshot tree = run.finish();
+      CHECK(phase_at({"run"}, tree).children.size() + problems_of("signal_handler") - dropped == children + 1);
+    }).join();
+  }
+  CHECK(problems_of("signal_handler") > 0);
+}
+
+HOST_CASE(UnwindToRecoversFromAJumpOutOfAHandlerWhereverItInterrupts) {
+  static sigjmp_buf timed_out;
+  static const auto call = [] { OBS_PHASE("call"); };
+  handle_with([] {
+    in_handler = false;
+    siglongjmp(timed_out, 1);
+  });
   OBS_PHASE("outer");
-  const obs::PhaseMark place = obs::mark();
-  // What a handler leaves behind if it jumps out of the middle of one.
-  obs::detail::this_thread->fast_limit.set(nullptr);
-  { OBS_PHASE("dropped"); }
-  obs::unwind_to(place);
-  OBS_PHASE("recorded");
-  clock.advance(std::chrono::nanoseconds(5));
-  CHECK(problems_of("signal_handler") == 1 && phase_at({"outer"}).children.size() == 1);
-  CHECK(phase_at({"outer", "recorded"}).self_ns == 5 && phase_at({"outer"}).total_ns == 5);
+  // Nothing in the loop may allocate.
+  for (const int hours : {0, 1}) {
+    obs::testing::ManualClock clock;
+    OBS_PHASE("call");
+    clock.advance(std::chrono::hours(hours));
+  }
+  obs::testing::ManualClock clock;
+  static const obs::PhaseMark place = obs::mark();
+  for (const obs::Clock path : {obs::Clock::tsc, obs::Clock::steady}) {
+    obs::set_clock(path);
+    handled = 0;
+    sigsetjmp(timed_out, 1);
+    obs::unwind_to(place);
+    if (handled < 300) {
+      const itimerval once{{}, {0, 100}};
+      setitimer(ITIMER_REAL, &once, nullptr);
+      for (;;) call();
+    }
+    const obs::Snapshot before = obs::snapshot();
+    {
+      OBS_PHASE("afterwards");
+      clock.advance(std::chrono::nanoseconds(5));
+    }
+    const obs::Snapshot window = obs::snapshot() - before;
+    CHECK(phase_at({"outer", "afterwards"}, window).self_ns == 5 && phase_at({"outer"}, window).total_ns == 5);
+    CHECK(phase_at({"outer", "call"}, window).open == 0);
+  }
 }
 
 pid_t find_sampler() {

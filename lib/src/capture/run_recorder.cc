@@ -30,7 +30,7 @@ bool RunRecorder::make_room() noexcept {
   events_left_ = room_in_events();
   if (events_left_ != 0) return true;
   if (!may_allocate_for(row_count_ > 1 ? rows_[1]->path.name->text : "Capture")) return false;
-  return try_allocating([&] {
+  failed_ = !try_allocating([&] {
     constexpr std::size_t batch = 16;
     if (rows_.size() < row_count_ + entries_per_event) {
       for (std::size_t i = 0; i < batch; ++i) rows_.push_back(std::make_unique<Row>());
@@ -41,12 +41,13 @@ bool RunRecorder::make_room() noexcept {
     }
     events_left_ = room_in_events();
   });
+  return !failed_;
 }
 
 inline bool RunRecorder::take_room() noexcept {
-  if (!failed_ && events_left_ == 0) failed_ = !make_room();
-  if (!failed_) --events_left_;
-  return !failed_;
+  if (failed_ || (events_left_ == 0 && !make_room())) return false;
+  --events_left_;
+  return true;
 }
 
 bool RunRecorder::is_worth_keeping() const noexcept {
@@ -61,10 +62,11 @@ void RunRecorder::begin(Name& name, Stamp now) noexcept {
   children_.clear();
   quota_ = {};
   restart(now);
-  if (!take_room()) return;
+  failed_ = !take_room();
+  if (failed_) return;
   rows_[0]->figures = {};
   stack_.push_back(rows_[row_count_++].get());
-  enter(name, now);
+  if (!enter(name, now)) failed_ = true;
 }
 
 void RunRecorder::restart(Stamp now) noexcept {
@@ -91,21 +93,23 @@ const Path& RunRecorder::add(const Path& parent, Name& name) {
   return *new (&row.path) Path(parent, name, row_count_++);
 }
 
-void RunRecorder::enter(Name& name, Stamp now) noexcept {
+bool RunRecorder::enter(Name& name, Stamp now) noexcept {
   charge(now);
-  if (take_room()) stack_.push_back(rows_[place_call(*this, quota_, stack_.back()->path, name).path->id].get());
+  if (!take_room()) return failed_;
+  stack_.push_back(rows_[place_call(*this, quota_, stack_.back()->path, name).path->id].get());
+  return true;
 }
 
 void RunRecorder::leave(Stamp now, std::uint64_t duration_ns) noexcept {
   if (failed_) return;
   const Path& path = stack_.back()->path;
   Figures& figures = stack_.back()->figures;
-  if (recurses(stack_.size() - 1)) {
+  if (recurses(stack_.size() - 1) || (figures.timed_calls != 0 && !take_room())) {
     ++figures.untimed_calls;
     return drop(now);
   }
   // Most rows of a run have one call, whose bin its maximum tells.
-  if (++figures.timed_calls >= 2 && take_room()) {
+  if (++figures.timed_calls >= 2) {
     if (figures.timed_calls == 2) ++bins_.at(path.id, bin_of(figures.max_ns));
     ++bins_.at(path.id, bin_of(duration_ns));
   }

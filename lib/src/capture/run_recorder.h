@@ -21,7 +21,7 @@ class RunRecorder final : public CallObserver {
  public:
   void begin(Name& name, Stamp now) noexcept;
 
-  void enter(Name& name, Stamp now) noexcept override;
+  bool enter(Name& name, Stamp now) noexcept override;
   void leave(Stamp now, std::uint64_t duration_ns) noexcept override;
   void drop(Stamp now) noexcept override;
   void add_wait(std::uint64_t wait_ns) noexcept override;
@@ -62,7 +62,8 @@ class RunRecorder final : public CallObserver {
     Extremes peaks;  // Not cleared between runs, so that its text keeps its memory.
   };
 
-  /// Makes sure that what one event adds needs no allocation. False if the run has failed.
+  /// Makes sure that what one event adds needs no allocation. False if the run has failed, or in a
+  /// signal handler if there is no room.
   bool take_room() noexcept;
   bool make_room() noexcept;
   [[nodiscard]] std::size_t room_in_events() const noexcept;

@@ -142,7 +142,7 @@ Ranking recent_ranking(const Rankings& rankings, std::uint64_t this_minute) noex
 
 void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns) {
   const Frame& frame = *thread.top.get();
-  SlowList* list = slow_list_of(frame.name());
+  SlowList* list = thread.is_scratch ? frame.name().slowest.load() : slow_list_of(frame.name());
   const std::uint64_t now_ns = process_age_ns();
   if (list == nullptr || (now_ns < list->threshold_until_ns && duration_ns <= list->threshold_ns)) return;
   if (thread.is_scratch || !may_allocate_for(frame.name().text)) return;

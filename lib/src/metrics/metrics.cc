@@ -30,7 +30,8 @@ SeriesKey key_of_site(Site& site) noexcept {
   // Acquire pairs with the release below.
   SeriesKey key = site.id.load(std::memory_order_acquire);
   if (key == refused_key || (key != 0 && live_slot(key, "Counter") != nullptr)) return key;
-  if (!may_allocate_for(site.name) || SuppressRecording::active()) return 0;
+  if (SuppressRecording::active()) count_dropped_record(site.name);
+  if (SuppressRecording::active() || !may_allocate_for(site.name)) return 0;
   const SuppressRecording suppress;
   runtime_hooks.start_up();
   key = unless_out_of_memory(SeriesKey{0}, [&] {

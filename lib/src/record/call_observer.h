@@ -19,7 +19,8 @@ struct ThreadState;
 /// Threads: the one that runs that call, with recording suppressed.
 class CallObserver : public Poolable {
  public:
-  virtual void enter(Name& name, Stamp now) noexcept = 0;
+  /// False if it would have to allocate inside a signal handler. It has then heard nothing.
+  virtual bool enter(Name& name, Stamp now) noexcept = 0;
   virtual void leave(Stamp now, std::uint64_t duration_ns) noexcept = 0;
   /// The innermost phase goes away unfinished, with its Task.
   virtual void drop(Stamp now) noexcept = 0;

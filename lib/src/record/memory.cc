@@ -112,6 +112,7 @@ void count_as_live(Snapshot& snapshot) noexcept {
 void record_allocation(std::size_t bytes) noexcept {
   ThreadState* thread = bytes == 0 ? nullptr : ready_thread();
   if (thread == nullptr) {
+    if (bytes != 0 && !SuppressRecording::active()) count_dropped_record("record_allocation()");
     suppressed_bytes += bytes;
     return;
   }

@@ -7,7 +7,6 @@
 #include <csignal>
 #include <cstdint>
 #include <cstring>
-#include <utility>
 
 #include "record/suppress_recording.h"
 #include "registry/problems.h"
@@ -19,6 +18,7 @@ constexpr int max_frames_searched = 64;
 
 // The signal mask that this thread last had outside a handler.
 OBS_DETAIL_TLS std::uint64_t ordinary_mask = 0;
+OBS_DETAIL_TLS bool is_unwinding = false;
 
 std::uint64_t current_mask() noexcept {
   sigset_t blocked{};
@@ -45,21 +45,20 @@ bool stack_has_signal_frame() noexcept {
 
 }  // namespace
 
-// A handler runs with its own signal blocked. Unwinding is slow, so it only decides about a mask that is new.
+// A handler runs with its own signal blocked, so a thread that blocks none is spared the unwinding.
 bool in_signal_handler() noexcept {
+  // The unwinder may allocate, and a host that records in its allocator then asks again.
+  if (is_unwinding) return false;
   const SuppressRecording suppress;
   const std::uint64_t mask = current_mask();
-  if (mask != 0 && mask != ordinary_mask) {
-    // The unwinder may allocate, and a host that records in its allocator then asks again.
-    const std::uint64_t before = std::exchange(ordinary_mask, mask);
-    if (stack_has_signal_frame()) {
-      ordinary_mask = before;
-      return true;
-    }
-  }
-  ordinary_mask = mask;
-  return false;
+  is_unwinding = true;
+  const bool in_handler = mask != 0 && stack_has_signal_frame();
+  is_unwinding = false;
+  if (!in_handler) ordinary_mask = mask;
+  return in_handler;
 }
+
+bool probably_in_signal_handler() noexcept { return current_mask() != ordinary_mask && in_signal_handler(); }
 
 bool may_allocate_for(std::string_view what) noexcept {
   if (!in_signal_handler()) return true;

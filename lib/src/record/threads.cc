@@ -26,6 +26,8 @@ constinit NoDestructor<ThreadState> suppressed_state;
 constinit pthread_key_t exit_key = 0;
 constinit bool have_exit_key = false;
 OBS_DETAIL_TLS bool has_exited_once = false;
+// What `this_thread` is whenever recording is not suppressed, or null.
+OBS_DETAIL_TLS ThreadState* attached_state = nullptr;
 
 /// Whether a signal handler runs, or was left, in the middle of this thread's fast path.
 bool is_interrupted() noexcept {
@@ -40,9 +42,12 @@ void on_thread_exit(void* state) noexcept {
   SuppressRecording suppress;
   suppress.then_use(&*unattached_state);
   has_exited_once = true;
+  attached_state = nullptr;
   if (thread.top.get() != thread.bottom)
     record_problem(ProblemKind::open_at_thread_exit, thread.top.get()->name().text);
   close_above(thread, thread.bottom, take_stamp(thread));
+  // Its CPU clock ends with it, and a collection may read it after that.
+  if (!thread.has(sampled_clock)) thread.root.self.stop(thread.last_stamp);
   // From the next line on, a collection may retire it too.
   const ThreadRef kept = share(thread);
   thread.exited.store(true, std::memory_order_release);  // Pairs with the acquire in has_exited().
@@ -112,7 +117,7 @@ ThreadState* ready_thread_slowly() noexcept {
     runtime_hooks.start_up();
     thread = unless_out_of_memory<ThreadState*>(nullptr, attach_thread);
     if (thread == nullptr) return nullptr;
-    suppress.then_use(thread);
+    suppress.then_use(attached_state = thread);
   }
   // Cleared before it is acted on, so a request that arrives meanwhile is seen next time.
   const std::uint32_t requests = thread->flags.fetch_and(~std::uint32_t{pending_requests});
@@ -123,13 +128,20 @@ ThreadState* ready_thread_slowly() noexcept {
 }
 
 void count_dropped_record(std::string_view what) noexcept {
-  if (is_interrupted() || in_signal_handler()) record_problem(ProblemKind::signal_handler, what);
+  if (is_interrupted() || probably_in_signal_handler()) record_problem(ProblemKind::signal_handler, what);
 }
 
 void finish_interrupted_record() noexcept {
-  if (!is_interrupted()) return;
-  ThreadState& thread = current_state();
-  const SuppressRecording suppress;
+  if (attached_state == nullptr || !(is_interrupted() || SuppressRecording::active())) return;
+  ThreadState& thread = *attached_state;
+  SuppressRecording suppress;
+  suppress.then_use(&thread);
+  // An observer may have heard half of a transition, so the open captures go on as plain phases.
+  for (const CallObserver* observer : thread.observers) delete observer;
+  thread.observers.clear();
+  for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
+    frame->token.set(frame->token.get() & ~std::uint64_t{is_capture});
+  }
   for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) {
     if (node->self.read().running()) node->self.stop(thread.last_stamp);
   }

@@ -13,7 +13,7 @@ void prepare_threads() noexcept;
 ThreadState* ready_thread_slowly() noexcept;
 void count_dropped_record(std::string_view what) noexcept;
 
-/// Makes the calling thread whole again if a longjmp() out of a signal handler has left a fast path unfinished.
+/// Makes the calling thread whole again if a longjmp() out of a signal handler has left a record unfinished.
 void finish_interrupted_record() noexcept;
 
 /// The calling thread's state, made if need be and with its pending requests done. Null if the thread cannot record.

@@ -23,6 +23,16 @@ Node* find_node(ThreadState& thread, const Path& parent, Node& outer, const Name
   return caller == nullptr ? nullptr : caller->children.find(name.id);
 }
 
+/// Either all hear of the call or none does.
+bool tell_observers_of(ThreadState& thread, Name& name, Stamp now) noexcept {
+  for (std::size_t told = 0; told < thread.observers.size(); ++told) {
+    if (thread.observers[told]->enter(name, now)) continue;
+    while (told > 0) thread.observers[--told]->drop(now);
+    return false;
+  }
+  return true;
+}
+
 void finish_observer(ThreadState& thread, std::uint64_t duration_ns, Snapshot* result) noexcept {
   std::unique_ptr<CallObserver> observer(thread.observers.back());
   thread.observers.pop_back();
@@ -47,7 +57,7 @@ Token open_phase(ThreadState& thread, const Path* parent, Name& name) {
     }
   }
   const Stamp now = take_stamp(thread);
-  for (CallObserver* observer : thread.observers) observer->enter(name, now);
+  if (!tell_observers_of(thread, name, now)) return 0;
   if (!thread.observers.empty()) node->count(RecordKind::captured_call, thread.observers.size());
   const Token token = next_token(thread);
   const std::uint64_t marks = (detached ? +is_detached : 0) | (thread.observers.empty() ? 0 : +is_captured);

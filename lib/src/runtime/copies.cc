@@ -50,7 +50,8 @@ namespace {
 [[gnu::used]] constexpr auto* links_the_settings = &set_enabled;
 
 CopyRecord* record_in_notes(const char* notes, std::size_t size, std::size_t alignment) noexcept {
-  constexpr std::string_view owner("Observatory", 12);
+  using std::string_view_literals::operator""sv;
+  constexpr std::string_view owner = "Observatory\0"sv;
   const auto padded = [&](std::size_t bytes) { return (bytes + alignment - 1) / alignment * alignment; };
   for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
     const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(notes + at);

@@ -93,9 +93,9 @@ TEST_F(PastLimits, LongNamesAndLabelValuesStayApartAndKeepBothEnds) {
   std::string accents;
   for (int i = 0; i < 200; ++i) accents += "\xc3\xa9";
   const std::string longest_whole(256, 'x');
+  const auto around = [&](const char* middle) { return "<" + accents + middle + accents + ">"; };
   for (int round = 0; round < 2; ++round) {
-    for (const std::string& name :
-         {"<" + accents + "1" + accents + ">", "<" + accents + "2" + accents + ">", longest_whole}) {
+    for (const std::string& name : {around("1"), around("2"), longest_whole}) {
       call(name, 1ns);
       family.with({name}).add();
       Counter(name).add();
