@@ -26,7 +26,8 @@ function(observatory_benchmark target)
     ${OBSERVATORY_PROMETHEUS_LIBRARY})
 endfunction()
 
-observatory_benchmark(recording_bench phases.cc metrics.cc)
+enable_language(C)
+observatory_benchmark(recording_bench phases.cc metrics.cc languages.cc macro_loops.c)
 target_link_libraries(recording_bench PRIVATE
   observatory::core benchmark::benchmark_main ${OBSERVATORY_MICROPROFILE_LIBRARY})
 

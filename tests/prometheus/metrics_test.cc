@@ -18,6 +18,16 @@ using observatory::Gauge;
 using observatory::Histogram;
 using observatory::Unit;
 
+TEST(ExportedMetrics, FractionsAndTotalsOfTheHostAreCounters) {
+  observatory::Counter("busy", {.unit = observatory::Unit::seconds}).add(std::chrono::milliseconds(1250));
+  const observatory::CallbackCounter hits{"hits", "", [] { return 7.5; }};
+  observatory::reset();
+  const Scraped scraped = scrape();
+  EXPECT_EQ(scraped["busy_seconds_total"], 1.25);
+  EXPECT_EQ(scraped["hits_total"], 7.5);
+  EXPECT_THAT(scraped.body, HasSubstr("# TYPE hits_total counter"));
+}
+
 TEST(ExportedMetrics, EachTypeIsWrittenInFull) {
   Counter("compiler.tokens", "Tokens read.").add(12);
   Gauge("load").set(0.1);

@@ -20,7 +20,7 @@ namespace observatory {
 /// Keeps a task suspended until the end of the scope. A coroutine that is destroyed in mid-wait ends the scope too,
 /// so the phases inside its task are back on a thread when their destructors run.
 /// Threads: it may end on another than it started on.
-class Suspension {
+class OBS_DETAIL_SWITCHED_CLASS Suspension {
  public:
   OBS_DETAIL_MUST_NAME explicit Suspension(Task& task) noexcept : task_(task) { task_.suspend(); }
   Suspension(const Suspension&) = delete;
@@ -58,7 +58,7 @@ concept AsioAwaitable = requires(Type awaitable) {
 };
 
 template <class Awaitable>
-class SuspendingAwaiter {
+class OBS_DETAIL_SWITCHED_CLASS SuspendingAwaiter {
  public:
   SuspendingAwaiter(Task& task, Awaitable&& awaitable)
       : task_(task), awaiter_(detail::awaiter_of(std::forward<Awaitable>(awaitable))) {}
@@ -85,7 +85,7 @@ class SuspendingAwaiter {
 
 /// Owns a temporary that can be moved, and refers to anything else.
 template <class Awaitable>
-class [[nodiscard]] Suspending {
+class [[nodiscard]] OBS_DETAIL_SWITCHED_CLASS Suspending {
  public:
   Suspending(Task& task, Awaitable&& awaitable) : task_(task), awaitable_(std::forward<Awaitable>(awaitable)) {}
 

@@ -75,49 +75,54 @@ class Family {
   /// An unset handle, to assign to later.
   constexpr Family() noexcept = default;
 
-  Family(std::string_view name, std::string_view help, const std::vector<std::string>& labels) noexcept
+  OBS_DETAIL_SWITCHED Family(std::string_view name, std::string_view help,
+                             const std::vector<std::string>& labels) noexcept
       : Family(name, MetricOptions{help}, labels) {}
-  Family(std::string_view name, MetricOptions options, const std::vector<std::string>& labels) noexcept
+  OBS_DETAIL_SWITCHED Family(std::string_view name, MetricOptions options,
+                             const std::vector<std::string>& labels) noexcept
       : entry_(detail::compiled_in ? detail::declare_family(Handle::type, name, options, labels, {}) : nullptr) {
     static_assert(Handle::type != MetricType::histogram, "a family of histograms takes its bounds last");
   }
 
-  Family(std::string_view name, std::string_view help, const std::vector<std::string>& labels,
-         const std::vector<double>& bounds) noexcept
+  OBS_DETAIL_SWITCHED Family(std::string_view name, std::string_view help, const std::vector<std::string>& labels,
+                             const std::vector<double>& bounds) noexcept
       : Family(name, MetricOptions{help}, labels, bounds) {}
-  Family(std::string_view name, MetricOptions options, const std::vector<std::string>& labels,
-         const std::vector<double>& bounds) noexcept
+  OBS_DETAIL_SWITCHED Family(std::string_view name, MetricOptions options, const std::vector<std::string>& labels,
+                             const std::vector<double>& bounds) noexcept
       : entry_(detail::compiled_in ? detail::declare_family(Handle::type, name, options, labels, bounds) : nullptr) {
     static_assert(Handle::type == MetricType::histogram, "only a family of histograms takes bounds");
   }
 
   /// The series with these values, in the order of the labels; made on first use. The handle can be kept.
-  [[nodiscard]] Handle with(std::initializer_list<LabelValue> values) const noexcept {
-    return find(values.begin(), values.size());
+  [[nodiscard]] OBS_DETAIL_SWITCHED Handle with(std::initializer_list<LabelValue> values) const noexcept {
+    return detail::compiled_in ? find(values.begin(), values.size()) : Handle();
   }
   template <class Range>
-  [[nodiscard]] Handle with(const Range& values) const {
+  [[nodiscard]] OBS_DETAIL_SWITCHED Handle with(const Range& values) const {
+    if (!detail::compiled_in) return {};
     return detail::use_label_values(values, [this](auto first, auto count) { return this->find(first, count); });
   }
 
   /// Forgets a series and says whether it was there. Its old handles stay safe and record nothing.
-  bool remove(std::initializer_list<LabelValue> values) const noexcept {  // NOLINT(modernize-use-nodiscard)
-    return erase(values.begin(), values.size());
+  OBS_DETAIL_SWITCHED bool remove(
+      std::initializer_list<LabelValue> values) const noexcept {  // NOLINT(modernize-use-nodiscard)
+    return detail::compiled_in && erase(values.begin(), values.size());
   }
   template <class Range>
-  bool remove(const Range& values) const {  // NOLINT(modernize-use-nodiscard)
-    return detail::use_label_values(values, [this](auto first, auto count) { return this->erase(first, count); });
+  OBS_DETAIL_SWITCHED bool remove(const Range& values) const {  // NOLINT(modernize-use-nodiscard)
+    return detail::compiled_in &&
+           detail::use_label_values(values, [this](auto first, auto count) { return this->erase(first, count); });
   }
 
  private:
   Handle find(const LabelValue* values, std::size_t count) const noexcept {
     Handle handle;
-    if (detail::compiled_in) handle.key_ = detail::series_of(entry_, values, count);
+    handle.key_ = detail::series_of(entry_, values, count);
     return handle;
   }
 
   bool erase(const LabelValue* values, std::size_t count) const noexcept {
-    return detail::compiled_in && detail::remove_series(entry_, values, count);
+    return detail::remove_series(entry_, values, count);
   }
 
   detail::MetricEntry* entry_ = nullptr;

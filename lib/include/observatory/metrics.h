@@ -5,9 +5,11 @@
 #include <observatory/phase.h>
 #include <observatory/snapshot.h>
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -27,30 +29,63 @@ enum class GaugeChange { set, add, raise, lower };
 
 OBS_DETAIL_API SeriesKey declare(MetricType type, std::string_view name, MetricOptions options,
                                  const std::vector<double>& bounds) noexcept;
+OBS_DETAIL_API void add_slowly(SeriesKey key, std::uint64_t amount) noexcept;
+OBS_DETAIL_HOT_API void add_real(SeriesKey key, double amount) noexcept;
+OBS_DETAIL_API void refuse_negative(SeriesKey key) noexcept;
 OBS_DETAIL_HOT_API void change_gauge(SeriesKey key, GaugeChange change, double value) noexcept;
 OBS_DETAIL_HOT_API void observe(SeriesKey key, double value) noexcept;
-OBS_DETAIL_API Callback* add_callback(std::string_view name, MetricOptions options,
+OBS_DETAIL_API Callback* add_callback(MetricType type, std::string_view name, MetricOptions options,
                                       std::function<double()>&& read) noexcept;
 OBS_DETAIL_API void remove_callback(Callback* callback) noexcept;
+
+/// Keeps a function registered.
+class OBS_DETAIL_SWITCHED_CLASS CallbackMetric {
+ public:
+  CallbackMetric(const CallbackMetric&) = delete;
+  CallbackMetric& operator=(const CallbackMetric&) = delete;
+
+ protected:
+  CallbackMetric(MetricType type, std::string_view name, MetricOptions options, std::function<double()>&& read) noexcept
+      : callback_(compiled_in ? add_callback(type, name, options, std::move(read)) : nullptr) {}
+  ~CallbackMetric() {
+    if (compiled_in && callback_ != nullptr) remove_callback(callback_);
+  }
+
+ private:
+  Callback* callback_;
+};
 }  // namespace detail
 
-/// A cheap, copyable handle of an exact 64-bit sum that only grows. Threads: any.
+/// A cheap, copyable handle of a sum that only grows. Integers are summed exactly, in 64 bits. Threads: any.
 class Counter {
  public:
   /// An unset handle, to assign to later.
   constexpr Counter() noexcept = default;
-  explicit Counter(std::string_view name, std::string_view help = {}) noexcept : Counter(name, MetricOptions{help}) {}
-  Counter(std::string_view name, MetricOptions options) noexcept
+  OBS_DETAIL_SWITCHED explicit Counter(std::string_view name, std::string_view help = {}) noexcept
+      : Counter(name, MetricOptions{help}) {}
+  OBS_DETAIL_SWITCHED Counter(std::string_view name, MetricOptions options) noexcept
       : key_(detail::compiled_in ? detail::declare(type, name, options, {}) : 0) {}
 
   /// A negative amount is dropped and listed under problems.
   template <class Integer = int, detail::IfInteger<Integer> = 0>
-  void add(Integer amount = 1) const noexcept {
+  OBS_DETAIL_SWITCHED void add(Integer amount = 1) const noexcept {
     if (!detail::compiled_in) return;
     if (detail::is_negative(amount)) return detail::refuse_negative(key_);
     const auto unsigned_amount = static_cast<std::uint64_t>(+amount);
-    if (OBS_DETAIL_LIKELY(detail::try_add(key_, unsigned_amount))) return;
+    if (OBS_DETAIL_LIKELY(obs_detail_try_add(key_, unsigned_amount))) return;
     if (detail::recording()) detail::add_slowly(key_, unsigned_amount);
+  }
+
+  /// One that is negative or not finite is dropped and listed under problems.
+  template <class Real, std::enable_if_t<std::is_floating_point_v<Real>, int> = 0>
+  OBS_DETAIL_SWITCHED void add(Real amount) const noexcept {
+    if (detail::recording()) detail::add_real(key_, static_cast<double>(amount));
+  }
+
+  /// Adds it in seconds.
+  template <class Number, class Period>
+  OBS_DETAIL_SWITCHED void add(std::chrono::duration<Number, Period> time) const noexcept {
+    add(std::chrono::duration<double>(time).count());
   }
 
  private:
@@ -65,22 +100,23 @@ class Gauge {
  public:
   /// An unset handle, to assign to later.
   constexpr Gauge() noexcept = default;
-  explicit Gauge(std::string_view name, std::string_view help = {}) noexcept : Gauge(name, MetricOptions{help}) {}
-  Gauge(std::string_view name, MetricOptions options) noexcept
+  OBS_DETAIL_SWITCHED explicit Gauge(std::string_view name, std::string_view help = {}) noexcept
+      : Gauge(name, MetricOptions{help}) {}
+  OBS_DETAIL_SWITCHED Gauge(std::string_view name, MetricOptions options) noexcept
       : key_(detail::compiled_in ? detail::declare(type, name, options, {}) : 0) {}
 
-  void set(double value) const noexcept { change(detail::GaugeChange::set, value); }
-  void add(double amount) const noexcept { change(detail::GaugeChange::add, amount); }
+  OBS_DETAIL_SWITCHED void set(double value) const noexcept { change(detail::GaugeChange::set, value); }
+  OBS_DETAIL_SWITCHED void add(double amount) const noexcept { change(detail::GaugeChange::add, amount); }
   /// Sets the gauge if `value` is higher, or is the first value it is given.
-  void raise_to(double value) const noexcept { change(detail::GaugeChange::raise, value); }
+  OBS_DETAIL_SWITCHED void raise_to(double value) const noexcept { change(detail::GaugeChange::raise, value); }
   /// Sets the gauge if `value` is lower, or is the first value it is given.
-  void lower_to(double value) const noexcept { change(detail::GaugeChange::lower, value); }
+  OBS_DETAIL_SWITCHED void lower_to(double value) const noexcept { change(detail::GaugeChange::lower, value); }
 
  private:
   friend class Family<Gauge>;
   static constexpr MetricType type = MetricType::gauge;
 
-  void change(detail::GaugeChange how, double value) const noexcept {
+  OBS_DETAIL_SWITCHED void change(detail::GaugeChange how, double value) const noexcept {
     if (detail::compiled_in) detail::change_gauge(key_, how, value);
   }
 
@@ -93,13 +129,15 @@ class Histogram {
   /// An unset handle, to assign to later.
   constexpr Histogram() noexcept = default;
   /// `bounds` are the buckets' inclusive upper ends, rising. A last bucket up to infinity is implied.
-  Histogram(std::string_view name, std::string_view help, const std::vector<double>& bounds) noexcept
+  OBS_DETAIL_SWITCHED Histogram(std::string_view name, std::string_view help,
+                                const std::vector<double>& bounds) noexcept
       : Histogram(name, MetricOptions{help}, bounds) {}
-  Histogram(std::string_view name, MetricOptions options, const std::vector<double>& bounds) noexcept
+  OBS_DETAIL_SWITCHED Histogram(std::string_view name, MetricOptions options,
+                                const std::vector<double>& bounds) noexcept
       : key_(detail::compiled_in ? detail::declare(type, name, options, bounds) : 0) {}
 
   /// NaN is dropped and listed under problems.
-  void observe(double value) const noexcept {
+  OBS_DETAIL_SWITCHED void observe(double value) const noexcept {
     if (detail::recording()) detail::observe(key_, value);
   }
 
@@ -113,53 +151,26 @@ class Histogram {
 /// A gauge whose value comes from a function, for as long as this object lives.
 /// Threads: `read` runs on each thread that takes a snapshot, so possibly on two at once, and under no lock of
 /// the library. The destructor waits for running calls.
-class CallbackGauge {
+class OBS_DETAIL_SWITCHED_CLASS CallbackGauge : detail::CallbackMetric {
  public:
   OBS_DETAIL_MUST_NAME CallbackGauge(std::string_view name, std::string_view help,
                                      std::function<double()> read) noexcept
       : CallbackGauge(name, MetricOptions{help}, std::move(read)) {}
   OBS_DETAIL_MUST_NAME CallbackGauge(std::string_view name, MetricOptions options,
                                      std::function<double()> read) noexcept
-      : callback_(detail::compiled_in ? detail::add_callback(name, options, std::move(read)) : nullptr) {}
+      : CallbackMetric(MetricType::gauge, name, options, std::move(read)) {}
+};
 
-  CallbackGauge(const CallbackGauge&) = delete;
-  CallbackGauge& operator=(const CallbackGauge&) = delete;
-  ~CallbackGauge() {
-    if (detail::compiled_in && callback_ != nullptr) detail::remove_callback(callback_);
-  }
-
- private:
-  detail::Callback* callback_;
+/// A counter whose value is a total that the host already keeps, for as long as this object lives.
+/// Threads: as CallbackGauge. reset() calls `read` too.
+class OBS_DETAIL_SWITCHED_CLASS CallbackCounter : detail::CallbackMetric {
+ public:
+  OBS_DETAIL_MUST_NAME CallbackCounter(std::string_view name, std::string_view help,
+                                       std::function<double()> read) noexcept
+      : CallbackCounter(name, MetricOptions{help}, std::move(read)) {}
+  OBS_DETAIL_MUST_NAME CallbackCounter(std::string_view name, MetricOptions options,
+                                       std::function<double()> read) noexcept
+      : CallbackMetric(MetricType::counter, name, options, std::move(read)) {}
 };
 
 }  // namespace observatory
-
-/// OBS_COUNT("name") adds 1 to a counter, OBS_COUNT("name", n) adds n. The name is a string literal.
-#define OBS_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(count, __VA_ARGS__)
-
-/// As OBS_COUNT, and also charges the innermost open phase.
-#define OBS_PHASE_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(count_in_phase, __VA_ARGS__)
-
-// Picks by the number of arguments. The amount may itself hold commas, as a template's arguments do.
-#define OBS_DETAIL_COUNT_FORM(...)                                                                                \
-  OBS_DETAIL_SEVENTH(__VA_ARGS__, OBS_DETAIL_COUNT_N, OBS_DETAIL_COUNT_N, OBS_DETAIL_COUNT_N, OBS_DETAIL_COUNT_N, \
-                     OBS_DETAIL_COUNT_N, OBS_DETAIL_COUNT_1, unused)
-#define OBS_DETAIL_SEVENTH(a, b, c, d, e, f, seventh, ...) seventh
-#define OBS_DETAIL_COUNT_1(function, name) OBS_DETAIL_COUNT_N(function, name, 1U)
-
-#if OBSERVATORY_ENABLED
-#define OBS_DETAIL_COUNT_N(function, name, ...)                                  \
-  do {                                                                           \
-    static ::observatory::detail::Site obs_count_site{OBS_DETAIL_LITERAL(name)}; \
-    ::observatory::detail::function(obs_count_site, __VA_ARGS__);                \
-  } while (false)
-#else
-// The dead branch keeps the amount type-checked and its variables used.
-#define OBS_DETAIL_COUNT_N(function, name, ...)                             \
-  do {                                                                      \
-    if (false) {                                                            \
-      ::observatory::detail::Site obs_count_site{OBS_DETAIL_LITERAL(name)}; \
-      ::observatory::detail::function(obs_count_site, __VA_ARGS__);         \
-    }                                                                       \
-  } while (false)
-#endif

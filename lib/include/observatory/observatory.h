@@ -20,3 +20,5 @@
 #include <observatory/snapshot.h>
 #include <observatory/task.h>
 #include <observatory/zone.h>
+
+#include <atomic>  // Programs have come to get it from here.

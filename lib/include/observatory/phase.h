@@ -1,8 +1,8 @@
-// Phases: named spans of a thread's time, nested into a tree.
+// Phases: named spans of a thread's time, nested into a tree. This header also has every macro, and is quick to
+// compile.
 #pragma once
 
 #include <observatory/detail/recording.h>
-#include <observatory/detail/site_phase.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +17,15 @@ OBS_DETAIL_API void unwind_to(Token token) noexcept;
 OBS_DETAIL_HOT_API void record_allocation(std::size_t bytes) noexcept;
 OBS_DETAIL_HOT_API void record_free(std::size_t bytes) noexcept;
 }  // namespace detail
+
+class Context;
+class PhaseMark;
+class OBS_DETAIL_SWITCHED_CLASS Phase;
+class OBS_DETAIL_SWITCHED_CLASS Task;
+class OBS_DETAIL_SWITCHED_CLASS Capture;
+[[nodiscard]] OBS_DETAIL_SWITCHED inline Context current_context() noexcept;
+[[nodiscard]] OBS_DETAIL_SWITCHED inline PhaseMark mark() noexcept;
+OBS_DETAIL_SWITCHED inline void unwind_to(PhaseMark place) noexcept;
 
 /// A path in the phase tree, to nest work under from elsewhere. A default one is the root.
 /// Threads: copy it anywhere. It outlives its phase and its thread.
@@ -42,7 +51,7 @@ class Context {
 
 /// One call of a phase whose name is known at run time. It ends with its scope, or earlier by end().
 /// Threads: the one that made it, or the one that runs its Task.
-class Phase {
+class OBS_DETAIL_SWITCHED_CLASS Phase {
  public:
   /// Nests under this thread's innermost open phase. The name is copied.
   OBS_DETAIL_MUST_NAME explicit Phase(std::string_view name) noexcept
@@ -94,25 +103,54 @@ inline void unwind_to(PhaseMark place) noexcept {
 
 /// Charges bytes from the host's own allocator to this thread's open phases. Safe inside operator new, but outside
 /// any lock of the global allocator's own: a first record allocates.
-inline void record_allocation(std::size_t bytes) noexcept {
+OBS_DETAIL_SWITCHED inline void record_allocation(std::size_t bytes) noexcept {
   if (detail::recording()) detail::record_allocation(bytes);
 }
 
 /// Lowers this thread's live bytes, from which peaks are taken. Safe inside operator delete.
-inline void record_free(std::size_t bytes) noexcept {
+OBS_DETAIL_SWITCHED inline void record_free(std::size_t bytes) noexcept {
   if (detail::compiled_in) detail::record_free(bytes);
 }
 
 }  // namespace observatory
 
-#define OBS_DETAIL_LITERAL(name) ::std::string_view("" name "", sizeof(name) - 1)
+/// Times the rest of the scope as a phase. `name` is a string literal, or __func__.
+#define OBS_PHASE(name) OBS_DETAIL_PHASE(__COUNTER__, true, ::observatory::detail::site_named(name))
+
+/// As OBS_PHASE if `condition` holds. If not, the time stays with the phase around it.
+#define OBS_PHASE_IF(condition, name) \
+  OBS_DETAIL_PHASE(__COUNTER__, (condition) ? true : false, ::observatory::detail::site_named(name))
+
+/// As OBS_PHASE, named after the enclosing function: `Parser::parse`, `sum<int>`, `main::lambda:12`.
+#define OBS_FUNCTION() \
+  OBS_DETAIL_PHASE(__COUNTER__, true, ::observatory::detail::Site{__PRETTY_FUNCTION__, 0, __LINE__, 0})
+
+/// OBS_COUNT("name") adds 1 to a counter, OBS_COUNT("name", n) adds the integer n. The name is a string literal.
+#define OBS_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(count, __VA_ARGS__)
+
+/// As OBS_COUNT, and also charges the innermost open phase.
+#define OBS_PHASE_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(count_in_phase, __VA_ARGS__)
 
 #if OBSERVATORY_ENABLED
-/// Times the rest of the scope as a phase. `name` is a string literal.
-#define OBS_PHASE(name) OBS_DETAIL_PHASE(name, __COUNTER__)
-#define OBS_DETAIL_PHASE(name, n)                                                             \
-  static ::observatory::detail::Site OBS_DETAIL_JOIN(obs_site_, n){OBS_DETAIL_LITERAL(name)}; \
-  const ::observatory::detail::SitePhase OBS_DETAIL_JOIN(obs_phase_, n)(OBS_DETAIL_JOIN(obs_site_, n))
+#define OBS_DETAIL_SITE(variable, ...)                                                             \
+  static constexpr ::observatory::detail::Site OBS_DETAIL_JOIN(variable, _at_start) = __VA_ARGS__; \
+  static ::observatory::detail::Site variable = OBS_DETAIL_JOIN(variable, _at_start)
+#define OBS_DETAIL_PHASE(n, wanted, ...)                       \
+  OBS_DETAIL_SITE(OBS_DETAIL_JOIN(obs_site_, n), __VA_ARGS__); \
+  const ::observatory::detail::SitePhase OBS_DETAIL_JOIN(obs_phase_, n)(OBS_DETAIL_JOIN(obs_site_, n), wanted)
+#define OBS_DETAIL_COUNT_N(function, name, ...)                               \
+  do {                                                                        \
+    OBS_DETAIL_SITE(obs_count_site, ::observatory::detail::site_named(name)); \
+    ::observatory::detail::function(obs_count_site, __VA_ARGS__);             \
+  } while (false)
 #else
-#define OBS_PHASE(name) static_cast<void>(sizeof("" name ""))
+// The dead branches keep the arguments type-checked and their variables used.
+#define OBS_DETAIL_PHASE(n, wanted, ...) static_cast<void>(false && (wanted) && sizeof(__VA_ARGS__) != 0)
+#define OBS_DETAIL_COUNT_N(function, name, ...)                                             \
+  do {                                                                                      \
+    if (false) {                                                                            \
+      ::observatory::detail::Site obs_count_site = ::observatory::detail::site_named(name); \
+      ::observatory::detail::function(obs_count_site, __VA_ARGS__);                         \
+    }                                                                                       \
+  } while (false)
 #endif

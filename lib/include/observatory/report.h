@@ -31,6 +31,13 @@ struct ReportOptions {
 /// its ancestors and descendants, and every row keeps its numbers.
 [[nodiscard]] OBS_DETAIL_API Snapshot filtered(const Snapshot& snapshot, std::string_view filter) noexcept;
 
+/// Writes now what OBSERVATORY_REPORT has written at exit. Says whether that worked, and if not leaves the cause in
+/// errno: EDESTADDRREQ if the variable is not set. Threads: any, but not a signal handler.
+OBS_DETAIL_API bool write_report() noexcept;
+
+/// The same, to a path that is read as that variable's value is. A relative one starts from the current folder.
+OBS_DETAIL_API bool write_report(std::string_view path) noexcept;
+
 /// The snapshot in a dump, or why there is none. Threads: a plain value.
 struct DumpResult {
   Snapshot snapshot{};  ///< Empty after an error.

@@ -18,7 +18,7 @@ OBS_DETAIL_API void resume(Token token, SuspendedTask* task) noexcept;
 /// as wait, and the whole as one call. It starts out running on the thread that makes it.
 /// One that is made while recording is off is not recorded, but still takes the phases inside it along.
 /// Threads: one at a time. Hand it over only while it is suspended.
-class Task {
+class OBS_DETAIL_SWITCHED_CLASS Task {
  public:
   OBS_DETAIL_MUST_NAME explicit Task(std::string_view name) noexcept
       : token_(detail::compiled_in ? detail::enter_task(nullptr, name) : 0) {}

@@ -2,8 +2,11 @@
 #include <observatory/capture.h>
 
 #include <memory>
+#include <optional>
 
+#include "base/cancellation_guard.h"
 #include "capture/run_recorder.h"
+#include "capture/slowest.h"
 #include "record/memory.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
@@ -36,6 +39,16 @@ Token open_capture(ThreadState& thread, const Path* parent, Name& name) {
   return token;
 }
 
+/// Null unless the call is a Capture that is open on this thread.
+RunRecorder* recorder_of(Token token) noexcept {
+  const ThreadState* thread = ready_thread_if_any();
+  const Frame* frame = thread == nullptr ? nullptr : thread->find_frame(token);
+  if (frame == nullptr || !frame->has(is_capture)) return nullptr;
+  std::size_t place = thread->observers.size();
+  for (; frame <= thread->top.get(); ++frame) place -= frame->has(is_capture) ? 1 : 0;
+  return static_cast<RunRecorder*>(thread->observers[place]);
+}
+
 }  // namespace
 
 Token enter_capture(const std::uint32_t* path, std::string_view name, std::string_view text) noexcept {
@@ -58,6 +71,26 @@ Snapshot finish_capture(Token token) noexcept {
   end_phase(token, &run);
   count_as_live(run);
   return run;
+}
+
+void end_described_capture(Token token, const std::function<std::string()>& describe, Snapshot* result) noexcept {
+  HeldRun held;
+  if (RunRecorder* recorder = recorder_of(token)) recorder->hold_in(held);
+  end_phase(token, result);
+  if (result != nullptr) count_as_live(*result);
+  if (!held.run) return;
+  const int error = errno;
+  // The function is the host's code, so it runs and frees with recording on.
+  std::optional<std::string> detail;
+  try {
+    const CancellationGuard no_cancellation;
+    detail = describe();
+  } catch (...) {
+    record_problem(ProblemKind::callback_failed, held.name->text);
+  }
+  errno = error;
+  const SuppressRecording suppress;
+  try_allocating([&] { keep_held_run(std::move(held), detail); });
 }
 
 }  // namespace observatory::detail

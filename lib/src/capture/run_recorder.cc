@@ -57,6 +57,7 @@ bool RunRecorder::is_worth_keeping() const noexcept {
 
 void RunRecorder::begin(Name& name, Stamp now) noexcept {
   failed_ = false;
+  holder_ = nullptr;
   row_count_ = 0;
   stack_.clear();
   children_.clear();
@@ -160,7 +161,7 @@ void RunRecorder::finish(const ThreadState& thread, std::uint64_t duration_ns, S
   if (failed_) return;
   try_allocating([&] {
     if (result != nullptr && may_allocate_for("Capture::finish()")) *result = to_snapshot(duration_ns);
-    offer_run(thread, *this, duration_ns);
+    offer_run(thread, *this, duration_ns, holder_);
   });
 }
 

@@ -15,6 +15,8 @@
 
 namespace observatory::detail {
 
+struct HeldRun;
+
 /// The tree of one Capture's run. It keeps its own rows, so it is independent of the process-wide tree, of resets and
 /// of other captures. Its memory is reused from run to run. Threads: as CallObserver.
 class RunRecorder final : public CallObserver {
@@ -35,6 +37,9 @@ class RunRecorder final : public CallObserver {
   void restart(Stamp now) noexcept override;
   [[nodiscard]] bool is_worth_keeping() const noexcept override;
   void finish(const ThreadState& thread, std::uint64_t duration_ns, Snapshot* result) noexcept override;
+
+  /// If this run is to be kept, has it wait in `place` instead. That must outlive finish().
+  void hold_in(HeldRun& place) noexcept { holder_ = &place; }
 
   /// After the last leave().
   [[nodiscard]] FlatTree tree() const;
@@ -79,6 +84,7 @@ class RunRecorder final : public CallObserver {
   SparseTable bins_;
   SparseTable counters_;
   PathQuota quota_;
+  HeldRun* holder_ = nullptr;
   Stamp started_;
   Stamp charged_;
   bool failed_ = false;  // It could not allocate, so there is no tree.

@@ -138,9 +138,21 @@ Ranking recent_ranking(const Rankings& rankings, std::uint64_t this_minute) noex
   return recent;
 }
 
+void rank_in(SlowList& list, const SharedRun& kept) noexcept {
+  const auto lock = lock_slow_lists();
+  const std::uint64_t number = kept->run.ended_ns / minute_ns;
+  Minute& minute = list.rankings.minutes[number % recent_minutes];
+  if (minute.number != number) minute = {number};
+  rank_run(list.rankings.ever, kept);
+  rank_run(minute.ranking, kept);
+  if (!minute.ranking.back()) return;
+  list.threshold_ns = minute.ranking.back()->run.duration_ns;
+  list.threshold_until_ns = (number + 1) * minute_ns;
+}
+
 }  // namespace
 
-void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns) {
+void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns, HeldRun* holder) {
   const Frame& frame = *thread.top.get();
   SlowList* list = thread.is_scratch ? frame.name().slowest.load() : slow_list_of(frame.name());
   const std::uint64_t now_ns = process_age_ns();
@@ -152,15 +164,13 @@ void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint
   kept->run.ended_ns = now_ns;
   kept->run.thread = thread.id;
 
-  const auto lock = lock_slow_lists();
-  const std::uint64_t number = now_ns / minute_ns;
-  Minute& minute = list->rankings.minutes[number % recent_minutes];
-  if (minute.number != number) minute = {number};
-  rank_run(list->rankings.ever, kept);
-  rank_run(minute.ranking, kept);
-  if (!minute.ranking.back()) return;
-  list->threshold_ns = minute.ranking.back()->run.duration_ns;
-  list->threshold_until_ns = (number + 1) * minute_ns;
+  if (holder == nullptr) return rank_in(*list, kept);
+  *holder = {&frame.name(), kept};
+}
+
+void keep_held_run(HeldRun held, std::optional<std::string_view> detail) {
+  if (detail) try_allocating([&] { held.run->run.detail = CleanText(*detail).view(); });
+  rank_in(*slow_list_of(*held.name), held.run);
 }
 
 std::vector<SlowestRuns> list_slowest() {

@@ -4,6 +4,9 @@
 #include <observatory/snapshot.h>
 
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "capture/run_recorder.h"
@@ -11,9 +14,20 @@
 
 namespace observatory::detail {
 
+struct KeptRun;
+
+/// A run that is among the slowest, and waits for its detail before it is ranked.
+struct HeldRun {
+  Name* name = nullptr;
+  std::shared_ptr<KeptRun> run{};
+};
+
 /// Keeps the run of the thread's top frame if it is among the slowest. One that is not takes no lock and allocates
-/// nothing.
-void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns);
+/// nothing. With a `holder`, the run goes there instead.
+void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns, HeldRun* holder);
+
+/// Ranks a run that was held. Without a `detail` it keeps the one that it has.
+void keep_held_run(HeldRun held, std::optional<std::string_view> detail);
 
 std::vector<SlowestRuns> list_slowest();
 

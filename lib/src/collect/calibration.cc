@@ -1,7 +1,6 @@
 #include "collect/calibration.h"
 
 #include <observatory/capture.h>
-#include <observatory/detail/site_phase.h>
 #include <observatory/family.h>
 #include <observatory/task.h>
 #include <pthread.h>
@@ -44,15 +43,16 @@ struct SampleSeries {
   Labels labels;
 };
 
+Site site_of(const Name& name) noexcept {
+  return {name.text.empty() ? "" : name.text.data(), static_cast<std::uint32_t>(name.text.size()), 0, name.id};
+}
+
 /// A thread's state with three paths of its own: (overflow), and `name` both under that and at the top.
 /// The calling thread records into it while it lives.
 class Scratch {
  public:
   explicit Scratch(Name& name)
-      : outer_(root_path, overflow_name, 1),
-        inner_(outer_, name, 2),
-        top_(root_path, name, 3),
-        site_{name.text, name.id} {
+      : outer_(root_path, overflow_name, 1), inner_(outer_, name, 2), top_(root_path, name, 3), site_(site_of(name)) {
     state_->open();
     state_->is_scratch = true;
     pthread_getcpuclockid(pthread_self(), &state_->cpu_clock);
@@ -63,12 +63,12 @@ class Scratch {
       siblings.reserve_one();
       if (siblings.find(path->name->id) == nullptr) siblings.insert(node);
     }
-    this_thread = state_.get();
+    obs_detail_this_thread = state_.get();
   }
 
   Site& site() noexcept { return site_; }
   Site& outer_site() noexcept { return outer_site_; }
-  [[nodiscard]] std::string_view name() const noexcept { return site_.name; }
+  [[nodiscard]] std::string_view name() const noexcept { return name_of(site_); }
 
   /// The median batch, which one interruption cannot move.
   template <class Record>
@@ -98,7 +98,7 @@ class Scratch {
   const Path inner_;
   const Path top_;
   Site site_;
-  Site outer_site_{overflow_name.text, overflow_name.id};
+  Site outer_site_ = site_of(overflow_name);
   std::unique_ptr<ThreadState> state_ = std::make_unique<ThreadState>();
   const SuppressRecording restores_the_real_state_;
 };
@@ -155,7 +155,7 @@ float time_event_ns(RecordKind kind, Name& name) {
                                            : shape.type == MetricType::counter && shape.labels.empty();
   });
   std::vector<LabelValue> values(series.labels.size());
-  Site counter{{}, series.key};
+  Site counter{.name = "", .size = 0, .line = 0, .id = series.key};
 
   Scratch scratch(name);
   const Token phase = enter(scratch.site());
@@ -174,7 +174,7 @@ float time_event_ns(RecordKind kind, Name& name) {
   }
   leave(phase);
   enter_capture(nullptr, overflow_text, {});
-  return scratch.time([&] { add_to_phase_slowly(counter, 1); }).total_ns;
+  return scratch.time([&] { obs_detail_add_to_phase_slowly(&counter, 1); }).total_ns;
 }
 
 // By clock, and by kind with the plain phase last. Zero until measured.

@@ -156,7 +156,7 @@ void fill_times(Snapshot& snapshot, const Collected& all) {
   snapshot.cpu_ns = all.cpu_ns;
 }
 
-void move_baseline() {
+void move_baseline(const CallbackValues& counters) {
   const std::lock_guard lock(locks->collector);
   CollectorState& state = collector_state.get();
   // Threads hear first, so that a maximum since the reset misses no call that the baseline lacks.
@@ -173,7 +173,7 @@ void move_baseline() {
   auto baseline = std::make_shared<Snapshot>();
   fill_times(*baseline, all);
   baseline->phases = build_tree(rows_of(all.paths), &PathTotals::ever);
-  baseline->metrics = list_metrics(all.series, {});
+  baseline->metrics = list_metrics(all.series, counters);
   baseline->problems = list_problems();
   state.baseline = std::move(baseline);
   for (const ThreadRef& thread : threads) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "collect/metric_list.h"
 #include "collect/series_totals.h"
 #include "registry/path_totals.h"
 
@@ -37,7 +38,7 @@ Collected collect(std::optional<std::uint64_t> only_thread);
 /// Fills in the times that cover all phases.
 void fill_times(Snapshot& snapshot, const Collected& all);
 
-/// Makes everything recorded so far the baseline.
-void move_baseline();
+/// Makes everything recorded so far the baseline, with what the host's own counters read.
+void move_baseline(const CallbackValues& counters);
 
 }  // namespace observatory::detail

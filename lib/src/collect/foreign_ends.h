@@ -1,6 +1,6 @@
 #pragma once
 
-#include <observatory/detail/layout.h>
+#include "record/layout.h"
 
 namespace observatory::detail {
 

@@ -8,6 +8,7 @@
 #include "base/locks.h"
 #include "base/snapshot_delegate.h"
 #include "metrics/callbacks.h"
+#include "model/counter_value.h"
 #include "record/suppress_recording.h"
 #include "registry/metric_table.h"
 #include "registry/problems.h"
@@ -19,8 +20,7 @@ constexpr std::size_t series_per_lock = 64;
 
 void fill_series(Series& series, const MetricShape& shape, SeriesKey key, const SeriesTotals& totals) {
   if (shape.type == MetricType::counter) {
-    series.count = totals.counter(key);
-    series.value = static_cast<double>(series.count);
+    set_mixed_value(series, totals.counter(key), totals.fractions(key));
   } else if (shape.type == MetricType::histogram) {
     series.buckets.resize(shape.bounds.size() + 1, {std::numeric_limits<double>::infinity()});
     for (std::size_t i = 0; i < shape.bounds.size(); ++i) series.buckets[i].le = shape.bounds[i];
@@ -96,12 +96,14 @@ CallbackValues read_callbacks_through(SnapshotDelegate& delegate) {
 
 }  // namespace
 
-CallbackValues read_callbacks() {
-  if (SnapshotDelegate* delegate = snapshot_delegate()) return read_callbacks_through(*delegate);
+CallbackValues read_callbacks(WhichCallbacks which) {
+  SnapshotDelegate* delegate = snapshot_delegate();
+  if (delegate != nullptr && which == WhichCallbacks::all) return read_callbacks_through(*delegate);
   CallbackValues values;
   for (std::size_t i = 0, count = metric_entries.size(); i < count; ++i) {
     MetricEntry& entry = metric_entries[i];
-    if (!entry.shape.callback) continue;
+    if (!entry.shape.callback || (which == WhichCallbacks::counters && entry.shape.type != MetricType::counter))
+      continue;
     if (callback_state(entry).stuck) {
       record_problem(ProblemKind::callback_stuck, entry.name);
     } else if (const std::optional<double> value = read_callback(entry)) {
@@ -128,7 +130,8 @@ std::vector<Metric> list_metrics(const SeriesTotals& totals, const CallbackValue
       }
     } else if (callback != callbacks.end() && callback->first == i) {
       metrics.push_back(describe_metric(entry));
-      metrics.back().series.push_back({.value = (callback++)->second});
+      Series& series = metrics.back().series.emplace_back(Series{.value = (callback++)->second});
+      if (entry.shape.type == MetricType::counter) set_fractional_value(series, series.value);
     }
   }
   return metrics;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "metrics/series_cells.h"
 #include "registry/metric_table.h"
 
 namespace observatory::detail {
@@ -17,9 +18,9 @@ void read_series(ThreadState& thread, Take take) {
   if (directory == nullptr) return;
   // These acquires pair with the releases in claim_cell().
   for (const Page& place : directory->items()) {
-    const SeriesCell* page = place.load(std::memory_order_acquire);
+    SeriesCell* page = place.load(std::memory_order_acquire);
     if (page == empty_page()) continue;
-    for (const SeriesCell& cell : std::span(page, cells_per_page)) {
+    for (SeriesCell& cell : std::span(page, cells_per_page)) {
       const SeriesKey key = cell.key.load(std::memory_order_acquire);
       if (key != ~SeriesKey{0}) take(key, cell);
     }
@@ -41,6 +42,7 @@ SeriesTotals::Entry* SeriesTotals::entry_for(SeriesKey key) {
   if (entry.key != 0 && series_slots[slot].key.load(std::memory_order_relaxed) != key) return nullptr;
   if ((key & histogram_bit) == 0) {
     entry.value = 0;
+    entry.fractions = 0;
   } else if (entry.value != 0) {
     std::fill_n(&words_[entry.value - 1], histogram_words(key), 0);
   } else {
@@ -57,13 +59,17 @@ void SeriesTotals::make_room_for(ThreadState& thread) {
 }
 
 void SeriesTotals::add_thread(ThreadState& thread) {
-  read_series(thread, [&](SeriesKey key, const SeriesCell& cell) {
+  read_series(thread, [&](SeriesKey key, SeriesCell& cell) {
     // The owner may be handing the cell to another series. Then this one has been removed, and since series are
     // listed after they are read, what is summed under its key is never asked for.
     const std::uint64_t value = cell.value.load(std::memory_order_acquire);
-    if ((key & histogram_bit) == 0) return add_to_counter(key, value);
-    const Entry* entry = entry_for(key);
+    Entry* entry = entry_for(key);
     if (entry == nullptr) return;
+    if ((key & histogram_bit) == 0) {
+      entry->value += value;
+      entry->fractions += std::bit_cast<double>(fraction_beside(cell, key).read());
+      return;
+    }
     const std::span cells = reinterpret_cast<Block<Sum>*>(value)->items().subspan(HistogramWords::sum);
     const std::span words(&words_[entry->value - 1], cells.size());
     for (std::size_t i = 1; i < words.size(); ++i) words[i] += cells[i].read();
@@ -77,19 +83,28 @@ void SeriesTotals::add_to_counter(SeriesKey key, std::uint64_t amount) {
 
 void SeriesTotals::keep_sums_monotonic(ReportedSums& reported) {
   constexpr double rounding = 1e-12;
-  for (const Entry& entry : entries_) {
-    if ((entry.key & histogram_bit) == 0) continue;
+  for (Entry& entry : entries_) {
+    const bool is_counter = (entry.key & histogram_bit) == 0;
+    if (is_counter && entry.fractions == 0) continue;
     auto& [key, last] = reported[slot_of(entry.key)];
-    const auto sum = std::bit_cast<double>(words_[entry.value - 1]);
+    const double sum = is_counter ? entry.fractions : std::bit_cast<double>(words_[entry.value - 1]);
     const bool dipped = key == entry.key && sum < last && last - sum < rounding * std::abs(last);
     if (!dipped) last = sum;
     key = entry.key;
-    words_[entry.value - 1] = std::bit_cast<std::uint64_t>(last);
+    if (is_counter) {
+      entry.fractions = last;
+    } else {
+      words_[entry.value - 1] = std::bit_cast<std::uint64_t>(last);
+    }
   }
 }
 
 std::uint64_t SeriesTotals::counter(SeriesKey key) const noexcept {
   return slot_of(key) < entries_.size() && entries_[slot_of(key)].key == key ? entries_[slot_of(key)].value : 0;
+}
+
+double SeriesTotals::fractions(SeriesKey key) const noexcept {
+  return slot_of(key) < entries_.size() && entries_[slot_of(key)].key == key ? entries_[slot_of(key)].fractions : 0;
 }
 
 std::span<const std::uint64_t> SeriesTotals::histogram(SeriesKey key, std::size_t buckets) const noexcept {

@@ -12,7 +12,7 @@
 
 namespace observatory::detail {
 
-/// The sum last reported of the histogram in each slot.
+/// The sum last reported of the histogram, or of the counter's fractions, in each slot.
 using ReportedSums = std::unordered_map<std::uint32_t, std::pair<SeriesKey, double>>;
 
 /// The counters and histograms of some threads, summed by series. Threads: one at a time.
@@ -27,6 +27,8 @@ class SeriesTotals {
   void keep_sums_monotonic(ReportedSums& reported);
 
   [[nodiscard]] std::uint64_t counter(SeriesKey key) const noexcept;
+  /// What was added to it beyond that exact part.
+  [[nodiscard]] double fractions(SeriesKey key) const noexcept;
   /// The bits of the sum, then each bucket's count. Empty if nothing was observed.
   [[nodiscard]] std::span<const std::uint64_t> histogram(SeriesKey key, std::size_t buckets) const noexcept;
 
@@ -34,6 +36,7 @@ class SeriesTotals {
   struct Entry {
     SeriesKey key = 0;
     std::uint64_t value = 0;  // Of a histogram: one more than where it starts in `words_`.
+    double fractions = 0;
   };
 
   /// Null for a series that has been removed.

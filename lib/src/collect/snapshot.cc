@@ -88,7 +88,7 @@ Snapshot snapshot(const SnapshotOptions& options) noexcept {
   // Closes this thread's phases that others have ended.
   ready_thread_if_any();
   CallbackValues callbacks;
-  if (options.callbacks) try_allocating([&] { callbacks = read_callbacks(); });
+  if (options.callbacks) try_allocating([&] { callbacks = read_callbacks(WhichCallbacks::all); });
 
   Snapshot result;
   {
@@ -102,9 +102,12 @@ Snapshot snapshot(const SnapshotOptions& options) noexcept {
 
 void reset() noexcept {
   if (detail::is_reentered("reset()")) return;
+  detail::CallbackValues totals;
+  detail::try_allocating([&] { totals = detail::read_callbacks(detail::WhichCallbacks::counters); });
   const detail::SuppressRecording suppress;
+  const detail::CallbackValues values = std::move(totals);
   detail::runtime_hooks.start_up();
-  detail::try_allocating(detail::move_baseline);
+  detail::try_allocating([&] { detail::move_baseline(values); });
 }
 
 }  // namespace observatory

@@ -7,7 +7,8 @@
 namespace observatory {
 namespace {
 
-void write_report(detail::ZoneText& out, const Snapshot& shown, const Snapshot& whole, const ReportOptions& options) {
+void write_in_format(detail::ZoneText& out, const Snapshot& shown, const Snapshot& whole,
+                     const ReportOptions& options) {
   const auto outline = [&] { return detail::Outline(shown, whole, options.show_hidden); };
   switch (options.format) {
     case Format::json:
@@ -33,9 +34,9 @@ std::string_view report(const Snapshot& snapshot, Zone& zone, const ReportOption
   try {
     detail::ZoneText out;
     if (options.filter.empty()) {
-      write_report(out, snapshot, snapshot, options);
+      write_in_format(out, snapshot, snapshot, options);
     } else {
-      write_report(out, detail::keep_matching(snapshot, options.filter), snapshot, options);
+      write_in_format(out, detail::keep_matching(snapshot, options.filter), snapshot, options);
     }
     return out.give_to(zone);
   } catch (...) {

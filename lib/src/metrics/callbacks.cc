@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cmath>
 #include <memory>
 #include <utility>
 
@@ -52,12 +53,13 @@ void destroy_callback(Callback* callback) noexcept {
 
 }  // namespace
 
-Callback* add_callback(std::string_view name, MetricOptions options, std::function<double()>&& read) noexcept {
+Callback* add_callback(MetricType type, std::string_view name, MetricOptions options,
+                       std::function<double()>&& read) noexcept {
   if (is_reentered(name)) return nullptr;
   const SuppressRecording suppress;
   runtime_hooks.start_up();
   return unless_out_of_memory<Callback*>(nullptr, [&]() -> Callback* {
-    MetricEntry* metric = declare_metric(name, options, {MetricType::gauge, true});
+    MetricEntry* metric = declare_metric(name, options, {type, true});
     if (metric == nullptr) return nullptr;
     auto callback = std::make_unique<Callback>();
     const std::lock_guard lock(locks->callbacks);
@@ -92,7 +94,7 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
     if (metric.callback == nullptr) return std::nullopt;
     if (metric.callback->older != nullptr) {
       record_problem(ProblemKind::metric_conflict, metric.name,
-                     "while an older CallbackGauge lives, and the newer one is read");
+                     "while an older callback lives, and the newer one is read");
     }
     call = {metric.callback, running_calls};
     running_calls = own_call = &call;
@@ -114,6 +116,10 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
     pthread_cond_broadcast(&call_ended);
   }
   if (call.owns_callback) destroy_callback(call.callback);
+  if (value && metric.shape.type == MetricType::counter && !(*value >= 0 && std::isfinite(*value))) {
+    record_problem(*value < 0 ? ProblemKind::negative_add : ProblemKind::nan_value, metric.name);
+    return std::nullopt;
+  }
   return value;
 }
 

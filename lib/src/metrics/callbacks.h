@@ -1,4 +1,4 @@
-// Calls the functions of CallbackGauges, under no lock. Threads: any.
+// Calls the functions of CallbackGauges and CallbackCounters, under no lock. Threads: any.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,8 @@
 
 namespace observatory::detail {
 
-/// Nothing if the gauge is gone, if its function threw, or if this thread is inside a callback already.
-/// Do not suppress recording around it: the function is the host's code and may record.
+/// Nothing if the gauge is gone, if its function threw or gave what no counter holds, or if this thread is inside a
+/// callback already. Do not suppress recording around it: the function is the host's code and may record.
 std::optional<double> read_callback(MetricEntry& metric) noexcept;
 
 struct CallbackState {

@@ -15,6 +15,10 @@
 namespace observatory::detail {
 namespace {
 
+[[gnu::always_inline]] inline SeriesCell& cached_cell(SeriesKey key) noexcept {
+  return *reinterpret_cast<SeriesCell*>(obs_detail_cached_cell(key));
+}
+
 /// This thread's cell for a series that still exists, else null.
 SeriesCell* claim(SeriesKey key, std::string_view what) noexcept {
   if (SeriesCell* cell = find_cell(current_state(), key)) return cell;
@@ -28,17 +32,17 @@ SeriesCell* claim(SeriesKey key, std::string_view what) noexcept {
 /// Zero if the counter cannot be declared just now.
 SeriesKey key_of_site(Site& site) noexcept {
   // Acquire pairs with the release below.
-  SeriesKey key = site.id.load(std::memory_order_acquire);
+  SeriesKey key = __atomic_load_n(&site.id, __ATOMIC_ACQUIRE);
   if (key == refused_key || (key != 0 && live_slot(key, "Counter") != nullptr)) return key;
-  if (SuppressRecording::active()) count_dropped_record(site.name);
-  if (SuppressRecording::active() || !may_allocate_for(site.name)) return 0;
+  if (SuppressRecording::active()) count_dropped_record(name_of(site));
+  if (SuppressRecording::active() || !may_allocate_for(name_of(site))) return 0;
   const SuppressRecording suppress;
   runtime_hooks.start_up();
   key = unless_out_of_memory(SeriesKey{0}, [&] {
-    MetricEntry* metric = declare_metric(site.name, {}, {});
+    MetricEntry* metric = declare_metric(name_of(site), {}, {});
     return metric == nullptr ? refused_key : only_series(*metric);
   });
-  if (key != 0) site.id.store(key, std::memory_order_release);
+  if (key != 0) __atomic_store_n(&site.id, key, __ATOMIC_RELEASE);
   return key;
 }
 
@@ -118,18 +122,31 @@ void add_slowly(SeriesKey key, std::uint64_t amount) noexcept {
   if (SeriesCell* cell = claim(key, "Counter")) add_as_owner(cell->value, amount);
 }
 
-void add_slowly(Site& site, std::uint64_t amount) noexcept {
-  if (const SeriesKey key = key_of_site(site)) add_slowly(key, amount);
+void add_real(SeriesKey key, double amount) noexcept {
+  if (amount < 0) return refuse_negative(key);
+  if (!std::isfinite(amount)) return record_series_problem(ProblemKind::nan_value, key, "Counter");
+  SeriesCell* cell = &cached_cell(key);
+  if (cell->key.load(std::memory_order_relaxed) != key) cell = claim(key, "Counter");
+  if (cell == nullptr) return;
+  // The whole part goes where it stays exact, which also keeps the sum of the rest small and so precise.
+  const std::int64_t whole = amount < 0x1p63 ? static_cast<std::int64_t>(amount) : 0;
+  add_as_owner(cell->value, static_cast<std::uint64_t>(whole));
+  Sum& rest = fraction_beside(*cell, key);
+  rest.set(std::bit_cast<std::uint64_t>(std::bit_cast<double>(rest.get()) + (amount - static_cast<double>(whole))));
 }
 
-void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
-  const SeriesKey key = key_of_site(site);
-  ThreadState* thread = key == 0 || key == refused_key ? nullptr : ready_thread_for(site.name);
+extern "C" OBS_DETAIL_API void obs_detail_add_slowly(Site* site, std::uint64_t amount) noexcept {
+  if (const SeriesKey key = key_of_site(*site)) add_slowly(key, amount);
+}
+
+extern "C" OBS_DETAIL_API void obs_detail_add_to_phase_slowly(Site* site, std::uint64_t amount) noexcept {
+  const SeriesKey key = key_of_site(*site);
+  ThreadState* thread = key == 0 || key == refused_key ? nullptr : ready_thread_for(name_of(*site));
   if (thread == nullptr) return;
   const SuppressRecording suppress;
   Node& node = *thread->top.get()->node.get();
   try_allocating([&] {
-    CounterCell* cell = ensure_counter(node, key, site.name);
+    CounterCell* cell = ensure_counter(node, key, name_of(*site));
     if (cell == nullptr) return;
     cell->value.add(amount);
     node.count(RecordKind::captured_count, thread->observers.size());
@@ -141,8 +158,8 @@ void refuse_negative(SeriesKey key) noexcept {
   if (recording()) record_series_problem(ProblemKind::negative_add, key, "Counter");
 }
 
-void refuse_negative(const Site& site) noexcept {
-  if (recording()) record_problem(ProblemKind::negative_add, site.name);
+extern "C" OBS_DETAIL_API void obs_detail_refuse_negative(const Site* site) noexcept {
+  if (recording()) record_problem(ProblemKind::negative_add, name_of(*site));
 }
 
 void change_gauge(SeriesKey key, GaugeChange change, double value) noexcept {

@@ -15,7 +15,7 @@ SeriesCell* find_cell(ThreadState& thread, SeriesKey key) noexcept {
   if (cached_page.load(std::memory_order_relaxed) == empty_page()) {
     // set_enabled() switches off and then empties these. This does the reverse, so one of the two empties it.
     cached_page = page;
-    if ((mode & switched_on) == 0) cached_page = empty_page();
+    if ((__atomic_load_n(&obs_detail_mode, __ATOMIC_SEQ_CST) & obs_detail_switched_on) == 0) cached_page = empty_page();
   }
   return &cell;
 }
@@ -33,7 +33,7 @@ SeriesCell& claim_cell(ThreadState& thread, SeriesKey key) {
   }
   // The releases here pair with the acquires in read_series().
   if (thread.pages[page].load(std::memory_order_relaxed) == empty_page()) {
-    thread.pages[page].store(new SeriesCell[cells_per_page], std::memory_order_release);
+    thread.pages[page].store((new SeriesPage)->cells.data(), std::memory_order_release);
   }
   SeriesCell& cell = thread.pages[page].load(std::memory_order_relaxed)[slot_of(key) % cells_per_page];
   if (cell.key.load(std::memory_order_relaxed) == key) return cell;
@@ -41,6 +41,7 @@ SeriesCell& claim_cell(ThreadState& thread, SeriesKey key) {
   cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
   if ((key & histogram_bit) == 0) {
     cell.value.store(0, std::memory_order_release);
+    fraction_beside(cell, key).publish(0);
   } else if (const std::uint64_t block = cell.value.load(std::memory_order_relaxed)) {
     for (Sum& word : reinterpret_cast<Block<Sum>*>(block)->items().subspan(HistogramWords::sum)) word.publish(0);
   } else {

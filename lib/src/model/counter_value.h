@@ -29,4 +29,13 @@ inline void set_fractional_value(Series& counter, double value) noexcept {
   if (value > 0) counter.count = value < 0x1p64 ? static_cast<std::uint64_t>(value) : UINT64_MAX;
 }
 
+/// `whole` stays exact in `count`, also where `value` has no room for all its digits.
+inline void set_mixed_value(Series& counter, std::uint64_t whole, double fractions) noexcept {
+  set_fractional_value(counter, fractions);
+  counter.count = saturated(Wide{counter.count} + whole);
+  counter.value += static_cast<double>(whole);
+  // Rounding may have carried the value to the next whole number.
+  if (counter.value < 0x1p53) set_fractional_value(counter, counter.value);
+}
+
 }  // namespace observatory::detail

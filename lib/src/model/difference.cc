@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/recorder_hooks.h"
+#include "model/counter_value.h"
 #include "model/duration_bins.h"
 #include "model/measures.h"
 #include "model/process_times.h"
@@ -135,8 +136,8 @@ void subtract_series(Series& series, const Series& earlier, MetricType type) noe
       series.value == static_cast<double>(series.count) && earlier.value == static_cast<double>(earlier.count);
   subtract_clamped(series.count, earlier.count);
   if (type == MetricType::counter) {
-    series.value = whole ? static_cast<double>(series.count) : std::max(series.value - earlier.value, 0.0);
-    return;
+    if (whole) return set_whole_value(series, series.count);
+    return set_fractional_value(series, std::max(series.value - earlier.value, 0.0));
   }
   series.sum = series.count == 0 ? 0 : series.sum - earlier.sum;
   if (series.buckets.size() != earlier.buckets.size()) return;

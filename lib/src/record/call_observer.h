@@ -1,12 +1,12 @@
 #pragma once
 
-#include <observatory/detail/layout.h>
 #include <observatory/snapshot.h>
 
 #include <cstdint>
 
 #include "base/object_pool.h"
 #include "clock/stamp.h"
+#include "record/layout.h"
 #include "record/shared_text.h"
 #include "registry/names.h"
 #include "registry/peak.h"

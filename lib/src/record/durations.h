@@ -1,7 +1,5 @@
 #pragma once
 
-#include <observatory/detail/cell.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -9,6 +7,7 @@
 #include "base/block.h"
 #include "clock/stamp.h"
 #include "model/duration_bins.h"
+#include "record/cell.h"
 
 namespace observatory::detail {
 

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <observatory/detail/recording.h>
-
 #include <atomic>
 #include <cstdint>
 
 #include "clock/stamp.h"
+#include "record/layout.h"
 #include "record/node.h"
 
 namespace observatory::detail {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <observatory/detail/layout.h>
 #include <observatory/snapshot.h>
+
+#include "record/layout.h"
 
 namespace observatory::detail {
 

@@ -1,12 +1,11 @@
 // What one thread has recorded of one path.
 #pragma once
 
-#include <observatory/detail/recording.h>
-
 #include <array>
 #include <cstdint>
 
 #include "record/durations.h"
+#include "record/layout.h"
 #include "record/node_table.h"
 #include "record/self_time.h"
 #include "record/shared_text.h"

@@ -3,27 +3,34 @@
 
 #include <optional>
 
+#include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
 #include "record/transitions.h"
+#include "registry/function_name.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
 namespace {
 
+Name* try_intern_name_of(const Site& site) {
+  if (site.line == 0) return try_intern_name(name_of(site));
+  return may_allocate_for(name_of(site)) ? try_intern_name(function_name(name_of(site), site.line)) : nullptr;
+}
+
 [[gnu::noinline]] Token enter_slowly(Site& site) noexcept {
-  ThreadState* thread = ready_thread_for(site.name);
+  ThreadState* thread = ready_thread_for(name_of(site));
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
   return unless_out_of_memory(Token{0}, [&]() -> Token {
     // Acquire pairs with the release below.
-    const auto id = static_cast<std::uint32_t>(site.id.load(std::memory_order_acquire));
+    const auto id = static_cast<std::uint32_t>(__atomic_load_n(&site.id, __ATOMIC_ACQUIRE));
     Name* name = find_name_by_id(id);
     if (name == nullptr) {
-      name = try_intern_name(site.name);
+      name = try_intern_name_of(site);
       if (name == nullptr) return 0;
-      site.id.store(name->id, std::memory_order_release);
+      __atomic_store_n(&site.id, name->id, __ATOMIC_RELEASE);
     }
     return open_phase(*thread, nullptr, *name);
   });
@@ -95,10 +102,14 @@ namespace {
 
 }  // namespace
 
-Token enter_on(ThreadCells& thread, Site& site) noexcept {
+extern "C" OBS_DETAIL_API Token obs_detail_enter(ThreadCells* thread, Site* site) noexcept {
   Token token = 0;
-  const auto name_id = static_cast<std::uint32_t>(site.id.load(std::memory_order_relaxed));
-  return try_enter(thread, name_id, token) != nullptr ? token : enter_slowly(site);
+  const auto name_id = static_cast<std::uint32_t>(OBS_DETAIL_GET(site->id));
+  return try_enter(*thread, name_id, token) != nullptr ? token : enter_slowly(*site);
+}
+
+extern "C" OBS_DETAIL_API void obs_detail_leave(ThreadCells* thread, Token token) noexcept {
+  leave_call(*static_cast<ThreadState*>(thread), token);
 }
 
 Token enter_on(ThreadCells& thread, std::string_view name) noexcept {
@@ -113,8 +124,6 @@ Token enter_on(ThreadCells& thread, std::string_view name) noexcept {
 Token enter_under(std::uint32_t path, std::string_view name) noexcept {
   return open_named(&path_by_id(path), name, RecordKind::context);
 }
-
-void leave_on(ThreadCells& thread, Token token) noexcept { leave_call(static_cast<ThreadState&>(thread), token); }
 
 void set_detail(Token token, std::string_view text) noexcept {
   ThreadState* thread = ready_thread_if_any();

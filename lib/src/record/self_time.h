@@ -1,10 +1,9 @@
 #pragma once
 
-#include <observatory/detail/cell.h>
-
 #include <cstdint>
 
 #include "clock/stamp.h"
+#include "record/cell.h"
 
 namespace observatory::detail {
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <observatory/detail/cell.h>
-
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -9,6 +7,7 @@
 #include <string_view>
 
 #include "base/utf8.h"
+#include "record/cell.h"
 
 namespace observatory::detail {
 

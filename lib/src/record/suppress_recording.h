@@ -1,15 +1,14 @@
 #pragma once
 
-#include <observatory/detail/recording.h>
-
 #include <cerrno>
 #include <string_view>
 
+#include "record/layout.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
 
-/// What `this_thread` points at while the thread must not record.
+/// What `obs_detail_this_thread` points at while the thread must not record.
 extern ThreadCells* const suppressed_thread;
 
 /// While one lives, this thread records nothing. The library holds one wherever it allocates, so a host that
@@ -18,24 +17,24 @@ extern ThreadCells* const suppressed_thread;
 class SuppressRecording {
  public:
   SuppressRecording() noexcept {
-    this_thread = suppressed_thread;
+    obs_detail_this_thread = suppressed_thread;
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
   SuppressRecording(const SuppressRecording&) = delete;
   SuppressRecording& operator=(const SuppressRecording&) = delete;
   ~SuppressRecording() {
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    this_thread = outer_;
+    obs_detail_this_thread = outer_;
     errno = errno_;
   }
 
   /// Has the thread go on with `state` afterwards, instead of the one that it had.
   void then_use(ThreadCells* state) noexcept { outer_ = state; }
 
-  static bool active() noexcept { return this_thread == suppressed_thread; }
+  static bool active() noexcept { return obs_detail_this_thread == suppressed_thread; }
 
  private:
-  ThreadCells* outer_ = this_thread;
+  ThreadCells* outer_ = obs_detail_this_thread;
   int errno_ = errno;
 };
 

@@ -38,7 +38,7 @@ void free_page(SeriesCell* page, std::size_t first_slot) noexcept {
       Block<Sum>::free(reinterpret_cast<Block<Sum>*>(value));
     }
   }
-  delete[] page;
+  delete &SeriesPage::of(page);
 }
 
 }  // namespace

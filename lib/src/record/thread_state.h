@@ -1,8 +1,6 @@
 // Everything that one thread records, behind its one thread-local pointer.
 #pragma once
 
-#include <observatory/detail/recording.h>
-
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -19,6 +17,7 @@
 #include "clock/stamp.h"
 #include "record/call_observer.h"
 #include "record/frame.h"
+#include "record/layout.h"
 #include "record/node.h"
 
 namespace observatory::detail {
@@ -122,11 +121,11 @@ struct ThreadState : ThreadCells {
   std::atomic<int> references{1};
 };
 
-inline ThreadState& current_state() noexcept { return *static_cast<ThreadState*>(this_thread); }
+inline ThreadState& current_state() noexcept { return *static_cast<ThreadState*>(obs_detail_this_thread); }
 
 /// Charges a record to the calling thread's innermost phase, if that thread records.
 inline void count_record(RecordKind kind) noexcept {
-  if (const Frame* top = this_thread->top.get()) top->node.get()->count(kind);
+  if (const Frame* top = obs_detail_this_thread->top.get()) top->node.get()->count(kind);
 }
 
 }  // namespace observatory::detail

@@ -26,7 +26,7 @@ constinit NoDestructor<ThreadState> suppressed_state;
 constinit pthread_key_t exit_key = 0;
 constinit bool have_exit_key = false;
 OBS_DETAIL_TLS bool has_exited_once = false;
-// What `this_thread` is whenever recording is not suppressed, or null.
+// What `obs_detail_this_thread` is whenever recording is not suppressed, or null.
 OBS_DETAIL_TLS ThreadState* attached_state = nullptr;
 
 /// Whether a signal handler runs, or was left, in the middle of this thread's fast path.
@@ -98,8 +98,6 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
 
 }  // namespace
 
-constinit std::atomic<std::uint8_t> mode{switched_on};
-OBS_DETAIL_TLS ThreadCells* this_thread = &*unattached_state;
 constinit ThreadCells* const suppressed_thread = &*suppressed_state;
 
 void prepare_threads() noexcept { have_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0; }
@@ -157,3 +155,6 @@ void request_from_all_threads(ThreadFlag request) noexcept {
 std::uint64_t os_thread_id() noexcept { return static_cast<std::uint64_t>(syscall(SYS_gettid)); }
 
 }  // namespace observatory::detail
+
+constinit std::uint8_t obs_detail_mode = obs_detail_switched_on;
+OBS_DETAIL_TLS obs_detail_state* obs_detail_this_thread = &*observatory::detail::unattached_state;

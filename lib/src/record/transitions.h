@@ -2,10 +2,9 @@
 // Threads: the owner of the state, with recording suppressed.
 #pragma once
 
-#include <observatory/detail/site_phase.h>
-
 #include <cstdint>
 
+#include "record/push_frame.h"
 #include "record/thread_state.h"
 
 namespace observatory::detail {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <observatory/detail/cell.h>
-
 #include <cstdint>
 #include <optional>
 
+#include "record/cell.h"
 #include "record/wide_sum.h"
 
 namespace observatory::detail {

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <observatory/detail/cell.h>
-
 #include <array>
 #include <cstdint>
 #include <optional>
 
 #include "base/wide.h"
+#include "record/cell.h"
 
 namespace observatory::detail {
 

@@ -64,7 +64,8 @@ constexpr std::array problem_texts{
                 "The bounds of histogram \"{1}\" are not rising numbers, so they were sorted. Correct them."},
     ProblemText{"negative_add",
                 "A negative amount for counter \"{1}\" was dropped. Use a Gauge for a value that falls."},
-    ProblemText{"nan_value", "A NaN for metric \"{1}\" was dropped. Check the value before recording it."},
+    ProblemText{"nan_value",
+                "A NaN, or a counter's infinity, for metric \"{1}\" was dropped. Check the value before recording it."},
     ProblemText{
         "unset_handle",
         "A {1} was used before its constructor ran, so the record was dropped. Make it a function-local static."},
@@ -74,8 +75,7 @@ constexpr std::array problem_texts{
     ProblemText{"signal_handler",
                 "A record of \"{1}\" in a signal handler was dropped: it needed memory, or interrupted another record. "
                 "Run that code once outside the handler. After a longjmp() out of one, call unwind_to()."},
-    ProblemText{"callback_failed",
-                "The callback of gauge \"{1}\" threw, so it has no value. Catch the exception in it."},
+    ProblemText{"callback_failed", "The callback of \"{1}\" threw, so it has no value. Catch the exception in it."},
     ProblemText{"callback_stuck",
                 "The callback of \"{1}\" did not answer in time, so it has no value. "
                 "Look for a thread that hangs holding a lock which it takes."},

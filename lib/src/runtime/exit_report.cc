@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "format/printable.h"
+#include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "registry/copy_number.h"
 #include "runtime/output_file.h"
@@ -50,7 +51,7 @@ std::string with_copy_number(std::string path) {
 }
 
 /// Zero, or the errno of the failure.
-int deliver_exit_report(const Snapshot& last, const std::string& path, const std::string& folder) {
+int deliver_report(const Snapshot& last, const std::string& path, const std::string& folder) {
   const Format format = format_for_extension(path);
   Zone zone;
   const std::string_view text = report(last, zone, format);
@@ -59,6 +60,25 @@ int deliver_exit_report(const Snapshot& last, const std::string& path, const std
   if (path == "-") return write_quietly(STDERR_FILENO, text);
   if (path.starts_with('/')) return replace_file(path, text);
   return folder.empty() ? ENOENT : replace_file(folder + '/' + path, text);
+}
+
+/// Empty if it is unknown.
+std::string current_folder() {
+  const std::unique_ptr<char, void (*)(void*)> folder(::getcwd(nullptr, 0), std::free);
+  return folder ? folder.get() : "";
+}
+
+/// `deliver(snapshot)` gives zero or an errno, and runs with recording suppressed.
+template <class Deliver>
+bool write_report_now(Deliver deliver) noexcept {
+  int error = EDEADLK;
+  if (!is_reentered("write_report()") && may_allocate_for("write_report()")) {
+    const Snapshot now = snapshot();
+    const SuppressRecording suppress;
+    error = now.clock.empty() ? ENOMEM : unless_out_of_memory(ENOMEM, [&] { return deliver(now); });
+  }
+  if (error != 0) errno = error;
+  return error == 0;
 }
 
 void write_exit_report() noexcept {
@@ -73,7 +93,7 @@ void write_exit_report() noexcept {
   const SuppressRecording suppress;
   try {
     const std::string path = with_copy_number(with_process_id(request.pattern));
-    const int error = deliver_exit_report(last, path, request.folder);
+    const int error = deliver_report(last, path, request.folder);
     if (error == 0) return;
     write_quietly(STDERR_FILENO, "observatory: cannot write the report to " + printable(path) + ": " +
                                      std::generic_category().message(error) + '\n');
@@ -90,8 +110,7 @@ void arm_exit_report() noexcept {
   if (pattern == nullptr || *pattern == '\0' || exit_request != nullptr) return;
   const SuppressRecording suppress;
   try {
-    const std::unique_ptr<char, void (*)(void*)> folder(::getcwd(nullptr, 0), std::free);
-    exit_request = new ExitRequest{pattern, folder ? folder.get() : "", ::getpid()};
+    exit_request = new ExitRequest{pattern, current_folder(), ::getpid()};
     std::atexit(write_exit_report);
   } catch (...) {
     write_quietly(STDERR_FILENO, "observatory: OBSERVATORY_REPORT is ignored: out of memory\n");
@@ -99,3 +118,23 @@ void arm_exit_report() noexcept {
 }
 
 }  // namespace observatory::detail
+
+namespace observatory {
+
+bool write_report() noexcept {
+  return detail::write_report_now([](const Snapshot& now) {
+    const detail::ExitRequest* request = detail::exit_request;
+    if (request == nullptr) return EDESTADDRREQ;
+    return detail::deliver_report(now, detail::with_copy_number(detail::with_process_id(request->pattern)),
+                                  request->folder);
+  });
+}
+
+bool write_report(std::string_view path) noexcept {
+  return detail::write_report_now([path](const Snapshot& now) {
+    if (path.empty() || path.find('\0') != std::string_view::npos) return path.empty() ? ENOENT : EINVAL;
+    return detail::deliver_report(now, detail::with_process_id(std::string(path)), detail::current_folder());
+  });
+}
+
+}  // namespace observatory

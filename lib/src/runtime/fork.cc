@@ -44,7 +44,7 @@ bool lock_within_a_second(std::mutex& lock) noexcept {
 void before_fork() noexcept {
   // A signal handler that interrupted the library forks, as a crash reporter may. This thread may hold a lock.
   if (SuppressRecording::active()) return;
-  forking_thread = std::exchange(this_thread, suppressed_thread);
+  forking_thread = std::exchange(obs_detail_this_thread, suppressed_thread);
   // The host's own fork handler may have locked its allocator, in which the holder of one of our locks then waits
   // for good. Tables are whole wherever they allocate, since that can fail, so the fork goes ahead without that lock.
   held_locks = locks->in_order();
@@ -68,7 +68,7 @@ void break_locks() noexcept {
 void after_fork_in_parent() noexcept {
   if (forking_thread == nullptr) return;
   release_locks();
-  this_thread = std::exchange(forking_thread, nullptr);
+  obs_detail_this_thread = std::exchange(forking_thread, nullptr);
 }
 
 void restart_series(SeriesCell& cell) noexcept {
@@ -124,7 +124,7 @@ void after_fork_in_child() noexcept {
   forget_callback_calls();
   clear_slowest_thresholds();
   errno = error;
-  this_thread = std::exchange(forking_thread, nullptr);
+  obs_detail_this_thread = std::exchange(forking_thread, nullptr);
 }
 
 }  // namespace

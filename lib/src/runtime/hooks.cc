@@ -16,14 +16,15 @@
 namespace observatory::detail {
 namespace {
 
-constexpr RecorderHooks hooks_for_formats{[]() noexcept { return std::exchange(this_thread, suppressed_thread); },
-                                          [](ThreadCells* suppressed) noexcept { this_thread = suppressed; },
-                                          [](std::size_t bytes) noexcept {
-                                            if (!recording()) return false;
-                                            record_allocation(bytes);
-                                            return true;
-                                          },
-                                          record_free, []() noexcept { record_problem(ProblemKind::out_of_memory); }};
+constexpr RecorderHooks hooks_for_formats{
+    []() noexcept { return std::exchange(obs_detail_this_thread, suppressed_thread); },
+    [](ThreadCells* suppressed) noexcept { obs_detail_this_thread = suppressed; },
+    [](std::size_t bytes) noexcept {
+      if (!recording()) return false;
+      record_allocation(bytes);
+      return true;
+    },
+    record_free, []() noexcept { record_problem(ProblemKind::out_of_memory); }};
 
 }  // namespace
 

@@ -31,7 +31,7 @@ bool try_stop_sampling() noexcept {
 }
 
 void run_sampler() noexcept {
-  this_thread = suppressed_thread;
+  obs_detail_this_thread = suppressed_thread;
   std::int64_t last_ns = wall_ns();
   std::int64_t counted_cpu_ns = 0;
   auto random = static_cast<std::uint64_t>(last_ns);

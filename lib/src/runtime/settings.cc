@@ -39,10 +39,10 @@ void set_enabled(bool enabled) noexcept {
   const detail::SuppressRecording suppress;
   detail::start_up();
   if (enabled) {
-    detail::mode |= detail::switched_on;
+    detail::set_mode(obs_detail_switched_on, true);
     return;
   }
-  detail::mode &= detail::sampling;
+  detail::set_mode(obs_detail_switched_on, false);
   // A counter looks at the switch only after it has missed its cell.
   detail::all_threads.for_each([](detail::ThreadState& thread) {
     for (detail::Page& page : thread.cached_pages) page = detail::empty_page();

@@ -65,11 +65,7 @@ void choose_clock(Clock clock) noexcept {
   process_state.clock = clock;
   prefer_counter(clock != Clock::steady);
   // Only a hint for inline code, which also looks at its thread's flags.
-  if (clock == Clock::sampled) {
-    mode |= sampling;
-  } else {
-    mode &= switched_on;
-  }
+  set_mode(obs_detail_sampling, clock == Clock::sampled);
 }
 
 }  // namespace observatory::detail

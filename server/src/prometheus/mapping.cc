@@ -74,7 +74,7 @@ void add_program_family(Batches& out, const Metric& metric, FamilyNamer::Names n
       exported.label[i].value = i < series.labels.size() ? series.labels[i].value : std::string_view();
     }
     if (metric.type == MetricType::counter) {
-      exported.counter.value = static_cast<double>(series.count);
+      exported.counter.value = series.value;
     } else if (metric.type == MetricType::gauge) {
       exported.gauge.value = series.value;
     } else {

@@ -47,7 +47,7 @@ TEST(Clocks, DefaultStaysWithinATenthOfAPercentOfSteadyClock) {
 }
 
 TEST(Clocks, ManualDrivesThePathThatTheChosenClockWouldTake) {
-  const auto takes_fast_path = [] { return detail::this_thread->flags == 0; };
+  const auto takes_fast_path = [] { return OBS_DETAIL_GET(obs_detail_own_thread()->flags) == 0; };
   testing::ManualClock clock;
   OBS_PHASE("outer");
   clock.advance(5ns);

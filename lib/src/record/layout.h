@@ -1,7 +1,7 @@
 // The parts of a thread's state that inline code touches. The library's own types start with these.
 #pragma once
 
-#include <observatory/detail/cell.h>
+#include <observatory/detail/recording.h>
 
 #include <array>
 #include <atomic>
@@ -9,25 +9,15 @@
 #include <cstdint>
 #include <string_view>
 
+#include "record/cell.h"
+
 namespace observatory::detail {
 
 struct Frame;
 struct Node;
 
-/// Names one call of a phase. Zero is a call that is not being recorded.
-using Token = std::uint64_t;
-
 /// Tokens are this far apart, which leaves a frame the low bits for its marks.
-inline constexpr Token token_step = 1024;
-
-/// Names one series: its slot in the low half, the slot's generation in the high half. Zero is an unset handle.
-using SeriesKey = std::uint64_t;
-
-/// The static record of one macro call. The library fills in `id` on first use and keeps no pointer to it.
-struct Site {
-  std::string_view name;
-  std::atomic<std::uint64_t> id{0};
-};
+inline constexpr Token token_step = obs_detail_token_step;
 
 /// One thread's share of one series. `key` says whose share it is, so a handle of a removed series misses.
 struct SeriesCell {
@@ -35,9 +25,18 @@ struct SeriesCell {
   std::atomic<std::uint64_t> value{0};
 };
 
-inline constexpr std::uint32_t cells_per_page = 128;
+inline constexpr std::uint32_t cells_per_page = obs_detail_cells_per_page;
 
-inline constexpr std::uint32_t cached_page_count = 64;
+/// The cells of consecutive series, and beside them what counters were given in fractions, as the bits of a double.
+struct SeriesPage {
+  std::array<SeriesCell, cells_per_page> cells{};
+  std::array<Sum, cells_per_page> fractions{};
+
+  /// The page whose first cell this is.
+  static SeriesPage& of(SeriesCell* first) noexcept { return *reinterpret_cast<SeriesPage*>(first); }
+};
+
+inline constexpr std::uint32_t cached_page_count = obs_detail_cached_pages;
 
 /// One counter's share of one node.
 struct CounterCell {
@@ -63,7 +62,7 @@ struct FrameHead {
   std::atomic<std::uint64_t> start{0};
 };
 
-inline constexpr std::ptrdiff_t frame_bytes = 96;
+inline constexpr std::ptrdiff_t frame_bytes = obs_detail_frame_bytes;
 
 /// Reasons not to take the fast path. With none set, a phase reads the CPU's counter and touches only its own cells.
 enum ThreadFlag : std::uint32_t {
@@ -76,7 +75,7 @@ enum ThreadFlag : std::uint32_t {
   pending_requests = settings_changed | ended_elsewhere | clock_moved,
 };
 
-inline constexpr std::uint32_t recent_node_count = 128;
+inline constexpr std::uint32_t recent_node_count = obs_detail_recent_nodes;
 
 /// Per-thread fields that inline code reads.
 struct ThreadCells {
@@ -93,6 +92,38 @@ struct ThreadCells {
   /// is known late, and the store to its count would hold up the next phase's loads. Unused entries hold the root.
   std::array<Node*, recent_node_count> recent_nodes{};
 };
+
+// detail/fast_paths.h sees these through structs of its own, which C can compile.
+#define OBS_SAME_PLACE(Own, View, member) static_assert(offsetof(Own, member) == offsetof(View, member))
+static_assert(sizeof(SeriesCell) == sizeof(obs_detail_series_cell) && sizeof(obs_detail_frame) == frame_bytes);
+static_assert(+ended_elsewhere == +obs_detail_ended_elsewhere && +sampled_clock == +obs_detail_sampled_clock);
+OBS_SAME_PLACE(SeriesCell, obs_detail_series_cell, value);
+OBS_SAME_PLACE(CounterCell, obs_detail_counter_cell, value);
+OBS_SAME_PLACE(CounterCell, obs_detail_counter_cell, next);
+OBS_SAME_PLACE(NodeHead, obs_detail_node, last_outer);
+OBS_SAME_PLACE(NodeHead, obs_detail_node, untimed_calls);
+OBS_SAME_PLACE(NodeHead, obs_detail_node, counters);
+OBS_SAME_PLACE(FrameHead, obs_detail_frame, node);
+OBS_SAME_PLACE(FrameHead, obs_detail_frame, start);
+OBS_SAME_PLACE(ThreadCells, obs_detail_thread, flags);
+OBS_SAME_PLACE(ThreadCells, obs_detail_thread, top);
+OBS_SAME_PLACE(ThreadCells, obs_detail_thread, fast_limit);
+OBS_SAME_PLACE(ThreadCells, obs_detail_thread, last_token);
+OBS_SAME_PLACE(ThreadCells, obs_detail_thread, recent_nodes);
+#undef OBS_SAME_PLACE
+
+inline std::string_view name_of(const Site& site) noexcept {
+  return site.size == 0 ? std::string_view(site.name) : std::string_view(site.name, site.size);
+}
+
+/// Sets or clears a bit of obs_detail_mode, in one order with every other sequentially consistent operation.
+inline void set_mode(std::uint8_t bit, bool on) noexcept {
+  if (on) {
+    __atomic_fetch_or(&obs_detail_mode, bit, __ATOMIC_SEQ_CST);
+  } else {
+    __atomic_fetch_and(&obs_detail_mode, static_cast<std::uint8_t>(~bit), __ATOMIC_SEQ_CST);
+  }
+}
 
 inline NodeHead& head_of(Node* node) noexcept { return *reinterpret_cast<NodeHead*>(node); }
 inline FrameHead& head_of(Frame* frame) noexcept { return *reinterpret_cast<FrameHead*>(frame); }

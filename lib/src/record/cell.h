@@ -1,20 +1,14 @@
 #pragma once
 
-#include <observatory/detail/config.h>
+#include <observatory/detail/fast_paths.h>
 
 #include <atomic>
 #include <cstdint>
 
 namespace observatory::detail {
 
-/// Adds to a word that only this thread writes. On x86-64 that is one unlocked instruction, which a signal handler
-/// cannot split. ThreadSanitizer does not see into assembly, so it gets the portable form.
 [[gnu::always_inline]] inline void add_as_owner(std::atomic<std::uint64_t>& word, std::uint64_t amount) noexcept {
-#if defined(__x86_64__) && !defined(OBS_DETAIL_THREAD_SANITIZER)
-  __asm__ __volatile__("{addq %1, %0|add %0, %1}" : "+m"(*reinterpret_cast<std::uint64_t*>(&word)) : "er"(amount));
-#else
-  word.store(word.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
-#endif
+  obs_detail_add_as_owner(reinterpret_cast<std::uint64_t*>(&word), amount);
 }
 
 [[gnu::always_inline]] inline void subtract_as_owner(std::atomic<std::uint64_t>& word, std::uint64_t amount) noexcept {
