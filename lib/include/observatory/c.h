@@ -12,6 +12,7 @@
 
 // NOLINTBEGIN(modernize-deprecated-headers,modernize-use-using): this is C.
 #include <observatory/detail/config.h>
+#include <observatory/detail/unique_number.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,13 +25,13 @@ extern "C" {
 #include <observatory/detail/c_macros.h>
 
 /// Times the rest of the scope as a phase. It is a declaration, and `name` is a string literal.
-#define OBS_PHASE(name) OBS_DETAIL_PHASE(__COUNTER__, 1, name)
+#define OBS_PHASE(name) OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, 1, name)
 
 /// As OBS_PHASE if `condition` holds. If not, the time stays with the phase around it.
-#define OBS_PHASE_IF(condition, name) OBS_DETAIL_PHASE(__COUNTER__, (condition) ? 1 : 0, name)
+#define OBS_PHASE_IF(condition, name) OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, (condition) ? 1 : 0, name)
 
 /// As OBS_PHASE, named after the enclosing function.
-#define OBS_FUNCTION() OBS_DETAIL_PHASE(__COUNTER__, 1, __func__)
+#define OBS_FUNCTION() OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, 1, __func__)
 
 /// OBS_COUNT("name") adds 1 to a counter, OBS_COUNT("name", n) adds the integer n. The name is a string literal.
 #define OBS_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(obs_detail_count, __VA_ARGS__)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <observatory/detail/recording.h>
+#include <observatory/detail/unique_number.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -115,15 +116,15 @@ OBS_DETAIL_SWITCHED inline void record_free(std::size_t bytes) noexcept {
 }  // namespace observatory
 
 /// Times the rest of the scope as a phase. `name` is a string literal, or __func__.
-#define OBS_PHASE(name) OBS_DETAIL_PHASE(__COUNTER__, true, ::observatory::detail::site_named(name))
+#define OBS_PHASE(name) OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, true, ::observatory::detail::site_named(name))
 
 /// As OBS_PHASE if `condition` holds. If not, the time stays with the phase around it.
 #define OBS_PHASE_IF(condition, name) \
-  OBS_DETAIL_PHASE(__COUNTER__, (condition) ? true : false, ::observatory::detail::site_named(name))
+  OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, (condition) ? true : false, ::observatory::detail::site_named(name))
 
 /// As OBS_PHASE, named after the enclosing function: `Parser::parse`, `sum<int>`, `main::lambda:12`.
 #define OBS_FUNCTION() \
-  OBS_DETAIL_PHASE(__COUNTER__, true, ::observatory::detail::Site{__PRETTY_FUNCTION__, 0, __LINE__, 0})
+  OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, true, ::observatory::detail::Site{__PRETTY_FUNCTION__, 0, __LINE__, 0})
 
 /// OBS_COUNT("name") adds 1 to a counter, OBS_COUNT("name", n) adds the integer n. The name is a string literal.
 #define OBS_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(count, __VA_ARGS__)

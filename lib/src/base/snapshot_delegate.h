@@ -23,13 +23,12 @@ struct CallbackReading {
 /// Threads: the one that takes the snapshot.
 class SnapshotDelegate {
  public:
+  virtual ~SnapshotDelegate() = default;
+
   /// If not, Snapshot::metrics stays empty.
   [[nodiscard]] virtual bool wants_metrics() const noexcept = 0;
   /// Fills in `value` or `stuck`. May throw std::bad_alloc.
   virtual void read_callbacks(std::span<CallbackReading> readings) = 0;
-
- protected:
-  ~SnapshotDelegate() = default;
 };
 
 /// That of this thread's snapshots. Null for none.

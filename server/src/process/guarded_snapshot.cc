@@ -14,7 +14,7 @@ class GuardingDelegate final : public detail::SnapshotDelegate {
   GuardingDelegate(const StopFlag& stopped, WithMetrics metrics) noexcept : stopped_(stopped), metrics_(metrics) {}
   GuardingDelegate(const GuardingDelegate&) = delete;
   GuardingDelegate& operator=(const GuardingDelegate&) = delete;
-  ~GuardingDelegate() { detail::snapshot_delegate() = outer_; }
+  ~GuardingDelegate() override { detail::snapshot_delegate() = outer_; }
 
   [[nodiscard]] bool wants_metrics() const noexcept override { return metrics_ == WithMetrics::yes; }
 
