@@ -10,7 +10,7 @@ namespace {
 
 class Stuck : public testing::Test {
  protected:
-  ~Stuck() override { release(); }
+  void TearDown() override { release(); }
 
   /// A thread takes the lock inside a phase, and stays there past the phase's budget.
   void hang() {
@@ -114,6 +114,20 @@ TEST_F(Stuck, HundredsOnOneLockTakeBoundedThreadsAndAllRecover) {
   release();
   EXPECT_EQ(observatory::snapshot().metrics.size(), 302U);
   EXPECT_THAT(scrape(), testing::AllOf(HasSubstr("\nlocked_0 7\n"), HasSubstr("\nlocked_300 7\n")));
+}
+
+TEST_F(Stuck, RequestsAtOnceDoNotEachLoseAThreadToEveryGauge) {
+  add_locking_gauges(20);
+  hang();
+  const auto scrape = [] { return handle({.target = "/metrics"}, local()).status; };
+  std::array<std::future<int>, 3> answers;
+  for (auto& answer : answers) answer = std::async(std::launch::async, scrape);
+  ASSERT_TRUE(eventually([&] { return entered_ == 3; }));  // Nothing is known to be slow yet, so all try the first.
+  for (auto& answer : answers) {
+    while (answer.wait_for(5ms) != std::future_status::ready) time_.pass(10ms);
+    EXPECT_EQ(answer.get(), 200);
+  }
+  EXPECT_LE(entered_, 3 + 19);
 }
 
 TEST_F(Stuck, ACollectableCostsOnlyItsOwnSeriesAndTheCountNeverFalls) {

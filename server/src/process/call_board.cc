@@ -31,6 +31,7 @@ CallBoard::Admission CallBoard::admission(const void* callee) const noexcept {
   if (const auto own = std::ranges::find(slow_, callee, &SlowCall::callee); own != slow_.end()) {
     return is_stuck(*own) ? Admission::never : Admission::later;
   }
+  if (on_trial_.contains(callee)) return Admission::later;
   if (slow_.size() < (is_proven(callee) ? max_slow_calls_with_proven : max_slow_calls)) return Admission::now;
   return std::ranges::all_of(slow_, is_stuck) ? Admission::never : Admission::later;
 }
@@ -42,6 +43,13 @@ std::chrono::nanoseconds CallBoard::patience(const void* callee) const noexcept 
 
 bool CallBoard::is_slow(const void* callee) const noexcept {
   return std::ranges::find(slow_, callee, &SlowCall::callee) != slow_.end();
+}
+
+void CallBoard::begin_trial(const void* callee) noexcept {
+  try {
+    if (!slow_.empty() && !is_proven(callee)) on_trial_.insert(callee);
+  } catch (const std::bad_alloc&) {  // Another request may then try it too.
+  }
 }
 
 CallBoard::SlowCalls::iterator CallBoard::add_slow(const void* callee, Instant began) {

@@ -45,6 +45,10 @@ class CallBoard {
   [[nodiscard]] bool is_proven(const void* callee) const noexcept { return proven_.contains(callee); }
   [[nodiscard]] bool is_clear() const noexcept { return slow_.empty(); }
 
+  /// While any call is slow, a callee is tried by one request at a time, so that it takes one thread if it hangs too.
+  void begin_trial(const void* callee) noexcept;
+  void end_trial(const void* callee) noexcept { on_trial_.erase(callee); }
+
   /// Throws std::bad_alloc.
   SlowCalls::iterator add_slow(const void* callee, Instant began);
   void end_slow(SlowCalls::iterator call) noexcept;
@@ -55,6 +59,7 @@ class CallBoard {
   std::mutex mutex_;
   SlowCalls slow_;
   std::unordered_set<const void*> proven_;  ///< Empty when `slow_` is.
+  std::unordered_set<const void*> on_trial_;
   std::unordered_map<const void*, std::chrono::nanoseconds> longer_patience_;
 };
 

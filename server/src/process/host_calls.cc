@@ -137,10 +137,12 @@ class CallBatch : public std::enable_shared_from_this<CallBatch> {
       pending_.erase(std::next(next).base());
       runner.call = index;
       runner.began = waited_;
+      board_.begin_trial(calls_[index].callee);
       lock.unlock();
       calls_[index].run();
       lock.lock();
       runner.call.reset();
+      board_.end_trial(calls_[index].callee);
       if (runner.slow) {
         board_.end_slow(*std::exchange(runner.slow, std::nullopt));
       } else {
@@ -160,6 +162,7 @@ class CallBatch : public std::enable_shared_from_this<CallBatch> {
     pending_.clear();
     for (Runner& runner : runners_) {
       if (!runner.call) continue;
+      board_.end_trial(calls_[*runner.call].callee);
       if (runner.slow && !runner.abandoned)
         (*runner.slow)->stuck_from = (*runner.slow)->began + CallBoard::usual_patience;
       runner.abandoned = true;
