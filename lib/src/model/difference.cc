@@ -123,7 +123,7 @@ void subtract_phases(std::vector<PhaseStats>& top, const std::vector<PhaseStats>
     });
   }
   // Deepest first, since a row is idle only without children, and erasing moves the lists below.
-  for (auto list = lists.rbegin(); list != lists.rend(); ++list) std::erase_if(*list->first, is_idle);
+  for (; !lists.empty(); lists.pop_back()) std::erase_if(*lists.back().first, is_idle);
   if (!had_overflow || has_top_level_overflow(top)) return;
   // Lost time goes to that row, so none was lost in this window.
   for (std::vector<PhaseStats>* siblings : sibling_lists(top)) {
