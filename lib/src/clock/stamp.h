@@ -31,8 +31,6 @@ struct Stamp {
 };
 
 /// The nanoseconds from one stamp to another, or zero if they are the wrong way round.
-constexpr std::uint64_t ns_between(Stamp from, Stamp to) noexcept {
-  return from < to ? (to - from).ns() : 0;
-}
+constexpr std::uint64_t ns_between(Stamp from, Stamp to) noexcept { return from < to ? (to - from).ns() : 0; }
 
 }  // namespace observatory::detail
