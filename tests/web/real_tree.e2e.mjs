@@ -42,7 +42,11 @@ await suite('a real tree', (visit) => {
     await page.says('#details h2', /SinkPass/);
     const legend = await legible('#legend .cut');
     assert.equal(legend.length, 8);
-    for (const text of legend) assert.match(text, /<…[A-Z]\w+>$/);
+    assert.equal(new Set(legend).size, 8);
+    // Five bands go to the longest names, the analyses. The rest go to the highest peaks, which depend on where in the
+    // script the history's samples fell.
+    assert.ok(legend.filter((text) => /<…[A-Z]\w+>$/.test(text)).length >= 5, String(legend));
+    for (const text of legend) assert.match(text, /(<…[A-Z]\w+>|\wPass>::clone|visit[A-Z]\w+)$/);
     const blocks = await legible('.block .cut');
     assert.ok(blocks.length >= 20 && blocks.every((text) => !text.startsWith('llvm')), String(blocks));
 
