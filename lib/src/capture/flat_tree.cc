@@ -34,7 +34,7 @@ FlatTree FlatTree::pruned(std::size_t most) const {
   const std::vector<Wide> bytes = inclusive_sums(*this, measure::allocated_bytes);
   const Wide least_ns = least_kept_ns(totals_ns, most);
 
-  FlatTree kept{{TreeRow{}}, {PathTotals{}}};
+  FlatTree kept{std::vector<TreeRow>(1), std::vector<PathTotals>(1)};
   kept.totals.reserve(rows.size() <= most + 1 ? rows.size() : most + 1);
   // Each is a row of `kept`, or zero for none.
   std::vector<std::uint32_t> copy_of(rows.size());
@@ -49,7 +49,10 @@ FlatTree FlatTree::pruned(std::size_t most) const {
   for (std::size_t i = 1; i < rows.size(); ++i) {
     if (totals_ns[i] < least_ns && rows[i].parent != 0) continue;
     copy_of[i] = append(rows[i].name, rows[i].parent, rows[i].incomplete);
-    kept.totals.back() = {.sums = totals[i].sums, .ever = totals[i].ever, .counters = totals[i].counters};
+    PathTotals& copy = kept.totals.back();
+    copy.sums = totals[i].sums;
+    copy.ever = totals[i].ever;
+    copy.counters = totals[i].counters;
   }
   for (std::size_t i = 1; i < rows.size(); ++i) {
     const std::uint32_t parent = rows[i].parent;
