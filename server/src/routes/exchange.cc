@@ -158,9 +158,10 @@ Snapshot Exchange::take_snapshot(bool opens_window) const {
   if (!has_format(Format::json) && !has_format(Format::tree)) taken.metrics.clear();
   // Phases are not filtered yet: any of them may get a matching descendant meanwhile.
   if (!parameters_.filter.empty()) {
-    taken.metrics =
-        throw_if_failed(filtered({.clock = taken.clock, .metrics = std::move(taken.metrics)}, parameters_.filter))
-            .metrics;
+    Snapshot only_metrics;
+    only_metrics.clock = taken.clock;
+    only_metrics.metrics = std::move(taken.metrics);
+    taken.metrics = throw_if_failed(filtered(only_metrics, parameters_.filter)).metrics;
   }
   return taken;
 }
