@@ -120,7 +120,7 @@ OBS_DETAIL_SWITCHED inline void record_free(std::size_t bytes) noexcept {
 
 /// As OBS_PHASE if `condition` holds. If not, the time stays with the phase around it.
 #define OBS_PHASE_IF(condition, name) \
-  OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, (condition) ? true : false, ::observatory::detail::site_named(name))
+  OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, !!(condition), ::observatory::detail::site_named(name))
 
 /// As OBS_PHASE, named after the enclosing function: `Parser::parse`, `sum<int>`, `main::lambda:12`.
 #define OBS_FUNCTION() \
