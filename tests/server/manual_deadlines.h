@@ -37,9 +37,13 @@ class ManualDeadlines final : observatory::server_detail::deadline_clock::Source
     client.ends();
   }
 
-  [[nodiscard]] observatory::server_detail::Instant now() const noexcept override { return start_ + elapsed(); }
+  [[nodiscard]] observatory::server_detail::Instant now() const noexcept override {
+    const auto start = start_;
+    // A write, so that whoever reads the time next is ordered after this call, also if its thread is detached.
+    return start + std::chrono::nanoseconds(elapsed_ns_.fetch_add(0));
+  }
   void sleep_for(std::chrono::nanoseconds duration) noexcept override { elapsed_ns_ += duration.count(); }
 
   observatory::server_detail::Instant start_ = std::chrono::steady_clock::now();
-  std::atomic<std::chrono::nanoseconds::rep> elapsed_ns_{0};
+  mutable std::atomic<std::chrono::nanoseconds::rep> elapsed_ns_{0};
 };

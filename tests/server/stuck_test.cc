@@ -31,6 +31,7 @@ class Stuck : public testing::Test {
     released_.set_value();
     holder_.join();
     EXPECT_TRUE(eventually([] { return !server_threads().contains("obs-callbacks"); }));
+    static_cast<void>(time_.elapsed());  // Orders those threads before the end of the clock that they read.
   }
 
   double read_under_lock() {

@@ -37,11 +37,17 @@ void register_fork_signal() {
 }
 [[gnu::used, gnu::section(".preinit_array")]] void (*const before_the_library)() = register_fork_signal;
 
-void live_as_child(observatory::Server& inherited, int turn) {
+void live_as_child(observatory::Server& inherited, int turn, bool has_callback = false) {
   CHECK(!inherited);
   if (turn % 3 == 0) inherited.stop();
   if (turn % 3 == 1) inherited = {};
   OBS_COUNT("births");
+  if (has_callback && !child_may_start_threads) {
+    // handle() would run the callback on a thread of its own.
+    const observatory::Snapshot now = observatory::snapshot();
+    CHECK(now.find_metric("births")->series.at(0).count == 1);
+    return;
+  }
   CHECK(contains(observatory::handle({.target = "/metrics"}, {.token = ""}).body, "\nbirths_total 1\n"));
   if (!child_may_start_threads) return;
   const observatory::Server own = scenes::start();
@@ -88,7 +94,7 @@ HOST_CASE(ForkInTheMiddleOfACallback) {
   for (int turn = 0; turn < 3; ++turn) {
     const pid_t child = ::fork();
     if (child == 0) {
-      live_as_child(server, turn);
+      live_as_child(server, turn, true);
       if (sanitized) std::_Exit(0);  // What only the parent's threads pointed at would count as leaked.
       return;
     }
