@@ -3,6 +3,7 @@
 #pragma once
 
 #include <observatory/detail/config.h>
+#include <observatory/trace.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -171,6 +172,9 @@ struct SlowRun {
   std::vector<std::string> path{};   ///< Where the run stands in the process's tree, itself last.
   std::vector<PhaseStats> phases{};  ///< The run's own tree, without durations.
   std::uint64_t ended_ns = 0;        ///< Since the start of the process. Not in the JSON.
+  /// When it started, on the trace's timeline. Absent under a clock that has no trace.
+  std::optional<std::uint64_t> start_ns{};
+  std::uint64_t omitted_calls = 0;  ///< How many of its calls, the shortest, it does not keep for the trace.
 };
 
 /// The ten slowest runs of one Capture name, slowest first.
@@ -184,6 +188,8 @@ struct ProcessInfo {
   std::string name{};
   std::int64_t pid = 0;  ///< Zero after a merge().
   std::int64_t started_unix_ms = 0;
+  std::string host{};   ///< The machine's name.
+  std::string label{};  ///< From set_label() or OBSERVATORY_LABEL.
 };
 
 /// All strings in one that the library made are valid UTF-8. They hold no NUL, unless read_dump() found one.
@@ -205,6 +211,7 @@ struct OBS_DETAIL_API Snapshot {
   std::uint64_t overhead_ns = 0;  ///< An estimate of what recording has cost. Zero under a manual clock.
   std::uint64_t cpu_ns = 0;       ///< The process's CPU time. Zero under a manual clock.
   std::vector<Excess> excess{};
+  std::optional<Trace> trace{};  ///< Only if SnapshotOptions::trace asked for it.
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;
@@ -217,8 +224,10 @@ struct SnapshotOptions {
   bool since_start = false;  ///< Count from the start of the process, whatever reset() has done.
   /// The phases and stack of this live thread alone; metrics stay process-wide. `threads` is empty if there is none.
   std::optional<std::uint64_t> thread{};
-  bool callbacks = true;  ///< Read each CallbackGauge.
-  bool slowest = true;    ///< Fill in Snapshot::slowest.
+  bool callbacks = true;                     ///< Read each CallbackGauge.
+  bool slowest = true;                       ///< Fill in Snapshot::slowest.
+  bool trace = false;                        ///< Fill in Snapshot::trace, whatever reset() has done.
+  std::uint64_t trace_last_ns = UINT64_MAX;  ///< Of the trace, only what overlaps so long a span up to now.
 };
 
 /// Everything recorded up to now, running phases included. Threads: any; recording never waits for it.

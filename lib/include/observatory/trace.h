@@ -1,0 +1,74 @@
+// The trace: recent calls of every thread, in order, as a plain value whose fields mirror the JSON.
+// Times are nanoseconds since ProcessInfo::started_unix_ms. Threads: as safe as a std::vector.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace observatory {
+
+/// One path of the phase tree.
+struct TracePath {
+  std::string name{};
+  std::optional<std::uint32_t> parent{};  ///< An earlier index in Trace::paths. Absent at the top level.
+};
+
+/// A moment on a thread of the same process.
+struct TraceLink {
+  std::uint64_t thread = 0;
+  std::uint64_t at_ns = 0;
+};
+
+/// One call. A phase in a Task has one for each time that the task runs. Direct recursion is one call.
+struct TraceCall {
+  std::uint32_t path = 0;  ///< An index in Trace::paths.
+  bool open = false;       ///< Still running, so it ends at Trace::end_ns for now.
+  std::uint64_t start_ns = 0;
+  std::uint64_t duration_ns = 0;
+  std::string detail{};
+  /// Where the work came from: the call whose Context this one runs under, or where its Task was last suspended.
+  std::optional<TraceLink> from{};
+};
+
+/// The calls of one thread, live or ended. They nest, and are ordered by start, a parent before its children.
+struct TraceLane {
+  std::uint64_t thread = 0;  ///< The operating system's number for it.
+  std::string name{};
+  std::vector<TraceCall> calls{};
+  std::int64_t pid = 0;   ///< Of its process, after a merge(). Otherwise zero.
+  std::string process{};  ///< That process's label or name, after a merge().
+};
+
+/// The lanes have every call of `min_duration_ns` or more that ended after `since_ns`.
+struct TraceCoverage {
+  std::uint64_t min_duration_ns = 0;
+  std::uint64_t since_ns = 0;
+};
+
+/// A call that took longer than its budget. The lanes keep what all threads did from `since_ns` until it ended.
+struct Incident {
+  std::uint32_t path = 0;  ///< An index in Trace::paths.
+  std::uint64_t thread = 0;
+  std::uint64_t start_ns = 0;
+  std::uint64_t duration_ns = 0;
+  std::uint64_t budget_ns = 0;
+  std::string detail{};
+  std::uint64_t since_ns = 0;
+  std::uint64_t min_duration_ns = 0;  ///< Calls of that span that are shorter than this may be missing.
+  std::int64_t pid = 0;               ///< As in TraceLane.
+};
+
+/// Recent calls of 50 us or more, and whatever the slowest runs and the incidents keep, on one timeline.
+struct Trace {
+  std::uint64_t start_ns = 0;  ///< The span asked for. A call that overlaps it is here whole.
+  std::uint64_t end_ns = 0;
+  std::vector<TracePath> paths{};
+  std::vector<TraceLane> lanes{};
+  std::vector<TraceCoverage> coverage{};  ///< One for each class of duration, shortest first.
+  std::vector<Incident> incidents{};      ///< Latest first.
+  std::string off_reason{};               ///< Why no calls are being recorded, and the remedy. Empty if they are.
+};
+
+}  // namespace observatory
