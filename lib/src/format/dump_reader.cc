@@ -182,6 +182,8 @@ Snapshot read_snapshot(std::string_view text) {
   result.process.name = process["name"].text();
   result.process.pid = process["pid"].signed_whole();
   result.process.started_unix_ms = process["started_unix_ms"].signed_whole();
+  result.process.host = process.text_if_set("host");
+  result.process.label = process.text_if_set("label");
   result.clock = top["clock"].text();
   result.taken_unix_ms = top["taken_unix_ms"].signed_whole();
   for (const ProcessTime& time : process_times) {

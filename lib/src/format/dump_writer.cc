@@ -63,6 +63,8 @@ class DumpWriter {
     json_.field("name", process.name);
     json_.field("pid", process.pid);
     json_.field("started_unix_ms", process.started_unix_ms);
+    json_.field_if_set("host", process.host);
+    json_.field_if_set("label", process.label);
   }
 
   void members(const PhaseStats& phase) {

@@ -52,6 +52,12 @@ class JsonCursor {
   [[nodiscard]] const std::string& key() const noexcept { return node_->key; }
   [[nodiscard]] const std::string& text() const { return as<std::string>("a string"); }
 
+  /// Empty if absent.
+  [[nodiscard]] std::string text_if_set(std::string_view name) const {
+    const std::optional<JsonCursor> member = find(name);
+    return member ? member->text() : std::string();
+  }
+
   /// False if absent.
   [[nodiscard]] bool flag(std::string_view name) const {
     const std::optional<JsonCursor> member = find(name);

@@ -36,6 +36,12 @@ class JsonWriter {
     value(content);
   }
 
+  /// Writes nothing for zero or an empty string.
+  template <class Value>
+  void field_if_set(std::string_view name, const Value& content) {
+    if (content != Value{}) field(name, content);
+  }
+
   /// Writes nothing for false.
   void flag(std::string_view name, bool set) {
     if (!set) return;

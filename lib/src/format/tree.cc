@@ -223,7 +223,11 @@ void write_problem_table(ZoneText& out, const Snapshot& snapshot) {
 void write_tree_title(ZoneText& out, const Outline& outline) {
   const Snapshot& snapshot = outline.snapshot();
   if (!snapshot.process.name.empty()) {
-    out << printable(snapshot.process.name) << " (pid " << snapshot.process.pid << "), ";
+    out << printable(snapshot.process.name);
+    if (!snapshot.process.label.empty()) out << " [" << printable(snapshot.process.label) << ']';
+    out << " (pid " << snapshot.process.pid << ')';
+    if (!snapshot.process.host.empty()) out << " on " << printable(snapshot.process.host);
+    out << ", ";
   }
   out << scaled_time(process_time::elapsed_ns.value(snapshot)) << " elapsed";
   if (snapshot.resets != 0) out << ", " << snapshot.resets << (snapshot.resets == 1 ? " reset" : " resets");

@@ -93,14 +93,22 @@ double mean_phase_cost_ns(const std::vector<Snapshot>& snapshots) noexcept {
   return all_calls == 0 ? snapshots.front().phase_cost_ns : cost_ns / all_calls;
 }
 
+ProcessInfo merge_processes(const std::vector<Snapshot>& snapshots) {
+  ProcessInfo merged = snapshots.front().process;
+  merged.pid = 0;
+  for (const Snapshot& snapshot : snapshots) {
+    if (snapshot.process.name != merged.name) merged.name = "(several)";
+    if (snapshot.process.host != merged.host) merged.host.clear();
+    if (snapshot.process.label != merged.label) merged.label.clear();
+    merged.started_unix_ms = std::min(merged.started_unix_ms, snapshot.process.started_unix_ms);
+  }
+  return merged;
+}
+
 Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
-  const Snapshot& first = snapshots.front();
-  Snapshot merged{.process = {first.process.name, 0, first.process.started_unix_ms},
-                  .taken_unix_ms = first.taken_unix_ms};
+  Snapshot merged{.process = merge_processes(snapshots), .taken_unix_ms = snapshots.front().taken_unix_ms};
   MergeProblems problems;
   for (const Snapshot& snapshot : snapshots) {
-    if (snapshot.process.name != merged.process.name) merged.process.name = "(several)";
-    merged.process.started_unix_ms = std::min(merged.process.started_unix_ms, snapshot.process.started_unix_ms);
     merged.taken_unix_ms = std::max(merged.taken_unix_ms, snapshot.taken_unix_ms);
     for (const ProcessTime& time : process_times) time.set(merged, time.value(merged) + time.value(snapshot));
     merged.resets = saturated(Wide{merged.resets} + snapshot.resets);
@@ -110,7 +118,7 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
   merged.clock = merge_clocks(snapshots, problems);
   merged.phase_cost_ns = mean_phase_cost_ns(snapshots);
   merged.phases = merge_phases(snapshots, problems);
-  merged.metrics = merge_metrics(snapshots, problems);
+  merged.metrics = merge_metrics(snapshots, merged.process, problems);
   merged.slowest = merge_slowest(snapshots);
   merged.problems = std::move(problems).take();
   update_saturation_problem(merged);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "model/counter_value.h"
+#include "model/host_prefix.h"
 #include "model/metric_words.h"
 
 namespace observatory::detail {
@@ -15,8 +16,9 @@ constexpr std::string_view process_label = "process";
 /// Gives each process a label value of its own, although containers and separate runs repeat names and ids.
 class ProcessLabels {
  public:
-  void start(const ProcessInfo& process) {
+  void start(const ProcessInfo& process, const ProcessInfo& merged) {
     process_ = &process;
+    prefix_ = host_prefix(process, merged);
     claimed_.clear();
   }
 
@@ -27,7 +29,7 @@ class ProcessLabels {
     const auto same_name = taken(process_label);
     const bool is_merged_already = process_->pid == 0 && same_name != labels.end();
     if (is_merged_already) {
-      same_name->value = claim(same_name->value);
+      same_name->value = claim(prefix_ + same_name->value);
       return Labels(std::move(labels));
     }
     if (same_name != labels.end()) {
@@ -35,7 +37,8 @@ class ProcessLabels {
       while (taken(name) != labels.end()) name.insert(0, "exported_");
       same_name->name = std::move(name);
     }
-    labels.push_back({std::string(process_label), claim(process_->name + ':' + std::to_string(process_->pid))});
+    labels.push_back(
+        {std::string(process_label), claim(prefix_ + process_->name + ':' + std::to_string(process_->pid))});
     return Labels(std::move(labels));
   }
 
@@ -48,6 +51,7 @@ class ProcessLabels {
   }
 
   const ProcessInfo* process_ = nullptr;
+  std::string prefix_;
   std::unordered_map<std::string, std::string> claimed_;  ///< By the current snapshot.
   std::unordered_map<std::string, std::size_t> uses_;     ///< Each value given out, and the last number put after it.
 };
@@ -103,8 +107,8 @@ class MetricMerger {
  public:
   explicit MetricMerger(MergeProblems& problems) : problems_(problems) {}
 
-  void add(const Snapshot& snapshot) {
-    processes_.start(snapshot.process);
+  void add(const Snapshot& snapshot, const ProcessInfo& merged) {
+    processes_.start(snapshot.process, merged);
     for (const Metric& metric : snapshot.metrics) {
       Entry& entry = entry_for(metric);
       if (entry.metric.help.empty()) entry.metric.help = metric.help;
@@ -164,9 +168,10 @@ class MetricMerger {
 
 }  // namespace
 
-std::vector<Metric> merge_metrics(const std::vector<Snapshot>& snapshots, MergeProblems& problems) {
+std::vector<Metric> merge_metrics(const std::vector<Snapshot>& snapshots, const ProcessInfo& merged,
+                                  MergeProblems& problems) {
   MetricMerger merger(problems);
-  for (const Snapshot& snapshot : snapshots) merger.add(snapshot);
+  for (const Snapshot& snapshot : snapshots) merger.add(snapshot, merged);
   return std::move(merger).take();
 }
 

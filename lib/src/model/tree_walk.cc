@@ -58,16 +58,30 @@ std::vector<PhaseStats> copy_of(const std::vector<PhaseStats>& phases) {
 }
 
 SlowRun copy_of(const SlowRun& run) {
-  const auto& [detail, duration_ns, ended_unix_ms, thread, path, phases, ended_ns] = run;
-  return {detail, duration_ns, ended_unix_ms, thread, path, copy_of(phases), ended_ns};
+  const auto& [detail, duration_ns, ended_unix_ms, thread, path, phases, ended_ns, start_ns, omitted_calls] = run;
+  return {detail, duration_ns, ended_unix_ms, thread, path, copy_of(phases), ended_ns, start_ns, omitted_calls};
 }
 
 Snapshot copy_of(const Snapshot& snapshot) {
   const auto& [process, clock, taken_unix_ms, elapsed_ns, resets, phase_cost_ns, phases, metrics, threads, slowest,
-               problems, since_start, outside_ns, overhead_ns, cpu_ns, excess] = snapshot;
-  return {process, clock,   taken_unix_ms,         elapsed_ns, resets,      phase_cost_ns, copy_of(phases),
-          metrics, threads, copy_slowest(slowest), problems,   since_start, outside_ns,    overhead_ns,
-          cpu_ns,  excess};
+               problems, since_start, outside_ns, overhead_ns, cpu_ns, excess, trace] = snapshot;
+  return {process,
+          clock,
+          taken_unix_ms,
+          elapsed_ns,
+          resets,
+          phase_cost_ns,
+          copy_of(phases),
+          metrics,
+          threads,
+          copy_slowest(slowest),
+          problems,
+          since_start,
+          outside_ns,
+          overhead_ns,
+          cpu_ns,
+          excess,
+          trace};
 }
 
 DescendantsReleaser::~DescendantsReleaser() {

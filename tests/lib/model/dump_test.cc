@@ -39,6 +39,11 @@ TEST(ReadDump, GivesTheSameReportInEachFormat) {
   EXPECT_EQ(read.slowest.at(0).runs.at(0).ended_ns, 1'000'000'000U);
 }
 
+TEST(ReadDump, KeepsTheHostAndTheLabelForTheHeading) {
+  const Snapshot read = snapshot_in(dump_of({.process = {"cc", 41, 0, "web-1", "canary\n"}}));
+  EXPECT_THAT(text_of(read, {}), ::testing::StartsWith("cc [canary_] (pid 41) on web-1, 0 ns elapsed\n"));
+}
+
 TEST(ReadDump, OpensASavedDumpOfVersionOneWhole) {
   std::ostringstream saved;
   saved << std::ifstream(REPORT_TEST_FOLDER "/dump-version-1.json").rdbuf();
@@ -94,7 +99,7 @@ TEST(ReadDump, KeepsOddNamesAndTheOrderOfLabelsAndCounters) {
     phase.counters = {{"z", 1}, {bytes, 2}, {"a", 3}, {bytes, 4}};
     phase.memory = MemoryStats{.peak_detail = bytes};
     const Series series{.labels = {{"z", bytes}, {bytes, "é😀"}, {"a", ""}}};
-    expect_round_trip({.process = {bytes},
+    expect_round_trip({.process = {bytes, 1, 2, bytes, bytes},
                        .clock = bytes,
                        .phases = {phase},
                        .metrics = {{bytes, MetricType::gauge, bytes, Unit::none, {series}}},

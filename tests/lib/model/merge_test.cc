@@ -95,6 +95,20 @@ TEST(Merge, KeepsGaugesApartEvenWhenProcessesLookAlike) {
               ElementsAre("process=app:1 5", "process=app:2 6", "process=app:1#2 5", "process=app:2#2 6"));
 }
 
+TEST(Merge, KeepsTheHostAndTheLabelThatAllShareAndElseNamesEachGaugesHost) {
+  const auto on = [](const char* host, const char* label) {
+    return Snapshot{.process = {"app", 1, 0, host, label}, .metrics = {metric_of(MetricType::gauge, {})}};
+  };
+  const Snapshot one_host = merge({on("a", "blue"), on("a", "green")});
+  EXPECT_THAT(dump_of(one_host), HasSubstr(R"("started_unix_ms":0,"host":"a"})"));
+  EXPECT_THAT(series_lines(one_host.metrics.at(0)), ElementsAre("process=app:1 0", "process=app:1#2 0"));
+  const Snapshot two_hosts = merge({on("a", "blue"), on("b", "blue")});
+  EXPECT_THAT(dump_of(two_hosts), HasSubstr(R"("started_unix_ms":0,"label":"blue"})"));
+  EXPECT_THAT(series_lines(merge({two_hosts, on("a", "")}).metrics.at(0)),
+              ElementsAre("process=a/app:1 0", "process=b/app:1 0", "process=a/app:1#2 0"));
+  EXPECT_EQ(dump_of(merge({one_host, on("b", "")})), dump_of(merge({on("a", "blue"), on("a", "green"), on("b", "")})));
+}
+
 TEST(Merge, InStepsGivesWhatOneMergeDoes) {
   const Snapshot one = sample_snapshot();
   EXPECT_EQ(dump_of(merge({snapshot_in(dump_of(merge({one, one}))), one})), dump_of(merge({one, one, one})));
