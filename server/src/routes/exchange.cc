@@ -91,7 +91,7 @@ void Exchange::route() {
     const std::string_view file = path == "/stats" ? "index.html" : path.substr(assets_prefix.size());
     const auto content = page_file(file);
     if (!content) refuse_path(path);
-    answer(page_file_type(file), std::string(*content));
+    answer_encoded(page_file_type(file), gzip_ ? gzip_compress_constant(*content) : std::string(*content));
   } else if (path.starts_with(internal_prefix) && !context_->history) {
     // This is how the page asks whether there is one, and a 404 would be an error in the browser's console.
     if (path != "/stats/internal/timeline") throw HttpError(404, "This server keeps no history.");
@@ -189,7 +189,11 @@ void Exchange::answer_from_history() {
 }
 
 void Exchange::answer(std::string_view content_type, std::string body) {
-  Response made = content_response(content_type, gzip_ ? gzip_compress(body) : std::move(body));
+  answer_encoded(content_type, gzip_ ? gzip_compress(body) : std::move(body));
+}
+
+void Exchange::answer_encoded(std::string_view content_type, std::string body) {
+  Response made = content_response(content_type, std::move(body));
   made.headers.emplace_back("Vary", "Accept-Encoding");
   if (gzip_) made.headers.emplace_back("Content-Encoding", "gzip");
   response_ = std::move(made);

@@ -37,6 +37,7 @@ class Exchange {
 
   void route();
   void answer(std::string_view content_type, std::string body);
+  void answer_encoded(std::string_view content_type, std::string body);
   void answer_from_history();
   void answer_with_report(const Snapshot& shown);
   [[nodiscard]] bool has_format(Format format) const noexcept;
