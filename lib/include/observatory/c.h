@@ -105,6 +105,8 @@ OBS_DETAIL_RECORDS void obs_record_free(size_t bytes) OBS_DETAIL_NOEXCEPT;
 
 /// Names the calling thread in reports.
 OBS_DETAIL_API void obs_set_thread_name(const char* name) OBS_DETAIL_NOEXCEPT;
+/// Tells this process from others of its program, in dumps and reports.
+OBS_DETAIL_API void obs_set_label(const char* label) OBS_DETAIL_NOEXCEPT;
 /// Counts calls of `phase` that take longer, and flags those still open past it. Zero removes the budget.
 OBS_DETAIL_API void obs_set_budget(const char* phase, int64_t nanoseconds) OBS_DETAIL_NOEXCEPT;
 /// While off, no phase starts and counters and histograms stand still.

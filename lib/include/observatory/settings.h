@@ -40,4 +40,7 @@ OBS_DETAIL_API void set_budget(std::string_view phase, std::chrono::nanoseconds 
 /// Names the calling thread in snapshots. Its name in the operating system, the default, is left alone.
 OBS_DETAIL_API void set_thread_name(std::string_view name) noexcept;
 
+/// Tells this process from others of its program, in dumps and reports. Overrides OBSERVATORY_LABEL.
+OBS_DETAIL_API void set_label(std::string_view label) noexcept;
+
 }  // namespace observatory

@@ -89,6 +89,7 @@ void obs_record_free(size_t bytes) noexcept { obs::record_free(bytes); }
 #endif
 
 void obs_set_thread_name(const char* name) noexcept { obs::set_thread_name(view_of(name)); }
+void obs_set_label(const char* label) noexcept { obs::set_label(view_of(label)); }
 
 void obs_set_budget(const char* phase, int64_t nanoseconds) noexcept {
   obs::set_budget(view_of(phase), std::chrono::nanoseconds(nanoseconds));

@@ -1,10 +1,13 @@
 #include "collect/describe.h"
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cmath>
+#include <optional>
 
+#include "base/locks.h"
 #include "base/utf8.h"
 #include "clock/wall_clock.h"
 #include "collect/calibration.h"
@@ -15,12 +18,33 @@ namespace {
 
 double in_tenths(double ns) noexcept { return std::round(10 * ns) / 10; }
 
+// Guarded by the registry's lock.
+constinit std::optional<CleanText> stored_label;
+
+std::string current_label() {
+  std::unique_lock lock(locks->registry);
+  const std::optional<CleanText> label = stored_label;
+  lock.unlock();
+  return label ? std::string(label->view()) : "";
+}
+
+std::string host_name() {
+  utsname system{};
+  return uname(&system) == 0 ? std::string(CleanText(system.nodename).view()) : "";
+}
+
 }  // namespace
+
+void set_process_label(std::string_view label) noexcept {
+  const std::optional<CleanText> clean = label.empty() ? std::nullopt : std::optional(CleanText::name(label));
+  const std::lock_guard lock(locks->registry);
+  stored_label = clean;
+}
 
 void describe_process(Snapshot& snapshot) {
   const char* name = program_invocation_short_name;
   snapshot.process = {std::string(CleanText::name(name == nullptr ? "" : name).view()), getpid(),
-                      process_state.started_unix_ms};
+                      process_state.started_unix_ms, host_name(), current_label()};
   const Clock clock = effective_clock();
   if (clock == Clock::cpu || clock == Clock::sampled) {
     snapshot.clock = clock == Clock::cpu ? "cpu" : "sampled";

@@ -6,6 +6,9 @@
 
 namespace observatory::detail {
 
+/// An empty one is none. Threads: any, with recording suppressed.
+void set_process_label(std::string_view label) noexcept;
+
 /// Fills in the process, the clock, the moment and the cost of a phase. Threads: any, with recording suppressed.
 void describe_process(Snapshot& snapshot);
 

@@ -7,59 +7,72 @@
 #include <cerrno>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <system_error>
 
+#include "base/cancellation_guard.h"
+#include "base/duration_text.h"
+#include "base/no_destructor.h"
+#include "base/output_file.h"
+#include "format/format_names.h"
 #include "format/printable.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
-#include "registry/copy_number.h"
-#include "runtime/output_file.h"
+#include "runtime/report_owner.h"
+#include "runtime/report_path.h"
+#include "runtime/report_thread.h"
+#include "runtime/start_up.h"
 
 namespace observatory::detail {
 namespace {
 
-struct ExitRequest {
-  std::string pattern;  ///< OBSERVATORY_REPORT as it was at the start.
-  std::string folder;   ///< Where the process started, which a relative path is taken from. Empty if unknown.
-  pid_t pid;            ///< Any other process that gets here is a forked child.
+constexpr std::chrono::milliseconds shortest_report_interval{10};
+
+struct ReportRequest {
+  std::string pattern;
+  std::string folder;  ///< Which a relative path is taken from. Empty if unknown.
+  std::chrono::milliseconds interval{0};
 };
 
-// Never freed, so it outlives every static destructor.
-const ExitRequest* exit_request = nullptr;
+// What the environment asked for at the start. Never freed, so it outlives every static destructor.
+const ReportRequest* exit_request = nullptr;
+constinit bool dumps_have_trace = false;
+constinit ReportOwner report_owner;
 
-Format format_for_extension(std::string_view path) noexcept {
-  if (path.ends_with(".json")) return Format::json;
-  if (path.ends_with(".flat")) return Format::flat;
-  if (path.ends_with(".pipeline")) return Format::pipeline;
-  if (path.ends_with(".nvp")) return Format::nvp;
-  return path.ends_with(".folded") ? Format::folded : Format::tree;
-}
+/// Keeps a periodic report from replacing a later one. Each process has its own.
+struct ReportOrder {
+  std::mutex writing;
+  std::atomic<std::uint64_t> written_by_host{0};
+  std::atomic<bool> exiting{false};
+  std::atomic<bool> has_named_command{false};
+  int last_periodic_error = 0;  ///< Guarded by `writing`.
+};
+constinit NoDestructor<ReportOrder> report_order;
 
-std::string with_process_id(std::string path) {
-  const std::string pid = std::to_string(::getpid());
-  for (std::size_t at = path.find("%p"); at != std::string::npos; at = path.find("%p", at)) path.replace(at, 2, pid);
-  return path;
-}
+void complain(const std::string& line) { write_quietly(STDERR_FILENO, "observatory: " + printable(line) + '\n'); }
 
-/// Each separate copy of the library after the first writes a file of its own: stats.json, stats.2.json.
-std::string with_copy_number(std::string path) {
-  if (copy_number == 0 || path == "-" || path.starts_with("/dev/") || path.starts_with("/proc/")) return path;
-  const std::size_t extension = path.find_last_of("./");
-  const bool has_extension = extension != std::string::npos && path[extension] == '.';
-  return path.insert(has_extension ? extension : path.size(), '.' + std::to_string(copy_number + 1));
+void complain_of_failure(const ReportPath& to, int error) {
+  complain("cannot write the report to " + to.path + ": " + std::generic_category().message(error));
 }
 
 /// Zero, or the errno of the failure.
-int deliver_report(const Snapshot& last, const std::string& path, const std::string& folder) {
-  const Format format = format_for_extension(path);
+int deliver_report(const Snapshot& last, const ReportPath& to, const std::string& folder) {
   Zone zone;
-  const std::string_view text = report(last, zone, format);
-  // Only these two formats have nothing to say about an empty snapshot.
-  if (text.empty() && format != Format::nvp && format != Format::folded) return ENOMEM;
-  if (path == "-") return write_quietly(STDERR_FILENO, text);
-  if (path.starts_with('/')) return replace_file(path, text);
-  return folder.empty() ? ENOENT : replace_file(folder + '/' + path, text);
+  const std::string_view text = report(last, zone, to.format);
+  if (last.clock.empty() || is_failed_report(text, to.format)) return ENOMEM;
+  if (to.path == "-") return write_quietly(STDERR_FILENO, text);
+  if (!to.path.starts_with('/') && folder.empty()) return ENOENT;
+  const int error = replace_file(to.path.starts_with('/') ? to.path : folder + '/' + to.path, text);
+  if (error == 0 && !to.needs_command.empty() && !report_order->has_named_command.exchange(true)) {
+    complain("wrote a dump instead of " + to.needs_command + ". For that, run: observatory report " + to.path + " -o " +
+             to.needs_command);
+  }
+  return error;
+}
+
+SnapshotOptions options_for(std::string_view pattern, bool callbacks) noexcept {
+  return {.callbacks = callbacks, .trace = extension_of(pattern) == "trace" || dumps_have_trace};
 }
 
 /// Empty if it is unknown.
@@ -68,53 +81,119 @@ std::string current_folder() {
   return folder ? folder.get() : "";
 }
 
-/// `deliver(snapshot)` gives zero or an errno, and runs with recording suppressed.
-template <class Deliver>
-bool write_report_now(Deliver deliver) noexcept {
+/// Without a `folder`, a relative path is taken from the current one.
+bool write_report_now(std::string_view pattern, const std::string* folder) noexcept {
   int error = EDEADLK;
   if (!is_reentered("write_report()") && may_allocate_for("write_report()")) {
-    const Snapshot now = snapshot();
+    const Snapshot now = snapshot(options_for(pattern, true));
     const SuppressRecording suppress;
-    error = now.clock.empty() ? ENOMEM : unless_out_of_memory(ENOMEM, [&] { return deliver(now); });
+    const CancellationGuard cancellation_guard;
+    error = unless_out_of_memory(ENOMEM, [&] {
+      const ReportPath to = resolve_report_path(pattern, now.process);
+      if (folder == nullptr) return deliver_report(now, to, current_folder());
+      const std::lock_guard lock(report_order->writing);
+      ++report_order->written_by_host;
+      return deliver_report(now, to, *folder);
+    });
   }
   if (error != 0) errno = error;
   return error == 0;
 }
 
+bool has_own_path() noexcept {
+  return report_owner.is_first() || exit_request->pattern.find("%p") != std::string::npos;
+}
+
+void write_periodic_report() noexcept {
+  const bool has_taken_over = report_owner.is_daemon() && report_owner.has_outlived_parent();
+  if (report_order->exiting || !(has_own_path() || has_taken_over)) return;
+  const std::uint64_t written_before = report_order->written_by_host;
+  // A callback could hang, or read what static destructors are destroying.
+  Snapshot taken = snapshot(options_for(exit_request->pattern, false));
+  const SuppressRecording suppress;
+  // Freed while recording is suppressed, or a host that records in its allocator would count this thread as its own.
+  const Snapshot now = std::move(taken);
+  try_allocating([&] {
+    const std::lock_guard lock(report_order->writing);
+    if (report_order->exiting || report_order->written_by_host != written_before) return;
+    const ReportPath to = resolve_report_path(exit_request->pattern, now.process);
+    const int error = deliver_report(now, to, exit_request->folder);
+    if (std::exchange(report_order->last_periodic_error, error) != error && error != 0) complain_of_failure(to, error);
+  });
+}
+
 void write_exit_report() noexcept {
-  const ExitRequest& request = *exit_request;
-  if (::getpid() != request.pid && request.pattern.find("%p") == std::string::npos) return;
+  report_order->exiting = true;
+  if (!has_own_path() && !report_owner.is_daemon()) return;
   if (SuppressRecording::active()) {
     write_quietly(STDERR_FILENO, "observatory: cannot write the report: exit() interrupted the library\n");
     return;
   }
+  const bool may_replace = has_own_path() || report_owner.has_recorded();
   // A callback may read what static destructors have already destroyed.
-  const Snapshot last = snapshot({.callbacks = false});
+  const Snapshot last = snapshot(options_for(exit_request->pattern, false));
   const SuppressRecording suppress;
   try {
-    const std::string path = with_copy_number(with_process_id(request.pattern));
-    const int error = deliver_report(last, path, request.folder);
-    if (error == 0) return;
-    write_quietly(STDERR_FILENO, "observatory: cannot write the report to " + printable(path) + ": " +
-                                     std::generic_category().message(error) + '\n');
+    const std::lock_guard lock(report_order->writing);
+    const ReportPath to = resolve_report_path(exit_request->pattern, last.process);
+    const std::string file = to.path.starts_with('/') ? to.path : exit_request->folder + '/' + to.path;
+    if (!may_replace && (to.path == "-" || ::access(file.c_str(), F_OK) == 0)) return;
+    const int error = deliver_report(last, to, exit_request->folder);
+    if (error != 0 && error != report_order->last_periodic_error) complain_of_failure(to, error);
   } catch (...) {
     write_quietly(STDERR_FILENO, "observatory: cannot write the report: out of memory\n");
   }
 }
 
+/// Empty if unset, and in a set-uid program, whose caller could otherwise have it overwrite any file.
+std::string_view report_variable(const char* name) noexcept {
+  const char* value = secure_getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// Zero for none.
+std::chrono::milliseconds interval_from_environment(bool has_path) {
+  const std::string_view text = report_variable("OBSERVATORY_REPORT_EVERY");
+  if (text.empty() || text == "0") return {};
+  const std::chrono::milliseconds interval = parse_duration(text).value_or(std::chrono::milliseconds(0));
+  if (has_path && interval >= shortest_report_interval) return interval;
+  // Not only among the problems, since the report that lists them may now never be written.
+  const char* remedy = has_path ? "Use 10ms or more, such as 5s or 1m." : "Set OBSERVATORY_REPORT too.";
+  const std::string setting = "OBSERVATORY_REPORT_EVERY=" + std::string(text);
+  record_problem(ProblemKind::bad_setting, setting, remedy);
+  complain(setting + " is ignored. " + remedy);
+  return {};
+}
+
 }  // namespace
 
 void arm_exit_report() noexcept {
-  // Null in a set-uid program, whose caller could otherwise have it overwrite any file.
-  const char* pattern = secure_getenv("OBSERVATORY_REPORT");
-  if (pattern == nullptr || *pattern == '\0' || exit_request != nullptr) return;
   const SuppressRecording suppress;
   try {
-    exit_request = new ExitRequest{pattern, current_folder(), ::getpid()};
+    dumps_have_trace = report_variable("OBSERVATORY_REPORT_TRACE") == "1";
+    const std::string pattern(report_variable("OBSERVATORY_REPORT"));
+    const std::chrono::milliseconds interval = interval_from_environment(!pattern.empty());
+    if (pattern.empty()) return;
+    report_owner.start();
+    exit_request = new ReportRequest{with_copy_number(pattern), current_folder(), interval};
     std::atexit(write_exit_report);
   } catch (...) {
     write_quietly(STDERR_FILENO, "observatory: OBSERVATORY_REPORT is ignored: out of memory\n");
   }
+}
+
+void start_reports() noexcept {
+  if (exit_request == nullptr || report_order->exiting) return;
+  report_owner.set_has_recorded();
+  if (exit_request->interval.count() == 0 || start_report_thread(exit_request->interval, write_periodic_report)) return;
+  record_problem(ProblemKind::bad_setting, "OBSERVATORY_REPORT_EVERY", "No thread could be started for it.");
+}
+
+void restart_reports_in_child() noexcept {
+  if (exit_request == nullptr) return;
+  report_owner.enter_child();
+  forget_report_thread();
+  new (&*report_order) ReportOrder;
 }
 
 }  // namespace observatory::detail
@@ -122,19 +201,20 @@ void arm_exit_report() noexcept {
 namespace observatory {
 
 bool write_report() noexcept {
-  return detail::write_report_now([](const Snapshot& now) {
-    const detail::ExitRequest* request = detail::exit_request;
-    if (request == nullptr) return EDESTADDRREQ;
-    return detail::deliver_report(now, detail::with_copy_number(detail::with_process_id(request->pattern)),
-                                  request->folder);
-  });
+  if (!detail::SuppressRecording::active()) {
+    const detail::SuppressRecording suppress;
+    detail::start_up();
+  }
+  const detail::ReportRequest* request = detail::exit_request;
+  if (request != nullptr) return detail::write_report_now(request->pattern, &request->folder);
+  errno = EDESTADDRREQ;
+  return false;
 }
 
 bool write_report(std::string_view path) noexcept {
-  return detail::write_report_now([path](const Snapshot& now) {
-    if (path.empty() || path.find('\0') != std::string_view::npos) return path.empty() ? ENOENT : EINVAL;
-    return detail::deliver_report(now, detail::with_process_id(std::string(path)), detail::current_folder());
-  });
+  if (!path.empty() && path.find('\0') == std::string_view::npos) return detail::write_report_now(path, nullptr);
+  errno = path.empty() ? ENOENT : EINVAL;
+  return false;
 }
 
 }  // namespace observatory

@@ -6,4 +6,11 @@ namespace observatory::detail {
 /// calls it once, before main, which also pulls this code into every static host that records anything.
 void arm_exit_report() noexcept;
 
+/// Tells that this process records, which starts the reports of OBSERVATORY_REPORT_EVERY.
+/// Threads: any, with recording suppressed.
+void start_reports() noexcept;
+
+/// For the child of a fork(). It neither allocates nor starts a thread.
+void restart_reports_in_child() noexcept;
+
 }  // namespace observatory::detail

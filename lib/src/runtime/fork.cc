@@ -19,6 +19,7 @@
 #include "record/thread_list.h"
 #include "record/threads.h"
 #include "registry/problems.h"
+#include "runtime/exit_report.h"
 #include "runtime/sampler_thread.h"
 
 namespace observatory::detail {
@@ -121,6 +122,7 @@ void after_fork_in_child() noexcept {
   all_threads.for_each(restart_thread);
   forget_problems();
   forget_sampler();
+  restart_reports_in_child();
   forget_callback_calls();
   clear_slowest_thresholds();
   errno = error;

@@ -10,6 +10,7 @@
 #include "collect/retired.h"
 #include "record/hooks.h"
 #include "record/suppress_recording.h"
+#include "runtime/exit_report.h"
 #include "runtime/sampler_thread.h"
 #include "runtime/start_up.h"
 
@@ -28,8 +29,8 @@ constexpr RecorderHooks hooks_for_formats{
 
 }  // namespace
 
-constinit const RuntimeHooks runtime_hooks{start_up, retire_calling_thread, end_on_owner_thread, start_sampler,
-                                           describe_run};
+constinit const RuntimeHooks runtime_hooks{start_up,      retire_calling_thread, end_on_owner_thread,
+                                           start_sampler, start_reports,         describe_run};
 
 void install_recorder_hooks() noexcept { installed_recorder_hooks = &hooks_for_formats; }
 

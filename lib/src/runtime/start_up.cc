@@ -16,6 +16,7 @@
 #include "runtime/exit_report.h"
 #include "runtime/fork.h"
 #include "runtime/hooks.h"
+#include "runtime/label.h"
 
 namespace observatory::detail {
 namespace {
@@ -46,6 +47,7 @@ void start_once() noexcept {
   process_state.started_unix_ms = unix_ms();
   prepare_threads();
   prepare_for_fork();
+  label_from_environment();
   arm_exit_report();
 }
 

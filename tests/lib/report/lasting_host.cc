@@ -1,0 +1,53 @@
+// A host that outlives its first report. Its argument picks how; where it would stay, it prints its pid and waits.
+#include <observatory/observatory.h>
+
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+namespace {
+
+void record(std::string_view name) { const observatory::Phase phase(name); }
+
+[[noreturn]] void stay() {
+  std::printf("%d\n", getpid());
+  std::fflush(stdout);
+  alarm(120);
+  for (;;) pause();
+}
+
+void become_daemon(std::string_view mode) {
+  if (mode == "double-fork") {
+    if (fork() != 0 || setsid() < 0 || fork() != 0) _exit(0);
+  } else if (daemon(0, 1) != 0) {
+    _exit(1);
+  }
+  record("daemon");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view mode = argc > 1 ? argv[1] : "";
+  record("first");
+  if (mode == "label") observatory::set_label("own \xFF");
+  if (mode == "stay") stay();
+  if (mode == "pthread_exit") pthread_exit(nullptr);
+  if (mode == "child-stays" && fork() == 0) {
+    record("child");
+    stay();
+  }
+  if (mode.starts_with("daemon") || mode == "double-fork") become_daemon(mode);
+  if (mode == "daemon-stays") stay();
+  // Each of these ends after the process that has the report, which closes the pipe.
+  if (int ends[2]; (mode == "daemon-with-worker" || mode == "idle-helper") && pipe(ends) == 0 && fork() == 0) {
+    close(ends[1]);
+    if (char byte = 0; read(ends[0], &byte, 1) != 0) return 1;
+    if (mode == "idle-helper") return setsid() < 0 ? 1 : 0;
+    record("worker");
+  }
+}
