@@ -84,6 +84,7 @@ TEST_F(Routes, EachHasItsContentTypeAndTheSafetyHeaders) {
                                                  {"/stats.json", "application/json"},
                                                  {"/stats.txt", "text/plain; charset=utf-8"},
                                                  {"/stats.pprof", "application/octet-stream"},
+                                                 {"/stats.trace", "application/json"},
                                                  {"/metrics", "text/plain; version=0.0.4; charset=utf-8"},
                                                  {"/<script>", "text/plain; charset=utf-8"}};
   for (const auto& [target, type] : types) {
@@ -187,6 +188,24 @@ TEST_F(Routes, ABadParameterIsA400ThatNamesIt) {
   EXPECT_EQ(handle({.target = "/stats.json?format=flat"}, local()).status, 400);
 }
 
+TEST_F(Routes, ABadParameterOfATraceIsA400ThatNamesIt) {
+  for (const std::string target : {"/stats.trace?last=0", "/stats.trace?last=-1", "/stats.trace?last=nan",
+                                   "/stats.trace?last=5s", "/stats.trace?format=flat", "/stats.json?trace=yes",
+                                   "/stats.json?last=5", "/stats.txt?trace=1", "/stats.pprof?last=5"}) {
+    const observatory::Response response = handle({.target = target}, local());
+    const std::size_t name = target.find('?') + 1;
+    EXPECT_EQ(response.status, 400) << target;
+    EXPECT_THAT(response.body, HasSubstr('"' + target.substr(name, target.find('=') - name) + '"'));
+  }
+}
+
+TEST_F(Routes, TheTraceNeedsTheTokenLikeTheRest) {
+  ServerOptions options = local();
+  options.token = "sesame";
+  EXPECT_EQ(handle({.target = "/stats.trace"}, options).status, 401);
+  EXPECT_THAT(body_of("/stats.trace?last=99999999999999"), testing::StartsWith(R"({"traceEvents":[)"));
+}
+
 TEST_F(Routes, SecondsMayBeAnyDecimalNumber) {
   const ManualDeadlines time;
   for (const std::string seconds : {"2", "0.5", ".25", "1.", "25e-2"}) body_of("/stats.txt?seconds=" + seconds);
@@ -227,7 +246,8 @@ TEST_F(Routes, AnUnknownPathIsA404ThatListsThem) {
   for (const char* target : {"", "/stat", "/metrics/", "/stats/internal/assets/../package.json", "/metrics%00"}) {
     const observatory::Response response = handle({.target = target}, local());
     EXPECT_EQ(response.status, 404) << target;
-    for (const char* route : {"/stats ", "/stats.json", "/stats.txt", "/stats.pprof", "/metrics ", "/healthz "}) {
+    for (const char* route :
+         {"/stats ", "/stats.json", "/stats.txt", "/stats.pprof", "/stats.trace", "/metrics ", "/healthz "}) {
       EXPECT_THAT(response.body, HasSubstr(route));
     }
   }

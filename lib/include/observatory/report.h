@@ -10,12 +10,12 @@
 
 namespace observatory {
 
-enum class Format { tree, flat, pipeline, nvp, json, folded };
+enum class Format { tree, flat, pipeline, nvp, json, folded, trace };
 
 struct ReportOptions {
   Format format = Format::tree;
   std::string_view filter{};  ///< As for filtered().
-  bool show_hidden = false;   ///< Show names that start with `_`. JSON always has them.
+  bool show_hidden = false;   ///< Show names that start with `_`. JSON and traces always have them.
 };
 
 /// NUL-terminated text that lives as long as `zone`. Empty if memory ran out. Threads: the zone's.
@@ -28,7 +28,7 @@ struct ReportOptions {
 }
 
 /// The phases and metrics whose name contains `filter`, or matches it whole if it has a `*`. A matching phase keeps
-/// its ancestors and descendants, and every row keeps its numbers.
+/// its ancestors and descendants, in the trace too, and every row keeps its numbers.
 [[nodiscard]] OBS_DETAIL_API Snapshot filtered(const Snapshot& snapshot, std::string_view filter) noexcept;
 
 /// Writes now what OBSERVATORY_REPORT has written at exit. Says whether that worked, and if not leaves the cause in

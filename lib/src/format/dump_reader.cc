@@ -135,6 +135,8 @@ SlowRun read_run(const JsonCursor& at, const ProcessInfo& process) {
               read_count(at["thread"])};
   run.path = at["path"].elements([](const JsonCursor& name) { return name.text(); });
   run.phases = at["phases"].elements(read_phase);
+  if (const auto start = at.find("start_ns")) run.start_ns = read_count(*start);
+  if (const auto omitted = at.find("omitted_calls")) run.omitted_calls = read_count(*omitted);
   // A difference picks its runs by this, which a dump has only to the millisecond.
   if (run.ended_unix_ms > process.started_unix_ms) {
     const auto ms = static_cast<std::uint64_t>(run.ended_unix_ms) - static_cast<std::uint64_t>(process.started_unix_ms);
@@ -153,6 +155,63 @@ SlowestRuns read_slowest(const JsonCursor& at, const ProcessInfo& process) {
 
 Problem read_problem(const JsonCursor& at) {
   return {at["kind"].text(), read_count(at["count"]), at["message"].text()};
+}
+
+/// `known` paths have been read so far.
+std::uint32_t read_path_index(const JsonCursor& at, std::size_t known, const char* which) {
+  if (at.whole() >= known) {
+    at.fail(std::string("must be the index of ") + which + " in .trace.paths, so below " + std::to_string(known));
+  }
+  return static_cast<std::uint32_t>(at.whole());
+}
+
+std::int64_t read_pid_if_set(const JsonCursor& holder) {
+  const std::optional<JsonCursor> pid = holder.find("pid");
+  return pid ? pid->signed_whole() : 0;
+}
+
+TraceLane read_lane(const JsonCursor& at, std::size_t paths) {
+  std::uint64_t previous_ns = 0;
+  const auto read_call = [&](const JsonCursor& one) {
+    TraceCall call{read_path_index(one["path"], paths, "a path"), one.flag("open"), read_count(one["start_ns"]),
+                   read_count(one["duration_ns"]), one.text_if_set("detail")};
+    if (call.start_ns < previous_ns) one.fail("starts before the call above it, but a lane is ordered by start");
+    previous_ns = call.start_ns;
+    if (const auto from = one.find("from")) call.from = {read_count((*from)["thread"]), read_count((*from)["at_ns"])};
+    return call;
+  };
+  return {read_count(at["thread"]), at["name"].text(), at["calls"].elements(read_call), read_pid_if_set(at),
+          at.text_if_set("process")};
+}
+
+Incident read_incident(const JsonCursor& at, std::size_t paths) {
+  return {read_path_index(at["path"], paths, "a path"),
+          read_count(at["thread"]),
+          read_count(at["start_ns"]),
+          read_count(at["duration_ns"]),
+          read_count(at["budget_ns"]),
+          at.text_if_set("detail"),
+          read_count(at["since_ns"]),
+          read_count(at["min_duration_ns"]),
+          read_pid_if_set(at)};
+}
+
+Trace read_trace(const JsonCursor& at) {
+  Trace trace{read_count(at["start_ns"]), read_count(at["end_ns"])};
+  std::size_t paths = 0;
+  trace.paths = at["paths"].elements([&](const JsonCursor& one) {
+    TracePath path{one["name"].text()};
+    if (const auto parent = one.find("parent")) path.parent = read_path_index(*parent, paths, "an earlier path");
+    ++paths;
+    return path;
+  });
+  trace.lanes = at["lanes"].elements([&](const JsonCursor& one) { return read_lane(one, paths); });
+  trace.coverage = at["coverage"].elements([](const JsonCursor& one) {
+    return TraceCoverage{read_count(one["min_duration_ns"]), read_count(one["since_ns"])};
+  });
+  trace.incidents = at["incidents"].elements([&](const JsonCursor& one) { return read_incident(one, paths); });
+  trace.off_reason = at.text_if_set("off_reason");
+  return trace;
 }
 
 void check_format_and_version(const JsonCursor& top) {
@@ -199,6 +258,7 @@ Snapshot read_snapshot(std::string_view text) {
   result.threads = top["threads"].elements(read_thread_stats);
   result.slowest = top["slowest"].elements([&](const JsonCursor& at) { return read_slowest(at, result.process); });
   result.problems = top["problems"].elements(read_problem);
+  if (const auto trace = top.find("trace")) result.trace = read_trace(*trace);
   return result;
 }
 

@@ -57,6 +57,7 @@ class DumpWriter {
     array_field("threads", snapshot.threads);
     array_field("slowest", snapshot.slowest);
     array_field("problems", snapshot.problems);
+    if (snapshot.trace) object_field("trace", *snapshot.trace);
   }
 
   void members(const ProcessInfo& process) {
@@ -172,6 +173,8 @@ class DumpWriter {
     json_.field("detail", run.detail);
     json_.field("duration_ns", run.duration_ns);
     json_.field("ended_unix_ms", run.ended_unix_ms);
+    if (run.start_ns) json_.field("start_ns", *run.start_ns);
+    json_.field_if_set("omitted_calls", run.omitted_calls);
     json_.field("thread", run.thread);
     json_.key("path");
     json_.open('[');
@@ -184,6 +187,60 @@ class DumpWriter {
     json_.field("kind", problem.kind);
     json_.field("count", problem.count);
     json_.field("message", problem.message);
+  }
+
+  void members(const Trace& trace) {
+    json_.field("start_ns", trace.start_ns);
+    json_.field("end_ns", trace.end_ns);
+    array_field("paths", trace.paths);
+    array_field("lanes", trace.lanes);
+    array_field("coverage", trace.coverage);
+    array_field("incidents", trace.incidents);
+    json_.field_if_set("off_reason", trace.off_reason);
+  }
+
+  void members(const TracePath& path) {
+    json_.field("name", path.name);
+    if (path.parent) json_.field("parent", *path.parent);
+  }
+
+  void members(const TraceLane& lane) {
+    json_.field("thread", lane.thread);
+    json_.field("name", lane.name);
+    json_.field_if_set("pid", lane.pid);
+    json_.field_if_set("process", lane.process);
+    array_field("calls", lane.calls);
+  }
+
+  void members(const TraceCall& call) {
+    json_.field("path", call.path);
+    json_.field("start_ns", call.start_ns);
+    json_.field("duration_ns", call.duration_ns);
+    json_.flag("open", call.open);
+    json_.field_if_set("detail", call.detail);
+    if (call.from) object_field("from", *call.from);
+  }
+
+  void members(const TraceLink& link) {
+    json_.field("thread", link.thread);
+    json_.field("at_ns", link.at_ns);
+  }
+
+  void members(const TraceCoverage& coverage) {
+    json_.field("min_duration_ns", coverage.min_duration_ns);
+    json_.field("since_ns", coverage.since_ns);
+  }
+
+  void members(const Incident& incident) {
+    json_.field("path", incident.path);
+    json_.field("thread", incident.thread);
+    json_.field("start_ns", incident.start_ns);
+    json_.field("duration_ns", incident.duration_ns);
+    json_.field("budget_ns", incident.budget_ns);
+    json_.field_if_set("detail", incident.detail);
+    json_.field("since_ns", incident.since_ns);
+    json_.field("min_duration_ns", incident.min_duration_ns);
+    json_.field_if_set("pid", incident.pid);
   }
 
   JsonWriter json_;

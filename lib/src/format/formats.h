@@ -9,6 +9,7 @@
 namespace observatory::detail {
 
 void write_json(ZoneText& out, const Snapshot& snapshot);
+void write_trace_events(ZoneText& out, const Snapshot& snapshot);
 void write_tree(ZoneText& out, const Outline& outline);
 void write_flat(ZoneText& out, const Outline& outline);
 void write_pipeline(ZoneText& out, const Outline& outline);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <string_view>
 
 #include "format/zone_text.h"
@@ -34,6 +35,12 @@ class JsonWriter {
   void field(std::string_view name, const Value& content) {
     key(name);
     value(content);
+  }
+
+  /// `count` / 1000, exactly.
+  void thousandths_field(std::string_view name, std::uint64_t count) {
+    field(name, count / 1000);
+    if (count % 1000 != 0) out_ << '.' << count / 100 % 10 << count / 10 % 10 << count % 10;
   }
 
   /// Writes nothing for zero or an empty string.

@@ -13,6 +13,8 @@ void write_in_format(detail::ZoneText& out, const Snapshot& shown, const Snapsho
   switch (options.format) {
     case Format::json:
       return write_json(out, shown);
+    case Format::trace:
+      return write_trace_events(out, shown);
     case Format::flat:
       return write_flat(out, outline());
     case Format::pipeline:

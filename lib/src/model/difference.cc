@@ -11,6 +11,7 @@
 #include "model/measures.h"
 #include "model/process_times.h"
 #include "model/saturation.h"
+#include "model/trace_selection.h"
 #include "model/tree_walk.h"
 
 namespace observatory {
@@ -179,6 +180,9 @@ Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
   subtract_counts(window, start);
   window.threads = later.threads;
   window.slowest = slowest_since(later.slowest, start.elapsed_ns);
+  if (later.since_start) window.trace = later.trace;
+  // A trace's end counts from the start of the process even in a dump that was written after a reset().
+  if (window.trace) keep_trace_since(*window.trace, earlier.trace ? earlier.trace->end_ns : start.elapsed_ns);
   update_saturation_problem(window);
   return window;
 }

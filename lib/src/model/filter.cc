@@ -7,6 +7,7 @@
 
 #include "base/recorder_hooks.h"
 #include "model/saturation.h"
+#include "model/trace_selection.h"
 
 namespace observatory {
 namespace {
@@ -44,6 +45,11 @@ Snapshot detail::keep_matching(Snapshot snapshot, std::string_view filter) {
   drop_unmatched_phases(snapshot.phases, filter);
   std::erase_if(snapshot.metrics, unmatched);
   std::erase_if(snapshot.slowest, unmatched);
+  if (snapshot.trace) {
+    std::vector<bool> matches;
+    for (const TracePath& path : snapshot.trace->paths) matches.push_back(name_matches(path.name, filter));
+    keep_trace_paths(*snapshot.trace, matches);
+  }
   update_saturation_problem(snapshot);
   return snapshot;
 }

@@ -1,4 +1,4 @@
-// merge(), and the parts of it that are neither phases nor metrics.
+// merge(), and the parts of it that are not phases, metrics or traces.
 #include <observatory/snapshot.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include "model/measures.h"
 #include "model/merge_metrics.h"
 #include "model/merge_phases.h"
+#include "model/merge_traces.h"
 #include "model/process_times.h"
 #include "model/saturation.h"
 
@@ -21,38 +22,47 @@ constexpr std::size_t merged_runs_kept = 10;
 /// Slowest first. Of equal runs the one met first stays ahead.
 class RunRanking {
  public:
-  void offer(const std::vector<SlowRun>& runs) {
+  void offer(const std::vector<SlowRun>& runs, const ProcessInfo& process) {
+    const auto duration_ns = [](const Entry& entry) { return entry.run->duration_ns; };
     for (const SlowRun& run : runs) {
-      kept_.insert(std::ranges::upper_bound(kept_, run.duration_ns, std::greater(), &SlowRun::duration_ns), &run);
+      kept_.insert(std::ranges::upper_bound(kept_, run.duration_ns, std::greater(), duration_ns), {&run, &process});
       if (kept_.size() > merged_runs_kept) kept_.pop_back();
     }
   }
 
-  [[nodiscard]] std::vector<SlowRun> runs() const {
+  [[nodiscard]] std::vector<SlowRun> runs(const ProcessInfo& merged) const {
     std::vector<SlowRun> copies;
     copies.reserve(kept_.size());
-    for (const SlowRun* run : kept_) copies.push_back(*run);
+    for (const Entry& entry : kept_) {
+      SlowRun& run = copies.emplace_back(*entry.run);
+      if (run.start_ns) run.start_ns = on_merged_timeline(*run.start_ns, *entry.process, merged);
+    }
     return copies;
   }
 
  private:
-  std::vector<const SlowRun*> kept_;
+  struct Entry {
+    const SlowRun* run;
+    const ProcessInfo* process;
+  };
+
+  std::vector<Entry> kept_;
 };
 
-std::vector<SlowestRuns> merge_slowest(const std::vector<Snapshot>& snapshots) {
+std::vector<SlowestRuns> merge_slowest(const std::vector<Snapshot>& snapshots, const ProcessInfo& process) {
   std::vector<SlowestRuns> merged;
   std::unordered_map<std::string_view, std::pair<RunRanking, RunRanking>> by_name;
   for (const Snapshot& snapshot : snapshots) {
     for (const SlowestRuns& list : snapshot.slowest) {
       const auto [entry, added] = by_name.try_emplace(list.name);
       if (added) merged.push_back({list.name});
-      entry->second.first.offer(list.runs);
-      entry->second.second.offer(list.recent);
+      entry->second.first.offer(list.runs, snapshot.process);
+      entry->second.second.offer(list.recent, snapshot.process);
     }
   }
   for (SlowestRuns& list : merged) {
-    list.runs = by_name[list.name].first.runs();
-    list.recent = by_name[list.name].second.runs();
+    list.runs = by_name[list.name].first.runs(process);
+    list.recent = by_name[list.name].second.runs(process);
   }
   return merged;
 }
@@ -119,7 +129,8 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
   merged.phase_cost_ns = mean_phase_cost_ns(snapshots);
   merged.phases = merge_phases(snapshots, problems);
   merged.metrics = merge_metrics(snapshots, merged.process, problems);
-  merged.slowest = merge_slowest(snapshots);
+  merged.slowest = merge_slowest(snapshots, merged.process);
+  merged.trace = merge_traces(snapshots, merged.process);
   merged.problems = std::move(problems).take();
   update_saturation_problem(merged);
   return merged;

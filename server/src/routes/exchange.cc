@@ -22,7 +22,10 @@ namespace {
 
 constexpr std::string_view internal_prefix = "/stats/internal/";
 constexpr std::string_view assets_prefix = "/stats/internal/assets/";
-constexpr std::array<std::string_view, 4> dump_parameters{"seconds", "filter", "thread", "since_start"};
+constexpr std::array<std::string_view, 4> pprof_parameters{"seconds", "filter", "thread", "since_start"};
+constexpr std::array<std::string_view, 6> json_parameters{"seconds",     "filter", "thread",
+                                                          "since_start", "trace",  "last"};
+constexpr std::array<std::string_view, 4> trace_parameters{"seconds", "filter", "thread", "last"};
 constexpr std::array<std::string_view, 6> text_parameters{"seconds",     "filter", "thread",
                                                           "since_start", "format", "hidden"};
 
@@ -33,6 +36,7 @@ constexpr std::array<std::string_view, 6> text_parameters{"seconds",     "filter
                            "  /stats.json   everything, as JSON\n"
                            "  /stats.txt    a text report\n"
                            "  /stats.pprof  the phase tree, for pprof\n"
+                           "  /stats.trace  recent calls of every thread, for a trace viewer\n"
                            "  /metrics      for Prometheus\n"
                            "  /healthz      whether the server is up");
 }
@@ -98,11 +102,23 @@ void Exchange::route() {
     answer(json_type, "");
   } else if (path.starts_with(internal_prefix)) {
     route_ = Route::history;
-  } else if (path == "/stats.json" || path == "/stats.pprof") {
-    route_ = path == "/stats.json" ? Route::json : Route::pprof;
-    parameters_ = parse_parameters(target_.query, dump_parameters);
+  } else if (path == "/stats.pprof") {
+    route_ = Route::pprof;
+    parameters_ = parse_parameters(target_.query, pprof_parameters);
+  } else if (path == "/stats.json") {
+    route_ = Route::report;
+    parameters_ = parse_parameters(target_.query, json_parameters);
+    parameters_.format = Format::json;
+    if (parameters_.last_ns && !parameters_.trace) {
+      throw HttpError(400, R"(Parameter "last" limits the trace, so it needs trace=1. For a window, use "seconds".)");
+    }
+  } else if (path == "/stats.trace") {
+    route_ = Route::report;
+    parameters_ = parse_parameters(target_.query, trace_parameters);
+    parameters_.format = Format::trace;
+    parameters_.trace = true;
   } else if (path == "/stats.txt") {
-    route_ = Route::text;
+    route_ = Route::report;
     parameters_ = parse_parameters(target_.query, text_parameters);
   } else {
     refuse_path(path);
@@ -129,17 +145,19 @@ void Exchange::step() noexcept {
 }
 
 bool Exchange::has_format(Format format) const noexcept {
-  return route_ == Route::json ? format == Format::json : route_ == Route::text && format == parameters_.format;
+  return route_ == Route::report && format == parameters_.format;
 }
 
 Snapshot Exchange::take_snapshot(bool opens_window) const {
-  const bool has_metrics = route_ != Route::pprof;
+  const bool has_metrics = route_ != Route::pprof && !has_format(Format::trace);
   const bool has_slowest = has_format(Format::json) || has_format(Format::tree);
-  // A difference takes gauges and the slowest runs from its later side.
+  // A difference takes gauges, the slowest runs and the trace from its later side.
   Snapshot taken = guarded_snapshot({.since_start = parameters_.since_start || window().count() != 0,
                                      .thread = parameters_.thread,
                                      .callbacks = !opens_window,
-                                     .slowest = has_slowest && !opens_window},
+                                     .slowest = has_slowest && !opens_window,
+                                     .trace = parameters_.trace && !opens_window,
+                                     .trace_last_ns = parameters_.last_ns.value_or(UINT64_MAX)},
                                     context_->stopped, WithMetrics{has_metrics});
   if (parameters_.thread && taken.threads.empty()) {
     throw HttpError(404,
@@ -173,12 +191,12 @@ void Exchange::answer_with_report(const Snapshot& shown) {
                                            : pprof_profile(throw_if_failed(filtered(shown, parameters_.filter))));
     return;
   }
-  const Format format = route_ == Route::json ? Format::json : parameters_.format;
+  const Format format = parameters_.format;
   Zone zone;
   const std::string_view text = report(shown, zone, {format, parameters_.filter, parameters_.hidden});
   const bool may_be_empty = format == Format::nvp || format == Format::folded;
   if (text.empty() && !may_be_empty) throw std::bad_alloc();
-  answer(route_ == Route::json ? json_type : plain_text_type, std::string(text));
+  answer(format == Format::json || format == Format::trace ? json_type : plain_text_type, std::string(text));
 }
 
 void Exchange::answer_from_history() {

@@ -33,7 +33,7 @@ class Exchange {
   [[nodiscard]] std::optional<Response>& response() noexcept { return response_; }
 
  private:
-  enum class Route { none, json, text, pprof, metrics, history, health };
+  enum class Route { none, report, pprof, metrics, history, health };
 
   void route();
   void answer(std::string_view content_type, std::string body);

@@ -1,6 +1,7 @@
 #include "routes/parameters.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "http/http_error.h"
 #include "text/ascii.h"
@@ -27,6 +28,13 @@ std::chrono::nanoseconds window_parameter(std::string_view value) {
   const bool in_range = seconds > 0 && seconds <= max_window_seconds;
   if (!in_range) refuse_value("seconds", value, "a number above 0 and up to 300");
   return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+std::uint64_t last_parameter(std::string_view value) {
+  const double ns = std::ceil(ascii::decimal(value).value_or(0) * 1e9);
+  const bool in_range = ns > 0;
+  if (!in_range) refuse_value("last", value, "a number of seconds above 0");
+  return ns < 0x1p64 ? static_cast<std::uint64_t>(ns) : UINT64_MAX;
 }
 
 Format format_parameter(std::string_view value) {
@@ -64,6 +72,10 @@ Parameters parse_parameters(const Query& query, std::span<const std::string_view
       parameters.since_start = flag_parameter(name, value);
     } else if (name == "hidden") {
       parameters.hidden = flag_parameter(name, value);
+    } else if (name == "trace") {
+      parameters.trace = flag_parameter(name, value);
+    } else if (name == "last") {
+      parameters.last_ns = last_parameter(value);
     }
   }
   return parameters;

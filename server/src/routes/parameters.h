@@ -21,6 +21,8 @@ struct Parameters {
   Format format = Format::tree;
   bool since_start = false;
   bool hidden = false;
+  bool trace = false;
+  std::optional<std::uint64_t> last_ns{};  ///< From `last`.
 };
 
 /// Throws an HttpError that names the parameter, for a bad value or a name that is not among `accepted`.

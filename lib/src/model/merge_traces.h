@@ -1,0 +1,18 @@
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace observatory::detail {
+
+/// A time since the start of `process`, as one since the start of `merged`, which is no later.
+std::uint64_t on_merged_timeline(std::uint64_t ns, const ProcessInfo& process, const ProcessInfo& merged) noexcept;
+
+/// Every lane and incident on the timeline of `merged`, each process with a pid of its own. Absent if no snapshot has
+/// a trace.
+std::optional<Trace> merge_traces(const std::vector<Snapshot>& snapshots, const ProcessInfo& merged);
+
+}  // namespace observatory::detail

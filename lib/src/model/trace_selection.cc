@@ -1,0 +1,58 @@
+#include "model/trace_selection.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/trace_times.h"
+
+namespace observatory::detail {
+namespace {
+
+template <class Unwanted>
+void erase_calls_and_incidents(Trace& trace, Unwanted unwanted) {
+  for (TraceLane& lane : trace.lanes) std::erase_if(lane.calls, unwanted);
+  std::erase_if(trace.lanes, [](const TraceLane& lane) { return lane.calls.empty(); });
+  std::erase_if(trace.incidents, unwanted);
+}
+
+bool is_open(const TraceCall& call) noexcept { return call.open; }
+bool is_open(const Incident& /*incident*/) noexcept { return false; }
+
+std::vector<bool> with_relatives(const std::vector<TracePath>& paths, std::vector<bool> marked) {
+  const auto has_parent = [&](std::size_t i) { return paths[i].parent && *paths[i].parent < i; };
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (has_parent(i) && marked[*paths[i].parent]) marked[i] = true;
+  }
+  for (std::size_t i = paths.size(); i-- > 0;) {
+    if (has_parent(i) && marked[i]) marked[*paths[i].parent] = true;
+  }
+  return marked;
+}
+
+}  // namespace
+
+void keep_trace_since(Trace& trace, std::uint64_t from_ns) {
+  trace.start_ns = std::max(trace.start_ns, std::min(from_ns, trace.end_ns));
+  erase_calls_and_incidents(
+      trace, [&](const auto& span) { return !is_open(span) && span.start_ns < from_ns && end_ns_of(span) <= from_ns; });
+}
+
+void keep_trace_paths(Trace& trace, const std::vector<bool>& matches) {
+  const std::vector<bool> kept = with_relatives(trace.paths, matches);
+  erase_calls_and_incidents(trace, [&](const auto& span) { return span.path >= kept.size() || !kept[span.path]; });
+  std::vector<std::uint32_t> places(kept.size());
+  std::vector<TracePath> paths;
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    if (!kept[i]) continue;
+    places[i] = static_cast<std::uint32_t>(paths.size());
+    TracePath& path = paths.emplace_back(std::move(trace.paths[i]));
+    if (path.parent && *path.parent < i) path.parent = places[*path.parent];
+  }
+  trace.paths = std::move(paths);
+  for (TraceLane& lane : trace.lanes) {
+    for (TraceCall& call : lane.calls) call.path = places[call.path];
+  }
+  for (Incident& incident : trace.incidents) incident.path = places[incident.path];
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/wide.h"
+
+namespace observatory::detail {
+
+/// Of a TraceCall or an Incident.
+template <class Span>
+std::uint64_t end_ns_of(const Span& span) noexcept {
+  return saturated(Wide{span.start_ns} + span.duration_ns);
+}
+
+}  // namespace observatory::detail
