@@ -35,12 +35,13 @@ void counter() {
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> operations{
-      {"nothing", nothing}, {"phase", phase}, {"sampled", phase}, {"counter", counter}};
+      {"nothing", nothing}, {"phase", phase}, {"untraced", phase}, {"sampled", phase}, {"counter", counter}};
   const auto operation = argc == 3 ? operations.find(argv[1]) : operations.end();
   if (operation == operations.end()) {
     std::fputs("Give an operation and how often to repeat it.\n", stderr);
     return 2;
   }
+  if (operation->first == "untraced") observatory::set_limits({.trace_bytes = 0});
   if (operation->first == "sampled") {
     observatory::set_clock(observatory::Clock::sampled);
   } else {

@@ -104,6 +104,14 @@ void phase_off(benchmark::State& state) {
 }
 BENCHMARK(phase_off);
 
+void six_phases(benchmark::State& state) {
+  time_phases(state, 1, 6, [] {
+    OBS_PHASE("query");
+    FIVE_SIBLINGS("step ")
+  });
+}
+BENCHMARK(six_phases);
+
 void capture_of_5_phases(benchmark::State& state) {
   time_phases(state, 1, 6, [] {
     const obs::Capture run("query", "select name from users where id = 1");
@@ -111,6 +119,34 @@ void capture_of_5_phases(benchmark::State& state) {
   });
 }
 BENCHMARK(capture_of_5_phases);
+
+void twenty_phases(benchmark::State& state) {
+  time_phases(state, 20, 20, [] { TWENTY_SIBLINGS("step ") });
+}
+BENCHMARK(twenty_phases);
+
+// The capture itself is part of the price.
+void capture_of_20_phases(benchmark::State& state) {
+  time_phases(state, 20, 21, [] {
+    const obs::Capture run("twenty");
+    TWENTY_SIBLINGS("step ")
+  });
+}
+BENCHMARK(capture_of_20_phases);
+
+void twenty_phases_in_a_phase(benchmark::State& state) {
+  time_phases(state, 20, 21, [] {
+    OBS_PHASE("twenty");
+    TWENTY_SIBLINGS("step ")
+  });
+}
+BENCHMARK(twenty_phases_in_a_phase);
+
+void phases_in_one_long_capture(benchmark::State& state) {
+  const obs::Capture run("long");
+  twenty_phases(state);
+}
+BENCHMARK(phases_in_one_long_capture);
 
 void task_suspend_and_resume(benchmark::State& state) {
   obs::Task task("task");

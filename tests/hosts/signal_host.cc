@@ -127,18 +127,21 @@ HOST_CASE(HandlerIsKnownAlsoWhereTheHostHasHadItsSignalBlocked) {
 HOST_CASE(PhaseInAHandlerNeverCostsTheCaptureAroundIt) {
   const obs::testing::ManualClock clock;
   handle_with(record_in_handler);
-  for (std::size_t children = 0; children < 40; ++children) {
+  // The handler meets the log at each level of fullness.
+  for (std::size_t children = 0; children < 700; ++children) {
     std::thread([&] {
       {
         const obs::Phase plain("run");
         record_in_handler();
       }
       obs::Capture run("run");
-      for (std::size_t i = 0; i < children; ++i) const obs::Phase child(std::to_string(i));
+      for (std::size_t i = 0; i < children; ++i) const obs::Phase child(std::to_string(i % 20));
       const std::uint64_t dropped = problems_of("signal_handler");
       std::raise(SIGALRM);
       const obs::Snapshot tree = run.finish();
-      CHECK(phase_at({"run"}, tree).children.size() + problems_of("signal_handler") - dropped == children + 1);
+      std::uint64_t calls = 0;
+      for (const obs::PhaseStats& child : phase_at({"run"}, tree).children) calls += child.calls;
+      CHECK(calls + problems_of("signal_handler") - dropped == children + 1);
     }).join();
   }
   CHECK(problems_of("signal_handler") > 0);

@@ -18,7 +18,7 @@
 
 #ifdef __cplusplus
 extern "C++" {
-#include <observatory/phase.h>
+#include <observatory/macros.h>
 }
 extern "C" {
 #else

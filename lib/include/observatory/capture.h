@@ -12,7 +12,7 @@
 namespace observatory {
 
 namespace detail {
-OBS_DETAIL_API Token enter_capture(const std::uint32_t* path, std::string_view name, std::string_view text) noexcept;
+OBS_DETAIL_API Token enter_capture(const Origin* origin, std::string_view name, std::string_view text) noexcept;
 OBS_DETAIL_API Snapshot finish_capture(Token token) noexcept;
 /// `result`, if given, gets the run's tree.
 OBS_DETAIL_API void end_described_capture(Token token, const std::function<std::string()>& describe,
@@ -30,7 +30,7 @@ class OBS_DETAIL_SWITCHED_CLASS Capture {
 
   /// Nests under `parent`, whatever this thread has open.
   OBS_DETAIL_MUST_NAME Capture(Context parent, std::string_view name, std::string_view text = {}) noexcept
-      : token_(detail::recording() ? detail::enter_capture(&parent.path_, name, text) : 0) {}
+      : token_(detail::recording() ? detail::enter_capture(&parent.origin_, name, text) : 0) {}
 
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;

@@ -1,9 +1,8 @@
-// Phases: named spans of a thread's time, nested into a tree. This header also has every macro, and is quick to
-// compile.
+// Phases: named spans of a thread's time, nested into a tree. This header also has every macro.
 #pragma once
 
 #include <observatory/detail/recording.h>
-#include <observatory/detail/unique_number.h>
+#include <observatory/macros.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -12,7 +11,7 @@
 namespace observatory {
 
 namespace detail {
-OBS_DETAIL_API std::uint32_t current_path() noexcept;
+OBS_DETAIL_API Origin current_origin() noexcept;
 OBS_DETAIL_API Token innermost_token() noexcept;
 OBS_DETAIL_API void unwind_to(Token token) noexcept;
 OBS_DETAIL_HOT_API void record_allocation(std::size_t bytes) noexcept;
@@ -40,13 +39,13 @@ class Context {
   friend class Capture;
   friend Context current_context() noexcept;
 
-  std::uint32_t path_ = 0;
+  alignas(8) detail::Origin origin_;
 };
 
 /// The path of this thread's innermost open phase.
 [[nodiscard]] inline Context current_context() noexcept {
   Context context;
-  if constexpr (detail::compiled_in) context.path_ = detail::current_path();
+  if constexpr (detail::compiled_in) context.origin_ = detail::current_origin();
   return context;
 }
 
@@ -60,7 +59,7 @@ class OBS_DETAIL_SWITCHED_CLASS Phase {
 
   /// Nests under `parent`, whatever this thread has open.
   OBS_DETAIL_MUST_NAME Phase(Context parent, std::string_view name) noexcept
-      : token_(detail::recording() ? detail::enter_under(parent.path_, name) : 0) {}
+      : token_(detail::recording() ? detail::enter_under(parent.origin_, name) : 0) {}
 
   Phase(const Phase&) = delete;
   Phase& operator=(const Phase&) = delete;
@@ -72,7 +71,7 @@ class OBS_DETAIL_SWITCHED_CLASS Phase {
     token_ = 0;
   }
 
-  /// Says what this call works on, such as a file. Memory peaks inside it are reported with this text.
+  /// Says what this call works on, such as a file. The trace has this text, as do memory peaks inside it.
   void set_detail(std::string_view text) const noexcept {
     if (detail::compiled_in && token_ != 0) detail::set_detail(token_, text);
   }
@@ -114,44 +113,3 @@ OBS_DETAIL_SWITCHED inline void record_free(std::size_t bytes) noexcept {
 }
 
 }  // namespace observatory
-
-/// Times the rest of the scope as a phase. `name` is a string literal, or __func__.
-#define OBS_PHASE(name) OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, true, ::observatory::detail::site_named(name))
-
-/// As OBS_PHASE if `condition` holds. If not, the time stays with the phase around it.
-#define OBS_PHASE_IF(condition, name) \
-  OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, !!(condition), ::observatory::detail::site_named(name))
-
-/// As OBS_PHASE, named after the enclosing function: `Parser::parse`, `sum<int>`, `main::lambda:12`.
-#define OBS_FUNCTION() \
-  OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, true, ::observatory::detail::Site{__PRETTY_FUNCTION__, 0, __LINE__, 0})
-
-/// OBS_COUNT("name") adds 1 to a counter, OBS_COUNT("name", n) adds the integer n. The name is a string literal.
-#define OBS_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(count, __VA_ARGS__)
-
-/// As OBS_COUNT, and also charges the innermost open phase.
-#define OBS_PHASE_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(count_in_phase, __VA_ARGS__)
-
-#if OBSERVATORY_ENABLED
-#define OBS_DETAIL_SITE(variable, ...)                                                             \
-  static constexpr ::observatory::detail::Site OBS_DETAIL_JOIN(variable, _at_start) = __VA_ARGS__; \
-  static ::observatory::detail::Site variable = OBS_DETAIL_JOIN(variable, _at_start)
-#define OBS_DETAIL_PHASE(n, wanted, ...)                       \
-  OBS_DETAIL_SITE(OBS_DETAIL_JOIN(obs_site_, n), __VA_ARGS__); \
-  const ::observatory::detail::SitePhase OBS_DETAIL_JOIN(obs_phase_, n)(OBS_DETAIL_JOIN(obs_site_, n), wanted)
-#define OBS_DETAIL_COUNT_N(function, name, ...)                               \
-  do {                                                                        \
-    OBS_DETAIL_SITE(obs_count_site, ::observatory::detail::site_named(name)); \
-    ::observatory::detail::function(obs_count_site, __VA_ARGS__);             \
-  } while (false)
-#else
-// The dead branches keep the arguments type-checked and their variables used.
-#define OBS_DETAIL_PHASE(n, wanted, ...) static_cast<void>(false && (wanted) && sizeof(__VA_ARGS__) != 0)
-#define OBS_DETAIL_COUNT_N(function, name, ...)                                             \
-  do {                                                                                      \
-    if (false) {                                                                            \
-      ::observatory::detail::Site obs_count_site = ::observatory::detail::site_named(name); \
-      ::observatory::detail::function(obs_count_site, __VA_ARGS__);                         \
-    }                                                                                       \
-  } while (false)
-#endif

@@ -23,6 +23,8 @@ struct Limits {
   std::size_t paths = 10000;   ///< Distinct paths. A tenth is reserved for depths 1 to 3.
   std::size_t names = 100000;  ///< Distinct phase names, and as many metric names.
   std::size_t series = 10000;  ///< Series in one family.
+  /// The trace's memory, of which it takes only what it has used. Zero switches it off, and a change empties it.
+  std::size_t trace_bytes = std::size_t{16} << 20;
 };
 
 /// While off, no phase starts and counters and histograms stand still. Open phases run on and gauges stay current.

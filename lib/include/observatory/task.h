@@ -9,7 +9,7 @@ namespace observatory {
 
 namespace detail {
 struct SuspendedTask;
-OBS_DETAIL_API Token enter_task(const std::uint32_t* path, std::string_view name) noexcept;
+OBS_DETAIL_API Token enter_task(const Origin* origin, std::string_view name) noexcept;
 OBS_DETAIL_API SuspendedTask* suspend(Token token) noexcept;
 OBS_DETAIL_API void resume(Token token, SuspendedTask* task) noexcept;
 }  // namespace detail
@@ -25,7 +25,7 @@ class OBS_DETAIL_SWITCHED_CLASS Task {
 
   /// Nests under `parent`, whatever this thread has open.
   OBS_DETAIL_MUST_NAME Task(Context parent, std::string_view name) noexcept
-      : token_(detail::compiled_in ? detail::enter_task(&parent.path_, name) : 0) {}
+      : token_(detail::compiled_in ? detail::enter_task(&parent.origin_, name) : 0) {}
 
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;

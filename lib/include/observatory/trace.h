@@ -24,11 +24,12 @@ struct TraceLink {
 /// One call. A phase in a Task has one for each time that the task runs. Direct recursion is one call.
 struct TraceCall {
   std::uint32_t path = 0;  ///< An index in Trace::paths.
-  bool open = false;       ///< Still running, so it ends at Trace::end_ns for now.
+  bool open = false;       ///< It was still running where it ends here, which is mostly Trace::end_ns.
   std::uint64_t start_ns = 0;
   std::uint64_t duration_ns = 0;
   std::string detail{};
-  /// Where the work came from: the call whose Context this one runs under, or where its Task was last suspended.
+  /// Where the work came from: the start of the call whose Context this one runs under, or the end of its Task's
+  /// last turn. Absent if the trace lacks that call.
   std::optional<TraceLink> from{};
 };
 

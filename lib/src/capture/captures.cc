@@ -8,6 +8,7 @@
 #include "capture/run_recorder.h"
 #include "capture/slowest.h"
 #include "record/memory.h"
+#include "record/observers.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/threads.h"
@@ -16,26 +17,29 @@
 namespace observatory::detail {
 namespace {
 
-// Each transition is told to every open Capture, so their number bounds its cost.
+// Every open Capture reads the log when it is full, so their number bounds the cost of a call.
 constexpr std::size_t max_nested_captures = 64;
 
-Token open_capture(ThreadState& thread, const Path* parent, Name& name) {
+Token open_capture(ThreadState& thread, const Origin* origin, Name& name) {
   if (thread.observers.size() >= max_nested_captures) {
     record_problem(ProblemKind::capture_limit, name.text);
-    return open_phase(thread, parent, name);
+    return open_phase(thread, origin, name);
   }
-  const bool allocates = thread.observer_pool.empty() || thread.observers.capacity() < max_nested_captures;
-  if (allocates && !may_allocate_for(name.text)) return 0;
+  if (thread.observer_pool.empty() || thread.observers.capacity() == thread.observers.size()) {
+    if (!may_allocate_for(name.text)) return 0;
+    reserve_observers(thread, 1);
+  }
   std::unique_ptr<RunRecorder> recorder = thread.observer_pool.take<RunRecorder>();
-  thread.observers.reserve(max_nested_captures);
-  const Token token = open_phase(thread, parent, name);
-  if (token == 0) return 0;
+  const Token token = open_phase(thread, origin, name);
+  if (token == 0) {
+    thread.observer_pool.give(std::move(recorder));
+    return 0;
+  }
   Frame& frame = *thread.top.get();
   frame.mark(is_capture);
   frame.node.get()->count(RecordKind::capture);
-  recorder->begin(name, frame.started());
-  thread.observers.push_back(recorder.release());
-  thread.update_fast_limit();
+  recorder->begin(*frame.node.get()->path, frame.started());
+  push_observer(thread, std::move(recorder));
   return token;
 }
 
@@ -51,14 +55,14 @@ RunRecorder* recorder_of(Token token) noexcept {
 
 }  // namespace
 
-Token enter_capture(const std::uint32_t* path, std::string_view name, std::string_view text) noexcept {
+Token enter_capture(const Origin* origin, std::string_view name, std::string_view text) noexcept {
   ThreadState* thread = ready_thread_for(name);
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
   Token token = 0;
   try_allocating([&] {
     Name* stored = try_intern_name(name);
-    if (stored != nullptr) token = open_capture(*thread, path == nullptr ? nullptr : &path_by_id(*path), *stored);
+    if (stored != nullptr) token = open_capture(*thread, origin, *stored);
     if (token == 0 || text.empty()) return;
     thread->top.get()->node.get()->count(RecordKind::detail);
     set_frame_detail(*thread, *thread->top.get(), CleanText(text).view());

@@ -9,6 +9,9 @@
 #include "clock/wall_clock.h"
 #include "record/process_state.h"
 #include "record/signal_handlers.h"
+#include "record/thread_clock.h"
+#include "record/threads.h"
+#include "record/tracing.h"
 
 namespace observatory::detail {
 namespace {
@@ -22,7 +25,11 @@ constexpr std::size_t max_rows_per_run = 128;
 constexpr std::size_t row_budget = 20'000;
 constexpr std::size_t rows_per_run_past_budget = 4;
 
+// A run takes at most this part of what the others have left of the trace's memory, so there is always some.
+constexpr std::size_t share_of_free_call_bytes = 16;
+
 constinit std::atomic<std::size_t> kept_rows{0};
+constinit std::atomic<std::size_t> kept_call_bytes{0};
 
 }  // namespace
 
@@ -30,10 +37,22 @@ struct KeptRun {
   KeptRun() = default;
   KeptRun(const KeptRun&) = delete;
   KeptRun& operator=(const KeptRun&) = delete;
-  ~KeptRun() { kept_rows -= tree.rows.size(); }
+  ~KeptRun() {
+    kept_rows -= tree.rows.size();
+    kept_call_bytes -= calls.bytes();
+  }
+
+  /// Leaves it a copy, which has no spare room.
+  void set_calls(const CallList& fresh) {
+    CallList copy = fresh;
+    kept_call_bytes += copy.bytes() - calls.bytes();
+    calls = std::move(copy);
+  }
 
   SlowRun run;  // Without its phases.
+  std::uint32_t path = 0;
   FlatTree tree;
+  CallList calls;
 };
 
 using SharedRun = std::shared_ptr<const KeptRun>;
@@ -106,17 +125,23 @@ SlowList* slow_list_of(Name& name) {
   return list;
 }
 
-std::shared_ptr<KeptRun> keep_run(const Frame& frame, const RunRecorder& recorder) {
-  auto kept = std::make_shared<KeptRun>();
-  SlowRun& run = kept->run;
-  run.detail = text_of(frame.has(has_detail) ? frame.detail.get() : nullptr);
-  run.ended_unix_ms = unix_ms();
-  for (const Path* path = frame.node.get()->path; path != &root_path; path = path->parent) {
-    run.path.emplace(run.path.begin(), path->name->text);
-  }
-  kept->tree = recorder.tree().pruned(kept_rows < row_budget ? max_rows_per_run : rows_per_run_past_budget);
-  kept_rows += kept->tree.rows.size();
-  return kept;
+void keep_calls(const ThreadState& thread, const RunRecorder& recorder, KeptRun& kept) {
+  const TraceStore* store = trace_store;
+  if (store == nullptr) return;
+  const std::size_t free_bytes = store->bytes_for_runs() - std::min(store->bytes_for_runs(), kept_call_bytes.load());
+  CallList calls = recorder.calls();
+  calls.keep_longest(std::min(max_call_bytes_per_run, free_bytes / share_of_free_call_bytes));
+  kept.run.start_ns = since_process_start(wall_start_ns(thread, *thread.top.get()));
+  kept.run.omitted_calls = recorder.calls_seen() - calls.items().size();
+  if (calls.items().empty()) return;
+  calls.add(TracedCall::name_of_thread(static_cast<std::uint32_t>(thread.id)), own_thread_name(thread).view());
+  kept.set_calls(calls);
+}
+
+/// Only pointers are copied under the lock.
+Rankings rankings_of(const SlowList& list) noexcept {
+  const auto lock = lock_slow_lists();
+  return list.rankings;
 }
 
 std::vector<SlowRun> runs_in(const Ranking& ranking) {
@@ -152,24 +177,49 @@ void rank_in(SlowList& list, const SharedRun& kept) noexcept {
 
 }  // namespace
 
-void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns, HeldRun* holder) {
+bool is_among_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) {
+  Name& name = thread.top.get()->name();
+  const SlowList* list = thread.is_scratch ? name.slowest.load() : slow_list_of(name);
+  if (list == nullptr) return false;
+  return (since_process_start(wall_ns_of(thread, now)) >= list->threshold_until_ns ||
+          duration_ns > list->threshold_ns) &&
+         !thread.is_scratch;
+}
+
+void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now, std::uint64_t duration_ns,
+              HeldRun* holder) {
   const Frame& frame = *thread.top.get();
-  SlowList* list = thread.is_scratch ? frame.name().slowest.load() : slow_list_of(frame.name());
-  const std::uint64_t now_ns = process_age_ns();
-  if (list == nullptr || (now_ns < list->threshold_until_ns && duration_ns <= list->threshold_ns)) return;
-  if (thread.is_scratch || !may_allocate_for(frame.name().text)) return;
+  auto kept = std::make_shared<KeptRun>();
+  SlowRun& run = kept->run;
+  run.detail = text_of(frame.own_detail());
+  run.duration_ns = duration_ns;
+  run.ended_unix_ms = unix_ms();
+  run.ended_ns = since_process_start(wall_ns_of(thread, now));
+  run.thread = thread.id;
+  kept->path = frame.node.get()->path->id;
+  for (const Path* path = frame.node.get()->path; path != &root_path; path = path->parent) {
+    run.path.emplace(run.path.begin(), path->name->text);
+  }
+  kept->tree = recorder.tree().flat().pruned(kept_rows < row_budget ? max_rows_per_run : rows_per_run_past_budget);
+  kept_rows += kept->tree.rows.size();
+  keep_calls(thread, recorder, *kept);
 
-  const std::shared_ptr<KeptRun> kept = keep_run(frame, recorder);
-  kept->run.duration_ns = duration_ns;
-  kept->run.ended_ns = now_ns;
-  kept->run.thread = thread.id;
-
-  if (holder == nullptr) return rank_in(*list, kept);
+  if (holder == nullptr) return rank_in(*slow_list_of(frame.name()), kept);
   *holder = {&frame.name(), kept};
 }
 
 void keep_held_run(HeldRun held, std::optional<std::string_view> detail) {
-  if (detail) try_allocating([&] { held.run->run.detail = CleanText(*detail).view(); });
+  KeptRun& kept = *held.run;
+  if (detail) {
+    try_allocating([&] {
+      kept.run.detail = CleanText(*detail).view();
+      CallList described;
+      for (const CallList::Item& call : kept.calls.items()) {
+        described.add(call, call.path == kept.path ? kept.run.detail : kept.calls.text_of(call));
+      }
+      kept.set_calls(described);
+    });
+  }
   rank_in(*slow_list_of(*held.name), held.run);
 }
 
@@ -177,16 +227,26 @@ std::vector<SlowestRuns> list_slowest() {
   const std::uint64_t this_minute = process_age_ns() / minute_ns;
   std::vector<SlowestRuns> slowest;
   for (const SlowList* list : used_slow_lists()) {
-    // Only pointers are copied under the lock.
-    const Rankings rankings = [&] {
-      const auto lock = lock_slow_lists();
-      return list->rankings;
-    }();
+    const Rankings rankings = rankings_of(*list);
     if (!rankings.ever.front()) continue;
     slowest.push_back(
         {std::string(list->name->text), runs_in(rankings.ever), runs_in(recent_ranking(rankings, this_minute))});
   }
   return slowest;
+}
+
+std::vector<std::shared_ptr<const CallList>> calls_of_kept_runs() {
+  const std::uint64_t this_minute = process_age_ns() / minute_ns;
+  std::vector<std::shared_ptr<const CallList>> lists;
+  for (const SlowList* list : used_slow_lists()) {
+    const Rankings rankings = rankings_of(*list);
+    for (const Ranking& ranking : {rankings.ever, recent_ranking(rankings, this_minute)}) {
+      for (const SharedRun& kept : ranking) {
+        if (kept) lists.emplace_back(kept, &kept->calls);
+      }
+    }
+  }
+  return lists;
 }
 
 void forget_slowest() noexcept {

@@ -22,14 +22,21 @@ struct HeldRun {
   std::shared_ptr<KeptRun> run{};
 };
 
-/// Keeps the run of the thread's top frame if it is among the slowest. One that is not takes no lock and allocates
-/// nothing. With a `holder`, the run goes there instead.
-void offer_run(const ThreadState& thread, const RunRecorder& recorder, std::uint64_t duration_ns, HeldRun* holder);
+/// Whether the run of the thread's top frame, which ends `now`, is to be kept. After the first run of its name, asking
+/// takes no lock and allocates nothing.
+bool is_among_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns);
+
+/// Keeps such a run, which `recorder` has read. With a `holder`, the run goes there instead.
+void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now, std::uint64_t duration_ns,
+              HeldRun* holder);
 
 /// Ranks a run that was held. Without a `detail` it keeps the one that it has.
 void keep_held_run(HeldRun held, std::optional<std::string_view> detail);
 
 std::vector<SlowestRuns> list_slowest();
+
+/// What the runs of list_slowest() keep for the trace.
+std::vector<std::shared_ptr<const CallList>> calls_of_kept_runs();
 
 void forget_slowest() noexcept;
 

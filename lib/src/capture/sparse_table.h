@@ -33,10 +33,10 @@ class SparseTable {
     return entries_[slots_[slot] - 1].value;
   }
 
-  /// Zero if at() has not made it.
-  [[nodiscard]] std::uint64_t find(std::uint32_t row, std::uint32_t id) const noexcept {
-    const std::uint32_t place = slots_.empty() ? 0 : slots_[slot_for(row, id)];
-    return place == 0 ? 0 : entries_[place - 1].value;
+  /// Null if at() has not made it. The table must have grown.
+  [[nodiscard, gnu::always_inline]] std::uint64_t* find(std::uint32_t row, std::uint32_t id) noexcept {
+    const std::uint32_t place = slots_[slot_for(row, id)];
+    return place == 0 ? nullptr : &entries_[place - 1].value;
   }
 
   /// How many entries at() can add without allocating.

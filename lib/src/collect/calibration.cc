@@ -13,6 +13,7 @@
 #include "base/signal_blocker.h"
 #include "clock/wall_clock.h"
 #include "metrics/families.h"
+#include "record/observers.h"
 #include "record/process_state.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
@@ -70,6 +71,26 @@ class Scratch {
   Site& outer_site() noexcept { return outer_site_; }
   [[nodiscard]] std::string_view name() const noexcept { return name_of(site_); }
 
+  /// Has the open Capture skip its log instead of reading it.
+  void discard_log() noexcept {
+    for (CallObserver* observer : state_->observers) observer->give_up();
+  }
+
+  /// What the open Capture takes to read one call from its log.
+  float time_replay_ns() {
+    constexpr int calls = 8;
+    const auto log_calls = [&] {
+      for (int i = 0; i < calls; ++i) leave(enter(site_));
+    };
+    const Price replayed = time([&] {
+      log_calls();
+      const SuppressRecording suppress;
+      flush_log(*state_);
+    });
+    discard_log();
+    return (replayed.total_ns - time(log_calls).total_ns) / calls;
+  }
+
   /// The median batch, which one interruption cannot move.
   template <class Record>
   Price time(Record record) {
@@ -122,11 +143,12 @@ Price time_call(RecordKind kind, Scratch& scratch) {
       return scratch.time([&] { leave(enter(scratch.name())); }) - plain;
     case RecordKind::context:
       enter(scratch.outer_site());
-      return scratch.time([&] { leave(enter_under(0, scratch.name())); }) - plain;
+      return scratch.time([&] { leave(enter_under({}, scratch.name())); }) - plain;
     case RecordKind::capture:
       return scratch.time([&] { leave(enter_capture(nullptr, scratch.name(), {})); }) - plain;
     case RecordKind::captured_call:
       enter_capture(nullptr, overflow_text, {});
+      scratch.discard_log();
       return time_plain_phase(scratch) - plain;
     case RecordKind::suspension: {
       const Token task = enter(scratch.site());
@@ -162,6 +184,11 @@ float time_event_ns(RecordKind kind, Name& name) {
   if (kind == RecordKind::memory_change) return scratch.time([] { record_allocation(1), record_free(1); }).total_ns / 2;
   if (kind == RecordKind::detail)
     return scratch.time([&] { set_detail(phase, "a detail of ordinary length"); }).total_ns;
+  if (kind == RecordKind::replayed_call) {
+    leave(phase);
+    enter_capture(nullptr, overflow_text, {});
+    return scratch.time_replay_ns();
+  }
   if (series.key == 0) return 0;
   if (kind == RecordKind::observation) return scratch.time([&] { observe(series.key, 0); }).total_ns;
   if (kind == RecordKind::series_look_up) {

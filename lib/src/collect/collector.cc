@@ -81,9 +81,7 @@ void forget_exited_threads(CollectorState& state, const std::vector<ThreadRef>& 
 }
 
 ThreadReading read_thread(ThreadState& thread, TotalsByPath& paths) {
-  std::vector<OpenPhase> stack = read_phases(thread, paths);
-  const std::lock_guard lock(locks->registry);
-  return {{thread.id, std::string(thread.name ? thread.name->view() : ""), std::move(stack)}, thread.named_by_host};
+  return {thread.id, ThreadName::of(thread), read_phases(thread, paths)};
 }
 
 /// Fills in `all`, and gives the threads that it read.

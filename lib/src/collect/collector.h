@@ -10,13 +10,15 @@
 
 #include "collect/metric_list.h"
 #include "collect/series_totals.h"
+#include "collect/thread_names.h"
 #include "registry/path_totals.h"
 
 namespace observatory::detail {
 
 struct ThreadReading {
-  ThreadStats stats;
-  bool named_by_host = false;
+  std::uint64_t id;
+  ThreadName name;
+  std::vector<OpenPhase> stack;
 };
 
 /// One pass over the threads.

@@ -57,7 +57,8 @@ void describe_process(Snapshot& snapshot) {
 
 void describe_run(Snapshot& snapshot, Name& name) {
   describe_process(snapshot);
-  snapshot.phase_cost_ns = in_tenths(phase_price().total_ns + price_of(RecordKind::captured_call, name).total_ns);
+  snapshot.phase_cost_ns = in_tenths(phase_price().total_ns + price_of(RecordKind::captured_call, name).total_ns +
+                                     price_of(RecordKind::replayed_call, name).total_ns);
 }
 
 }  // namespace observatory::detail

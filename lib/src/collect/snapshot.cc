@@ -1,14 +1,11 @@
 // snapshot() and reset(). Only the reading of threads happens under the collector lock.
 #include <observatory/snapshot.h>
 
-#include <array>
-#include <string>
-
-#include "base/kernel_file.h"
 #include "capture/slowest.h"
 #include "collect/collector.h"
 #include "collect/describe.h"
 #include "collect/metric_list.h"
+#include "collect/trace_reader.h"
 #include "model/difference.h"
 #include "model/saturation.h"
 #include "record/hooks.h"
@@ -26,13 +23,7 @@ std::vector<ThreadStats> list_threads(std::vector<ThreadReading>& readings) {
   std::vector<ThreadStats> threads;
   threads.reserve(readings.size());
   for (ThreadReading& reading : readings) {
-    ThreadStats& thread = threads.emplace_back(std::move(reading.stats));
-    if (reading.named_by_host) continue;
-    // A thread is often named after its first record, or by another thread.
-    std::array<char, 64> buffer{};
-    const std::string path = "/proc/self/task/" + std::to_string(thread.id) + "/comm";
-    const std::string_view name = read_kernel_line(path.c_str(), buffer);
-    if (!name.empty()) thread.name = CleanText(name).view();
+    threads.push_back({reading.id, reading.name.current(reading.id), std::move(reading.stack)});
   }
   return threads;
 }
@@ -61,6 +52,7 @@ Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& cal
   update_saturation_problem(result);
   result.threads = list_threads(all.threads);
   if (options.slowest) result.slowest = list_slowest();
+  if (options.trace) result.trace = read_trace(options);
   return result;
 }
 

@@ -20,6 +20,8 @@ bool try_copy_stack(const ThreadState& thread, std::vector<FrameCopy>& frames) {
                          frame.node.read(),
                          {frame.start.load(std::memory_order_acquire)},  // Pairs with the release in push_frame().
                          frame.wall_start.read(),
+                         frame.resumed_ns.read(),
+                         frame.origin.read(),
                          frame.start_bytes.get(),
                          frame.peak_bytes.get(),
                          frame.peak_resets.read(),
@@ -43,6 +45,12 @@ void copy_stack(const ThreadState& thread, std::vector<FrameCopy>& frames) {
   constexpr int max_attempts = 4;
   for (int tries = 0; tries < max_attempts && !try_copy_stack(thread, frames); ++tries) {
   }
+}
+
+bool recurses_in(const std::vector<FrameCopy>& frames, std::size_t index) noexcept {
+  if ((frames[index].marks & is_placeholder) != 0) return true;
+  return index > 0 && frames[index].node == frames[index - 1].node &&
+         (frames[index].marks & (is_resumed | is_detached)) == 0;
 }
 
 std::string detail_of(const FrameCopy& frame) {

@@ -13,6 +13,8 @@ struct FrameCopy {
   Node* node = nullptr;
   Stamp start;
   Stamp wall_start;
+  std::int64_t resumed_ns = 0;
+  CallId origin = 0;
   LiveBytes start_bytes;
   LiveBytes peak_bytes;
   std::uint64_t peak_resets = 0;
@@ -23,6 +25,9 @@ struct FrameCopy {
 /// change faster than they can be read, they are left out.
 /// Threads: any that holds a DeferredReclaimer::ReadGuard of that thread.
 void copy_stack(const ThreadState& thread, std::vector<FrameCopy>& frames);
+
+/// Whether the frame below covers this one.
+bool recurses_in(const std::vector<FrameCopy>& frames, std::size_t index) noexcept;
 
 /// The innermost frame, or null while the stack is moving to a larger block. Threads: as above.
 Frame* innermost_frame(const ThreadState& thread, Block<Frame>& block) noexcept;

@@ -15,13 +15,6 @@ namespace {
 
 constexpr std::size_t max_listed_frames = 256;
 
-/// Whether the frame below covers this one.
-bool recurses_in(const std::vector<FrameCopy>& frames, std::size_t index) noexcept {
-  if ((frames[index].marks & is_placeholder) != 0) return true;
-  return index > 0 && frames[index].node == frames[index - 1].node &&
-         (frames[index].marks & (is_resumed | is_detached)) == 0;
-}
-
 void read_peaks(const PeakCells& cells, Extremes& extremes) {
   const Peak above_start = cells.above_start.read();
   const Peak absolute = cells.absolute.get();

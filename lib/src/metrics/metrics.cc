@@ -6,6 +6,7 @@
 
 #include "metrics/series_cells.h"
 #include "record/hooks.h"
+#include "record/observers.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/threads.h"
@@ -149,8 +150,8 @@ extern "C" OBS_DETAIL_API void obs_detail_add_to_phase_slowly(Site* site, std::u
     CounterCell* cell = ensure_counter(node, key, name_of(*site));
     if (cell == nullptr) return;
     cell->value.add(amount);
-    node.count(RecordKind::captured_count, thread->observers.size());
-    for (CallObserver* observer : thread->observers) observer->count(key, amount);
+    if (!thread->observers.empty()) node.count(RecordKind::captured_count);
+    try_log(*thread, LogEvent::count, key, amount);
   });
 }
 

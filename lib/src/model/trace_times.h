@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/wide.h"
+#include "model/excess.h"
 
 namespace observatory::detail {
 

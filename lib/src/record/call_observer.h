@@ -6,42 +6,35 @@
 
 #include "base/object_pool.h"
 #include "clock/stamp.h"
-#include "record/layout.h"
-#include "record/shared_text.h"
-#include "registry/names.h"
-#include "registry/peak.h"
+#include "record/call_log.h"
 
 namespace observatory::detail {
 
 struct ThreadState;
 
-/// Is told what happens inside one call, a Capture. Its thread takes the general path meanwhile.
+/// Reads its thread's log for as long as one call, a Capture, is open.
 /// Threads: the one that runs that call, with recording suppressed.
 class CallObserver : public Poolable {
  public:
-  /// False if it would have to allocate inside a signal handler. It has then heard nothing.
-  virtual bool enter(Name& name, Stamp now) noexcept = 0;
-  virtual void leave(Stamp now, std::uint64_t duration_ns) noexcept = 0;
-  /// The innermost phase goes away unfinished, with its Task.
-  virtual void drop(Stamp now) noexcept = 0;
-  /// The innermost phase has just come back with its Task.
-  virtual void add_wait(std::uint64_t wait_ns) noexcept = 0;
-  virtual void count(SeriesKey key, std::uint64_t amount) noexcept = 0;
-  virtual void allocate(std::uint64_t bytes) noexcept = 0;
-  virtual void add_peak(LiveBytes start, LiveBytes peak, const SharedText* detail) noexcept = 0;
+  /// Moves `unread` to the end of the log, and says whether it got there. It stops short where it would have to
+  /// allocate inside a signal handler.
+  virtual bool catch_up(ThreadState& thread) noexcept = 0;
+
+  /// It has missed an event, so its call goes on as a plain phase.
+  virtual void give_up() noexcept = 0;
 
   /// The observed call leaves its thread with a Task, and comes back on a thread with another timeline.
-  virtual void suspend(Stamp now) noexcept = 0;
+  virtual void suspend(ThreadState& thread, Stamp now) noexcept = 0;
   virtual void resume(Stamp now, std::uint64_t wait_ns) noexcept = 0;
 
-  /// Forgets all but the open phases, without touching the allocator. For the child of a fork().
+  /// As LogEvent::restart, for one that is suspended.
   virtual void restart(Stamp now) noexcept = 0;
 
-  /// Whether its memory is small enough to wait in a pool for the next call.
-  [[nodiscard]] virtual bool is_worth_keeping() const noexcept = 0;
-
   /// The observed call has ended and is still the top frame of `thread`. `result`, if given, gets its tree.
-  virtual void finish(const ThreadState& thread, std::uint64_t duration_ns, Snapshot* result) noexcept = 0;
+  /// Says whether this object's memory is small enough to wait in a pool for the next call.
+  virtual bool finish(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept = 0;
+
+  const CallLog::Word* unread = nullptr;
 };
 
 }  // namespace observatory::detail

@@ -1,5 +1,7 @@
 #include "record/durations.h"
 
+#include "record/trace_store.h"
+
 namespace observatory::detail {
 
 void Durations::cover(std::uint32_t bin, DeferredReclaimer& reclaimer) {
@@ -26,7 +28,8 @@ void Durations::add(std::uint64_t ns, bool summed, std::uint64_t budget_ns, Defe
   if (needs_bin(ns)) cover(bin, reclaimer);
   max_.set(std::max(max_.get(), ns));
   recent_max_.set(std::max(recent_max_.get(), ns));
-  usual_ = HalfNs::from_ns(budget_ns == 0 ? recent_max_.get() : std::min(recent_max_.get(), budget_ns));
+  usual_ =
+      HalfNs::from_ns(std::min({recent_max_.get(), budget_ns == 0 ? UINT64_MAX : budget_ns, shortest_traced_ns - 1}));
   if (summed) sum_half_ns_.add(HalfNs::from_ns(ns).count);
   cell(pending_.get() & bin_mask).set(pending_.get());
   pending_.publish(cell(bin).get() + one_call);

@@ -19,18 +19,17 @@ class Durations {
   Durations& operator=(const Durations&) = delete;
   ~Durations() { Block<Sum>::free(block_.load(std::memory_order_relaxed)); }
 
-  /// Counts a call, unless it is a new maximum, is over the budget or needs a new bin. Unless `summed`, the caller
-  /// keeps its share of the sum.
-  [[gnu::always_inline]] bool try_add(HalfNs duration, bool summed = true) noexcept {
-    const std::uint64_t half_ns = duration.count;
-    const std::uint64_t bin = bin_unless_zero(half_ns);
-    if (half_ns > usual_.count || bin - first_bin_ >= bin_count_) [[unlikely]]
-      return false;
-    if (summed) sum_half_ns_.add(half_ns);
+  /// Not if it is a new maximum, is over the budget, is long enough for the trace or needs a new bin.
+  [[nodiscard, gnu::always_inline]] bool is_usual(HalfNs duration) const noexcept {
+    return duration.count <= usual_.count && bin_unless_zero(duration.count) - first_bin_ < bin_count_;
+  }
+
+  /// Counts a call that is usual. Unless `summed`, the caller keeps its share of the sum.
+  [[gnu::always_inline]] void add_usual(HalfNs duration, bool summed = true) noexcept {
+    if (summed) sum_half_ns_.add(duration.count);
     const std::uint64_t previous = pending_.get();
     cell(previous & bin_mask).set(previous);
-    pending_.publish(cell(bin).get() + one_call);
-    return true;
+    pending_.publish(cell(bin_unless_zero(duration.count)).get() + one_call);
   }
 
   /// Counts any call. `budget_ns` is zero for none.
@@ -75,7 +74,7 @@ class Durations {
   /// above its own number, which makes this one word say both where and what: a reader takes the larger of the two
   /// and can neither miss the call nor count it twice.
   Sum pending_;
-  HalfNs usual_;                 ///< The lower of the recent maximum and the budget.
+  HalfNs usual_;  ///< The lowest of the recent maximum, the budget and the longest call that is not traced.
   std::uintptr_t bin_zero_ = 0;  ///< Where bin 0 would be if the block reached that far down.
   std::uint32_t first_bin_ = 0;
   std::uint32_t bin_count_ = 0;

@@ -6,6 +6,7 @@
 #include "clock/stamp.h"
 #include "record/layout.h"
 #include "record/node.h"
+#include "record/traced_call.h"
 
 namespace observatory::detail {
 
@@ -22,7 +23,8 @@ enum FrameMark : std::uint64_t {
   has_wall_start = 128,  ///< Its thread has followed its CPU time, so `start` says nothing of the wall time.
   /// It stands for a Task that is not recorded. It has the node of the frame below, and is no call.
   is_placeholder = 256,
-  was_suspended = 512,  ///< It has been away with a Task.
+  was_suspended = 512,  ///< It has been away with a Task, so `resumed_ns` is set.
+  has_origin = 1024,    ///< `origin` is set.
 };
 
 /// LiveBytes that another thread may read.
@@ -46,6 +48,8 @@ struct alignas(16) Frame : FrameHead {
   LiveBytes outer_bytes;     ///< Of a resumed Task: the thread's live bytes to go back to.
   Cell<SharedText*> detail;  ///< Belongs to this place in the stack, and is reused by later calls.
   Cell<Stamp> wall_start;
+  Cell<std::int64_t> resumed_ns;  ///< The wall time at which it last came back.
+  Cell<CallId> origin;            ///< The call whose Context it runs under.
 
   [[nodiscard]] Token bare_token() const noexcept { return token.get() / token_step * token_step; }
   [[nodiscard]] bool has(std::uint64_t marks) const noexcept { return (token.get() & marks) != 0; }
@@ -54,9 +58,17 @@ struct alignas(16) Frame : FrameHead {
     wall_start.publish(wall);
     mark(has_wall_start);
   }
+  void set_origin(CallId call) noexcept {
+    origin.publish(call);
+    mark(has_origin);
+  }
   [[nodiscard]] Stamp started() const noexcept { return {start.load(std::memory_order_relaxed)}; }
   /// Zero for a call that began under the sampled clock and that no sample has met.
   [[nodiscard]] std::uint64_t open_ns(Stamp now) const noexcept { return started() ? ns_between(started(), now) : 0; }
+  [[nodiscard]] const SharedText* own_detail() const noexcept { return has(has_detail) ? detail.get() : nullptr; }
+  std::string_view own_detail(SharedText::Buffer& buffer) const noexcept {
+    return has(has_detail) ? detail.get()->read(buffer) : std::string_view();
+  }
   [[nodiscard]] Name& name() const noexcept { return *node.get()->path->name; }
 
   /// Whether this call is directly inside one of the same path, whose time and duration cover it.

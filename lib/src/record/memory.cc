@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/tree_walk.h"
+#include "record/observers.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/threads.h"
@@ -82,8 +83,9 @@ void finish_peaks(ThreadState& thread) noexcept {
   frame.node.get()->count(RecordKind::memory_peak);
   propagate_peak(frame, *(&frame - 1));
   const SharedText* detail = innermost_detail(thread);
-  for (CallObserver* observer : thread.observers) {
-    observer->add_peak(frame.start_bytes.get(), frame.peak_bytes.get(), detail);
+  const LiveBytes peak = frame.peak_bytes.get();
+  if (try_log(thread, LogEvent::peak, Peak::above(frame.start_bytes.get(), peak), Peak::absolute(peak), detail)) {
+    note_logged_detail(thread, detail);
   }
   NodeExtras* extras = frame.recurses() ? nullptr : frame.node.get()->try_ensure_extras();
   if (extras == nullptr) return;
@@ -126,7 +128,9 @@ void record_allocation(std::size_t bytes) noexcept {
   begin_peaks(frame, thread->live, thread->resets.get());
   thread->live.bytes += bytes;
   raise_peak(frame, thread->live, thread->resets.get());
-  for (CallObserver* observer : thread->observers) observer->allocate(bytes);
+  if (thread->observers.empty()) return;
+  const SuppressRecording suppress;
+  try_log(*thread, LogEvent::allocate, std::uint64_t{bytes});
 }
 
 void record_free(std::size_t bytes) noexcept {

@@ -27,10 +27,12 @@ struct ProcessState {
 
 inline constinit ProcessState process_state;
 
-/// Wall time since the start of this process.
-inline std::uint64_t process_age_ns() noexcept {
-  return ns_between(Stamp::at(process_state.started_ns), Stamp::at(wall_ns()));
+/// A wall time as snapshots give it. Zero for an earlier one.
+inline std::uint64_t since_process_start(std::int64_t wall_ns) noexcept {
+  return ns_between(Stamp::at(process_state.started_ns), Stamp::at(wall_ns));
 }
+
+inline std::uint64_t process_age_ns() noexcept { return since_process_start(wall_ns()); }
 
 /// The clock that phases follow now: the chosen one, unless a manual clock overrides it.
 inline Clock effective_clock() noexcept { return clock_is_manual() ? Clock::steady : process_state.clock.load(); }

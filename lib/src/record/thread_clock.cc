@@ -2,6 +2,7 @@
 
 #include "clock/wall_clock.h"
 #include "record/hooks.h"
+#include "record/observers.h"
 #include "record/process_state.h"
 #include "record/thread_list.h"
 #include "registry/problems.h"
@@ -91,6 +92,7 @@ void follow_clock_setting(ThreadState& thread) noexcept {
     for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
       if (!frame->has(has_wall_start)) frame->set_wall_start(Stamp::at(wall_ns()).minus_ns(frame->open_ns(now)));
     }
+    log_event(thread, LogEvent::change_clock);
     anchor_clock(thread, source);
   }
   choose_fast_clock(thread);

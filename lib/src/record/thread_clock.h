@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "clock/cpu_counter.h"
+#include "clock/wall_clock.h"
 #include "record/thread_state.h"
 
 namespace observatory::detail {
@@ -25,6 +26,11 @@ inline Stamp take_stamp(ThreadState& thread) noexcept {
     if (!(now < thread.last_stamp)) return thread.last_stamp = now;
   }
   return take_stamp_slowly(thread);
+}
+
+/// The wall time of a stamp that the owner has just taken, whichever clock it follows.
+inline std::int64_t wall_ns_of(const ThreadState& thread, Stamp now) noexcept {
+  return thread.clock.get().source() == ThreadSource::wall ? thread.wall_ns_at(now) : wall_ns();
 }
 
 /// Now on that thread's timeline, or nothing if its clock is gone. Threads: any.

@@ -27,6 +27,8 @@ void copy_frame(const Frame& from, Frame& to) noexcept {
   to.peak_resets.set(from.peak_resets.get());
   to.outer_bytes = from.outer_bytes;
   to.wall_start.set(from.wall_start.get());
+  to.resumed_ns.set(from.resumed_ns.get());
+  to.origin.set(from.origin.get());
   to.detail.set(from.detail.get());
 }
 
@@ -110,10 +112,6 @@ Frame* ThreadState::find_frame(Token token) const noexcept {
     if (frame->bare_token() == token) return frame;
     if (frame == bottom) return nullptr;
   }
-}
-
-void ThreadState::update_fast_limit() noexcept {
-  fast_limit.set(observers.empty() ? bottom + stack.load(std::memory_order_relaxed)->size - 1 : bottom);
 }
 
 }  // namespace observatory::detail

@@ -69,8 +69,20 @@ struct ThreadState : ThreadCells {
   bool reserve_frames(std::size_t count);
   /// The open frame with this token, else null.
   [[nodiscard]] Frame* find_frame(Token token) const noexcept;
-  /// Keeps new phases off the fast path while an observer needs to see them.
-  void update_fast_limit() noexcept;
+  /// Sends new phases to the fast path that logs them while there is an observer, and to the plain one otherwise.
+  void update_fast_limit() noexcept {
+    Frame* last = bottom + stack.load(std::memory_order_relaxed)->size - 1;
+    fast_limit.set(observers.empty() ? last : bottom);
+    log.frame_limit = observers.empty() ? nullptr : last;
+  }
+  /// Call it when the first observer has come or the last has gone.
+  void switch_log() noexcept {
+    log.reset(!observers.empty());
+    update_fast_limit();
+  }
+
+  /// Right while the timeline follows the wall time, for a stamp taken since it began to. Threads: any.
+  [[nodiscard]] std::int64_t wall_ns_at(Stamp stamp) const noexcept { return stamp.ns() - clock.get().offset_ns(); }
 
   [[nodiscard]] bool has(std::uint32_t mask) const noexcept {
     return (flags.load(std::memory_order_relaxed) & mask) != 0;
@@ -79,6 +91,7 @@ struct ThreadState : ThreadCells {
   Stamp last_stamp;  ///< No stamp of this thread is lower than the one before.
   std::uint64_t counter_scale = 0;
   Stamp counter_origin;  ///< The stamp at tick zero.
+  CallLog log;
   LiveBytes live;
   std::uint64_t foreign_frees_seen = 0;
   Sum resets;  ///< How many this thread has caught up with. Its recent maxima mean nothing while it is behind.
@@ -106,10 +119,11 @@ struct ThreadState : ThreadCells {
   std::uint64_t serial = 0;  ///< Never used again.
   /// Set once the owner is done with this state. Release pairs with the acquire in has_exited().
   std::atomic<bool> exited{false};
+  std::uint32_t traced_classes = 0;   ///< A bit for each of the trace's rings that it has written to.
   bool is_scratch = false;            ///< It only serves to measure what recording costs.
   bool attached_during_exit = false;  ///< It was made so late in its thread's exit that no destructor may follow.
 
-  // Under the registry lock.
+  // Under the registry lock. Only the owner changes the name, so it may read that without.
   std::vector<ForeignEnd> foreign_ends;
   std::optional<CleanText> name;
   bool named_by_host = false;

@@ -13,6 +13,7 @@
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/thread_list.h"
+#include "record/tracing.h"
 #include "record/transitions.h"
 #include "registry/problems.h"
 
@@ -46,6 +47,7 @@ void on_thread_exit(void* state) noexcept {
   if (thread.top.get() != thread.bottom)
     record_problem(ProblemKind::open_at_thread_exit, thread.top.get()->name().text);
   close_above(thread, thread.bottom, take_stamp(thread));
+  trace_thread_exit(thread);
   // Its CPU clock ends with it, and a collection may read it after that.
   if (!thread.has(sampled_clock)) thread.root.self.stop(thread.last_stamp);
   // From the next line on, a collection may retire it too.
@@ -67,9 +69,7 @@ ThreadState* attach_thread() {
   thread->id = os_thread_id();
   thread->attached_during_exit = has_exited_once || !have_exit_key;
   pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
-  std::array<char, 17> name{};
-  prctl(PR_GET_NAME, name.data());
-  thread->name.emplace(name.data());
+  thread->name = own_thread_name(*thread);
   start_clock(*thread, age_at_first_record_ns(*thread));
   all_threads.add(*thread);
   if (have_exit_key && pthread_setspecific(exit_key, thread.get()) != 0) record_problem(ProblemKind::out_of_memory);
@@ -135,7 +135,7 @@ void finish_interrupted_record() noexcept {
   ThreadState& thread = *attached_state;
   SuppressRecording suppress;
   suppress.then_use(&thread);
-  // An observer may have heard half of a transition, so the open captures go on as plain phases.
+  // The log may hold half of a transition, so the open captures go on as plain phases.
   for (const CallObserver* observer : thread.observers) delete observer;
   thread.observers.clear();
   for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
@@ -145,7 +145,7 @@ void finish_interrupted_record() noexcept {
     if (node->self.read().running()) node->self.stop(thread.last_stamp);
   }
   if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.start(thread.last_stamp);
-  thread.update_fast_limit();
+  thread.switch_log();
 }
 
 void request_from_all_threads(ThreadFlag request) noexcept {
@@ -154,6 +154,13 @@ void request_from_all_threads(ThreadFlag request) noexcept {
 }
 
 std::uint64_t os_thread_id() noexcept { return static_cast<std::uint64_t>(syscall(SYS_gettid)); }
+
+CleanText own_thread_name(const ThreadState& thread) noexcept {
+  if (thread.named_by_host) return *thread.name;
+  std::array<char, 17> name{};
+  prctl(PR_GET_NAME, name.data());
+  return CleanText(name.data());
+}
 
 }  // namespace observatory::detail
 

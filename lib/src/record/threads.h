@@ -40,4 +40,7 @@ void request_from_all_threads(ThreadFlag request) noexcept;
 
 std::uint64_t os_thread_id() noexcept;
 
+/// What the host has named the calling thread, whose state this is, else what the operating system calls it.
+CleanText own_thread_name(const ThreadState& thread) noexcept;
+
 }  // namespace observatory::detail

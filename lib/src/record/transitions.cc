@@ -6,10 +6,12 @@
 #include "clock/wall_clock.h"
 #include "record/hooks.h"
 #include "record/memory.h"
+#include "record/observers.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
+#include "record/tracing.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
@@ -23,56 +25,62 @@ Node* find_node(ThreadState& thread, const Path& parent, Node& outer, const Name
   return caller == nullptr ? nullptr : caller->children.find(name.id);
 }
 
-/// Either all hear of the call or none does.
-bool tell_observers_of(ThreadState& thread, Name& name, Stamp now) noexcept {
-  for (std::size_t told = 0; told < thread.observers.size(); ++told) {
-    if (thread.observers[told]->enter(name, now)) continue;
-    while (told > 0) thread.observers[--told]->drop(now);
-    return false;
-  }
-  return true;
+void log_leave(ThreadState& thread, Stamp now, std::uint64_t ns, bool over_budget) noexcept {
+  const SharedText* detail = thread.top.get()->own_detail();
+  log_event(thread, over_budget ? LogEvent::leave_over_budget : LogEvent::leave, now, ns, detail);
+  note_logged_detail(thread, detail);
 }
 
-void finish_observer(ThreadState& thread, std::uint64_t duration_ns, Snapshot* result) noexcept {
-  std::unique_ptr<CallObserver> observer(thread.observers.back());
-  thread.observers.pop_back();
-  thread.update_fast_limit();
-  observer->finish(thread, duration_ns, result);
-  if (observer->is_worth_keeping()) thread.observer_pool.give(std::move(observer));
+void finish_observer(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept {
+  const bool worth_keeping = thread.observers.back()->finish(thread, now, duration_ns, result);
+  std::unique_ptr<CallObserver> observer = pop_observer(thread);
+  if (worth_keeping) thread.observer_pool.give(std::move(observer));
+}
+
+void add_duration(ThreadState& thread, Node& node, std::uint64_t ns, std::uint64_t budget_ns, bool suspended) noexcept {
+  if (suspended) node.extras.get()->task_durations_ns.add(ns);
+  if (node.durations.is_usual(HalfNs::from_ns(ns))) return node.durations.add_usual(HalfNs::from_ns(ns), !suspended);
+  const bool added = !(node.durations.needs_bin(ns) && in_signal_handler()) &&
+                     try_allocating([&] { node.durations.add(ns, !suspended, budget_ns, thread.reclaimer); });
+  if (!added) node.untimed_calls.add(1);
 }
 
 }  // namespace
 
-Token open_phase(ThreadState& thread, const Path* parent, Name& name) {
+Token open_phase(ThreadState& thread, const Origin* origin, Name& name) {
   Node& outer = *thread.top.get()->node.get();
-  const bool detached = parent != nullptr && parent != outer.path;
-  Node* node = find_node(thread, detached ? *parent : *outer.path, outer, name);
+  const bool detached = origin != nullptr && origin->path != outer.path->id;
+  const Path& parent = detached ? path_by_id(origin->path) : *outer.path;
+  Node* node = find_node(thread, parent, outer, name);
   if (node == nullptr || !thread.has_room_for_frames(1)) {
     if (!may_allocate_for(name.text)) return 0;
-    node = &thread.child_of(detached ? thread.node_of(*parent) : outer, name);
+    node = &thread.child_of(detached ? thread.node_of(parent) : outer, name);
     if (!thread.reserve_frames(1)) {
       node->untimed_calls.add(1);
       record_problem(ProblemKind::stack_limit, name.text);
       return 0;
     }
   }
+  const bool captured = !thread.observers.empty();
+  // Ahead of the stamp, so that the time for it goes to the phase that filled the log.
+  if (captured && !thread.log.has_room() && !flush_log(thread)) return 0;
   const Stamp now = take_stamp(thread);
-  if (!tell_observers_of(thread, name, now)) return 0;
-  if (!thread.observers.empty()) node->count(RecordKind::captured_call, thread.observers.size());
+  if (captured) log_enter(thread, *node, now);
   const Token token = next_token(thread);
-  const std::uint64_t marks = (detached ? +is_detached : 0) | (thread.observers.empty() ? 0 : +is_captured);
+  const std::uint64_t marks = (detached ? +is_detached : 0) | (captured ? +is_captured : 0);
   begin_call(thread, thread.top.get(), outer, *node, token | marks, now, now, !thread.has(sampled_clock));
+  if (origin != nullptr && origin->call != 0) thread.top.get()->set_origin(origin->call);
   if (thread.clock.get().source() == ThreadSource::cpu) thread.top.get()->set_wall_start(Stamp::at(wall_ns()));
   return token;
 }
 
-Token open_named(const Path* parent, std::string_view name, RecordKind kind) noexcept {
+Token open_named(const Origin* origin, std::string_view name, RecordKind kind) noexcept {
   ThreadState* thread = ready_thread_for(name);
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
   return unless_out_of_memory(Token{0}, [&] {
     Name* stored = try_intern_name(name);
-    const Token token = stored == nullptr ? 0 : open_phase(*thread, parent, *stored);
+    const Token token = stored == nullptr ? 0 : open_phase(*thread, origin, *stored);
     if (token != 0) thread->top.get()->node.get()->count(kind);
     return token;
   });
@@ -92,17 +100,6 @@ Name* try_intern_name(std::string_view text) {
   if (Name* known = find_name(CleanText::name(text).view())) return known;
   if (text == overflow_text || names_are_full()) return &intern_name(text);
   return may_allocate_for(text) ? &intern_name(text) : nullptr;
-}
-
-void add_duration(ThreadState& thread, Node& node, std::uint64_t ns, bool suspended) noexcept {
-  if (suspended) node.extras.get()->task_durations_ns.add(ns);
-  if (node.durations.try_add(HalfNs::from_ns(ns), !suspended)) return;
-  const std::uint64_t budget_ns = node.path->name->budget_ns.load(std::memory_order_relaxed);
-  const bool added = !(node.durations.needs_bin(ns) && in_signal_handler()) &&
-                     try_allocating([&] { node.durations.add(ns, !suspended, budget_ns, thread.reclaimer); });
-  if (!added) node.untimed_calls.add(1);
-  NodeExtras* extras = budget_ns != 0 && ns > budget_ns ? node.try_ensure_extras() : nullptr;
-  if (extras != nullptr) extras->over_budget_calls.add(1);
 }
 
 void pop_frame(ThreadState& thread, Stamp now) noexcept {
@@ -126,14 +123,20 @@ void close_top(ThreadState& thread, Stamp now, Snapshot* result) noexcept {
   }
   Node& node = *frame.node.get();
   const std::uint64_t ns = frame.open_ns(now);
+  const std::uint64_t budget_ns = frame.name().budget_ns.load(std::memory_order_relaxed);
+  const bool over_budget = budget_ns != 0 && ns > budget_ns;
   if (frame.has(has_memory)) finish_peaks(thread);
-  for (CallObserver* observer : thread.observers) observer->leave(now, ns);
-  if (frame.has(is_capture)) finish_observer(thread, ns, result);
+  if (!thread.observers.empty()) log_leave(thread, now, ns, over_budget);
+  if (frame.has(is_capture)) finish_observer(thread, now, ns, result);
+  // Before it leaves the stack, so that a reader finds it in one or the other.
+  trace_top(thread, now, ns);
   const bool timed = !frame.recurses() && !frame.has(is_untimed) && !thread.has(sampled_clock);
+  if (timed && over_budget) trace_overrun(thread, now, budget_ns);
   const bool suspended = frame.has(was_suspended);
   pop_frame(thread, now);
-  if (timed) return add_duration(thread, node, ns, suspended);
-  node.untimed_calls.add(1);
+  if (!timed) return node.untimed_calls.add(1);
+  add_duration(thread, node, ns, budget_ns, suspended);
+  if (NodeExtras* extras = over_budget ? node.try_ensure_extras() : nullptr) extras->over_budget_calls.add(1);
 }
 
 void close_above(ThreadState& thread, const Frame* kept, Stamp now) noexcept {
@@ -176,6 +179,7 @@ void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view clean_
     if (!may_allocate_for(frame.name().text)) return;
     frame.detail.publish(new SharedText);
   }
+  if (thread.log.refers_to_details && !flush_log(thread)) return;
   frame.detail.get()->set(clean_text);
   frame.mark(has_detail);
   thread.innermost_detail = std::max(thread.innermost_detail, static_cast<std::size_t>(&frame - thread.bottom));

@@ -23,11 +23,11 @@ namespace observatory::detail {
   if (timed) switch_self_time(outer, node, now);
 }
 
-/// Opens a call of `name` under `parent`, or under the innermost phase if that is null. Zero if it cannot.
-Token open_phase(ThreadState& thread, const Path* parent, Name& name);
+/// Opens a call of `name` under `origin`, or under the innermost phase if that is null. Zero if it cannot.
+Token open_phase(ThreadState& thread, const Origin* origin, Name& name);
 
 /// The same for a name that is known at run time, counted as `kind`. Call it with recording not suppressed.
-Token open_named(const Path* parent, std::string_view name, RecordKind kind) noexcept;
+Token open_named(const Origin* origin, std::string_view name, RecordKind kind) noexcept;
 
 /// Marks where a Task that is not recorded starts. A zero `token` gets a new one. Zero if there is no room.
 Token open_placeholder(ThreadState& thread, Token token);
@@ -43,9 +43,6 @@ void close_through(ThreadState& thread, const Frame& frame, Stamp now, Snapshot*
 
 /// Takes the top frame off the stack without finishing its call.
 void pop_frame(ThreadState& thread, Stamp now) noexcept;
-
-/// Counts a finished call whose duration is known.
-void add_duration(ThreadState& thread, Node& node, std::uint64_t ns, bool suspended = false) noexcept;
 
 /// Ends the call with this token, wherever it is open. Threads: any, with recording not suppressed.
 void end_phase(Token token, Snapshot* result = nullptr) noexcept;

@@ -12,6 +12,7 @@
 #include "registry/copy_number.h"
 #include "registry/limits.h"
 #include "registry/names.h"
+#include "registry/problems.h"
 
 namespace observatory::detail {
 namespace {

@@ -10,6 +10,7 @@
 #include "base/utf8.h"
 #include "registry/copy_number.h"
 #include "registry/limits.h"
+#include "registry/problems.h"
 
 namespace observatory::detail {
 namespace {

@@ -11,13 +11,14 @@ enum class RecordKind : std::uint8_t {
   run_time_name,  ///< A call whose name was looked up.
   context,        ///< A call under a Context, or a Task.
   capture,
-  captured_call,  ///< Once for each Capture around it.
+  captured_call,  ///< A call that was logged.
   memory_peak,    ///< A call that ended with a peak to store.
   suspension,     ///< One phase taken off a thread and put back.
   // These happen inside a phase rather than at its ends.
   memory_change,
   detail,
   captured_count,
+  replayed_call,  ///< A call that a Capture has read from the log.
   observation,
   series_look_up,
 };

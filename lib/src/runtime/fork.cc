@@ -13,13 +13,16 @@
 #include "capture/slowest.h"
 #include "clock/wall_clock.h"
 #include "metrics/callbacks.h"
+#include "record/observers.h"
 #include "record/process_state.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/thread_list.h"
 #include "record/threads.h"
+#include "record/trace_store.h"
 #include "registry/problems.h"
 #include "runtime/exit_report.h"
+#include "runtime/incident_thread.h"
 #include "runtime/sampler_thread.h"
 
 namespace observatory::detail {
@@ -99,9 +102,10 @@ void restart_thread(ThreadState& thread) noexcept {
   for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
     frame->start.store(now.bits, std::memory_order_relaxed);
     frame->wall_start.set(Stamp::at(process_state.started_ns));
+    frame->resumed_ns.set(process_state.started_ns);
     frame->token.set(frame->token.get() & ~std::uint64_t{has_memory});
   }
-  for (CallObserver* observer : thread.observers) observer->restart(now);
+  if (!thread.observers.empty()) log_in_spare_room(thread, LogEvent::restart, now);
   for (const Page& page : thread.pages) {
     for (SeriesCell& cell : std::span(page.load(std::memory_order_relaxed), cells_per_page)) restart_series(cell);
   }
@@ -117,12 +121,14 @@ void after_fork_in_child() noexcept {
   process_state.pid = getpid();
   process_state.resets = 0;
   process_state.last_inherited_path = last_path_id();
+  restart_trace();
   process_state.started_ns = wall_ns();
   process_state.started_unix_ms = unix_ms();
   all_threads.for_each(restart_thread);
   forget_problems();
   forget_sampler();
   restart_reports_in_child();
+  forget_incident_thread();
   forget_callback_calls();
   clear_slowest_thresholds();
   errno = error;

@@ -11,6 +11,7 @@
 #include "record/hooks.h"
 #include "record/suppress_recording.h"
 #include "runtime/exit_report.h"
+#include "runtime/incident_thread.h"
 #include "runtime/sampler_thread.h"
 #include "runtime/start_up.h"
 
@@ -29,8 +30,8 @@ constexpr RecorderHooks hooks_for_formats{
 
 }  // namespace
 
-constinit const RuntimeHooks runtime_hooks{start_up,      retire_calling_thread, end_on_owner_thread,
-                                           start_sampler, start_reports,         describe_run};
+constinit const RuntimeHooks runtime_hooks{start_up,      retire_calling_thread,     end_on_owner_thread, start_sampler,
+                                           start_reports, start_gathering_incidents, describe_run};
 
 void install_recorder_hooks() noexcept { installed_recorder_hooks = &hooks_for_formats; }
 

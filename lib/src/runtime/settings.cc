@@ -68,6 +68,17 @@ void set_limits(const Limits& limits) noexcept {
   detail::limits.paths = checked_limit(limits.paths, most, "Limits::paths", remedy);
   detail::limits.names = checked_limit(limits.names, most, "Limits::names", remedy);
   detail::limits.series = checked_limit(limits.series, most, "Limits::series", remedy);
+
+  constexpr std::size_t least_trace_bytes = std::size_t{256} << 10;
+  constexpr std::size_t most_trace_bytes = std::size_t{1} << 30;
+  const std::size_t trace_bytes =
+      limits.trace_bytes == 0 ? 0 : std::clamp(limits.trace_bytes, least_trace_bytes, most_trace_bytes);
+  if (trace_bytes != limits.trace_bytes) {
+    detail::record_problem(detail::ProblemKind::bad_setting, "Limits::trace_bytes", "Use zero, or 256 KiB to 1 GiB.");
+  }
+  const detail::SuppressRecording suppress;
+  detail::start_up();
+  detail::set_trace_bytes(trace_bytes);
 }
 
 void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcept {

@@ -11,6 +11,7 @@
 #include "record/process_state.h"
 #include "record/suppress_recording.h"
 #include "record/threads.h"
+#include "record/trace_store.h"
 #include "registry/problems.h"
 #include "runtime/copies.h"
 #include "runtime/exit_report.h"
@@ -42,6 +43,7 @@ void start_once() noexcept {
   meet_other_copies();
   install_recorder_hooks();
   choose_clock(clock_from_environment());
+  set_trace_bytes(Limits{}.trace_bytes);
   process_state.pid = getpid();
   process_state.started_ns = wall_ns();
   process_state.started_unix_ms = unix_ms();
@@ -62,6 +64,10 @@ void start_once() noexcept {
 }  // namespace
 
 void start_up() noexcept { pthread_once(&started, start_once); }
+
+void set_trace_bytes(std::size_t bytes) noexcept {
+  if (compiled_in && !resize_trace(bytes)) record_problem(ProblemKind::out_of_memory);
+}
 
 void choose_clock(Clock clock) noexcept {
   process_state.clock = clock;

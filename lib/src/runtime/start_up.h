@@ -10,4 +10,7 @@ void start_up() noexcept;
 
 void choose_clock(Clock clock) noexcept;
 
+/// A trace that the system has no room for is off, and a problem.
+void set_trace_bytes(std::size_t bytes) noexcept;
+
 }  // namespace observatory::detail

@@ -18,6 +18,7 @@ struct SavedFrame {
   bool recurses = false;
   std::uint64_t open_ns = 0;
   Stamp wall_start;
+  CallId origin = 0;
   LiveBytes start_bytes;
   LiveBytes peak_bytes;
   std::uint64_t peak_resets = 0;

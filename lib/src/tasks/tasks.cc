@@ -6,11 +6,13 @@
 
 #include "clock/wall_clock.h"
 #include "record/memory.h"
+#include "record/observers.h"
 #include "record/process_state.h"
 #include "record/stray_ends.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
+#include "record/tracing.h"
 #include "record/transitions.h"
 #include "tasks/suspended_task.h"
 
@@ -43,8 +45,8 @@ void save_frames(const ThreadState& thread, std::span<const Frame> frames, Stamp
     const Stamp wall_start =
         frame.has(has_wall_start) ? frame.wall_start.get() : Stamp::at(task.suspended_ns).minus_ns(frame.open_ns(now));
     task.frames.push_back({token, frame.node.get()->path, !first && frame.recurses(), frame.open_ns(now), wall_start,
-                           frame.start_bytes.get(), frame.peak_bytes.get(), frame.peak_resets.get(), frame.outer_bytes,
-                           detail.size()});
+                           frame.origin.get(), frame.start_bytes.get(), frame.peak_bytes.get(), frame.peak_resets.get(),
+                           frame.outer_bytes, detail.size()});
     captures += frame.has(is_capture) ? 1 : 0;
   }
   task.observers.resize(captures);
@@ -53,11 +55,9 @@ void save_frames(const ThreadState& thread, std::span<const Frame> frames, Stamp
 void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept {
   task.live = thread.live;
   for (std::size_t i = task.observers.size(); i-- > 0;) {
-    task.observers[i].reset(thread.observers.back());
-    task.observers[i]->suspend(now);
-    thread.observers.pop_back();
+    thread.observers.back()->suspend(thread, now);
+    task.observers[i] = pop_observer(thread);
   }
-  thread.update_fast_limit();
   for (std::size_t i = task.frames.size(); i-- > 0;) {
     Frame& frame = *thread.top.get();
     if (i >= task.first_call && frame.has(has_memory)) thread.live = frame.start_bytes.get();
@@ -67,7 +67,9 @@ void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept
     }
     Node& node = *frame.node.get();
     propagate_peak(frame, *(&frame - 1));
-    for (CallObserver* observer : thread.observers) observer->drop(now);
+    log_event(thread, LogEvent::drop, now, frame.own_detail());
+    note_logged_detail(thread, frame.own_detail());
+    trace_top(thread, now, task.frames[i].open_ns);
     pop_frame(thread, now);
     node.count(RecordKind::suspension);
     node.extras.get()->suspensions.add(task.frames[i].recurses ? std::nullopt : std::optional(task.suspended_ns));
@@ -84,7 +86,7 @@ bool make_room(ThreadState& thread, SuspendedTask& task) {
     record_problem(ProblemKind::stack_limit, task.frames[0].path->name->text);
     return false;
   }
-  if (!task.observers.empty()) thread.observers.reserve(thread.observers.size() + task.observers.size());
+  reserve_observers(thread, task.observers.size());
   Frame* frame = thread.top.get();
   for (const SavedFrame& saved : task.frames) {
     ++frame;
@@ -114,9 +116,13 @@ void restore_peaks(Frame& frame, const SavedFrame& saved) noexcept {
   frame.mark(saved.token & has_memory);
 }
 
-Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first, Stamp start, Stamp now) noexcept {
+Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first, Stamp start, Stamp now,
+                     std::int64_t resumed_ns) noexcept {
   const Token token = (saved.token & ~std::uint64_t{has_memory | has_detail | has_wall_start}) | was_suspended |
                       (first ? +is_resumed : 0);
+  // Ahead of the token, whose marks say that they are set.
+  (thread.top.get() + 1)->resumed_ns.publish(resumed_ns);
+  (thread.top.get() + 1)->origin.publish(saved.origin);
   begin_call(thread, thread.top.get(), *thread.top.get()->node.get(), *thread.nodes.find(saved.path->id), token, start,
              now, !thread.has(sampled_clock));
   Frame& frame = *thread.top.get();
@@ -131,6 +137,7 @@ Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first, S
 void restore_frames(ThreadState& thread, SuspendedTask& task) {
   const Stamp now = take_stamp(thread);
   const std::int64_t now_ns = wall_ns();
+  const std::int64_t resumed_ns = wall_ns_of(thread, now);
   const bool same_process = task.forks == process_state.forks;
   if (!same_process) forget_parent_process(task, now_ns);
   const std::int64_t wait_ns = std::max<std::int64_t>(now_ns - task.suspended_ns, 0);
@@ -143,23 +150,20 @@ void restore_frames(ThreadState& thread, SuspendedTask& task) {
       continue;
     }
     const Stamp start = now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns));
-    Frame& frame = restore_frame(thread, saved, i == task.first_call, start, now);
+    Frame& frame = restore_frame(thread, saved, i == task.first_call, start, now, resumed_ns);
     if ((saved.token & has_detail) != 0) set_frame_detail(thread, frame, details.substr(0, saved.detail_size));
     details.remove_prefix(saved.detail_size);
-    for (CallObserver* observer : thread.observers) {
-      observer->enter(frame.name(), now);
-      observer->add_wait(static_cast<std::uint64_t>(wait_ns));
-    }
+    log_event(thread, frame.node.get(), now);
+    log_event(thread, LogEvent::wait, wait_ns);
     if (!same_process) continue;
     WaitCell& resumptions = frame.node.get()->extras.get()->resumptions;
     resumptions.add(saved.recurses ? std::nullopt : std::optional(task.suspended_ns + wait_ns));
   }
   for (auto& observer : task.observers) {
     observer->resume(now, static_cast<std::uint64_t>(wait_ns));
-    thread.observers.push_back(observer.release());
+    push_observer(thread, std::move(observer));
   }
   task.observers.clear();
-  thread.update_fast_limit();
   if (task.first_call < task.frames.size()) thread.live = task.live;
 }
 
@@ -174,8 +178,8 @@ void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
 
 }  // namespace
 
-Token enter_task(const std::uint32_t* path, std::string_view name) noexcept {
-  if (recording()) return open_named(path == nullptr ? nullptr : &path_by_id(*path), name, RecordKind::context);
+Token enter_task(const Origin* origin, std::string_view name) noexcept {
+  if (recording()) return open_named(origin, name, RecordKind::context);
   // Recording may be switched on while it runs, and suspend() must then know which phases are inside it.
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return 0;

@@ -10,6 +10,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -92,12 +93,32 @@ struct Call {
   std::uint64_t outer_bytes = 0;
   std::optional<std::uint64_t> peak_bytes{};
   std::optional<Run> capture{};
+  std::uint64_t turn_start_ns = start_ns;
+};
+
+/// A call's stay on one thread.
+struct Turn {
+  std::uint64_t thread = 0;
+  Path path{};
+  std::uint64_t start_ns = 0;
+  std::uint64_t duration_ns = 0;
+
+  bool operator<(const Turn& other) const {
+    return std::tie(thread, start_ns, duration_ns, path) <
+           std::tie(other.thread, other.start_ns, other.duration_ns, other.path);
+  }
+};
+
+struct Turns {
+  std::set<Turn> all{};
+  std::set<Turn> traced{};  ///< The trace must have these, and may have others in its kept runs.
 };
 
 /// The open calls of a thread or of a suspended task.
 struct Strand {
   std::vector<Call> calls{};
   std::uint64_t live_bytes = 0;
+  std::uint64_t thread = 0;
 
   [[nodiscard]] Path path() const { return calls.empty() ? Path() : calls.back().path; }
 };
@@ -128,6 +149,7 @@ class Process {
       if (!call.recurses) (*ledger)[call.path].durations.push_back(now_ns_ - call.start_ns);
     }
     file_peak(finished_peaks_, call);
+    file_turn(finished_turns_, thread, call, shortest_traced_ns);
     if (call.resumed) thread.live_bytes = call.outer_bytes;
     std::optional<Ledger> capture = call.capture ? std::optional(call.capture->ledger) : std::nullopt;
     thread.calls.pop_back();
@@ -163,6 +185,8 @@ class Process {
 
   void suspend(Strand& thread, std::size_t depth) {
     const auto first = thread.calls.begin() + static_cast<std::ptrdiff_t>(depth);
+    for (auto call = first; call != thread.calls.end(); ++call)
+      file_turn(finished_turns_, thread, *call, shortest_traced_ns);
     suspended.push_back({{first, thread.calls.end()}, thread.live_bytes});
     thread.live_bytes = first->resumed ? first->outer_bytes : first->start_bytes;
     thread.calls.erase(first, thread.calls.end());
@@ -175,7 +199,10 @@ class Process {
     task.calls[0].resumed = true;
     task.calls[0].recurses = false;
     task.calls[0].outer_bytes = std::exchange(thread.live_bytes, task.live_bytes);
-    for (const Call& call : task.calls) tell_captures_of(thread, call.name);
+    for (Call& call : task.calls) {
+      tell_captures_of(thread, call.name);
+      call.turn_start_ns = now_ns_;
+    }
     thread.calls.insert(thread.calls.end(), task.calls.begin(), task.calls.end());
     suspended.pop_front();
   }
@@ -198,7 +225,23 @@ class Process {
     return all;
   }
 
+  [[nodiscard]] Turns turns() const {
+    Turns turns = finished_turns_;
+    for (const Strand& thread : threads) {
+      for (const Call& call : thread.calls) file_turn(turns, thread, call, 0);
+    }
+    return turns;
+  }
+
  private:
+  static constexpr std::uint64_t shortest_traced_ns = 50'000;
+
+  void file_turn(Turns& turns, const Strand& thread, const Call& call, std::uint64_t least_traced_ns) const {
+    const Turn turn{thread.thread, call.path, call.turn_start_ns, now_ns_ - call.turn_start_ns};
+    turns.all.insert(turn);
+    if (!call.recurses && turn.duration_ns >= least_traced_ns) turns.traced.insert(turn);
+  }
+
   template <class Change>
   void charge(Strand& thread, Change change) {
     if (thread.calls.empty()) return;
@@ -238,6 +281,7 @@ class Process {
   Tree tree_;
   std::uint64_t now_ns_ = 0;
   std::map<Path, Peaks> finished_peaks_;
+  Turns finished_turns_;
 };
 
 }  // namespace observatory::model

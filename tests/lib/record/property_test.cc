@@ -6,7 +6,7 @@
 #include <span>
 
 #include "model.h"
-#include "readings.h"
+#include "trace_readings.h"
 #include "worker.h"
 
 namespace observatory {
@@ -102,6 +102,8 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
 
   void step(std::size_t thread) {
     model::Strand& strand = model_.threads[thread];
+    strand.thread = this_thread_id();
+    if (below(700) == 0) fill_the_log(thread);
     const std::uint64_t amount = 1 + below(std::size_t{1} << below(20));
     const std::uint64_t choice = below(100);
     if (below(enabled_ ? 150 : 15) == 0) set_enabled(enabled_ = !enabled_);
@@ -126,6 +128,15 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
     }
   }
 
+  /// More than a thread logs before its captures must read it.
+  void fill_the_log(std::size_t thread) {
+    for (int i = 0; i < 700 && enabled_; ++i) {
+      { OBS_PHASE("a"); }
+      model_.enter(model_.threads[thread], model_.threads[thread].path(), "a", false);
+      model_.leave(model_.threads[thread]);
+    }
+  }
+
   void enter(std::size_t thread) {
     model::Strand& strand = model_.threads[thread];
     const std::string name(1, static_cast<char>('a' + below(3)));
@@ -146,7 +157,9 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
   }
 
   void leave(std::size_t thread) {
-    if (const auto run = stacks_[thread].back().recorded ? model_.leave(model_.threads[thread]) : std::nullopt) {
+    const auto run = stacks_[thread].back().recorded ? model_.leave(model_.threads[thread]) : std::nullopt;
+    // A run that nobody asks for leaves its log to the runs around it.
+    if (run && below(3) != 0) {
       expect_same("capture: ", figures_of(stacks_[thread].back().capture->finish()), figures_of(*run),
                   {"wait", "timed", "sum", "max", "peak", "absolute"});
     }
@@ -177,7 +190,25 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
     suspended_.pop_front();
   }
 
+  void check_trace() const {
+    const Trace trace = take_trace();
+    expect_nested(trace);
+    model::Turns expected = model_.turns();
+    for (const TraceLane& lane : trace.lanes) {
+      for (const TraceCall& call : lane.calls) {
+        model::Turn turn{lane.thread, {}, call.start_ns - origin_ns_, call.duration_ns};
+        for (std::optional step = call.path; step; step = trace.paths[*step].parent) {
+          turn.path.insert(turn.path.begin(), trace.paths[*step].name);
+        }
+        ASSERT_EQ(expected.all.erase(turn), 1U) << "made up or repeated: " << joined(turn.path) << " " << turn.start_ns;
+        expected.traced.erase(turn);
+      }
+    }
+    for (const model::Turn& turn : expected.traced) FAIL() << "missing: " << joined(turn.path) << " " << turn.start_ns;
+  }
+
   void check() {
+    check_trace();
     const auto expected = [&](const model::Ledger& ledger) {
       Figures figures = figures_of(ledger);
       for (const auto& [path, open] : model_.open_calls()) put(figures, joined(path) + " open", open);
@@ -232,6 +263,7 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
   std::list<std::vector<Opened>> suspended_;
   std::vector<std::pair<Context, model::Path>> contexts_{1};
   Snapshot mark_;
+  std::uint64_t origin_ns_ = snapshot().elapsed_ns;
 };
 
 TEST_P(RandomProgram, AgreesWithTheModel) {

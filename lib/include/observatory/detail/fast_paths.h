@@ -24,11 +24,11 @@ struct obs_detail_site {
 };
 
 enum {
-  obs_detail_token_step = 1024,
+  obs_detail_token_step = 2048,
   obs_detail_cells_per_page = 128,
   obs_detail_cached_pages = 64,
   obs_detail_recent_nodes = 128,
-  obs_detail_frame_bytes = 96,
+  obs_detail_frame_bytes = 112,
   // Bits of obs_detail_mode.
   obs_detail_switched_on = 1,
   obs_detail_sampling = 2,

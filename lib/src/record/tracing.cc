@@ -1,0 +1,71 @@
+#include "record/tracing.h"
+
+#include <algorithm>
+
+#include "record/hooks.h"
+#include "record/thread_clock.h"
+#include "record/threads.h"
+
+namespace observatory::detail {
+namespace {
+
+/// Null if this thread's calls are not traced. Those of the sampled clock have no times.
+TraceStore* store_for(const ThreadState& thread) noexcept {
+  return thread.is_scratch || thread.has(sampled_clock) ? nullptr : trace_store.load();
+}
+
+std::uint64_t ns_until(const ThreadState& thread, std::int64_t start_ns, Stamp now) noexcept {
+  return ns_between(Stamp::at(start_ns), Stamp::at(wall_ns_of(thread, now)));
+}
+
+void append_call(TraceStore& store, std::size_t ring, const TracedCall& call, std::string_view text) noexcept {
+  // Until a ring is about to lose an incident's calls, it can wait for the next reader.
+  if (store.calls[ring].append(call, text) && store.gathered_ticket != store.overruns.next_ticket()) {
+    runtime_hooks.start_gathering_incidents();
+  }
+}
+
+}  // namespace
+
+void trace_top_slowly(ThreadState& thread, Stamp now) noexcept {
+  TraceStore* store = store_for(thread);
+  const Frame& frame = *thread.top.get();
+  if (store == nullptr || frame.recurses() || frame.has(is_untimed)) return;
+  const std::int64_t start_ns = frame.has(was_suspended) ? frame.resumed_ns.get() : wall_start_ns(thread, frame);
+  const TracedCall call{start_ns,
+                        ns_until(thread, start_ns, now),
+                        frame.node.get()->path->id,
+                        static_cast<std::uint32_t>(thread.id),
+                        frame.has(was_suspended) ? +TracedCall::is_continued : 0U,
+                        call_id_of(frame.token.get()),
+                        frame.has(has_origin) ? frame.origin.get() : 0};
+  const auto classes_reached = std::ranges::upper_bound(trace_class_ns, call.duration_ns) - trace_class_ns.begin();
+  if (classes_reached == 0) return;
+  const auto ring = static_cast<std::size_t>(classes_reached - 1);
+  thread.traced_classes |= 1U << ring;
+  SharedText::Buffer buffer;
+  append_call(*store, ring, call, frame.own_detail(buffer));
+}
+
+void trace_overrun(const ThreadState& thread, Stamp now, std::uint64_t budget_ns) noexcept {
+  TraceStore* store = store_for(thread);
+  if (store == nullptr) return;
+  const Frame& frame = *thread.top.get();
+  const std::int64_t start_ns = wall_start_ns(thread, frame);
+  SharedText::Buffer buffer;
+  store->overruns.append({start_ns, ns_until(thread, start_ns, now), budget_ns, frame.node.get()->path->id,
+                          static_cast<std::uint32_t>(thread.id), frame.has(was_suspended)},
+                         frame.own_detail(buffer));
+}
+
+void trace_thread_exit(const ThreadState& thread) noexcept {
+  TraceStore* store = trace_store;
+  if (store == nullptr || thread.traced_classes == 0) return;
+  const CleanText name = own_thread_name(thread);
+  const TracedCall entry = TracedCall::name_of_thread(static_cast<std::uint32_t>(thread.id));
+  for (std::size_t ring = 0; ring < store->calls.size(); ++ring) {
+    if ((thread.traced_classes >> ring & 1) != 0) append_call(*store, ring, entry, name.view());
+  }
+}
+
+}  // namespace observatory::detail
