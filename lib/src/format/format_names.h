@@ -20,6 +20,7 @@ inline constexpr auto format_names = std::to_array<FormatName>({
     {"nvp", Format::nvp},
     {"folded", Format::folded},
     {"json", Format::json},
+    {"trace", Format::trace},
 });
 
 /// Without its dot. Empty if there is none.

@@ -7,6 +7,7 @@
 
 #include "history/history.h"
 #include "routes/access.h"
+#include "routes/other_processes.h"
 
 namespace observatory::server_detail {
 
@@ -16,7 +17,8 @@ struct RouteContext {
   std::shared_ptr<std::atomic<bool>> stopped{};
   Access access{};
   PrometheusOptions prometheus{};
-  std::shared_ptr<History> history{};  ///< Null when there is none.
+  std::shared_ptr<History> history{};              ///< Null when there is none.
+  std::shared_ptr<const OtherProcesses> others{};  ///< Null where the routes show this process.
 };
 
 }  // namespace observatory::server_detail

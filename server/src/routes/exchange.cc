@@ -75,16 +75,28 @@ Exchange::Exchange(std::shared_ptr<const RouteContext> context, const Request& r
     }
     check_access(context_->access, request);
     if (parse_path(request.target) == "/metrics") {
+      if (context_->others) throw HttpError(404, "This is a viewer. Scrape the programs themselves.");
       // A scrape job may be shared with other programs, and send them parameters of their own.
       route_ = Route::metrics;
       for (std::string& name : parameter_values(request.target, "name[]")) wanted_names_.insert(std::move(name));
     } else {
       target_ = parse_target(request.target);
+      if (context_->others) choose_source();
       route();
     }
   } catch (...) {
     response_ = current_exception_response();
   }
+}
+
+void Exchange::choose_source() {
+  if (const auto given = target_.query.extract("source")) {
+    source_ = ascii::number<std::size_t>(given.mapped());
+    if (!source_ || *source_ >= context_->others->size()) {
+      throw HttpError(400, R"(Parameter "source" must be an index in "sources" of /stats.json.)");
+    }
+  }
+  history_ = context_->others->history(source_);
 }
 
 void Exchange::route() {
@@ -96,7 +108,7 @@ void Exchange::route() {
     const auto content = page_file(file);
     if (!content) refuse_path(path);
     answer_encoded(page_file_type(file), gzip_ ? gzip_compress_constant(*content) : std::string(*content));
-  } else if (path.starts_with(internal_prefix) && !context_->history) {
+  } else if (path.starts_with(internal_prefix) && !history_) {
     // This is how the page asks whether there is one, and a 404 would be an error in the browser's console.
     if (path != "/stats/internal/timeline") throw HttpError(404, "This server keeps no history.");
     answer(json_type, "");
@@ -152,18 +164,19 @@ Snapshot Exchange::take_snapshot(bool opens_window) const {
   const bool has_metrics = route_ != Route::pprof && !has_format(Format::trace);
   const bool has_slowest = has_format(Format::json) || has_format(Format::tree);
   // A difference takes gauges, the slowest runs and the trace from its later side.
-  Snapshot taken = guarded_snapshot({.since_start = parameters_.since_start || window().count() != 0,
-                                     .thread = parameters_.thread,
-                                     .callbacks = !opens_window,
-                                     .slowest = has_slowest && !opens_window,
-                                     .trace = parameters_.trace && !opens_window,
-                                     .trace_last_ns = parameters_.last_ns.value_or(UINT64_MAX)},
-                                    context_->stopped, WithMetrics{has_metrics});
+  const SnapshotOptions options{.since_start = parameters_.since_start || window().count() != 0,
+                                .thread = parameters_.thread,
+                                .callbacks = !opens_window,
+                                .slowest = has_slowest && !opens_window,
+                                .trace = parameters_.trace && !opens_window,
+                                .trace_last_ns = parameters_.last_ns.value_or(UINT64_MAX)};
+  Snapshot taken = context_->others ? throw_if_failed(context_->others->snapshot(source_, options))
+                                    : guarded_snapshot(options, context_->stopped, WithMetrics{has_metrics});
   if (parameters_.thread && taken.threads.empty()) {
     throw HttpError(404,
                     "Parameter \"thread\" names no live thread that has recorded anything. /stats.json lists them.");
   }
-  if (!has_metrics) return taken;
+  if (!has_metrics || context_->others) return taken;
   if (!opens_window) {
     add_export_problems(taken, context_->prometheus);
     add_host_metrics(taken, context_->prometheus, context_->stopped);
@@ -196,12 +209,16 @@ void Exchange::answer_with_report(const Snapshot& shown) {
   const std::string_view text = report(shown, zone, {format, parameters_.filter, parameters_.hidden});
   const bool may_be_empty = format == Format::nvp || format == Format::folded;
   if (text.empty() && !may_be_empty) throw std::bad_alloc();
-  answer(format == Format::json || format == Format::trace ? json_type : plain_text_type, std::string(text));
+  std::string body(text);
+  if (format == Format::json && context_->others) {
+    body.insert(body.rfind('}'), R"(,"sources":)" + context_->others->sources_json());
+  }
+  answer(format == Format::json || format == Format::trace ? json_type : plain_text_type, std::move(body));
 }
 
 void Exchange::answer_from_history() {
   const std::string_view name = std::string_view(target_.path).substr(internal_prefix.size());
-  auto body = context_->history->json(name, target_.query);
+  auto body = history_->json(name, target_.query);
   if (!body) refuse_history_query(name, target_);
   answer(json_type, std::move(*body));
 }

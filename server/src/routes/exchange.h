@@ -35,6 +35,7 @@ class Exchange {
  private:
   enum class Route { none, report, pprof, metrics, history, health };
 
+  void choose_source();
   void route();
   void answer(std::string_view content_type, std::string body);
   void answer_encoded(std::string_view content_type, std::string body);
@@ -46,6 +47,8 @@ class Exchange {
   std::shared_ptr<const RouteContext> context_;
   Target target_;
   Route route_ = Route::none;
+  OtherProcesses::Choice source_;
+  std::shared_ptr<const History> history_ = context_->history;
   Parameters parameters_;
   WantedNames wanted_names_;
   bool gzip_ = false;

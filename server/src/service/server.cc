@@ -10,7 +10,7 @@
 #include "base/cancellation_guard.h"
 #include "http/address.h"
 #include "net/listener.h"
-#include "service/service.h"
+#include "service/start.h"
 #include "text/ascii.h"
 
 namespace observatory {
@@ -102,25 +102,32 @@ std::string current_exception_message() noexcept {
 }
 
 }  // namespace
+
+Serving start_serving(const ServerOptions& options, std::shared_ptr<const OtherProcesses> others) {
+  const Address asked = effective_address(options);
+  Endpoint endpoint(asked);
+  const auto context = std::make_shared<RouteContext>();
+  context->access = effective_access(options, asked, endpoint.address());
+  context->stopped = std::make_shared<std::atomic<bool>>(false);
+  context->prometheus = options.prometheus;
+  if (!others && options.history_bytes != 0) context->history = std::make_shared<History>(options.history_bytes);
+  context->others = std::move(others);
+  Listener listener = endpoint.listen();
+  const Address bound = endpoint.address();
+  std::string url = page_url(bound);
+  return {Service::start(std::move(listener), context), std::move(url), bound.port.value_or(0)};
+}
+
 }  // namespace server_detail
 
 Server serve(const ServerOptions& options) noexcept {
   const detail::CancellationGuard cancellation_guard;
   Server server;
   try {
-    const server_detail::Address asked = server_detail::effective_address(options);
-    server_detail::Endpoint endpoint(asked);
-    const auto context = std::make_shared<server_detail::RouteContext>();
-    context->access = server_detail::effective_access(options, asked, endpoint.address());
-    context->stopped = std::make_shared<std::atomic<bool>>(false);
-    context->prometheus = options.prometheus;
-    if (options.history_bytes != 0) context->history = std::make_shared<server_detail::History>(options.history_bytes);
-    server_detail::Listener listener = endpoint.listen();
-    const server_detail::Address bound = endpoint.address();
-    std::string url = server_detail::page_url(bound);
-    server.service_ = server_detail::Service::start(std::move(listener), context);
-    server.url_ = std::move(url);
-    server.port_ = bound.port.value_or(0);
+    server_detail::Serving serving = server_detail::start_serving(options, nullptr);
+    server.service_ = std::move(serving.service);
+    server.url_ = std::move(serving.url);
+    server.port_ = serving.port;
   } catch (...) {
     server.error_ = server_detail::current_exception_message();
   }
