@@ -18,6 +18,9 @@ target_include_directories(observatory_server PUBLIC $<BUILD_INTERFACE:${CMAKE_C
 target_link_libraries(observatory_server PUBLIC observatory::core)
 include(cmake/dependencies.cmake)
 
+if(OBSERVATORY_BUILD_COMMAND)
+  add_subdirectory(cli)
+endif()
 if(OBSERVATORY_BUILD_DEMO AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/demo/CMakeLists.txt)
   add_subdirectory(demo)
 endif()

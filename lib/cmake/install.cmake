@@ -44,6 +44,10 @@ if(OBSERVATORY_BUILD_SERVER)
   observatory_install(server server)
 endif()
 
+if(TARGET observatory_command)
+  install(TARGETS observatory_command COMPONENT command)
+endif()
+
 install(EXPORT observatory NAMESPACE observatory:: FILE observatory-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(observatory-config-version.cmake COMPATIBILITY SameMinorVersion)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/observatory-config.cmake.in observatory-config.cmake @ONLY)

@@ -96,9 +96,10 @@ function(observatory_use_prometheus_cpp)
 endfunction()
 
 # A parent may declare its own copies after adding Observatory, so the choice waits for the end of its top folder. The
-# install rules and tests cannot wait, and an imported TARGET that is visible now may not be visible there.
+# install rules, tests and command cannot wait, and an imported TARGET that is visible now may not be visible there.
 function(observatory_choose use target)
-  if(PROJECT_IS_TOP_LEVEL OR OBSERVATORY_INSTALL OR OBSERVATORY_BUILD_TESTS OR TARGET ${target})
+  if(PROJECT_IS_TOP_LEVEL OR OBSERVATORY_INSTALL OR OBSERVATORY_BUILD_TESTS OR OBSERVATORY_BUILD_COMMAND
+      OR TARGET ${target})
     cmake_language(CALL ${use})
   else()
     cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL ${use})")

@@ -1,6 +1,6 @@
 # Prints each breach of the layers, and exits with 1 if there is one.
 #
-#   find lib/{include,src} server/{include,src} -type f | awk -v part=lib -f check.awk layers.txt -
+#   find lib/{include,src} server/{include,src,cli} -name '*.h' -o -name '*.cc' | awk -v part=lib -f check.awk layers.txt -
 
 function breach(text) {
   print text
@@ -34,7 +34,7 @@ function read_row(    sides, paths, needs, p, n, need, layer) {
 
 # The project's file that an include names, or nothing.
 function resolve(name,    roots, count, i) {
-  count = split(part "/src lib/src lib/include server/include server/src", roots, " ")
+  count = split(part "/src lib/src lib/include server/include server/src server/cli", roots, " ")
   for (i = 1; i <= count; ++i) if ((roots[i] "/" name) in files) return roots[i] "/" name
 }
 

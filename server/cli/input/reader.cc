@@ -1,0 +1,109 @@
+#include "input/reader.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+#include <future>
+
+#include "input/dump_file.h"
+#include "input/fleet.h"
+#include "input/program.h"
+#include "terminal/messages.h"
+
+namespace observatory::cli {
+namespace {
+
+/// The files of one source.
+struct DumpFiles {
+  std::string folder{};  ///< Empty, or ends in `/`.
+  std::vector<std::string> names{};
+};
+
+DumpFiles files_of(const Source& source, const std::string& output) {
+  if (source.kind == Source::Kind::file) return {"", {source.name}};
+  DumpFiles files{source.name.ends_with('/') ? source.name : source.name + '/', list_dumps(source.name)};
+  const std::string output_name = std::filesystem::path(output).filename();
+  std::error_code absent;
+  if (std::filesystem::equivalent(files.folder + output_name, output, absent)) std::erase(files.names, output_name);
+  if (files.names.empty())
+    throw Failure(source.name, "The folder has no dumps: no file in it ends in .json or .json.gz.");
+  return files;
+}
+
+}  // namespace
+
+std::vector<Source> parse_sources(const std::vector<std::string>& texts) {
+  std::vector<Source> sources;
+  sources.reserve(texts.size());
+  for (const std::string& text : texts) sources.push_back(parse_source(text));
+  return sources;
+}
+
+void SourceReader::read(const std::vector<Source>& sources, const Visit& visit) {
+  for (const Source& source : sources) {
+    if (options_.window.count() != 0 && source.kind != Source::Kind::program) {
+      throw Failure(source.name, "--seconds needs the URL of a running program. A fleet takes --last.");
+    }
+  }
+  read_files(sources, visit);
+  // All at once, so that their windows are the same and silent ones take one timeout together.
+  std::deque<std::pair<const Source*, std::future<Snapshot>>> replies;
+  for (const Source& source : sources) {
+    if (source.kind != Source::Kind::program) continue;
+    replies.emplace_back(&source, std::async(std::launch::async, [&] { return read_program(source, options_); }));
+  }
+  for (auto& [source, reply] : replies) deliver(source->name, reply.get(), visit);
+  for (const Source& source : sources) {
+    if (source.kind != Source::Kind::fleet) continue;
+    Fleet fleet = read_fleet(source, options_);
+    for (const std::string& clock : fleet.clocks) check_clock(source.name, clock);
+    for (Snapshot& snapshot : fleet.snapshots) visit(std::move(snapshot));
+  }
+}
+
+void SourceReader::read_files(const std::vector<Source>& sources, const Visit& visit) {
+  std::vector<DumpFiles> lists;
+  std::size_t all = 0;
+  for (const Source& source : sources) {
+    if (source.kind != Source::Kind::file && source.kind != Source::Kind::folder) continue;
+    if (source.name == "-" && std::exchange(has_read_standard_input_, true))
+      throw Failure("-", "It can be given only once.");
+    if (source.name == "-" && isatty(STDIN_FILENO) != 0)
+      throw Failure("-", "Standard input is a terminal. Pipe a dump in.");
+    all += lists.emplace_back(files_of(source, options_.output)).names.size();
+  }
+  ProgressLine progress;
+  std::size_t done = 0;
+  for (const DumpFiles& files : lists) {
+    for (const std::string& name : files.names) {
+      if (all > 1) progress.show(done++, all);
+      const std::string path = files.folder + name;
+      try {
+        deliver(path, read_dump_file(path), visit);
+      } catch (const Failure& failure) {
+        if (!options_.skip_bad) throw;
+        say(failure.what() + std::string(" It is left out."));
+      }
+    }
+  }
+}
+
+void SourceReader::deliver(const std::string& source, Snapshot snapshot, const Visit& visit) {
+  check_clock(source, snapshot.clock);
+  if (!options_.trace) snapshot.trace.reset();
+  visit(std::move(snapshot));
+}
+
+void SourceReader::check_clock(const std::string& source, const std::string& clock) {
+  if (first_clock_.empty()) std::tie(first_source_, first_clock_) = std::tie(source, clock);
+  const auto is_wall = [](std::string_view name) { return name == "tsc" || name == "steady"; };
+  if (clock == first_clock_ || (is_wall(clock) && is_wall(first_clock_))) return;
+  const std::string conflict = source + " has the " + clock + " clock and " + first_source_ + " the " + first_clock_ +
+                               " clock, which measure differently.";
+  if (!options_.mixed_clocks) throw Failure(conflict + " Record with one clock, or pass --mixed-clocks.");
+  if (other_clocks_.insert(clock).second) say(conflict + " They are used together.");
+}
+
+}  // namespace observatory::cli

@@ -1,0 +1,36 @@
+// What a SOURCE on the command line names.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace observatory::cli {
+
+struct Source {
+  enum class Kind { file, folder, program, fleet };
+
+  Kind kind = Kind::file;
+  std::string name{};                   ///< As typed. Of a file or folder, its path; "-" is standard input.
+  std::string origin{};                 ///< `http://host:port`, `https://host:port` or `unix:PATH`.
+  std::string prefix{};                 ///< The path that the routes are under, without a last `/`.
+  std::string selector{};               ///< A fleet's label matchers, with their braces.
+  std::chrono::milliseconds offset{0};  ///< How much earlier a fleet's span ends.
+};
+
+/// Throws a Failure for a malformed URL.
+Source parse_source(const std::string& text);
+
+/// How sources are read.
+struct ReadOptions {
+  std::chrono::milliseconds timeout{5'000};
+  std::chrono::milliseconds window{0};        ///< Of a running program: what happens from now on for so long.
+  std::chrono::milliseconds last{3'600'000};  ///< A fleet's span.
+  std::string until{};                        ///< Its end, as Prometheus reads times. Empty for now.
+  bool each_instance = false;                 ///< A fleet gives a snapshot of each instance, and not their sum.
+  bool trace = false;
+  bool mixed_clocks = false;  ///< Different clocks get a warning, and not a Failure.
+  bool skip_bad = false;      ///< So does a dump that cannot be read.
+  std::string output{};       ///< The file being written, which is no part of a folder that holds it.
+};
+
+}  // namespace observatory::cli

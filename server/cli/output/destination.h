@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace observatory::cli {
+
+/// Where a verb's result goes: a file, which is replaced in one step and gzipped if its name says so, or a descriptor.
+class Destination {
+ public:
+  /// An empty `path` is `descriptor`, and "-" standard output. Throws a Failure now, before any long work, if the file
+  /// could not be written.
+  Destination(std::string path, int descriptor);
+
+  /// Of the file, without `.gz`. Empty if there is none.
+  [[nodiscard]] std::string_view extension() const noexcept;
+  [[nodiscard]] bool is_terminal() const noexcept;
+
+  /// Throws a Failure.
+  void write(std::string_view text) const;
+
+ private:
+  std::string path_;  ///< Empty for the descriptor.
+  int descriptor_;
+};
+
+}  // namespace observatory::cli

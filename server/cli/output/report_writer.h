@@ -1,0 +1,35 @@
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <string>
+#include <vector>
+
+#include "output/destination.h"
+
+namespace observatory::cli {
+
+struct OutputOptions {
+  std::string path{};    ///< As for Destination.
+  std::string format{};  ///< Empty to go by the path's extension.
+  std::string filter{};
+  bool hidden = false;
+};
+
+/// The library's formats, and the two that only the command writes.
+std::vector<std::string> report_formats();
+
+/// Writes a snapshot in any format. Each function throws a Failure.
+class ReportWriter {
+ public:
+  ReportWriter(const OutputOptions& options, int descriptor);
+
+  [[nodiscard]] bool needs_trace() const noexcept { return options_.format == "trace"; }
+  void write(const Snapshot& snapshot) const;
+
+ private:
+  OutputOptions options_;
+  Destination destination_;
+};
+
+}  // namespace observatory::cli

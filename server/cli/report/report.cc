@@ -1,0 +1,21 @@
+#include "report/report.h"
+
+#include <unistd.h>
+
+#include "input/reader.h"
+#include "input/running_sum.h"
+
+namespace observatory::cli {
+
+int report_verb(ReportCall call) {
+  const ReportWriter writer(call.output, STDOUT_FILENO);
+  call.read.trace = call.read.trace || writer.needs_trace();
+  call.read.each_instance = call.by_process;
+  call.read.output = call.output.path;
+  RunningSum sum(call.by_process);
+  SourceReader(call.read).read(parse_sources(call.sources), [&](Snapshot snapshot) { sum.add(std::move(snapshot)); });
+  writer.write(std::move(sum).take());
+  return 0;
+}
+
+}  // namespace observatory::cli

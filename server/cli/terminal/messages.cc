@@ -1,0 +1,49 @@
+#include "terminal/messages.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <system_error>
+
+#include "base/output_file.h"
+#include "base/utf8.h"
+#include "format/printable.h"
+
+namespace observatory::cli {
+namespace {
+
+constexpr std::chrono::milliseconds progress_interval{100};
+constinit std::atomic<bool> progress_is_shown{false};
+
+void erase_progress() noexcept {
+  if (progress_is_shown.exchange(false)) detail::write_quietly(STDERR_FILENO, "\r\x1B[K");
+}
+
+}  // namespace
+
+void say(std::string line) {
+  detail::repair_utf8(line);
+  erase_progress();
+  detail::write_quietly(STDERR_FILENO, "observatory: " + detail::printable(line) + '\n');
+}
+
+std::string error_text(int error) { return std::generic_category().message(error) + '.'; }
+
+std::string counted(std::size_t count, std::string_view one, std::string_view many) {
+  const std::string number = std::to_string(count) + ' ';
+  if (count == 1) return number + std::string(one);
+  return number + (many.empty() ? std::string(one) + 's' : std::string(many));
+}
+
+ProgressLine::~ProgressLine() { erase_progress(); }
+
+void ProgressLine::show(std::size_t done, std::size_t all) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_) return;
+  next_ = now + progress_interval;
+  if (isatty(STDERR_FILENO) == 0) return;
+  progress_is_shown = true;
+  detail::write_quietly(STDERR_FILENO, "\rReading dump " + std::to_string(done + 1) + " of " + std::to_string(all));
+}
+
+}  // namespace observatory::cli

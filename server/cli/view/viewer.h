@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input/reader.h"
+#include "routes/other_processes.h"
+#include "view/program_total.h"
+
+namespace observatory::cli {
+
+/// The sources of `observatory view`. Files and fleets are read once, and programs at each refresh().
+/// Threads: one calls refresh(), and any the rest.
+class Viewer final : public server_detail::OtherProcesses {
+ public:
+  /// Throws a Failure for a file or fleet that cannot be read, and if no source at all can.
+  Viewer(const std::vector<Source>& sources, ReadOptions options);
+
+  [[nodiscard]] bool is_live() const noexcept { return is_live_; }
+  /// Asks each program for its numbers, and adds them up at `deadline` at the latest. A late reply counts next time.
+  void refresh(std::chrono::steady_clock::time_point deadline);
+
+  [[nodiscard]] std::size_t size() const noexcept override { return entries_.size(); }
+  [[nodiscard]] Snapshot snapshot(Choice choice, const SnapshotOptions& options) const override;
+  [[nodiscard]] std::shared_ptr<const server_detail::History> history(Choice choice) const override;
+  [[nodiscard]] std::string sources_json() const override;
+
+ private:
+  /// What requests read of a source or of the sum. Guarded by `mutex_`.
+  struct Shown {
+    std::shared_ptr<const Snapshot> snapshot{};  ///< Null for a program that has never answered.
+    std::shared_ptr<server_detail::History> history{};
+    std::string error{};  ///< Empty while it answers.
+    bool restarted = false;
+  };
+
+  struct Entry {
+    Source source{};
+    Shown shown{};
+    ProgramTotal total{};
+    std::future<Snapshot> reply{};
+  };
+
+  [[nodiscard]] Shown shown(Choice choice) const;
+  void ask_programs();
+  void take_reply(Entry& entry);
+  void add_up();
+  void add_traces(Snapshot& result, Choice choice, const SnapshotOptions& options) const;
+  [[nodiscard]] Snapshot one_thread(Snapshot whole, Choice choice, const SnapshotOptions& options) const;
+
+  ReadOptions options_;
+  bool is_live_ = false;
+  std::vector<Entry> entries_;
+  mutable std::mutex mutex_;
+  Shown sum_;
+  /// The sum's process, which stays the same so that the page sees no restart, and when that started.
+  std::optional<ProcessInfo> sum_process_;
+  std::chrono::steady_clock::time_point sum_started_;
+};
+
+}  // namespace observatory::cli

@@ -1,0 +1,18 @@
+if(NOT TARGET observatory_command OR NOT OBSERVATORY_INSTALL)
+  return()
+endif()
+
+observatory_gtest(command_test SOURCES comparison_test.cc sums_test.cc LIBRARIES observatory_verbs)
+
+add_executable(command_host host.cc)
+observatory_target(command_host)
+target_link_libraries(command_host PRIVATE observatory::server)
+
+set(arguments ${PROJECT_BINARY_DIR} $<TARGET_FILE:command_host>)
+observatory_script_tests(CommandReport report_test ${arguments})
+observatory_script_tests(CommandDiff diff_test ${arguments} E2E)
+observatory_script_tests(CommandRun run_test ${arguments} E2E)
+observatory_script_tests(CommandView view_test ${arguments} E2E)
+if(TARGET observatory-demo)
+  observatory_script_tests(CommandFleet fleet_test ${arguments} $<TARGET_FILE:observatory-demo> E2E)
+endif()

@@ -1,0 +1,89 @@
+// Adding up many dumps, and programs that run.
+#include <gtest/gtest.h>
+#include <observatory/report.h>
+
+#include "base/duration_text.h"
+#include "input/running_sum.h"
+#include "view/program_total.h"
+
+namespace observatory::cli {
+namespace {
+
+Snapshot process_numbered(int pid) {
+  const auto ns = static_cast<std::uint64_t>(pid);
+  Snapshot made{.process = {"tool", pid}, .clock = "tsc", .elapsed_ns = ns};
+  made.phases.push_back(
+      {.name = "phase " + std::to_string(pid % 7), .calls = 1, .open = 1, .total_ns = ns, .self_ns = ns});
+  made.metrics.push_back({.name = "files", .series = {{.value = 2, .count = 2}}});
+  made.metrics.push_back({.name = "heap", .type = MetricType::gauge, .series = {{.value = static_cast<double>(pid)}}});
+  made.threads.push_back({ns, "main"});
+  return made;
+}
+
+std::string dump_of(const Snapshot& snapshot) {
+  Zone zone;
+  return std::string(report(snapshot, zone, Format::json));
+}
+
+TEST(RunningSum, GivesWhatOneMergeOfAllDoes) {
+  std::vector<Snapshot> all;
+  RunningSum sum;
+  for (int pid = 1; pid <= 900; ++pid) sum.add(all.emplace_back(process_numbered(pid)));
+  EXPECT_EQ(dump_of(std::move(sum).take()), dump_of(merge(all)));
+}
+
+TEST(RunningSum, BoundsWhatEachProcessAddsAndSaysSo) {
+  RunningSum sum;
+  for (int pid = 1; pid <= 2500; ++pid) sum.add(process_numbered(pid));
+  const Snapshot total = std::move(sum).take();
+  EXPECT_EQ(total.metrics[0].series[0].count, 5000U);
+  EXPECT_EQ(total.threads.size(), 1000U);
+  ASSERT_EQ(total.metrics[1].series.size(), 1000U);
+  EXPECT_EQ(total.metrics[1].series[0].value, 2500);
+  ASSERT_EQ(total.problems.size(), 1U);
+  EXPECT_EQ(total.problems[0].count, 3000U);
+}
+
+Snapshot merged(const ProgramTotal& total) {
+  std::vector<Snapshot> parts;
+  total.append_to(parts);
+  return merge(parts);
+}
+
+TEST(ProgramTotal, KeepsASeriesThatIsRemovedOrStartsAgain) {
+  ProgramTotal total;
+  const auto count_after = [&](std::vector<Series> series) {
+    Snapshot now = process_numbered(1);
+    now.metrics[0].series = std::move(series);
+    EXPECT_FALSE(total.update(now));
+    return merged(total).metrics[0].series.at(0).count;
+  };
+  EXPECT_EQ(count_after({{.value = 5, .count = 5}}), 5U);
+  EXPECT_EQ(count_after({}), 5U);
+  EXPECT_EQ(count_after({{.value = 6, .count = 6}}), 6U);
+  EXPECT_EQ(count_after({{.value = 1, .count = 1}}), 7U);
+}
+
+TEST(ProgramTotal, AnEndedProcessLeavesItsSumsButNoLevels) {
+  ProgramTotal total;
+  total.update(process_numbered(1));
+  EXPECT_TRUE(total.update(process_numbered(8)));
+  const Snapshot sum = merged(total);
+  EXPECT_EQ(sum.phases.at(0).self_ns, 9U);
+  EXPECT_EQ(sum.phases[0].open, 1U);
+  EXPECT_EQ(sum.threads.size(), 1U);
+  EXPECT_EQ(sum.find_metric("heap")->series.size(), 1U);
+}
+
+TEST(Durations, AreReadAsPrometheusAndSleepSpellThem) {
+  for (const auto& [text, ms] :
+       {std::pair{"500ms", 500}, {"2.5s", 2500}, {"1h30m", 5'400'000}, {"7d", 604'800'000}, {".5", 500}}) {
+    EXPECT_EQ(detail::parse_duration(text), std::chrono::milliseconds(ms)) << text;
+  }
+  for (const char* text : {"", "s", ".", "1 s", "1h30", "-1s", "1,5s", "1e3", "99999999w"}) {
+    EXPECT_FALSE(detail::parse_duration(text)) << text;
+  }
+}
+
+}  // namespace
+}  // namespace observatory::cli
