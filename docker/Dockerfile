@@ -1,4 +1,4 @@
-# The demo. Build it from the top of the repository: docker build -f docker/Dockerfile -t observatory-demo .
+# The demo and the command. Build it from the top of the repository: docker build -f docker/Dockerfile -t observatory-demo .
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
@@ -10,8 +10,8 @@ COPY server /src/server
 COPY web/src /src/web/src
 RUN cmake -S /src -B /build -G Ninja -DOBSERVATORY_BUILD_TESTS=OFF \
       -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
- && cmake --build /build --target observatory-demo \
- && strip /build/observatory-demo
+ && cmake --build /build --target observatory-demo observatory_command \
+ && strip /build/observatory-demo /build/bin/observatory
 
 FROM ${BASE}
 COPY docker/install-packages docker/packages.txt /tmp/packages/
@@ -20,7 +20,7 @@ RUN /tmp/packages/install-packages runtime \
  && rm -rf /tmp/packages /var/lib/apt/lists/*
 # Something to outline: the C++ library's headers.
 COPY --from=build /usr/include/c++ /usr/include/c++
-COPY --from=build /build/observatory-demo /usr/local/bin/
+COPY --from=build /build/observatory-demo /build/bin/observatory /usr/local/bin/
 COPY docker/healthcheck /usr/local/bin/
 
 USER 65534:65534
