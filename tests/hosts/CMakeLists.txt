@@ -20,6 +20,7 @@ endforeach()
 observatory_host(allocator_host observatory::core)
 observatory_host(signal_host observatory::core)
 observatory_host(small_stack_host observatory::core)
+observatory_host(trace_host observatory::core)
 
 # A static build has no shared core, so one is made of the same objects.
 if(BUILD_SHARED_LIBS)

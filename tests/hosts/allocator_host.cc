@@ -192,18 +192,30 @@ HOST_CASE(SteadyRecordingAllocatesNothing) {
 HOST_CASE(SteadyRecordingMakesNoSystemCall) {
   // Without a usable counter the clock may be a system call, and so may anything under a sanitizer.
   if (sanitized || obs::snapshot().clock != "tsc") std::exit(skipped);
-  const auto record = [] {
+  const auto record = [](std::chrono::microseconds length) {
     OBS_PHASE("outer");
     OBS_PHASE_COUNT("count");
+    const obs::Capture run("run", "a detail");
     const obs::Phase inner("inner");
+    for (const auto end = std::chrono::steady_clock::now() + length; std::chrono::steady_clock::now() < end;) {
+    }
   };
-  while (obs::snapshot().elapsed_ns < 200'000'000) record();
+  obs::set_limits({.trace_bytes = 256 << 10});
+  obs::set_budget("inner", std::chrono::microseconds(10));
+  while (obs::snapshot().elapsed_ns < 200'000'000) record({});
   // Recording is steady only once the buckets reach from the shortest call to the longest.
   for (const std::chrono::hours length : {std::chrono::hours(0), std::chrono::hours(1)}) {
     obs::testing::ManualClock clock;
     OBS_PHASE("outer");
+    const obs::Capture run("run");
     const obs::Phase inner("inner");
     clock.advance(length);
+  }
+  // And once no run can rank among the slowest of this minute.
+  for (int i = 0; i < 10; ++i) {
+    obs::testing::ManualClock clock;
+    const obs::Capture run("run");
+    clock.advance(std::chrono::seconds(4));
   }
   std::array<sock_filter, 4> only_exit{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
                                         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
@@ -212,7 +224,9 @@ HOST_CASE(SteadyRecordingMakesNoSystemCall) {
   const sock_fprog program{only_exit.size(), only_exit.data()};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) std::exit(skipped);
-  for (int i = 0; i < 100'000; ++i) record();
+  for (int i = 0; i < 100'000; ++i) record({});
+  // Each is in the trace and past its budget, and together they go round the ring.
+  for (int i = 0; i < 1000; ++i) record(std::chrono::microseconds(60));
   std::_Exit(0);
 }
 

@@ -74,19 +74,15 @@ class alignas(64) EntryRing {
     lost_until_ns_ = now_ns;
   }
 
-  /// Says whether another eighth of the ring has now been written.
-  bool append(const Entry& entry, std::string_view text) noexcept {
+  void append(const Entry& entry, std::string_view text) noexcept {
     const std::size_t count = slots_for(text.size());
-    const std::size_t eighth = slots_.size() / 8;
-    bool passed_an_eighth = false;
     for (int tries = 0; tries < max_write_attempts; ++tries) {
-      const std::uint64_t ticket = next_ticket_.fetch_add(count, std::memory_order_relaxed);
-      passed_an_eighth = passed_an_eighth || ticket % eighth + count >= eighth;
-      if (try_append(ticket, entry, text)) return passed_an_eighth;
+      if (try_append(next_ticket_.fetch_add(count, std::memory_order_relaxed), entry, text)) return;
     }
     note_loss(entry);
-    return passed_an_eighth;
   }
+
+  [[nodiscard]] std::uint64_t eighths_written() const noexcept { return next_ticket() * 8 / slots_.size(); }
 
   /// Changes with each append().
   [[nodiscard]] std::uint64_t next_ticket() const noexcept { return next_ticket_.load(std::memory_order_relaxed); }

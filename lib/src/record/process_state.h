@@ -20,6 +20,7 @@ struct ProcessState {
   std::atomic<std::uint64_t> forks{0};                ///< Between the first process and this one.
   std::atomic<std::uint32_t> last_inherited_path{0};  ///< Paths up to this id were made before the last fork().
   std::atomic<bool> has_tasks{false};                 ///< One has been suspended at some time.
+  std::atomic<bool> has_budgets{false};               ///< One has been set at some time.
   std::atomic<pid_t> pid{0};
   std::atomic<std::int64_t> started_ns{0};
   std::atomic<std::int64_t> started_unix_ms{0};

@@ -94,7 +94,7 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
     thread.budget_changes = budget_changes;
   }
   follow_clock_setting(thread);
-  runtime_hooks.start_reports();
+  runtime_hooks.start_periodic_threads();
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "record/hooks.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
 
@@ -16,13 +15,6 @@ TraceStore* store_for(const ThreadState& thread) noexcept {
 
 std::uint64_t ns_until(const ThreadState& thread, std::int64_t start_ns, Stamp now) noexcept {
   return ns_between(Stamp::at(start_ns), Stamp::at(wall_ns_of(thread, now)));
-}
-
-void append_call(TraceStore& store, std::size_t ring, const TracedCall& call, std::string_view text) noexcept {
-  // Until a ring is about to lose an incident's calls, it can wait for the next reader.
-  if (store.calls[ring].append(call, text) && store.gathered_ticket != store.overruns.next_ticket()) {
-    runtime_hooks.start_gathering_incidents();
-  }
 }
 
 }  // namespace
@@ -44,7 +36,7 @@ void trace_top_slowly(ThreadState& thread, Stamp now) noexcept {
   const auto ring = static_cast<std::size_t>(classes_reached - 1);
   thread.traced_classes |= 1U << ring;
   SharedText::Buffer buffer;
-  append_call(*store, ring, call, frame.own_detail(buffer));
+  store->calls[ring].append(call, frame.own_detail(buffer));
 }
 
 void trace_overrun(const ThreadState& thread, Stamp now, std::uint64_t budget_ns) noexcept {
@@ -64,7 +56,7 @@ void trace_thread_exit(const ThreadState& thread) noexcept {
   const CleanText name = own_thread_name(thread);
   const TracedCall entry = TracedCall::name_of_thread(static_cast<std::uint32_t>(thread.id));
   for (std::size_t ring = 0; ring < store->calls.size(); ++ring) {
-    if ((thread.traced_classes >> ring & 1) != 0) append_call(*store, ring, entry, name.view());
+    if ((thread.traced_classes >> ring & 1) != 0) store->calls[ring].append(entry, name.view());
   }
 }
 

@@ -38,6 +38,7 @@ enum class ProblemKind {
   bad_setting,
   clock_stepped_back,
   sampler_failed,
+  thread_failed,
   out_of_memory,
 };
 

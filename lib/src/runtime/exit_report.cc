@@ -19,9 +19,9 @@
 #include "format/printable.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
+#include "runtime/periodic_thread.h"
 #include "runtime/report_owner.h"
 #include "runtime/report_path.h"
-#include "runtime/report_thread.h"
 #include "runtime/start_up.h"
 
 namespace observatory::detail {
@@ -122,6 +122,8 @@ void write_periodic_report() noexcept {
   });
 }
 
+constinit PeriodicThread report_thread("obs-report-file", write_periodic_report);
+
 void write_exit_report() noexcept {
   report_order->exiting = true;
   if (!has_own_path() && !report_owner.is_daemon()) return;
@@ -185,14 +187,14 @@ void arm_exit_report() noexcept {
 void start_reports() noexcept {
   if (exit_request == nullptr || report_order->exiting) return;
   report_owner.set_has_recorded();
-  if (exit_request->interval.count() == 0 || start_report_thread(exit_request->interval, write_periodic_report)) return;
-  record_problem(ProblemKind::bad_setting, "OBSERVATORY_REPORT_EVERY", "No thread could be started for it.");
+  if (exit_request->interval.count() == 0 || report_thread.start(exit_request->interval)) return;
+  record_problem(ProblemKind::thread_failed, "obs-report-file", "the report is written only at exit");
 }
 
 void restart_reports_in_child() noexcept {
   if (exit_request == nullptr) return;
   report_owner.enter_child();
-  forget_report_thread();
+  report_thread.forget();
   new (&*report_order) ReportOrder;
 }
 

@@ -28,10 +28,15 @@ constexpr RecorderHooks hooks_for_formats{
     },
     record_free, []() noexcept { record_problem(ProblemKind::out_of_memory); }};
 
+void start_periodic_threads() noexcept {
+  start_reports();
+  watch_for_incidents();
+}
+
 }  // namespace
 
-constinit const RuntimeHooks runtime_hooks{start_up,      retire_calling_thread,     end_on_owner_thread, start_sampler,
-                                           start_reports, start_gathering_incidents, describe_run};
+constinit const RuntimeHooks runtime_hooks{start_up,      retire_calling_thread,  end_on_owner_thread,
+                                           start_sampler, start_periodic_threads, describe_run};
 
 void install_recorder_hooks() noexcept { installed_recorder_hooks = &hooks_for_formats; }
 

@@ -1,35 +1,41 @@
 #include "runtime/incident_thread.h"
 
-#include <atomic>
-
-#include "base/quiet_thread.h"
 #include "collect/incidents.h"
-#include "record/signal_handlers.h"
+#include "record/process_state.h"
 #include "record/suppress_recording.h"
+#include "record/trace_store.h"
+#include "registry/problems.h"
+#include "runtime/periodic_thread.h"
 
 namespace observatory::detail {
 namespace {
 
-constinit std::atomic<bool> incident_thread_runs{false};
+// It looks by itself, so that a recording thread need not make a system call to wake it. At the default size, fewer
+// than 50 threads cannot fill the ring of the shortest calls in this time.
+constexpr std::chrono::milliseconds incident_check_interval{100};
 
-void run_incident_thread() noexcept {
-  obs_detail_this_thread = suppressed_thread;
-  try_allocating(gather_incidents);
-  incident_thread_runs = false;
+constinit std::atomic<std::uint64_t> eighths_at_last_check{0};
+
+/// Until a ring has moved on by an eighth, an incident can wait for a reader. That bounds the cost of many.
+void gather_incidents_at_risk() noexcept {
+  const TraceStore* store = trace_store;
+  if (store == nullptr) return;
+  std::uint64_t eighths = 0;
+  for (const auto& ring : store->calls) eighths += ring.eighths_written();
+  if (eighths_at_last_check.exchange(eighths) == eighths) return;
+  const SuppressRecording suppress;
+  if (store->gathered_ticket != store->overruns.next_ticket()) try_allocating(gather_incidents);
 }
+
+constinit PeriodicThread incident_thread("obs-incidents", gather_incidents_at_risk);
 
 }  // namespace
 
-// Where it cannot start now, it is asked again an eighth of a ring later.
-void start_gathering_incidents() noexcept {
-  if (in_signal_handler() || incident_thread_runs.exchange(true)) return;
-  try {
-    start_quiet_thread("obs-incidents", run_incident_thread).detach();
-  } catch (...) {
-    incident_thread_runs = false;
-  }
+void watch_for_incidents() noexcept {
+  if (!process_state.has_budgets || trace_store == nullptr || incident_thread.start(incident_check_interval)) return;
+  record_problem(ProblemKind::thread_failed, "obs-incidents", "an incident that nobody reads soon loses its calls");
 }
 
-void forget_incident_thread() noexcept { incident_thread_runs = false; }
+void forget_incident_thread() noexcept { incident_thread.forget(); }
 
 }  // namespace observatory::detail

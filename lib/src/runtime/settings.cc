@@ -11,6 +11,7 @@
 #include "record/thread_list.h"
 #include "record/threads.h"
 #include "registry/limits.h"
+#include "runtime/incident_thread.h"
 #include "runtime/start_up.h"
 
 namespace observatory {
@@ -79,6 +80,7 @@ void set_limits(const Limits& limits) noexcept {
   const detail::SuppressRecording suppress;
   detail::start_up();
   detail::set_trace_bytes(trace_bytes);
+  detail::watch_for_incidents();
 }
 
 void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcept {
@@ -93,6 +95,8 @@ void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcep
     if (&name == &detail::overflow_name && phase != detail::overflow_text) return;
     name.budget_ns = static_cast<std::uint64_t>(budget.count());
     ++detail::process_state.budget_changes;
+    if (budget.count() != 0) detail::process_state.has_budgets = true;
+    detail::watch_for_incidents();
   });
 }
 

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <fstream>
 
 #include "trace_readings.h"
 #include "worker.h"
@@ -17,8 +18,17 @@ class Incidents : public Traced {
     for (int i = 0; i < count; ++i) call("flood", 50us);
   }
 
-  static std::ptrdiff_t thread_count() {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  /// How often the thread that gathers has gone to sleep.
+  static int naps() {
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+      std::ifstream status(task.path() / "status");
+      std::string word;
+      if (!(status >> word >> word) || word != "obs-incidents") continue;
+      while (status >> word && word != "voluntary_ctxt_switches:") {
+      }
+      return status >> word ? std::stoi(word) : 0;
+    }
+    return 0;
   }
 };
 
@@ -30,20 +40,17 @@ TEST_F(Incidents, KeepWhatAllThreadsDidFromShortlyBeforeThoughNobodyWasLooking) 
     pass(1s - 60us);
     call("before", 60us);
   });
-  const std::ptrdiff_t threads = thread_count();
   {
     const Phase write("write");
     write.set_detail("key 7");
     worker.run([&] { call("meanwhile", 900us); });
     pass(200us);
   }
-  EXPECT_EQ(thread_count(), threads);
   pass(1us);
-  // Each is under half a ring, so the first has started the thread that gathers, and lost nothing.
-  for (int half = 0; half < 6; ++half) {
-    flood(3000);
-    while (thread_count() != threads) std::this_thread::yield();
-  }
+  // Under half a ring, which loses nothing. A reader would gather the incident, so the test asks the kernel instead.
+  flood(3000);
+  for (const int before = naps(); naps() < before + 10;) std::this_thread::yield();
+  flood(15'000);
 
   const Trace trace = take_trace();
   std::vector<std::string> lines = calls(trace);
