@@ -7,7 +7,7 @@ import { savePage, shows, startHost, story, suite } from './rig.mjs';
 const sample = await readFile(new URL('../lib/report/dump-version-1.json', import.meta.url), 'utf8');
 const storyTotals = ['compile | 1.00 s', '.parse | 600 ms', '..lex | 200 ms', '.emit | 300 ms', 'link | 500 ms'];
 
-await suite('dumps', (visit) => {
+suite('dumps', (visit) => {
   async function told(t, options) {
     const host = await startHost(t);
     await host.run(story);

@@ -6,7 +6,7 @@ import { shows, startHost, suite } from './rig.mjs';
 
 const ms = 1e6;
 
-await suite('figures', (visit) => {
+suite('figures', (visit) => {
   async function showing(t, phases, more) {
     const page = await visit(t, `${(await startHost(t)).url}#all=open`);
     await page.choose('Open a dump…', 'made.json', dumpText(phases, { elapsed_ns: 1000 * ms, ...more }));

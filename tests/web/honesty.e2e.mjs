@@ -6,7 +6,7 @@ import { shows, startHost, suite } from './rig.mjs';
 
 const work = (thread, name, ms) => `thread ${thread}; enter ${name}; advance ${ms}; leave;`;
 
-await suite('honesty', (visit) => {
+suite('honesty', (visit) => {
   it('shows what a thread did since the mark, and says when a reload has moved the mark', async (t) => {
     const host = await startHost(t);
     await host.step(work('db', 'query', 1000));

@@ -8,13 +8,18 @@
 #include <observatory/server.h>
 #include <observatory/testing.h>
 
+#include <atomic>
 #include <cmath>
 #include <functional>
 #include <iostream>
+#include <latch>
 #include <map>
+#include <mutex>
 #include <sstream>
+#include <thread>
 
 #include "../lib/record/worker.h"
+#include "process/deadline_clock.h"
 
 namespace {
 
@@ -58,84 +63,153 @@ void touch_many(int count) {
   }
 }
 
+/// The server's time, which can be moved on to the history's next sample.
+class ServerClock : public obs::server_detail::deadline_clock::Source {
+ public:
+  [[nodiscard]] obs::server_detail::Instant now() const noexcept override {
+    return std::chrono::steady_clock::now() + std::chrono::seconds(skipped_seconds_);
+  }
+  void sleep_for(std::chrono::nanoseconds duration) noexcept override { std::this_thread::sleep_for(duration); }
+  void skip_a_second() { ++skipped_seconds_; }
+
+ private:
+  std::atomic<int> skipped_seconds_{0};
+};
+
+/// A writer stalls on a lock that another thread holds through an fsync of 1.5 s. Then both make `calls` short calls.
+void stall_a_writer(obs::testing::ManualClock& clock, int calls) {
+  using namespace std::chrono_literals;
+  std::mutex database;
+  std::latch locked(1);
+  std::latch waiting(1);
+  std::latch written(1);
+  const auto short_calls = [&](const char* name) {
+    for (int i = 0; i < calls / 2; ++i) {
+      const obs::Phase phase(name);
+      clock.advance(i % 10 == 0 ? 60us : 1us);
+    }
+  };
+  std::thread background([&] {
+    obs::set_thread_name("background");
+    {
+      const std::lock_guard lock(database);
+      OBS_PHASE("fsync");
+      clock.advance(100ms);
+      locked.count_down();
+      waiting.wait();
+      clock.advance(1400ms);
+    }
+    written.wait();
+    short_calls("merge");
+  });
+  locked.wait();
+  {
+    const obs::Capture put("put", "stalled key");
+    std::unique_lock lock(database, std::defer_lock);
+    {
+      OBS_PHASE("lock");
+      waiting.count_down();
+      lock.lock();
+    }
+    OBS_PHASE("append");
+    clock.advance(20us);
+  }
+  short_calls("get");
+  written.count_down();
+  background.join();
+}
+
 class Program {
  public:
   explicit Program(bool manual) {
+    obs::server_detail::deadline_clock::set_source(&server_clock_);
     if (!manual) return;
     // Loading the program took some real time. Every test starts from the same age instead.
     clock_.emplace();
     clock_->advance(std::chrono::seconds(2) - std::chrono::nanoseconds(obs::snapshot().elapsed_ns));
   }
 
-  void run(const Words& words) {
-    if (words.at(0) == "exit") return static_cast<void>(threads_.erase(words.at(1)));
-    if (words[0] == "thread") current_ = words.at(1);
-    Thread& thread = threads_[current_];
-    thread.worker.run([&] {
-      obs::set_thread_name(current_);
-      if (words[0] != "thread" && !phases(words, thread.open)) others(words);
-    });
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() { obs::server_detail::deadline_clock::set_source(nullptr); }
+
+  void run(const std::string& line) {
+    const Words commands = split(line, ';');
+    for (auto next = commands.begin(); next != commands.end();) {
+      words_ = split(*next, '\t');
+      if (words_.at(0) == "exit") {
+        threads_.erase(words_.at(1));
+        ++next;
+        continue;
+      }
+      if (words_[0] == "thread") current_ = words_.at(1);
+      Thread& thread = threads_[current_];
+      // One switch of threads for all commands in a row, since each waits for the scheduler.
+      thread.worker.run([&] {
+        obs::set_thread_name(current_);
+        open_ = &thread.open;
+        do {
+          words_ = split(*next++, '\t');
+          commands_.at(words_.at(0))();
+        } while (next != commands.end() && !next->starts_with("thread") && !next->starts_with("exit"));
+      });
+    }
   }
 
  private:
-  bool phases(const Words& words, std::vector<std::shared_ptr<void>>& open) {
-    const std::map<std::string, std::function<void()>> commands = {
-        {"enter", [&] { open.push_back(std::make_shared<obs::Phase>(words.at(1))); }},
-        {"capture", [&] { open.push_back(std::make_shared<obs::Capture>(words.at(1), words.at(2))); }},
-        {"context", [&] { context_ = obs::current_context(); }},
-        {"under", [&] { open.push_back(std::make_shared<obs::Phase>(context_, words.at(1))); }},
-        {"leave", [&] { open.pop_back(); }},
-        {"task", [&] { task_.emplace(words.at(1)); }},
-        {"suspend", [&] { task_->suspend(); }},
-        {"resume", [&] { task_->resume(); }},
-        {"end", [&] { task_.reset(); }},
-    };
-    const auto command = commands.find(words[0]);
-    if (command != commands.end()) command->second();
-    return command != commands.end();
-  }
-
-  void others(const Words& words) {
-    const auto number = [&] { return std::stod(words.back()); };
-    const auto whole = [&] { return std::stoll(words.back()); };
-    const auto ms = [&] { return std::chrono::nanoseconds(std::llround(number() * 1e6)); };
-    const std::string& name = words.at(std::min<std::size_t>(1, words.size() - 1));
-    const std::map<std::string, std::function<void()>> commands = {
-        {"advance", [&] { clock_->advance(ms()); }},
-        {"budget", [&] { obs::set_budget(name, ms()); }},
-        {"allocate", [&] { obs::record_allocation(whole()); }},
-        {"free", [&] { obs::record_free(whole()); }},
-        {"tokens", [&] { OBS_PHASE_COUNT("tokens", whole()); }},
-        {"count", [&] { obs::Counter(name, options_for(name)).add(whole()); }},
-        {"gauge", [&] { obs::Gauge(name, options_for(name)).set(number()); }},
-        {"observe",
-         [&] {
-           obs::Histogram(name, options_for(name), {0.01, 0.1, 1}).observe(number());
-         }},
-        {"latency",
-         [&] {
-           latencies().with({words.at(1), words.at(2)}).observe(number());
-         }},
-        {"depth", [&] { obs::Family<obs::Gauge>("queue_depth", "Waiting", {"queue"}).with({name}).set(number()); }},
-        {"request",
-         [&] {
-           requests().with({words.at(1), words.at(2)}).add(whole());
-         }},
-        {"many", [&] { touch_many(std::stoi(name)); }},
-        {"reset", [] { obs::reset(); }},
-    };
-    commands.at(words[0])();
-  }
+  [[nodiscard]] const std::string& name() const { return words_.at(1); }
+  [[nodiscard]] double number() const { return std::stod(words_.back()); }
+  [[nodiscard]] long long whole() const { return std::stoll(words_.back()); }
+  [[nodiscard]] std::chrono::nanoseconds ms() const { return std::chrono::nanoseconds(std::llround(number() * 1e6)); }
 
   static obs::Family<obs::Counter> requests() { return {"http_requests", "Answered", {"method", "code"}}; }
   static obs::Family<obs::Histogram> latencies() {
     return {"http_seconds", options_for("seconds"), {"method", "route"}, {0.01, 0.1, 1}};
   }
 
+  const std::map<std::string, std::function<void()>> commands_ = {
+      {"thread", [] {}},
+      {"enter", [this] { open_->push_back(std::make_shared<obs::Phase>(name())); }},
+      {"capture", [this] { open_->push_back(std::make_shared<obs::Capture>(name(), words_.at(2))); }},
+      {"context", [this] { context_ = obs::current_context(); }},
+      {"under", [this] { open_->push_back(std::make_shared<obs::Phase>(context_, name())); }},
+      {"leave", [this] { open_->pop_back(); }},
+      {"task", [this] { task_.emplace(name()); }},
+      {"suspend", [this] { task_->suspend(); }},
+      {"resume", [this] { task_->resume(); }},
+      {"end", [this] { task_.reset(); }},
+      {"advance", [this] { clock_->advance(ms()); }},
+      {"sample", [this] { server_clock_.skip_a_second(); }},
+      {"budget", [this] { obs::set_budget(name(), ms()); }},
+      {"allocate", [this] { obs::record_allocation(whole()); }},
+      {"free", [this] { obs::record_free(whole()); }},
+      {"tokens", [this] { OBS_PHASE_COUNT("tokens", whole()); }},
+      {"count", [this] { obs::Counter(name(), options_for(name())).add(whole()); }},
+      {"gauge", [this] { obs::Gauge(name(), options_for(name())).set(number()); }},
+      {"observe",
+       [this] {
+         obs::Histogram(name(), options_for(name()), {0.01, 0.1, 1}).observe(number());
+       }},
+      {"latency",
+       [this] {
+         latencies().with({name(), words_.at(2)}).observe(number());
+       }},
+      {"depth", [this] { obs::Family<obs::Gauge>("queue_depth", "Waiting", {"queue"}).with({name()}).set(number()); }},
+      {"request",
+       [this] {
+         requests().with({name(), words_.at(2)}).add(whole());
+       }},
+      {"many", [this] { touch_many(std::stoi(name())); }},
+      {"stall", [this] { stall_a_writer(*clock_, std::stoi(name())); }},
+      {"reset", [] { obs::reset(); }},
+  };
+  ServerClock server_clock_;
   std::optional<obs::testing::ManualClock> clock_;
   obs::Context context_;
   std::optional<obs::Task> task_;
   std::string current_ = "main";
+  Words words_;                                         ///< Of the command that is running.
+  std::vector<std::shared_ptr<void>>* open_ = nullptr;  ///< Of its thread.
   std::map<std::string, Thread> threads_;
 };
 
@@ -154,7 +228,5 @@ int main(int argc, char** argv) {
     return 1;
   }
   std::cout << server.url() << std::endl;
-  for (std::string line; std::getline(std::cin, line); std::cout << "ok" << std::endl) {
-    for (const std::string& command : split(line, ';')) program.run(split(command, '\t'));
-  }
+  for (std::string line; std::getline(std::cin, line); std::cout << "ok" << std::endl) program.run(line);
 }

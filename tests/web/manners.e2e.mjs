@@ -6,7 +6,7 @@ import { dumpText, phase } from './made_dumps.mjs';
 import { startProxy } from './proxy.mjs';
 import { eventually, fromWeb, shows, startHost, story, suite } from './rig.mjs';
 
-await suite('manners', (visit) => {
+suite('manners', (visit) => {
   it('is under 100 KB as served, gzipped', async (t) => {
     const host = await startHost(t);
     const files = (await readdir(new URL('../../web/src', import.meta.url), { recursive: true }))

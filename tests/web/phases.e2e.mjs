@@ -3,7 +3,7 @@ import { it } from 'node:test';
 import { dumpText } from './made_dumps.mjs';
 import { eventually, shows, startHost, story, suite } from './rig.mjs';
 
-await suite('phases', (visit) => {
+suite('phases', (visit) => {
   async function told(t, hash = '') {
     const host = await startHost(t);
     await host.run(story);

@@ -4,13 +4,25 @@ import { createServer, request } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { atEnd } from './rig.mjs';
 
+/** Gives the origin of a server that ends with the test `t`. */
+export async function listen(t, handler) {
+  const server = createServer(handler).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  atEnd(t, () => {
+    server.close();
+    server.closeAllConnections();
+  });
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
 /** Serves a host under /apps/one/. It notes each request for data, and holds it for `state.delayMs`. */
 export async function startProxy(t, host) {
-  const state = { requests: 0, open: 0, mostOpen: 0, delayMs: 0, strays: [] };
-  const server = createServer(async (incoming, outgoing) => {
+  const state = { requests: 0, open: 0, mostOpen: 0, delayMs: 0, strays: [], paths: [] };
+  const origin = await listen(t, async (incoming, outgoing) => {
     const path = /^\/apps\/one(\/.*)/.exec(incoming.url)?.[1];
     if (!path) return state.strays.push(incoming.url) && outgoing.writeHead(404).end();
-    if (/\.json|timeline|trends|\/at/.test(path)) {
+    state.paths.push(path);
+    if (/\.json|\.trace|timeline\?|trends|\/at/.test(path)) {
       state.requests++;
       state.mostOpen = Math.max(state.mostOpen, ++state.open);
       await delay(state.delayMs);
@@ -20,11 +32,6 @@ export async function startProxy(t, host) {
     request(new URL(path, host.url), { headers, agent: false }, (reply) => {
       reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
     }).on('error', () => outgoing.destroy()).end();
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  atEnd(t, () => {
-    server.close();
-    server.closeAllConnections();
   });
-  return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}/apps/one/stats` });
+  return Object.assign(state, { url: `${origin}/apps/one/stats` });
 }

@@ -6,7 +6,7 @@ import { eventually, shows, startHost, suite } from './rig.mjs';
 
 const deepest = 'clang::TreeTransform<…>::TransformArgument';
 
-await suite('a real tree', (visit) => {
+suite('a real tree', (visit) => {
   async function compiled(t, script, hash = '', options = {}) {
     const host = await startHost(t);
     await host.run(script);

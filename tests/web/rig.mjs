@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -20,14 +20,17 @@ export const story = `enter compile; advance 100
   enter emit; advance 200; enter lex; advance 100; leave; leave; leave
   enter link; advance 500; leave; enter _secret; advance 500; leave`;
 
+/** How long anything may take. It is only ever used up by a failure, so it allows for a slow and loaded machine. */
+const patienceMs = Number(process.env.WEB_TEST_PATIENCE_MS ?? 120e3);
+
 /** Runs `check` until it stops throwing. */
 export async function eventually(check) {
-  for (const deadline = Date.now() + Number(process.env.WEB_TEST_PATIENCE_MS ?? 30e3); ;) {
+  for (let pauseMs = 20, deadline = Date.now() + patienceMs; ; pauseMs = Math.min(pauseMs * 1.5, 200)) {
     try {
       return await check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
-      await delay(40);
+      await delay(pauseMs);
     }
   }
 }
@@ -35,6 +38,11 @@ export async function eventually(check) {
 export const shows = (read, expected) => eventually(async () => assert.deepEqual(await read(), expected));
 
 const endings = new WeakMap();
+/** By test: the pages that refresh as soon as a host has run commands. */
+const hurried = new WeakMap();
+
+/** A page refreshes when it comes back into sight. One that is closed or loading needs no telling. */
+const hurry = (page) => page.evaluate(() => document.dispatchEvent(new Event('visibilitychange'))).catch(() => {});
 
 /** Runs `action` when the test ends, the latest first, so that a page closes before its host. */
 export function atEnd(t, action) {
@@ -74,12 +82,13 @@ export async function startHost(t, { port = 0, historyBytes = 16 << 20, clock = 
       const commands = script.split(/[;\n]/).map((command) => command.trim().replaceAll(' ', '\t')).filter(Boolean);
       child.stdin.write(`${commands.join(';').replaceAll('~', ' ')}\n`);
       assert.equal((await lines.next()).value, 'ok');
+      await Promise.all((hurried.get(t) ?? []).map(hurry));
     },
     /** Runs commands that end by advancing the clock, and waits until the history has that moment. */
     async step(script) {
-      await host.run(script);
-      const ms = Math.floor((await get('stats.json?since_start=1')).elapsed_ns / 1e6);
-      await shows(async () => (await get('stats/internal/timeline')).last_ms, ms);
+      await host.run(`${script}; sample`);
+      const ms = Math.floor((await get('stats.json?since_start=1&filter=none')).elapsed_ns / 1e6);
+      await shows(async () => (await get(`stats/internal/timeline?since=${ms}`)).last_ms, ms);
     },
     async stop() {
       child.stdin.end();
@@ -98,9 +107,12 @@ function findBrowser(variable, commands) {
   return path;
 }
 
+/** The headless shell opens a page at half the cost of the whole browser. */
 export function launchBrowser() {
-  const executablePath = findBrowser('CHROMIUM', ['chromium', 'chromium-browser']);
-  return fromWeb('playwright-core').chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  const executablePath = findBrowser('CHROMIUM', ['chromium-headless-shell', 'chromium', 'chromium-browser']);
+  return fromWeb('playwright-core').chromium.launch({
+    executablePath, args: ['--disable-gpu', '--disable-quic', '--in-process-gpu', '--disable-software-rasterizer'],
+  });
 }
 
 /** That channel drives a stock Firefox, not Playwright's own build. */
@@ -111,11 +123,14 @@ export function launchFirefox() {
 
 /**
  * Opens a page, and fails the test `t` if its console gets a warning or an error that `expected` does not match.
- * Other options are those of Playwright's newContext().
+ * Unless it is `unhurried`, it does not wait out its second after a host's commands. Other options are those of
+ * Playwright's newContext().
  */
-export async function visit(t, browser, url, { expected = /$^/, before, ...options } = {}) {
+export async function visit(t, browser, url, { expected = /$^/, before, unhurried, ...options } = {}) {
   const context = await browser.newContext({ viewport: { width: 1400, height: 900 }, timezoneId: 'UTC', ...options });
+  context.setDefaultTimeout(patienceMs);
   const page = await context.newPage();
+  if (!unhurried) hurried.set(t, [...hurried.get(t) ?? [], page]);
   const complaints = [];
   page.on('console', (line) => ['error', 'warning'].includes(line.type()) && complaints.push(line.text()));
   // The console shows the worker's failed requests too, but Playwright does not pass those lines on.
@@ -140,13 +155,29 @@ export async function savePage(t, page) {
   return pathToFileURL(file).href;
 }
 
-/** A file's tests share one browser and, as they mostly wait for the next second, run three at a time. */
-export async function suite(name, define) {
-  const browser = await launchBrowser();
-  describe(name, { concurrency: 3 }, () => {
-    after(() => browser.close());
-    define((t, url, options) => visit(t, browser, url, options));
+/** The tests of all files that a process has imported share one browser. */
+let shared;
+let suitesLeft = 0;
+
+/** So that one test works while another waits, they run two at a time. */
+export function suite(name, define) {
+  suitesLeft++;
+  describe(name, { concurrency: 2 }, () => {
+    after(async () => --suitesLeft || (await shared)?.close());
+    define(async (t, url, options) => visit(t, await (shared ??= launchBrowser()), url, options));
   });
+}
+
+/** Fails if axe-core finds a serious fault, or the page scrolls sideways. */
+export async function checkAccess(page) {
+  if (!await page.evaluate(() => window.axe && true)) {
+    await page.evaluate(await readFile(fromWeb.resolve('axe-core/axe.min.js'), 'utf8'));
+  }
+  const faults = await page.evaluate(async () => (await window.axe.run({ resultTypes: ['violations'] })).violations
+    .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+    .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`));
+  assert.deepEqual(faults, []);
+  await shows(() => page.$$eval('html, #view', (all) => all.map((box) => box.scrollWidth - box.clientWidth)), [0, 0]);
 }
 
 function readers(page) {
@@ -171,7 +202,8 @@ function readers(page) {
       const option = page.locator('#window option', { hasText: new RegExp(`^${name}( \\(|$)`) });
       await page.getByLabel('Thread', { exact: true }).selectOption(await option.getAttribute('value'));
     },
-    button: (name) => page.getByRole('button', { name, exact: true }),
+    /** By its label or text. Finding it by role would work out the style and name of every element. */
+    button: (name) => page.locator(`button:is([aria-label="${name}"], :text-is("${name}")):visible`),
     facts: () => page.$$eval('#details dl > div',
       (facts) => Object.fromEntries(facts.map((fact) => [...fact.children].map((part) => part.textContent)))),
     /** The lines of a section of the details. */

@@ -3,7 +3,7 @@ import { it } from 'node:test';
 import { request } from './compiler.mjs';
 import { shows, startHost, suite } from './rig.mjs';
 
-await suite('metrics, threads and slowest runs', (visit) => {
+suite('metrics, threads and slowest runs', (visit) => {
   it('groups metrics by prefix and label, with units and rates', async (t) => {
     const host = await startHost(t);
     await host.run(`request GET 200 90; request GET 404 10; request PUT 200 20; count http_sent_bytes 20480

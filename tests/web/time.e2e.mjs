@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import { shows, startHost, suite } from './rig.mjs';
 
-await suite('time', (visit) => {
+suite('time', (visit) => {
   /** 80 s, sampled at 10, 20, 70 and 80 s, with a spike from 10 to 20. */
   async function withPast(t) {
     const host = await startHost(t);
