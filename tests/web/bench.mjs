@@ -1,8 +1,10 @@
-// What a refresh costs the page's main thread with 10,000 paths and 10,000 series, and whether its memory is flat.
+// What a refresh costs the page's main thread with 10,000 paths and 10,000 series, and whether its memory is flat;
+// and what a frame of the trace costs it with 100,000 calls.
 //
 //   WEB_HOST=build/tests/web/web_host node tests/web/bench.mjs [SECONDS_FOR_MEMORY]
 import { test } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
+import { busyTrace, storeDump } from './made_dumps.mjs';
 import { atEnd, launchBrowser, startHost, visit } from './rig.mjs';
 
 const memorySeconds = Number(process.argv[2] ?? 120);
@@ -44,6 +46,45 @@ async function workerSession(session) {
   });
 }
 
+/** Gives a function that reads the page's counters. Times are the main thread's own CPU time, since others compete. */
+async function metricsOf(session) {
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  return async () => Object.fromEntries(
+    (await session.send('Performance.getMetrics')).metrics.map(({ name, value }) => [name, value]));
+}
+
+test('a trace of 100,000 calls', async (t) => {
+  const host = await startHost(t);
+  const browser = await launchBrowser();
+  atEnd(t, () => browser.close());
+  const page = await visit(t, browser, `${host.url}#tab=trace`, { unhurried: true });
+  const metrics = await metricsOf(await page.context().newCDPSession(page));
+  await page.choose('Open a dump…', 'busy.json', storeDump(busyTrace(100_000)));
+  await page.waitForSelector('canvas');
+  await delay(2000);
+  /** Presses each key and waits for its frame to be painted. */
+  const frames = async (keys) => {
+    const times = [];
+    for (const key of keys) {
+      const before = (await metrics()).TaskDuration;
+      await page.evaluate((pressed) => new Promise((resolve) => {
+        document.getElementById('lanes').dispatchEvent(new KeyboardEvent('keydown', { key: pressed }));
+        requestAnimationFrame(() => setTimeout(resolve));
+      }), key);
+      times.push(((await metrics()).TaskDuration - before) * 1000);
+    }
+    return times.sort((a, b) => a - b);
+  };
+  console.log('trace               main thread CPU per frame, ms: median, worst');
+  const gestures = {
+    'all calls in sight': 'ad'.repeat(30), 'zooming in to 10 ms and out': ('w'.repeat(17) + 's'.repeat(17)).repeat(2),
+  };
+  for (const [name, keys] of Object.entries(gestures)) {
+    const times = await frames(keys);
+    console.log(name.padEnd(48), [times[times.length >> 1], times.at(-1)].map((n) => n.toFixed(1)).join('\t'));
+  }
+});
+
 test('10,000 paths and 10,000 series', async (t) => {
   const host = await startHost(t, { clock: 'real' });
   let running = true;
@@ -55,12 +96,10 @@ test('10,000 paths and 10,000 series', async (t) => {
     running = false;
     await Promise.all([load, browser.close()]);
   });
-  const page = await visit(t, browser, host.url, { before: (blank) => blank.addInitScript(countFrames) });
+  const page = await visit(t, browser, host.url,
+    { unhurried: true, before: (blank) => blank.addInitScript(countFrames) });
   const session = await page.context().newCDPSession(page);
-  // The thread's own CPU time, since the host and the worker compete with it for the cores.
-  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
-  const metrics = async () => Object.fromEntries(
-    (await session.send('Performance.getMetrics')).metrics.map(({ name, value }) => [name, value]));
+  const metrics = await metricsOf(session);
   const nextFrame = async () => {
     const seen = await page.evaluate(() => window.framesSeen);
     await page.waitForFunction((count) => window.framesSeen > count, seen, { polling: 100 });

@@ -7,6 +7,7 @@ import { Engine } from '../../web/src/engine/engine.js';
 import { readDumpFile } from '../../web/src/model/dump_file.js';
 import { DumpError } from '../../web/src/model/dump.js';
 import { parseView } from '../../web/src/model/view.js';
+import { plainFile } from './made_dumps.mjs';
 
 const stored = readFileSync(new URL('../lib/report/dump-version-1.json', import.meta.url), 'utf8');
 const sample = stored.replace('"cc"', '"çç 🔭"');
@@ -22,6 +23,8 @@ const harmless = {
   'a UTF-8 mark': `\ufeff${sample}`,
   'UTF-16': utf16(jq('.').replaceAll('\n', '\r\n')),
   'big-endian UTF-16': utf16(sample).swap16(),
+  gzip: gzipSync(sample),
+  'PowerShell and gzip': gzipSync(utf16(sample)),
   'curl -i': head + sample,
   'curl -i in PowerShell': utf16(head + sample),
   'curl -iL through a proxy': `HTTP/1.1 200 Connection established\r\n\r\nHTTP/2 302\r\n\r\n${head}${sample}`,
@@ -55,7 +58,10 @@ const refused = [
   [edited({ phases: [{ name: 'a', calls: -1 }] }), /"calls" of phase "a"/],
   [edited({ metrics: 5 }), /"metrics" of the dump/],
   [sample + sample, /several JSON documents/],
-  [gzipSync(sample), /gzip/],
+  [gzipSync(sample).subarray(0, 300), /gzip, but cut short or damaged/],
+  [gzipSync('[1]'), /JSON, but not an Observatory dump/],
+  [gzipSync(new Uint8Array(100e6 + 1), { level: 1 }), /Unpacked, it is over the limit of 100 MB/],
+  [edited({ sources: [{ name: 5 }] }), /"name" of a source/],
   [Buffer.from(stored.replace('"cc"', '"é"'), 'latin1'), /not text in UTF-8 or UTF-16/],
   ['# HELP up\nup 1', /Prometheus scrape/],
   ['<!doctype html>', /web page/],
@@ -68,7 +74,9 @@ for (const [content, cause] of refused) {
 
 test('a dump that is cut anywhere is said to be cut', async () => {
   const bytes = Buffer.from(sample.trim());
-  for (let size = 1; size < bytes.length; size++) await assert.rejects(read(bytes.subarray(0, size)), /cut short/);
+  for (let size = 1; size < bytes.length; size++) {
+    await assert.rejects(readDumpFile(plainFile(bytes.subarray(0, size))), /cut short/);
+  }
 });
 
 test('with any one value damaged, a dump is refused by name or every view can be drawn', async () => {
@@ -82,7 +90,7 @@ test('with any one value damaged, a dump is refused by name or every view can be
         const engine = new Engine();
         let file;
         try {
-          file = await engine.open(views[0], new Blob([JSON.stringify(json)]));
+          file = await engine.open(views[0], plainFile(JSON.stringify(json)));
         } catch (error) {
           assert.ok(error instanceof DumpError, error);
           outcomes.refused++;

@@ -1,17 +1,19 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { it } from 'node:test';
+import { gzipSync } from 'node:zlib';
 import { dumpText, phase, timed } from './made_dumps.mjs';
 import { savePage, shows, startHost, story, suite } from './rig.mjs';
 
-const sample = await readFile(new URL('../lib/report/dump-version-1.json', import.meta.url), 'utf8');
+const sample = readFileSync(new URL('../lib/report/dump-version-1.json', import.meta.url), 'utf8');
 const storyTotals = ['compile | 1.00 s', '.parse | 600 ms', '..lex | 200 ms', '.emit | 300 ms', 'link | 500 ms'];
 
 suite('dumps', (visit) => {
-  async function told(t, options) {
+  async function told(t) {
     const host = await startHost(t);
     await host.run(story);
-    const page = await visit(t, host.url, options);
+    const page = await visit(t, host.url);
     await shows(() => page.rows('Total'), storyTotals);
     return [page, host];
   }
@@ -139,6 +141,11 @@ suite('dumps', (visit) => {
     await page.keyboard.press('4');
     await shows(() => page.rows('Duration'), ['compile | ', '.big.cc | 41.0 ms']);
 
+    await page.choose('Open a dump…', 'packed.json.gz', gzipSync(sample.replaceAll('big.cc', 'packed.cc')));
+    await shows(() => page.rows(), ['compile', '.packed.cc']);
+    await page.goBack();
+    await page.choose('Open a dump…', 'cut.json.gz', gzipSync(sample).subarray(0, 300));
+    await page.says('#notices', /Cannot open cut.json.gz. It is compressed with gzip, but cut short/);
     await page.choose('Open a dump…', 'cut.json', sample.slice(0, 900));
     await page.says('#notices', /Cannot open cut.json. It is cut short/);
     await page.choose('Compare with a dump…', 'new.json', JSON.stringify({ ...JSON.parse(sample), version: 2 }));

@@ -10,7 +10,7 @@ test('every tab works in Firefox', async (t) => {
   await host.step(`enter compile; ${descend(4000)} leave; ${request('/slow', 900, 1)} request GET 200 90`);
   const browser = await launchFirefox();
   atEnd(t, () => browser.close());
-  const page = await visit(t, browser, host.url);
+  const page = await visit(t, browser, host.url, { unhurried: true });
   await shows(async () => (await page.rows('Total', 'Self')).slice(0, 2),
     ['compile | 4.04 s | 0 ns', '.clang::TreeTransform<…>::ParseNamespace | 4.04 s | 1.00 ms']);
   assert.ok((await page.namesInSight()).length > 8);
@@ -29,6 +29,10 @@ test('every tab works in Firefox', async (t) => {
   await page.button('Slowest').click();
   await page.row('/slow').click();
   await shows(async () => (await page.facts()).Wait, '900 ms');
+  await page.waitForSelector('#waterfall canvas');
   await page.evaluate(() => history.go(-2));
   await shows(() => page.rows(), ['main']);
+  await page.button('Trace').click();
+  await page.press('#lanes', 'ArrowDown');
+  await shows(async () => (await page.facts()).Duration, '4.04 s');
 });

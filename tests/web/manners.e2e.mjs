@@ -4,23 +4,35 @@ import { it } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 import { dumpText, phase } from './made_dumps.mjs';
 import { startProxy } from './proxy.mjs';
-import { eventually, fromWeb, shows, startHost, story, suite } from './rig.mjs';
+import { checkAccess, eventually, shows, startHost, story, suite } from './rig.mjs';
 
 suite('manners', (visit) => {
   it('is under 100 KB as served, gzipped', async (t) => {
     const host = await startHost(t);
-    const files = (await readdir(new URL('../../web/src', import.meta.url), { recursive: true }))
-      .filter((file) => file.includes('.'));
-    let bytes = 0;
-    for (const file of files) {
-      const reply = await fetch(file === 'index.html' ? host.url : `${host.url}/internal/assets/${file}`);
-      assert.equal(reply.status, 200, file);
-      assert.equal(reply.headers.get('content-encoding'), 'gzip', file);
-      assert.equal(await reply.text(), await readFile(new URL(`../../web/src/${file}`, import.meta.url), 'utf8'));
+    const urls = new Set();
+    const page = await visit(t, host.url, { before: (blank) => blank.on('request', (one) => urls.add(one.url())) });
+    await page.says('#empty', /No phases yet/);
+    let [bytes, served] = [0, ''];
+    for (const url of [...urls].filter((one) => one === host.url || one.includes('/assets/'))) {
+      const reply = await fetch(url);
+      assert.equal(reply.headers.get('content-encoding'), 'gzip', url);
+      served += await reply.text();
       bytes += Number(reply.headers.get('content-length') ?? NaN);
     }
-    t.diagnostic(`${bytes} bytes in ${files.length} files`);
+    const files = (await readdir(new URL('../../web/src', import.meta.url), { recursive: true }))
+      .filter((file) => file.includes('.'));
+    for (const file of files) {
+      assert.ok(served.includes(await readFile(new URL(`../../web/src/${file}`, import.meta.url), 'utf8')), file);
+    }
+    t.diagnostic(`${bytes} bytes for ${files.length} files`);
     assert.ok(files.length > 30 && bytes < 100e3, `${bytes} bytes`);
+  });
+
+  it('says so when its scripts do not come', async (t) => {
+    const page = await visit(t, (await startHost(t)).url, {
+      expected: /503/, before: (blank) => blank.route('**/modules.txt', (route) => route.fulfill({ status: 503 })),
+    });
+    await page.says('[role=alert]', /scripts did not load.*The server answered 503/);
   });
 
   it('keeps selection, expansion, scroll and focus over a refresh, and the view over a reload', async (t) => {
@@ -183,7 +195,8 @@ suite('manners', (visit) => {
     const host = await startHost(t, { env: { OBSERVATORY_TOKEN: 'sesame' } });
     await host.run(story);
     const proxy = await startProxy(t, host);
-    const page = await visit(t, proxy.url, { httpCredentials: { username: '', password: 'sesame' } });
+    const page = await visit(t, proxy.url,
+      { unhurried: true, httpCredentials: { username: '', password: 'sesame' } });
     await shows(async () => (await page.rows('Total'))[0], 'compile | 1.00 s');
     proxy.delayMs = 300;
     for (const name of ['10 s', 'Mark', 'Metrics', 'Since start', 'Phases']) await page.button(name).click();
@@ -215,18 +228,17 @@ suite('manners', (visit) => {
       await host.step(`capture file a.h; ${story}; leave; request GET 200 1; gauge tokens 1; budget link 1
         enter link; advance 100`);
       const page = await visit(t, host.url, { colorScheme, viewport: { width, height: 800 } });
-      await page.evaluate(await readFile(fromWeb.resolve('axe-core/axe.min.js'), 'utf8'));
       for (const [key, row] of [['1', 'parse'], ['2', 'tokens'], ['3', 'main'], ['4', 'a.h']]) {
         await page.says('#status', /Live/);
         await page.keyboard.press(key);
         await page.row(row).locator('.name .label').click();
         await page.says('#details h2', new RegExp(row));
-        const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
-        assert.deepEqual(violations.filter(({ impact }) => ['serious', 'critical'].includes(impact))
-          .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), []);
-        assert.deepEqual(await page.$$eval('html, #view', (all) => all.map((box) => box.scrollWidth - box.clientWidth)),
-          [0, 0]);
+        if (key === '4') await page.waitForSelector('#waterfall canvas');
+        await checkAccess(page);
       }
+      await page.button('Open in Trace').click();
+      await page.waitForSelector('#trace canvas');
+      await checkAccess(page);
       const scheme = () => page.$eval('html', (root) => getComputedStyle(root).colorScheme === 'dark');
       assert.equal(await scheme(), colorScheme === 'dark');
       await page.button('Switch theme').click();

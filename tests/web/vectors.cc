@@ -27,7 +27,7 @@ class RandomProgram {
   /// Ten calls whose longest is not the middle of its bucket.
   void ten_calls() {
     for (std::uint64_t i = 0; i < 10; ++i) {
-      const obs::Phase phase("ten");
+      const obs::Capture run("ten", std::to_string(i));
       open_.insert("ten");
       spend(i == 9 ? 1150 : 100 + i);
       open_.erase("ten");
@@ -90,13 +90,15 @@ int main(int argc, char** argv) {
   }
   RandomProgram program(std::stoull(argv[1]), std::stoull(argv[2]));
   obs::set_budget("emit", std::chrono::nanoseconds(100 * std::stoll(argv[2])));
+  obs::set_label("vectors");
   program.run(300);
   const obs::Snapshot earlier = obs::snapshot();
   program.run(100);
   program.ten_calls();
-  const obs::Snapshot later = obs::snapshot();
+  const obs::Snapshot later = obs::snapshot({.trace = true});
   write_reports("earlier", earlier);
   write_reports("later", later);
   write_reports("window", later - earlier);
+  write_reports("merged", obs::merge({later, later}));
   write_part("totals", program.totals());
 }

@@ -11,6 +11,7 @@ import { processMeasures } from '../../web/src/model/measures.js';
 import { mergeByName } from '../../web/src/model/merge.js';
 import { flatten, pathTo } from '../../web/src/model/phase.js';
 import { phasesTab } from '../../web/src/model/phases_tab.js';
+import { readTrace } from '../../web/src/model/trace/calls.js';
 import { parseView } from '../../web/src/model/view.js';
 
 function vectors(seed, grainNs) {
@@ -48,6 +49,27 @@ test('a difference is the library’s, also once it is downloaded', () => {
       assert.equal(ours.elapsed, window.elapsed);
       for (const { field } of processMeasures) assert.equal(ours[field] ?? 0, window[field] ?? 0, field);
     }
+  }
+});
+
+test('a downloaded window has the library’s trace, runs and process', () => {
+  for (const { texts, earlier, later } of coarse) {
+    const ours = JSON.parse(writeDump({ shown: difference(later, earlier), later, earlier, holds: 'A window' }));
+    const theirs = JSON.parse(texts['window.json']);
+    const [some, every] = [theirs, later].map(({ trace }) => trace.lanes[0].calls.length);
+    assert.ok(some > 100 && some < every);
+    assert.ok(theirs.slowest[0].runs[0].start_ns > 0 && theirs.process.label === 'vectors');
+    for (const key of ['trace', 'slowest', 'process']) assert.deepEqual(ours[key], theirs[key], key);
+  }
+});
+
+test('on one thread a call’s row is its path’s depth, and a merge gives each process its lane', () => {
+  for (const { texts } of coarse) {
+    const { lanes, paths } = readTrace(readDump(texts['merged.json']).trace);
+    const depthOf = (path) => (paths[path].parent === undefined ? 0 : 1 + depthOf(paths[path].parent));
+    assert.equal(new Set(lanes.map(({ name }) => /^vectors \d+ › /.exec(name)[0])).size, 2);
+    assert.equal(lanes[0].rows.length, 4);
+    for (const call of lanes[0].rows.flat()) assert.equal(call.depth, depthOf(call.path));
   }
 });
 

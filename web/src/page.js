@@ -7,6 +7,7 @@ import { byId } from './views/dom.js';
 import { Grid } from './views/grid.js';
 import { Icicle } from './views/icicle.js';
 import { Timeline } from './views/timeline.js';
+import { LanesView } from './views/trace/lanes.js';
 
 const periodMs = 1000;
 /** Past this many, the folds that no row of the table has are forgotten, to keep the URL short. */
@@ -27,6 +28,7 @@ export class Page {
   #grid = new Grid(this);
   #timeline = new Timeline(this);
   #icicle = new Icicle(this);
+  #lanes = new LanesView(this);
   /** @type {Promise<void> | undefined} */
   #drawing;
   #dirty = false;
@@ -54,21 +56,34 @@ export class Page {
     return result;
   }
 
+  /** What fills the tab. */
+  get content() {
+    return byId(this.frame?.table ? 'grid' : this.frame?.lanes ? 'lanes' : 'empty');
+  }
+
+  /** Waits for its turn on the network. @param {'reloadTrace' | 'exportTrace'} method @returns {Promise<any>} */
+  request(method) {
+    return this.#enqueue(0, () => this.call(method, this.view));
+  }
+
   /** Runs a key's action once those before it are drawn. @param {() => unknown} action */
   inTurn(action) {
     this.#enqueue(1, () => Promise.resolve(this.#drawing).then(action));
   }
 
-  /** Refreshes each second while the tab is in sight. A slow reply delays the next request. */
+  /** Refreshes each second while the tab is in sight, and on its return. A slow reply delays the next request. */
   async poll() {
     for (;;) {
       while (document.hidden) await new Promise((resolve) => { document.onvisibilitychange = resolve; });
       const start = performance.now();
       if (!this.view.paused || !this.frame?.process) await this.#refresh(true);
       const connected = this.frame?.status === 'live' || this.frame?.status === 'paused';
-      await this.#enqueue(0, () => document.hidden || !connected || this.#export?.read(12)).catch(() => {});
+      await this.#enqueue(0, () => document.hidden || !connected || this.#export?.read()).catch(() => {});
       const spent = performance.now() - start;
-      await new Promise((resolve) => { setTimeout(resolve, Math.max(periodMs - spent, Math.min(spent, 250))); });
+      await new Promise((resolve) => {
+        setTimeout(resolve, Math.max(periodMs - spent, Math.min(spent, 250)));
+        document.onvisibilitychange = resolve;
+      });
     }
   }
 
@@ -85,7 +100,9 @@ export class Page {
       try {
         while (this.#dirty) {
           this.#dirty = false;
-          this.#render(await this.call('frame', this.view, this.#grid.viewport));
+          const frame = await this.call('frame', this.view, this.#grid.viewport);
+          if (frame.lanes) await this.#lanes.load(frame.lanes);
+          this.#render(frame);
         }
       } catch (error) {
         this.#fail('The page cannot show this.', error);
@@ -105,11 +122,10 @@ export class Page {
     this.#icicle.render(frame.icicle);
     renderDetails(frame.details, this);
     this.#grid.render(frame.table);
-    if (!focused?.isConnected || focused.closest('[hidden]')) {
-      byId(frame.table ? 'grid' : 'empty').focus({ preventScroll: true });
-    }
+    this.#lanes.render(frame.lanes);
+    if (!focused?.isConnected || focused.closest('[hidden]')) this.content.focus({ preventScroll: true });
     // On a phone the details rise from below, and the table moves up out of their way.
-    if (opened && getComputedStyle(byId('details')).position === 'fixed') byId('grid').scrollIntoView();
+    if (opened && getComputedStyle(byId('details')).position === 'fixed') this.content.scrollIntoView();
     if (!this.#dirty) this.#settle(frame);
     if (frame.stale && !this.#catchingUp && !document.hidden) {
       this.#catchingUp = true;
@@ -138,8 +154,8 @@ export class Page {
     /** @param {(keyof View)[]} names */
     const changed = (...names) => names.some((name) => view[name] !== this.view[name]);
     if (changed('tab')) {
-      const { tab, select, search, sort, all, width } = this.view;
-      this.tabs[tab] = { select, search, sort, all, width };
+      const { tab, select, search, sort, all, width, zoom, around } = this.view;
+      this.tabs[tab] = { select, search, sort, all, width, zoom, around };
     }
     if (changed('tab', 'mode', 'focus', 'search', 'sort')) this.#grid.element.scrollTop = 0;
     if (changed('select')) byId('details').scrollTop = 0;
@@ -154,8 +170,16 @@ export class Page {
     const view = { ...old, ...change };
     const keys = this.frame?.details?.keys;
     if (change.window) this.#windowChoices++;
-    if (view.tab !== old.tab) {
-      Object.assign(view, { select: '', search: '', sort: '', all: '', width: 0 }, this.tabs[view.tab]);
+    const unzoomed = { select: '', zoom: '', around: '' };
+    if (change.from || view.source !== old.source || view.file !== old.file) delete this.tabs.trace;
+    if (view.source !== old.source) {
+      const window = view.window === 'mark' || view.window === 'range' ? 'start' : view.window;
+      Object.assign(view, view.tab !== 'phases' && unzoomed, { window, mark: 0, thread: '', hot: '' });
+    } else if (view.tab !== old.tab) {
+      Object.assign(view, unzoomed, { search: '', sort: '', all: '', width: 0 }, this.tabs[view.tab], change);
+      this.#revealWanted = !!change.select;
+    } else if (view.tab === 'slowest' && view.select !== old.select) {
+      view.zoom = '';
     } else if (view.mode !== old.mode || view.focus !== old.focus) {
       view.select = view.mode === 'top-down' && old.mode === view.mode ? view.select
         : (view.mode === 'top-down' ? keys?.path : keys?.name) ?? '';
@@ -173,6 +197,11 @@ export class Page {
     this.#show(view);
   }
 
+  /** The engine has no part in it, so it needs no frame. @param {string} zoom */
+  zoom(zoom) {
+    this.#address.step(this.view = { ...this.view, zoom }, 'zooming');
+  }
+
   /** Selects a row, opening those above it. @param {string} select */
   reveal(select) {
     this.change({ select });
@@ -182,7 +211,7 @@ export class Page {
   /** @param {'next' | 'previous'} way */
   stepToMatch(way) {
     this.inTurn(() => {
-      const key = this.frame?.table?.matches?.[way];
+      const key = (this.frame?.table ?? this.frame?.lanes)?.matches?.[way];
       if (key) this.reveal(key);
     });
   }
@@ -216,11 +245,11 @@ export class Page {
   }
 
   /** The page as one file. */
-  html() {
+  async html() {
     const { view } = this;
-    return this.#enqueue(0, async () => {
+    return await this.#enqueue(0, async () => {
       const saved = await this.call('save', view, this.tabs);
-      await this.#export?.read(Infinity);
+      await this.#export?.read();
       return saved && { name: saved.name, text: this.#export?.html({ ...saved, hash: viewToHash(view) }) ?? '' };
     });
   }

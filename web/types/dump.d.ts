@@ -89,6 +89,10 @@ interface Run {
   detail: string;
   duration: number;
   endedUnixMs: number;
+  /** On the trace's timeline. Absent under a clock that has no trace. */
+  start?: number;
+  /** How many of its calls, the shortest, the trace does not have. */
+  omitted: number;
   thread: number;
   path: string[];
   root: Phase;
@@ -100,9 +104,17 @@ interface Problem {
   message: string;
 }
 
+interface SourceState {
+  name: string;
+  state: string;
+  error: string;
+}
+
 interface Dump {
   name: string;
   pid: number;
+  host: string;
+  label: string;
   startedUnixMs: number;
   takenUnixMs: number;
   clock: string;
@@ -118,6 +130,10 @@ interface Dump {
   threads: Thread[];
   slowest: { name: string; runs: Run[]; recent: Run[] }[];
   problems: Problem[];
+  /** What `observatory view` has summed. */
+  sources: SourceState[];
+  /** Its JSON, which only readTrace() looks into. */
+  trace?: object;
   /** In a dump that the page wrote: its window and threads, in words. */
   holds: string;
   /** The JSON it was read from. Empty for a difference. */
@@ -179,10 +195,72 @@ interface Scene {
   samples(tracked: Tracked, long: boolean): Sample[];
 }
 
+/** A stretch of the trace's timeline, in nanoseconds since the process started. */
+interface Span {
+  start: number;
+  end: number;
+}
+
+/** One call of the trace. */
+interface CallPlace {
+  start: number;
+  /** Indices in Trace.paths, Trace.lanes and Lane.rows. */
+  path: number;
+  lane: number;
+  depth: number;
+}
+
+interface Slice extends Span, CallPlace {
+  open?: boolean;
+  detail?: string;
+  /** Where its work came from. The trace may have no call there. */
+  from?: { thread: number; at: number; source?: CallPlace };
+}
+
+interface Lane {
+  thread: number;
+  pid: number;
+  name: string;
+  /** Its calls by depth, each row in order of time. */
+  rows: Slice[][];
+}
+
+/** It has every call of `least` or more. */
+interface Coverage extends Span {
+  least: number;
+}
+
+interface Incident extends Span {
+  path: number;
+  thread: number;
+  pid: number;
+  budget: number;
+  detail: string;
+  since: number;
+}
+
+/** It starts with its first call. */
+interface Trace extends Span {
+  paths: { name: string; parent?: number }[];
+  lanes: Lane[];
+  /** Stretches with no gap between them. `least` is infinite where any call may be missing. */
+  coverage: Coverage[];
+  incidents: Incident[];
+  offReason: string;
+}
+
 /** An opened dump, or a baseline. */
 interface Kept {
   name: string;
   scene: Scene;
+  traced?: Traced;
+}
+
+/** A dump with its trace read, or why there is none. */
+interface Traced {
+  dump: Dump;
+  tab?: import('../src/model/trace/tab.js').TraceTab;
+  why?: string;
 }
 
 type Tree = ReturnType<typeof import('../src/model/tree.js').phaseTree>;

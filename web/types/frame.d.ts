@@ -10,6 +10,11 @@ interface View {
   from: number;
   to: number;
   thread: string;
+  /** An index in Frame.sources, or empty for all. */
+  source: string;
+  /** In the trace: the span in sight, as "START-END", and the one that lanes are ordered for, with "-THREAD". */
+  zoom: string;
+  around: string;
   search: string;
   focus: string;
   select: string;
@@ -144,6 +149,14 @@ interface Row extends Place, Label {
   cells: Cell[];
 }
 
+/** Of a search: which one is selected, or -1, and the keys of its neighbours. */
+interface Matches {
+  count: number;
+  at: number;
+  next: string;
+  previous: string;
+}
+
 interface Table {
   title: string;
   scope: string;
@@ -156,8 +169,7 @@ interface Table {
   /** The view's folds that have an effect, and those that would bring the selected row into the table. */
   folds: string[];
   closedAbove: string[];
-  /** Which of them is selected, or -1, and the keys of its neighbours. */
-  matches?: { count: number; at: number; next: string; previous: string };
+  matches?: Matches;
   /** Those in and near the viewport. */
   rows: Row[];
   selected?: Place;
@@ -169,10 +181,13 @@ interface Link extends Named {
   tone?: string;
   share: number;
   select?: string;
+  change?: Partial<View>;
 }
 
 interface Section {
   title: string;
+  /** The frame's lanes are drawn here. */
+  waterfall?: boolean;
   facts?: [string, string][];
   links?: Link[];
   bars?: { height: number; tip: string; late?: boolean }[];
@@ -212,9 +227,38 @@ interface Empty {
   code?: string;
 }
 
+/** What to draw of a trace, whose calls the page fetches once for each `id`. */
+interface Lanes extends Span {
+  id: number;
+  /** Indices in Trace.lanes, from the top. */
+  order: number[];
+  /** By path. */
+  names: Named[];
+  /** The span that is marked across all lanes, and the selected call. */
+  marked?: Span;
+  selected?: Slice;
+  matches?: Matches;
+  incidents: Action[];
+  notes: string[];
+}
+
+/** What the canvas of lanes shows. */
+interface Picture {
+  trace: Trace;
+  lanes: Lanes;
+  span: Span;
+  search?: (text: string) => boolean;
+  rows: { lane: Lane; calls?: Slice[] }[];
+  rowOf(call: { lane: number; depth: number }): number;
+  outlined: (Slice | undefined)[];
+  originMs: number;
+}
+
 /** One tab's content. */
-interface Content<T extends Keyed> extends Pick<Frame, 'icicle' | 'crumbs' | 'changes' | 'hot'> {
-  outline: Outline<T>;
+interface Content<T extends Keyed> extends Pick<Frame, 'icicle' | 'crumbs' | 'changes' | 'hot' | 'lanes'> {
+  outline?: Outline<T>;
+  /** The selected run of a capture. */
+  run?: Run;
   empty: Empty;
   /** Of the selection, whose row is given if the table has it. */
   details(row?: T): Details | undefined;
@@ -252,7 +296,8 @@ interface Frame {
   stale?: boolean;
   notices: Notice[];
   holds?: string;
-  process?: { name: string; pid: number; startedUnixMs: number };
+  process?: Pick<Dump, 'name' | 'pid' | 'host' | 'label' | 'startedUnixMs'>;
+  sources?: SourceState[];
   problems: Problem[];
   threads: { id: number; name: string }[];
   stalled?: number;
@@ -264,6 +309,7 @@ interface Frame {
   footnotes: { text: string; title: string }[];
   chart?: Chart;
   table?: Table;
+  lanes?: Lanes;
   empty?: Empty;
   details?: Details;
   icicle?: Block[];
@@ -302,3 +348,12 @@ interface VNode {
 }
 
 type Child = VNode | string | false | undefined;
+
+/** The page's own scripts. */
+interface Modules {
+  paths: string[];
+  /** With the path in each import replaced by its name. */
+  source(path: string, nameOf: (path: string) => string): string;
+  /** From which it can be imported. Imports may form no cycle. */
+  url(path: string): string;
+}

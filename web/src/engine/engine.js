@@ -1,7 +1,7 @@
 // Holds the data and turns a view into a frame. It runs in a worker, so the page only ever sees what it draws.
 import { reserveColours } from '../model/colours.js';
 import { readDumpFile } from '../model/dump_file.js';
-import { writeDump } from '../model/dump_writer.js';
+import { withTrace, writeDump } from '../model/dump_writer.js';
 import { DumpError } from '../model/dump.js';
 import { clock, date, span } from '../model/format.js';
 import { Layout } from '../model/layout.js';
@@ -16,6 +16,7 @@ import { trendId } from '../model/trend_id.js';
 import { Live } from './live.js';
 import { fileName, fileScene, restoreScene, saveScene } from './saved.js';
 import { Refusal, Server } from './server.js';
+import { traceOf } from './traces.js';
 
 /** Files and baselines that are kept for the Back button. */
 const maxKept = 4;
@@ -23,6 +24,11 @@ const maxKept = 4;
 export class Engine {
   /** @type {Live | undefined} */
   #live;
+  #base = '';
+  /** @type {SourceState[]} */
+  #states = [];
+  /** @type {Traced | undefined} That of the last frame. */
+  #traced;
   /** @type {Map<number, Kept>} By View.file and View.baseline. A saved page's own data is at zero. */
   #kept = new Map();
   #lastId = Date.now();
@@ -34,11 +40,14 @@ export class Engine {
 
   /** @param {string} base */
   connect(base) {
-    this.#live = new Live(new Server(base));
+    this.#base = base;
   }
 
   /** @param {View} view */
   #sources(view) {
+    if (this.#base && view.source !== this.#live?.server.source) {
+      [this.#live, this.#failure, this.#keptRun] = [new Live(new Server(this.#base, view.source)), '', {}];
+    }
     const file = this.#kept.get(view.file) ?? this.#kept.get(0);
     const baseline = view.baseline ? this.#kept.get(view.baseline) : undefined;
     const live = file ? undefined : this.#live;
@@ -48,14 +57,37 @@ export class Engine {
 
   /** @param {View} view @param {boolean} advance */
   async refresh(view, advance) {
+    const { live } = this.#sources(view);
+    let failure = '';
     try {
-      await this.#sources(view).live?.refresh(view, advance);
-      this.#failure = '';
+      await live?.refresh(view, advance);
     } catch (error) {
-      this.#failure = error instanceof Refusal ? error.message
+      failure = error instanceof Refusal ? error.message
         : error instanceof DumpError || error instanceof SyntaxError ? 'The reply was not a dump that this page reads.'
           : 'The program does not answer: it may have exited.';
     }
+    // A source that fails cannot list the others.
+    const dump = failure && view.source ? await new Server(this.#base, '').outline().catch(() => {})
+      : live?.scene?.dump;
+    if (dump?.sources.length) this.#states = dump.sources;
+    if (live === this.#live || !live) this.#failure = failure;
+  }
+
+  /** The calls that a frame's lanes refer to. */
+  trace() {
+    return this.#traced?.tab && { id: this.#traced.tab.id, ...this.#traced.tab.trace };
+  }
+
+  /** @param {View} view */
+  async reloadTrace(view) {
+    const { live, scene } = this.#sources(view);
+    if (scene) await live?.traces.fetch(live.server, scene.dump);
+  }
+
+  /** The trace in Chrome's format. @param {View} view */
+  async exportTrace(view) {
+    const { live, scene } = this.#sources(view);
+    return live && scene && { name: fileName(fileScene(scene.dump)), text: await live.server.get('stats.trace') };
   }
 
   /** Sets the mark and gives its time. @param {View} view */
@@ -73,7 +105,8 @@ export class Engine {
 
   /** Gives an id for View.file or View.baseline. @param {View} view @param {File} file */
   async open(view, file) {
-    return this.#keep(view, { name: file.name, scene: fileScene(await readDumpFile(file)) });
+    const dump = await readDumpFile(file);
+    return this.#keep(view, { name: file.name, scene: fileScene(dump), traced: traceOf(dump) });
   }
 
   /** Keeps what is on show, and gives an id for View.baseline. @param {View} view */
@@ -85,7 +118,9 @@ export class Engine {
   /** What is on show, as a dump. @param {View} view */
   dump(view) {
     const { scene } = this.#sources(view);
-    return scene && { name: fileName(scene), text: writeDump(scene) };
+    if (!scene) return undefined;
+    const later = { ...scene.later, text: withTrace(scene.later, this.#traced?.dump) };
+    return { name: fileName(scene), text: writeDump({ ...scene, later }) };
   }
 
   /**
@@ -97,6 +132,9 @@ export class Engine {
   async save(view, tabs) {
     const { scene, baseline, live } = this.#sources(view);
     if (!scene) return undefined;
+    // A program that has exited leaves the trace that was last fetched.
+    if (!this.#traced && !this.#failure) await this.reloadTrace(view);
+    const traced = live?.traces.held?.dump;
     const ids = new Set();
     const noting = { ...scene, samples: (/** @type {Tracked} */ tracked) => (ids.add(trendId(tracked)), []) };
     for (const tab of ['phases', 'metrics']) {
@@ -105,15 +143,16 @@ export class Engine {
       content.chartAll?.();
     }
     return {
-      name: fileName(scene), tabs, scene: saveScene(scene),
+      name: fileName(scene), tabs, scene: saveScene(scene, traced),
       trends: (await live?.courses(this.#failure ? [] : [...ids])) ?? {},
       baseline: baseline && { name: baseline.name, scene: saveScene({ ...baseline.scene, past: undefined }) },
     };
   }
 
   /** Gives the id for View.baseline. @param {Saved} saved */
-  restore({ name, scene, trends, baseline }) {
-    this.#kept.set(0, { name, scene: restoreScene(scene, trends) });
+  restore({ name, scene: saved, trends, baseline }) {
+    const scene = restoreScene(saved, trends);
+    this.#kept.set(0, { name, scene, traced: traceOf(scene.dump) });
     if (baseline) this.#kept.set(1, { name: baseline.name, scene: restoreScene(baseline.scene) });
     return baseline ? 1 : 0;
   }
@@ -134,6 +173,7 @@ export class Engine {
         id: '', tone: 'danger', title: 'Disconnected.',
         text: `${this.#failure} ${dump ? `These numbers are from ${clock(dump.takenUnixMs)}. ` : ''}`
           + (view.paused ? 'Resume to try again.' : 'Trying again.'),
+        action: view.source ? { label: 'Show all sources', change: { source: '' } } : undefined,
       },
       live?.restartedUnixMs && {
         id: `restart ${live.restartedUnixMs}`, tone: 'info', title: 'Restarted.',
@@ -168,6 +208,24 @@ export class Engine {
     return view.tab === 'slowest' ? slowestTab(scene, view, this.#keptRun) : phasesTab(scene, view);
   }
 
+  /** With the trace, if the tab shows any. @param {Scene} scene @param {View} view @returns {Content<any>} */
+  #withTrace(scene, view) {
+    const { file, live } = this.#sources(view);
+    const content = view.tab === 'trace' ? undefined : this.#content(scene, view);
+    const run = content?.run;
+    const purpose = !content ? 'trace' : run?.start === undefined ? '' : run.key;
+    const traced = live ? live.traces.for(scene.dump, purpose, (run?.start ?? 0) + (run?.duration ?? 0)) : file?.traced;
+    const { tab, why = tab ? '' : 'Loading…' } = (this.#traced = purpose ? traced : undefined) ?? {};
+    if (!content) {
+      const empty = { title: traced ? 'No trace' : 'Trace', text: why };
+      return tab?.content(scene, view, why) ?? { empty, details: () => undefined };
+    }
+    const details = purpose && content.details();
+    if (!run || !details) return content;
+    details.sections.splice(1, 0, { title: 'Waterfall', waterfall: !!tab, empty: why });
+    return { ...content, lanes: tab?.waterfall(run, details, view, why), details: () => details };
+  }
+
   /** @param {View} view @param {Viewport} viewport @returns {Frame} */
   frame(view, viewport) {
     const { live, scene } = this.#sources(view);
@@ -180,8 +238,9 @@ export class Engine {
       problems: scene?.dump.problems.filter((problem) => !isFolding(problem)) ?? [],
       threads: threads.map(({ id, name }) => ({ id, name })),
       stalled: threads.filter(isStalled).length,
+      sources: live && this.#states,
     };
-    if (!scene) return frame;
+    if (!scene) return { ...frame, stale: live?.isStale(view, true) };
     const { dump, baseline, holds } = scene;
     live?.begin();
     if (dump !== this.#learnt[0] || baseline !== this.#learnt[1]) {
@@ -189,16 +248,18 @@ export class Engine {
       reserveColours(dump.root);
       learnNames(this.#learnt.flatMap((one) => one?.root ?? []));
     }
-    const { outline, empty, details, hot, icicle, crumbs, changes } = this.#content(scene, view);
-    this.#layout.update(outline, view, viewport.hold);
-    const table = this.#layout.table(viewport, view.select);
+    const { outline, empty, details, hot, icicle, crumbs, changes, lanes } = this.#withTrace(scene, view);
+    if (outline) this.#layout.update(outline, view, viewport.hold);
+    const table = outline && this.#layout.table(viewport, view.select);
+    const { name, pid, host, label, startedUnixMs } = dump;
     return {
-      ...frame, table, icicle, crumbs, changes, holds,
+      ...frame, table, icicle, crumbs, changes, lanes,
+      holds: lanes ? `${holds}, and the trace` : holds,
       details: details(this.#layout.placeOf(view.select)?.node),
       hot: !live || live.isFor(view) ? hot : undefined,
-      empty: table ? undefined : empty,
+      empty: table || lanes ? undefined : empty,
       stale: live?.isStale(view, !!this.#failure),
-      process: { name: dump.name, pid: dump.pid, startedUnixMs: dump.startedUnixMs },
+      process: { name, pid, host, label, startedUnixMs },
       summary: summary(scene, view),
       footnotes: footnotes(scene, view),
       chart: view.tab === 'phases' ? timeline(scene, view) : undefined,

@@ -3,6 +3,7 @@ import { difference } from '../model/difference.js';
 import { extendPast } from '../model/timeline.js';
 import { isWindowed } from '../model/view.js';
 import { isSameProcess, Moment } from './moment.js';
+import { Traces } from './traces.js';
 import { longMs, shortMs, Trends } from './trends.js';
 import { msOf, Windows } from './windows.js';
 
@@ -32,7 +33,7 @@ export class Live {
   pause;
   /** @type {Moment | undefined} */
   #mark;
-  #server;
+  traces = new Traces();
   #windows;
   #trends = [new Trends(shortMs), new Trends(longMs)];
   #historyOff = false;
@@ -43,7 +44,7 @@ export class Live {
 
   /** @param {import('./server.js').Server} server */
   constructor(server) {
-    this.#server = server;
+    this.server = server;
     this.#windows = new Windows(server);
   }
 
@@ -59,7 +60,8 @@ export class Live {
 
   /** Whether the last frame lacked something that a refresh would bring. @param {View} view @param {boolean} failing */
   isStale(view, failing) {
-    return needsOf(view) !== this.#tried || (!failing && this.#trends.some((trends) => trends.lacking));
+    return needsOf(view) !== this.#tried || this.traces.lacking
+      || (!failing && this.#trends.some((trends) => trends.lacking));
   }
 
   /** @param {string} chosen */
@@ -69,18 +71,18 @@ export class Live {
 
   /** Sets the mark and gives its time. @param {View} view */
   async mark({ thread }) {
-    const dump = await this.#server.dump('', true);
+    const dump = await this.server.dump('', true);
     const mark = new Moment(dump, '', true);
     this.threads = dump.threads;
-    await mark.complete(this.#server, this.#threadsFrom(thread), [true]);
+    await mark.complete(this.server, this.#threadsFrom(thread), [true]);
     this.#mark = mark;
     return dump.startedUnixMs + msOf(dump);
   }
 
   /** The server, if its history is still that of the program on show. */
   async #history() {
-    const now = await this.#server.outline().catch(() => undefined);
-    return now && this.scene && isSameProcess(now, this.scene.dump) ? this.#server : undefined;
+    const now = await this.server.outline().catch(() => undefined);
+    return now && this.scene && isSameProcess(now, this.scene.dump) ? this.server : undefined;
   }
 
   /** The course of these values, as far as it is held or can be had. @param {string[]} ids */
@@ -99,10 +101,11 @@ export class Live {
   async refresh(view, advance) {
     const needs = this.#tried = needsOf(view);
     const { thread, sinceStart } = this.#fetched;
+    if (this.traces.lacking && this.scene) await this.traces.fetch(this.server, this.scene.dump);
     if (!view.paused) this.pause = undefined;
     else if (this.scene && !this.pause) {
       const pause = new Moment(this.scene.dump, thread, sinceStart);
-      await pause.complete(this.#server, this.#threadsFrom(thread), [false, true]);
+      await pause.complete(this.server, this.#threadsFrom(thread), [false, true]);
       this.pause = pause;
     }
     advance &&= !this.pause;
@@ -110,7 +113,7 @@ export class Live {
     this.#needs = needs;
     if (view.paused && !this.pause) await this.refresh(view, false);
     const server = !this.#fetched.history ? undefined
-      : this.pause && this.#trends.some((trends) => trends.lacking) ? await this.#history() : this.#server;
+      : this.pause && this.#trends.some((trends) => trends.lacking) ? await this.#history() : this.server;
     for (const trends of this.#trends) await trends.update(server, this.scene?.past?.last_ms ?? 0);
   }
 
@@ -127,9 +130,9 @@ export class Live {
       return own ? [own, thread] : all ? [all, ''] : [this.pause.first, this.pause.thread];
     }
     if (this.scene && !advance && this.#isAlike(this.scene.dump, thread, sinceStart)) return [this.scene.dump, thread];
-    const own = thread ? await this.#server.dumpUnlessExited(thread, sinceStart) : undefined;
+    const own = thread ? await this.server.dumpUnlessExited(thread, sinceStart) : undefined;
     if (thread && !own) this.exited = thread;
-    const all = await (own ? this.#server.outline() : this.#server.dump('', sinceStart));
+    const all = await (own ? this.server.outline() : this.server.dump('', sinceStart));
     [this.threads, this.receivedUnixMs] = [all.threads, Date.now()];
     return own ? [own, thread] : [all, ''];
   }
@@ -147,11 +150,11 @@ export class Live {
     let old = this.scene;
     if (old && !isSameProcess(dump, old.dump)) {
       [old, this.#historyOff, this.restartedUnixMs] = [undefined, false, dump.startedUnixMs];
-      this.#windows = new Windows(this.#server);
+      this.#windows = new Windows(this.server);
     }
     let past = old?.past;
     if (!this.#historyOff && !this.pause && (advance || !past)) {
-      const reply = await this.#server.timeline(past?.last_ms ?? 0);
+      const reply = await this.server.timeline(past?.last_ms ?? 0);
       past = reply && extendPast(reply, past);
       this.#historyOff = !reply;
     }

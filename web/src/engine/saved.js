@@ -1,5 +1,6 @@
 // Scenes that stand still: an opened dump, and what a saved page holds.
 import { difference } from '../model/difference.js';
+import { withTrace } from '../model/dump_writer.js';
 import { readDump } from '../model/dump.js';
 import { trendId } from '../model/trend_id.js';
 import { shortMs } from './trends.js';
@@ -20,10 +21,11 @@ export function fileScene(dump) {
   return { dump, later: dump, shown: dump, caption, holds: caption, live: false, samples: () => [] };
 }
 
-/** @param {Scene} scene @returns {SavedScene} */
-export function saveScene({ dump, later, earlier, caption, holds, thread, past }) {
-  const texts = { dump: dump === later ? '' : dump.text, later: later.text, earlier: earlier?.text };
-  return { ...texts, caption, holds, thread, past };
+/** @param {Scene} scene @param {Dump} [traced] @returns {SavedScene} */
+export function saveScene({ dump, later, earlier, caption, holds, thread, past }, traced) {
+  const text = withTrace(dump, traced);
+  const texts = dump === later ? { dump: '', later: text } : { dump: text, later: later.text };
+  return { ...texts, earlier: earlier?.text, caption, holds, thread, past };
 }
 
 /** @param {SavedScene} saved @param {Saved['trends']} trends @returns {Scene} */

@@ -17,15 +17,18 @@ export class Refusal extends Error {
 export class Server {
   #base;
 
-  /** @param {string} base The page's URL, without credentials. */
-  constructor(base) {
+  /** @param {string} base The page's URL, without credentials. @param {string} source As in the view. */
+  constructor(base, source) {
     this.#base = base;
+    this.source = source;
   }
 
-  /** @param {string} path @param {Record<string, string | number>} query Empty values are left out. */
-  async #get(path, query) {
+  /** @param {string} path @param {Record<string, string | number>} [query] Empty values are left out. */
+  async get(path, query = {}) {
     const url = new URL(path, this.#base);
-    for (const [name, value] of Object.entries(query)) if (value !== '') url.searchParams.set(name, String(value));
+    for (const [name, value] of Object.entries({ ...query, source: this.source })) {
+      if (value !== '') url.searchParams.set(name, String(value));
+    }
     const response = await fetch(url, { cache: 'no-store', signal: AbortSignal.timeout(timeoutMs) });
     const body = await response.text();
     if (!response.ok) throw new Refusal(response.status, body);
@@ -33,8 +36,8 @@ export class Server {
   }
 
   /** @param {string} thread @param {boolean} sinceStart Whether to count from the start, whatever reset() did. */
-  async dump(thread, sinceStart) {
-    return readDump(await this.#get('stats.json', { thread, since_start: sinceStart ? 1 : '' }));
+  async dump(thread, sinceStart, trace = false) {
+    return readDump(await this.get('stats.json', { thread, since_start: sinceStart ? 1 : '', trace: trace ? 1 : '' }));
   }
 
   /** @param {string} thread @param {boolean} sinceStart */
@@ -50,13 +53,13 @@ export class Server {
 
   /** A dump for its process and threads alone. */
   async outline() {
-    return readDump(await this.#get('stats.json', { filter: '(no name has this)' }));
+    return readDump(await this.get('stats.json', { filter: '(no name has this)' }));
   }
 
   /** The steps after `since`. Nothing if history is off. @param {number} since @returns {Promise<Past | undefined>} */
   async timeline(since) {
     try {
-      const body = await this.#get('stats/internal/timeline', { since });
+      const body = await this.get('stats/internal/timeline', { since });
       return body ? JSON.parse(body) : undefined;
     } catch (error) {
       if (error instanceof Refusal && error.status === 404) return undefined;
@@ -66,7 +69,7 @@ export class Server {
 
   /** The dump at the nearest step on one side of a time. @param {'before' | 'after'} side @param {number} ms */
   async at(side, ms) {
-    return readDump(await this.#get('stats/internal/at', { [side]: Math.max(0, Math.round(ms)) }));
+    return readDump(await this.get('stats/internal/at', { [side]: Math.max(0, Math.round(ms)) }));
   }
 
   /**
@@ -75,6 +78,6 @@ export class Server {
    * @returns {Promise<{times_ms: number[], values: Record<string, (number | null)[]>}>}
    */
   async trends(ids, since) {
-    return JSON.parse(await this.#get('stats/internal/trends', { ids: ids.join('-'), since: Math.max(0, since) }));
+    return JSON.parse(await this.get('stats/internal/trends', { ids: ids.join('-'), since: Math.max(0, since) }));
   }
 }

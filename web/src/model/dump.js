@@ -8,19 +8,19 @@ export class DumpError extends Error {}
 const nonFinite = new Map([['+Inf', Infinity], ['-Inf', -Infinity], ['NaN', NaN]]);
 
 /** @param {string} field @param {string} where @param {string} wanted @returns {never} */
-function damaged(field, where, wanted) {
+export function damaged(field, where, wanted) {
   throw new DumpError(`It is damaged: "${field}" of ${where} should be ${wanted}.`);
 }
 
 /** @param {any} json @param {string} field @param {string} where @returns {number | undefined} */
-function optional(json, field, where) {
+export function optional(json, field, where) {
   const value = json[field] ?? undefined;
   if (value === undefined || (Number.isFinite(value) && value >= 0)) return value;
   return damaged(field, where, 'a number, zero or more');
 }
 
 /** @param {any} json @param {string} field @param {string} where */
-function required(json, field, where) {
+export function required(json, field, where) {
   return optional(json, field, where) ?? damaged(field, where, 'present');
 }
 
@@ -31,13 +31,13 @@ function real(json, field, where) {
 }
 
 /** @param {any} json @param {string} field @param {string} where @param {string} [otherwise] @returns {string} */
-function text(json, field, where, otherwise) {
+export function text(json, field, where, otherwise) {
   const value = json[field] ?? otherwise;
   return typeof value === 'string' ? value : damaged(field, where, 'text');
 }
 
 /** @param {any} json @param {string} field @param {string} where @returns {any[]} */
-function list(json, field, where) {
+export function list(json, field, where) {
   const value = json[field] ?? [];
   const good = Array.isArray(value) && value.every((item) => item && typeof item === 'object');
   return good ? value : damaged(field, where, 'a list of objects');
@@ -150,8 +150,10 @@ function readSlowest(json) {
       while (keys.has(key)) key += '+';
       keys.add(key);
       const path = Array.isArray(run.path) ? run.path.map(String) : [name];
-      const root = readTree(run, where);
-      return { key, detail: text(run, 'detail', where, ''), duration, endedUnixMs, thread, path, root };
+      return {
+        key, detail: text(run, 'detail', where, ''), duration, endedUnixMs, thread, path, root: readTree(run, where),
+        start: optional(run, 'start_ns', where), omitted: optional(run, 'omitted_calls', where) ?? 0,
+      };
     });
   });
   return { name, runs, recent };
@@ -178,6 +180,8 @@ export function readDump(source) {
     ...Object.fromEntries(processMeasures.map(({ field, key }) => [field, summed(json, key, where)])),
     name: text(process, 'name', 'the process', ''),
     pid: optional(process, 'pid', 'the process') ?? 0,
+    host: text(process, 'host', 'the process', ''),
+    label: text(process, 'label', 'the process', ''),
     startedUnixMs: optional(process, 'started_unix_ms', 'the process') ?? 0,
     takenUnixMs: optional(json, 'taken_unix_ms', where) ?? 0,
     clock: text(json, 'clock', where, ''),
@@ -193,6 +197,12 @@ export function readDump(source) {
       count: required(problem, 'count', 'a problem'),
       message: text(problem, 'message', 'a problem'),
     })),
+    sources: list(json, 'sources', where).map((source) => ({
+      name: text(source, 'name', 'a source'),
+      state: text(source, 'state', 'a source'),
+      error: text(source, 'error', 'a source', ''),
+    })),
+    trace: json.trace ?? undefined,
     holds: text(json, 'holds', where, ''),
     text: source,
   };

@@ -2,11 +2,27 @@
 import { DumpError, readDump } from './dump.js';
 
 const maxBytes = 100e6;
+const overLimit = 'over the limit of 100 MB. Save less with ?filter=.';
+
+/** @param {Blob} file */
+async function gunzip(file) {
+  const reader = file.stream().pipeThrough(new DecompressionStream('gzip')).getReader();
+  const parts = [];
+  for (let size = 0; size <= maxBytes;) {
+    const { value } = await reader.read().catch(() => {
+      throw new DumpError('It is compressed with gzip, but cut short or damaged.');
+    });
+    if (!value) return new Blob(parts);
+    parts.push(value);
+    size += value.length;
+  }
+  reader.cancel();
+  throw new DumpError(`Unpacked, it is ${overLimit}`);
+}
 
 /** @param {Uint8Array} bytes */
 function decode(bytes) {
   const mark = (bytes[0] << 8) | bytes[1];
-  if (mark === 0x1f8b) throw new DumpError('It is compressed with gzip. Unpack it, or save it with curl --compressed.');
   // Windows PowerShell's ">" writes UTF-16 with a byte order mark.
   const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
   try {
@@ -62,10 +78,10 @@ function whyNotJson(text, error) {
  * @throws {DumpError}
  */
 export async function readDumpFile(file) {
-  if (file.size > maxBytes) {
-    throw new DumpError(`It is ${Math.ceil(file.size / 1e6)} MB, over the limit of 100 MB. Save less with ?filter=.`);
-  }
-  const text = withoutHeads(decode(new Uint8Array(await file.arrayBuffer())).trimStart());
+  if (file.size > maxBytes) throw new DumpError(`It is ${Math.ceil(file.size / 1e6)} MB, ${overLimit}`);
+  let bytes = new Uint8Array(await file.arrayBuffer());
+  if (bytes[0] === 0x1f && bytes[1] === 0x8b) bytes = new Uint8Array(await (await gunzip(file)).arrayBuffer());
+  const text = withoutHeads(decode(bytes).trimStart());
   try {
     return readDump(text);
   } catch (error) {

@@ -46,6 +46,20 @@ function metricJson({ series, ...metric }) {
   };
 }
 
+/** Keeps the calls and incidents that overlap the time from `from` on. @param {any} trace @param {number} from */
+function cutTrace(trace, from) {
+  /** @param {any[]} [all] */
+  const since = (all = []) => all.filter((c) => c.open || c.start_ns >= from || c.start_ns + c.duration_ns > from);
+  trace.start_ns = Math.max(trace.start_ns, Math.min(from, trace.end_ns));
+  trace.lanes = trace.lanes?.filter((/** @type {any} */ lane) => (lane.calls = since(lane.calls)).length);
+  trace.incidents = since(trace.incidents);
+}
+
+/** A dump's text with another's trace. @param {Dump} dump @param {Dump} [traced] */
+export function withTrace({ text, trace }, traced) {
+  return trace || !traced?.trace ? text : `${text.trim().slice(0, -1)},"trace":${JSON.stringify(traced.trace)}}`;
+}
+
 /** @param {Pick<Scene, 'shown' | 'later' | 'earlier' | 'holds'>} scene */
 export function writeDump({ shown, later, earlier, holds }) {
   // Outside a window the text stays as it came, since a double does not hold every integer.
@@ -58,6 +72,7 @@ export function writeDump({ shown, later, earlier, holds }) {
   /** @param {any[]} runs */
   const inWindow = (runs) => runs.filter((run) => run.ended_unix_ms >= earlier.takenUnixMs);
   for (const list of json.slowest ?? []) [list.runs, list.recent] = [list.runs, list.recent].map(inWindow);
+  if (json.trace) cutTrace(json.trace, earlier.elapsed);
   return JSON.stringify(json, (_, value) => (
     typeof value !== 'number' || Number.isFinite(value) ? value : value > 0 ? '+Inf' : value < 0 ? '-Inf' : 'NaN'));
 }

@@ -149,6 +149,7 @@ export function slowestTab({ dump }, view, kept) {
       text: 'A Capture is a phase whose ten slowest runs are kept, each with its own tree.',
       code: 'observatory::Capture run("query", sql);',
     },
+    run: kept.run,
     details: () => kept.run && runDetails(kept.run, dump, view.hidden),
   };
 }

@@ -3,12 +3,12 @@ import { childKey, digest, groupBy, namesOf } from './phase.js';
 
 /** @type {Record<string, string[]>} The first of each is the default. */
 const choices = {
-  tab: ['phases', 'metrics', 'threads', 'slowest'],
+  tab: ['phases', 'metrics', 'threads', 'slowest', 'trace'],
   mode: ['top-down', 'bottom-up', 'flat'],
   window: ['start', '60', '10', 'mark', 'range'],
   all: ['', 'open', 'closed'],
 };
-const texts = ['thread', 'search', 'focus', 'select', 'sort', 'hot'];
+const texts = ['thread', 'source', 'zoom', 'around', 'search', 'focus', 'select', 'sort', 'hot'];
 const numbers = ['mark', 'from', 'to', 'width'];
 const switches = ['hidden', 'recent', 'paused'];
 
@@ -40,7 +40,7 @@ export function parseView(hash) {
   }
   view.focus = view.focus.split('//').map(keyOf).join('//');
   if (view.tab === 'phases') view.select = keyOf(view.select);
-  if (!/^\d{1,15}$/.test(view.thread)) view.thread = '';
+  for (const name of ['thread', 'source']) if (!/^\d{1,15}$/.test(view[name])) view[name] = '';
   if (view.window === 'range' ? view.from >= view.to : view.window === 'mark' && !view.mark) view.window = 'start';
   return view;
 }

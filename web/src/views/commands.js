@@ -37,7 +37,7 @@ function bindFiles(page) {
   const open = (file, asBaseline) => file && page.attempt(`Cannot open ${file.name}.`, async () => {
     const id = await page.call('open', page.view, file);
     page.change(asBaseline ? { baseline: id, tab: 'phases' }
-      : { file: id, focus: '', select: '', search: '', thread: '', hot: '' });
+      : { file: id, focus: '', select: '', search: '', thread: '', hot: '', zoom: '', around: '' });
   });
   /** @param {boolean} asBaseline */
   const pick = (asBaseline) => {
@@ -45,14 +45,15 @@ function bindFiles(page) {
     picker.onchange = () => open(picker.files?.[0], asBaseline);
     picker.click();
   };
-  /** @param {boolean} asPage */
-  const save = (asPage) => page.attempt('Cannot save.', async () => {
-    const saved = await (asPage ? page.html() : page.call('dump', page.view));
+  /** @param {string} extension @param {() => Promise<{name: string, text: string} | undefined>} make */
+  const save = (extension, make) => page.attempt('Cannot save.', async () => {
+    const saved = await make();
     if (!saved) throw new Error('There is no data yet.');
-    download(`${saved.name}.${asPage ? 'html' : 'json'}`, saved.text);
+    download(`${saved.name}.${extension}`, saved.text);
   });
-  byId('download').onclick = () => save(false);
-  byId('save').onclick = () => save(true);
+  byId('download').onclick = () => save('json', async () => await page.call('dump', page.view));
+  byId('save').onclick = () => save('html', () => page.html());
+  byId('export').onclick = () => save('trace', () => page.request('exportTrace'));
   byId('save').hidden = page.saved;
   byId('open').onclick = () => pick(false);
   byId('compare').onclick = () => pick(true);
@@ -83,7 +84,7 @@ export function bindCommands(page) {
     const { key, target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || help.open) return;
     if (target === byId('search')) {
-      if (key === 'ArrowDown') byId('grid').focus();
+      if (key === 'ArrowDown') page.content.focus();
       if (key === 'Enter') page.stepToMatch(event.shiftKey ? 'previous' : 'next');
       return;
     }
@@ -94,7 +95,7 @@ export function bindCommands(page) {
     else if (key === 'p') byId('pause').click();
     else if (key === 'n' || key === 'N') page.stepToMatch(key === 'n' ? 'next' : 'previous');
     else if (key === 'm') page.mark();
-    else if (/^[1-4]$/.test(key)) byId('tabs').querySelectorAll('button')[Number(key) - 1]?.click();
+    else if (/^[1-5]$/.test(key)) byId('tabs').querySelectorAll('button')[Number(key) - 1]?.click();
     else if (key !== 'Escape') return;
     else if (byId('menu').hasAttribute('open')) byId('menu').removeAttribute('open');
     else page.change(select || window !== 'range' ? { select: '' } : { window: 'start' });

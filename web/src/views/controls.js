@@ -1,5 +1,5 @@
 // The header, the banners and the two bars of controls.
-import { number, span } from '../model/format.js';
+import { number, plural, span } from '../model/format.js';
 import { isWindowed } from '../model/view.js';
 import { linkNode } from './details.js';
 import { button, byId, fill, h } from './dom.js';
@@ -31,14 +31,32 @@ export function renderStatus({ status, receivedUnixMs = NaN }) {
 /** @param {Frame} frame @param {Page} page */
 function header({ status, process, stalled = 0, holds }, page) {
   const { view } = page;
-  document.title = `${process?.name ? `${process.name} · ` : ''}Observatory`;
-  fill('process', process && [h('b', {}, process.name), ` pid ${process.pid}`]);
-  fill('tabs', ['Phases', 'Metrics', 'Threads', 'Slowest'].map((name) => h('button', {
+  document.title = `${process?.name ? `${process.label || process.name} · ` : ''}Observatory`;
+  fill('process', process && [h('b', {}, process.label || process.name), process.label && ` ${process.name}`,
+    process.pid > 0 && ` pid ${process.pid}`, process.host && ` on ${process.host}`]);
+  byId('process').title = byId('process').textContent ?? '';
+  fill('tabs', ['Phases', 'Metrics', 'Threads', 'Slowest', 'Trace'].map((name) => h('button', {
     'aria-current': name.toLowerCase() === view.tab, onclick: () => page.change({ tab: name.toLowerCase() }),
   }, name, name === 'Threads' && stalled > 0 && h('span.tag.danger', {}, `${stalled} stalled`))));
   fill('holds', holds && `A download or saved page holds: ${holds}.`);
   byId('pause').textContent = view.paused ? 'Resume' : 'Pause';
-  byId('pause').hidden = status === 'file';
+  byId('pause').hidden = byId('export').hidden = status === 'file';
+}
+
+/** The programs that `observatory view` sums. @param {Frame} frame @param {Page} page */
+function sourcePicker({ sources = [] }, page) {
+  fill('sources', sources.length > 0 && [
+    h('select', {
+      'aria-label': 'Source', value: page.view.source,
+      onchange: (/** @type {any} */ { target }) => page.change({ source: target.value }),
+    }, h('option', { value: '' }, 'All sources'), sources.map(({ name, state }, i) => (
+      h('option', { value: String(i) }, state === 'ok' ? name : `(${state}) ${name}`)))),
+    ...[['unreachable', 'danger'], ['restarted', 'warning']].map(([mark, tone]) => {
+      const marked = sources.filter(({ state }) => state === mark);
+      const title = marked.map(({ name, error }) => (error ? `${name}: ${error}` : name)).join('\n');
+      return marked.length > 0 && h('span.tag', { class: tone, title }, `${marked.length} ${mark}`);
+    }),
+  ]);
 }
 
 /** @param {Frame} frame @param {Page} page */
@@ -66,6 +84,7 @@ function windowBar({ status, threads, summary }, page) {
   fill('window', status === 'file' ? [] : [
     choice('Window', view.window, windows, (window) => page.change({ window })),
     button(page.marking ? 'Marking…' : 'Mark', () => page.mark(), { title: 'Count from this moment (m)' }),
+    view.window === 'range' && button('Open in Trace', () => page.change({ tab: 'trace', zoom: '', around: '' })),
     h('select', {
       'aria-label': 'Thread', value: view.thread,
       onchange: (/** @type {any} */ { target }) => page.change(
@@ -80,16 +99,23 @@ function windowBar({ status, threads, summary }, page) {
 }
 
 /** @param {Frame} frame @param {Page} page */
-function tableBar({ summary, table, crumbs = [] }, page) {
+function tableBar({ status, summary, table, lanes, crumbs = [] }, page) {
   const { view } = page;
   const phases = view.tab === 'phases';
-  const matches = table?.matches;
+  const matches = table?.matches ?? lanes?.matches;
   const folds = view.tab === 'metrics' || (phases && view.mode === 'top-down');
   fill('tools', summary ? [
     phases && choice('Tree', view.mode, [{ 'top-down': 'Top-down', 'bottom-up': 'Bottom-up', flat: 'Flat' }],
       (mode) => page.change({ mode })),
     view.tab === 'slowest' && choice('Runs', view.recent ? 'recent' : 'all',
       [{ all: 'Since start', recent: 'Last minutes' }], (runs) => page.change({ recent: runs === 'recent' })),
+    view.tab === 'trace' && status !== 'file'
+      && button('Refresh', () => page.attempt('Cannot refresh.', () => page.request('reloadTrace'))),
+    !!lanes?.incidents.length && h('select', {
+      'aria-label': 'Incident', value: String(lanes.incidents.findIndex(({ change }) => change.select === view.select)),
+      onchange: (/** @type {any} */ { target }) => page.change(lanes.incidents[target.value]?.change ?? { select: '' }),
+    }, h('option', { value: '-1' }, plural(lanes.incidents.length, 'incident')),
+    lanes.incidents.map(({ label }, i) => h('option', { value: String(i) }, label))),
     folds && button(view.all === 'open' ? 'Collapse all' : 'Expand all',
       () => page.foldAll(view.all === 'open' ? 'closed' : 'open')),
     h('input', {
@@ -112,7 +138,7 @@ function tableBar({ summary, table, crumbs = [] }, page) {
 
 /** @param {Frame} frame @param {Page} page */
 export function renderControls(frame, page) {
-  for (const part of [header, renderStatus, banners, windowBar, tableBar]) part(frame, page);
+  for (const part of [header, sourcePicker, renderStatus, banners, windowBar, tableBar]) part(frame, page);
   const { empty, changes } = frame;
   fill('changes', changes && [h('h2', {}, 'Largest changes in self time per call'),
     ...(changes.length ? changes.map((link) => linkNode(link, page)) : [h('p.faint', {}, 'None that matters.')])]);

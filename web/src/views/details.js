@@ -8,14 +8,16 @@ const maxTitle = 24;
 
 /** @param {Link} link @param {Page} page */
 export function linkNode(link, page) {
-  const { colour, text, title, tone, select } = link;
-  return h(select ? 'button.link.tint' : '.link.tint', {
-    class: colour, style: { '--whole': share(link.share) }, onclick: select ? () => page.reveal(select) : undefined,
+  const { colour, text, title, tone, select, change } = link;
+  const onclick = change ? () => page.change(change) : select ? () => page.reveal(select) : undefined;
+  return h(onclick ? 'button.link.tint' : '.link.tint', {
+    class: colour, style: { '--whole': share(link.share) }, onclick,
   }, swatch(colour), nameNode(link), h('span', { title, class: tone }, text));
 }
 
 /** @param {Section} section @param {Page} page */
-function body({ title, facts, links, bars, ends, plot, table, empty }, page) {
+function body({ title, facts, links, bars, ends, plot, table, waterfall, empty }, page) {
+  if (waterfall) return h('figure', { id: 'waterfall' });
   /** @param {string[]} texts */
   const axis = (texts) => h('.ends', {}, texts.map((text) => h('span', {}, text)));
   if (facts) {

@@ -22,7 +22,8 @@ export function h(tag, props = {}, ...children) {
 function update(element, { props, children }) {
   const old = applied.get(element) ?? {};
   applied.set(element, props);
-  patch(element, children);
+  // A figure is filled by whoever draws it.
+  if (element.localName !== 'figure') patch(element, children);
   for (const name in { ...old, ...props }) {
     const value = props[name];
     if (value === old[name] && name !== 'value' && name !== 'checked') continue;

@@ -1,0 +1,96 @@
+// The trace's model, on made dumps.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { Engine } from '../../web/src/engine/engine.js';
+import { DumpError } from '../../web/src/model/dump.js';
+import { completeness, readTrace } from '../../web/src/model/trace/calls.js';
+import { parseView } from '../../web/src/model/view.js';
+import { call, paths, plainFile, storeDump, storeTrace } from './made_dumps.mjs';
+
+const ms = 1e6;
+
+/** Gives the frame for a hash and a change to it. */
+async function opened(text) {
+  const engine = new Engine();
+  const file = await engine.open(parseView(''), plainFile(text));
+  return (hash, change) => engine.frame({ ...parseView(hash), file, ...change }, { first: 0, last: 50 });
+}
+
+const traceOf = (keys, ...lanes) => readTrace({ start_ns: 0, end_ns: 100 * ms, paths: paths(...keys), lanes });
+const rowsOf = ({ lanes, paths }) => (
+  lanes.map(({ rows }) => rows.map((row) => row.map(({ path }) => paths[path].name))));
+
+test('depth comes from nesting in time, and a call of no length at its parent’s end stays inside it', () => {
+  const calls = [call(0, 0, 10), call(1, 0, 4), call(2, 4, 6), call(1, 10, 0), call(0, 10, 0), call(2, 10, 5)];
+  assert.deepEqual(rowsOf(traceOf(['a', 'a/b', 'a/b/c'], { thread: 1, calls })), [[['a', 'a', 'c'], ['b', 'c', 'b']]]);
+});
+
+test('neighbours stay neighbours after a year, when a double rounds their times', () => {
+  const calls = Array.from({ length: 50 }, (_, i) => (
+    { path: 0, start_ns: Number(2n ** 55n + BigInt(i) * 50_005n), duration_ns: 50_005 }));
+  assert.equal(traceOf(['a'], { thread: 1, calls }).lanes[0].rows.length, 1);
+});
+
+test('a link ends at the context’s call or the task’s last slice, in the lane that had that thread then', () => {
+  const from = (at) => ({ from: { thread: 1, at_ns: at * ms } });
+  const { lanes } = traceOf(['a', 'a/b', 'a/job'],
+    { thread: 1, pid: 8, calls: [call(0, 0, 50)] },
+    { thread: 1, pid: 9, calls: [call(0, 0, 5)] },
+    { thread: 1, pid: 9, calls: [call(0, 10, 10), call(1, 12, 8)] },
+    { thread: 2, pid: 9, calls: [call(2, 30, 1, from(15)), call(1, 40, 1, from(20)), call(2, 50, 1, from(25))] });
+  assert.deepEqual(lanes[3].rows[0].map(({ from: { source } }) => source && [source.lane, source.depth]),
+    [[2, 0], [2, 1], undefined]);
+});
+
+test('a span is as complete as its classes and its incidents make it, and no more before the trace’s start', () => {
+  const about = (trace, start, end) => completeness(readTrace(trace).coverage, { start: start * ms, end: end * ms });
+  assert.deepEqual([[7000, 9000], [4000, 5000], [2000, 3000], [3000, 7000], [0, 400], [0, 9000], [11e3, 12e3]]
+    .map((span) => about(storeTrace, ...span)), [
+    'Calls under 50.0 µs may be missing here.', 'Calls under 100 ms may be missing here.',
+    'Calls under 50.0 µs may be missing here.', 'Calls under 100 ms may be missing in a part of this span.',
+    'Calls of any length may be missing here.', 'Calls of any length may be missing in a part of this span.',
+    'Calls of any length may be missing here.']);
+  assert.match(about({ ...storeTrace, start_ns: 8000 * ms }, 7000, 7500), /any length/);
+});
+
+test('a run’s lanes are its own thread’s, then those that coincide best, and none that was idle', async () => {
+  const idle = { thread: 5, name: 'idle', calls: [call(7, 0, 2100)] };
+  const frame = await opened(storeDump({ ...storeTrace, lanes: [...storeTrace.lanes, idle] }));
+  const { lanes, details } = frame('tab=slowest&select=put/1-13-1600000000');
+  assert.deepEqual(lanes.order, [2, 1, 0, 3]);
+  assert.match(lanes.notes[0], /1,200 shortest calls were not kept/);
+  assert.deepEqual(details.sections[2].links.map(({ name, text }) => `${name}, ${text}`),
+    ['fsync, compactor (12) · 1.50 s', 'serve, main (11) · 10.0 s', 'index, pool (14) · 900 ms']);
+  const there = frame('', details.action.change);
+  assert.deepEqual([there.lanes.order, there.details.name], [[2, 1, 0, 3, 4], 'put']);
+});
+
+test('a trace that is absent, empty or off says so', async () => {
+  const about = async (trace) => (await opened(storeDump(trace)))('tab=trace');
+  const [none, off_reason] = [{ start_ns: 0, end_ns: 5 }, 'The sampled clock times no call.'];
+  assert.match((await about(null)).empty.text, /This dump has none.*trace=1/);
+  assert.equal((await about(none)).empty.title, 'No calls yet');
+  assert.deepEqual((await about({ ...none, off_reason })).empty, { title: 'The trace is off', text: off_reason });
+  assert.ok((await about({ ...storeTrace, off_reason })).lanes.notes.includes(off_reason));
+});
+
+test('with any one value damaged, a trace is refused by name or can be shown', async () => {
+  const trace = structuredClone(storeTrace);
+  trace.lanes[2].calls.length = 3;
+  const outcomes = { refused: 0, drawn: 0 };
+  async function damage(holder) {
+    for (const [key, value] of Object.entries(holder)) {
+      for (holder[key] of [null, 'text', 0, 0.5, 99, {}]) {
+        const frame = await opened(storeDump(trace)).catch((error) => assert.ok(error instanceof DumpError, error));
+        outcomes[frame ? 'drawn' : 'refused']++;
+        frame?.('tab=slowest&select=put/1-13-1600000000');
+        frame?.('tab=trace&select=3620000000-14-0-0&search=i&around=0-5-x');
+        frame?.('tab=trace&select=incident-2100000000-13-0');
+      }
+      holder[key] = value;
+      if (typeof value === 'object') await damage(value);
+    }
+  }
+  await damage(trace);
+  assert.ok(outcomes.refused > 100 && outcomes.drawn > 100);
+});

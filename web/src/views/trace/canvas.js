@@ -1,0 +1,164 @@
+// Paints the lanes in sight. The work goes with the number of pixels, not of calls.
+import { clock, time } from '../../model/format.js';
+import { firstFrom } from '../../model/trace/calls.js';
+import { byId } from '../dom.js';
+import { letterWidth } from '../names.js';
+
+export const [axisHeight, rowHeight] = [36, 20];
+/** The least width of a call, in pixels. Others that end within it are not drawn. */
+const grain = 2;
+/** Up to this width a call has its solid colour and no gap after it. */
+const narrow = 8;
+
+/** @type {Map<string, string>} By theme, class and property. */
+const colours = new Map();
+
+/** @param {string} property @param {Colour} [tint] */
+function colour(property, tint = '') {
+  const key = document.documentElement.className + tint + property;
+  if (!colours.has(key)) {
+    const probe = document.body.appendChild(Object.assign(document.createElement('i'), { className: `tint ${tint}` }));
+    colours.set(key, getComputedStyle(probe).getPropertyValue(`--${property}`));
+    probe.remove();
+  }
+  return colours.get(key) ?? '';
+}
+
+/** @param {Slice} call @param {Named} named */
+export const caption = ({ start, end, open }, { short }) => `${short} ${time(end - start)}${open ? ' so far' : ''}`;
+
+/** The pixel of a "#rrggbb". @param {string} hex */
+function pixelOf(hex) {
+  const bytes = Uint8Array.from([1, 3, 5, 7], (i) => parseInt(`${hex}ff`.slice(i, i + 2), 16));
+  return new Uint32Array(bytes.buffer)[0];
+}
+
+/** Narrow calls are set in one line of pixels for each row, which is then stretched. Rectangles are too slow. */
+const strips = document.createElement('canvas');
+
+/** @param {Picture} picture */
+export function paint({ trace, lanes, span, search, rows, rowOf, outlined, originMs }) {
+  const { clientWidth: width, clientHeight, scrollTop, firstElementChild: content } = byId('lanes');
+  const height = Math.min(clientHeight, content?.clientHeight ?? 0);
+  const canvas = /** @type {HTMLCanvasElement} */ (content?.firstChild);
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  canvas.style.height = `${height}px`;
+  const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  if (!across || !down) return;
+  if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
+  pen.reset();
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  const font = `12px ${getComputedStyle(canvas).fontFamily}`;
+  const perPixel = (span.end - span.start) / width;
+  /** @param {number} ns */
+  const xOf = (ns) => Math.round(Math.max(-2, Math.min((ns - span.start) / perPixel, width + 2)));
+  /** @param {number} row */
+  const yOf = (row) => axisHeight + row * rowHeight - scrollTop;
+  /** @param {string} style @param {[number, number, number, number]} box */
+  const fill = (style, ...box) => {
+    pen.fillStyle = style;
+    pen.fillRect(...box);
+  };
+  /** @param {string} text @param {number} x @param {number} y @param {number} room */
+  const write = (text, x, y, room = width, ink = 'ink') => {
+    const most = Math.floor(room / letterWidth);
+    pen.fillStyle = colour(ink);
+    pen.fillText(text.length > most ? `${text.slice(0, most - 1)}…` : text, x, y + 14, room);
+  };
+
+  // Ticks are at round times of day.
+  const power = 10 ** Math.ceil(Math.log10(perPixel * 25));
+  const step = [1, 2, 5, 10].map((n) => n * power).find((ns) => ns > perPixel * 130) ?? power;
+  const past = (originMs % 1e5) * 1e6;
+  const ticks = Array.from({ length: width / 130 + 2 }, (_, i) => (Math.floor((span.start + past) / step) + i) * step);
+  for (const ns of ticks) fill(colour('hover'), xOf(ns - past), 0, 1, height);
+  if (lanes.marked) {
+    const [left, right] = [xOf(lanes.marked.start), xOf(lanes.marked.end)];
+    for (const x of [left - 1, right]) fill(colour('accent'), x, 0, 1, height);
+  }
+
+  /** @type {Slice[]} */
+  const linked = [];
+  const top = Math.floor(scrollTop / rowHeight);
+  const image = new ImageData(width, Math.ceil(height / rowHeight) + 1);
+  const pixels = new Uint32Array(image.data.buffer);
+  const dimPixel = pixelOf(colour('hover'));
+  /** @type {Map<number, {pixel: number, found: boolean}>} By path. */
+  const looks = new Map();
+  for (let row = top; rows[row] && yOf(row) < height; row++) {
+    const [{ lane, calls }, y] = [rows[row], yOf(row)];
+    pen.font = calls ? font : `600 ${font}`;
+    if (!calls) {
+      fill(colour('page'), 0, y + 1, width, rowHeight - 2);
+      fill(colour('rule'), 0, y + 1, width, 1);
+      write(lane.name, 6, y + 1);
+      continue;
+    }
+    for (let i = firstFrom(calls, span.start), free = 0; calls[i]?.start <= span.end && free < width;) {
+      const call = calls[i];
+      const named = lanes.names[call.path];
+      let look = looks.get(call.path);
+      if (!look) {
+        look = { pixel: pixelOf(colour('solid', named.colour)), found: !search || search(named.name) };
+        looks.set(call.path, look);
+      }
+      const found = look.found || (call.detail && search?.(call.detail));
+      const left = Math.max(xOf(call.start), free);
+      const size = Math.max(xOf(call.end) - left, grain);
+      free = left + size;
+      if (size <= narrow) {
+        const line = (row - top) * width;
+        for (let x = left; x < free && x < width; x++) pixels[line + x] = found ? look.pixel : dimPixel;
+        const ns = span.start + free * perPixel;
+        i = calls[i + 1]?.end < ns ? firstFrom(calls, ns, i + 1) : i + 1;
+        continue;
+      }
+      fill(found ? colour('wash', named.colour) : colour('hover'), left, y, size - 1, rowHeight - 1);
+      if (call.from) linked.push(call);
+      if (size > 40) {
+        const label = caption(call, named) + (call.detail ? ` · ${call.detail}` : '');
+        write(label, left + 5, y, size - 10, found ? 'ink' : 'faint');
+      }
+      i++;
+    }
+  }
+  [strips.width, strips.height] = [image.width, image.height];
+  strips.getContext('2d')?.putImageData(image, 0, 0);
+  pen.imageSmoothingEnabled = false;
+  for (let line = 0; line < image.height; line++) {
+    if (rows[top + line]?.calls) pen.drawImage(strips, 0, line, width, 1, 0, yOf(top + line), width, rowHeight - 1);
+  }
+
+  pen.lineWidth = 1.5;
+  pen.strokeStyle = colour('ink');
+  for (const call of outlined) {
+    if (!call) continue;
+    pen.strokeRect(xOf(call.start), yOf(rowOf(call)), xOf(call.end) - xOf(call.start), rowHeight - 1);
+    linked.push(call);
+  }
+  pen.strokeStyle = colour('accent');
+  for (const { from, start, lane, depth } of linked) {
+    if (!from?.source) continue;
+    const [x, toX] = [xOf(from.at), xOf(start)];
+    const [y, toY] = [from.source, { lane, depth }].map((call) => yOf(rowOf(call) + 0.5));
+    if (!y) continue;
+    pen.stroke(new Path2D(`M${x - 2},${y}h4h-2C${x + 24},${y} ${toX - 24},${toY} ${toX},${toY}l-5,-4m5,4l-5,4`));
+  }
+
+  pen.font = font;
+  fill(colour('panel'), 0, 0, width, axisHeight);
+  const digits = Math.max(0, 9 - Math.floor(Math.log10(step) + 1e-9));
+  for (const ns of ticks.filter((tick) => tick - past >= span.start)) {
+    const fraction = digits ? `.${String(Math.round(ns % 1e9)).padStart(9, '0').slice(0, digits)}` : '';
+    write(clock(originMs + (ns - past) / 1e6) + fraction, xOf(ns - past) + 3, -1, width, 'faint');
+  }
+  const best = Math.min(...trace.coverage.map(({ least }) => least));
+  for (const { start, end, least } of trace.coverage) {
+    const [left, size] = [Math.max(0, xOf(start)), xOf(end) - Math.max(0, xOf(start))];
+    if (size < 1) continue;
+    const whole = least === best && best < Infinity;
+    fill(colour(whole ? 'chosen' : 'other'), left, 18, size - 1, 17);
+    const text = least < Infinity ? `${whole ? '' : 'only '}calls ≥ ${time(least)}` : 'incomplete';
+    if (size > 40) write(text, left + 5, 17, size - 10);
+  }
+}
