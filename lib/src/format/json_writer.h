@@ -57,6 +57,12 @@ class JsonWriter {
     out_ << "true";
   }
 
+  void null_field(std::string_view name) {
+    key(name);
+    separate();
+    out_ << "null";
+  }
+
   /// A member whose name may hold any bytes.
   template <class Value>
   void entry(std::string_view name, const Value& content) {

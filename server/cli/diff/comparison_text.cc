@@ -149,7 +149,8 @@ std::string markdown_table(std::span<const PathChange> rows) {
 }
 
 void write_number(detail::JsonWriter& json, std::string_view key, double value) {
-  if (std::isfinite(value)) json.field(key, value);
+  if (!std::isfinite(value)) return json.null_field(key);
+  json.field(key, value);
 }
 
 void write_sides(detail::JsonWriter& json, const std::string& suffix, const BySide<double>& figure) {
