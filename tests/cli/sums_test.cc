@@ -44,6 +44,42 @@ TEST(RunningSum, BoundsWhatEachProcessAddsAndSaysSo) {
   EXPECT_EQ(total.problems[0].count, 3000U);
 }
 
+/// A call of `pid` milliseconds, with a child as long as itself and a short one.
+Snapshot traced_process(int pid) {
+  const std::uint64_t ns = static_cast<std::uint64_t>(pid) * 1'000'000;
+  Snapshot made = process_numbered(pid);
+  made.trace = Trace{.end_ns = ns,
+                     .paths = {{"outer"}, {"inner", 0}, {"short", 1}},
+                     .lanes = {{.calls = {{0, false, 0, ns}, {1, false, 0, ns}, {2, false, 0, 60'000}}}},
+                     .coverage = {{50'000}, {1'000'000'000}},
+                     .incidents = {{.duration_ns = ns}}};
+  return made;
+}
+
+TEST(RunningSum, KeepsTheLongestCallsOfTheTracesAndSaysSo) {
+  RunningSum sum(false, {.list = 10, .trace_calls = 5});
+  for (int pid = 900; pid >= 1; --pid) sum.add(traced_process(pid));
+  const Snapshot total = std::move(sum).take();
+  const Trace trace = total.trace.value_or(Trace{});
+  std::string kept;
+  for (const TraceLane& lane : trace.lanes) {
+    for (const TraceCall& call : lane.calls) kept += std::to_string(lane.pid) + ':' + trace.paths[call.path].name + ' ';
+  }
+  EXPECT_EQ(kept, "900:outer 900:inner 899:outer 899:inner 898:outer ");
+  EXPECT_EQ(trace.incidents.size(), 10U);
+  EXPECT_EQ(trace.coverage.at(0).since_ns, trace.end_ns);
+  EXPECT_EQ(trace.coverage.at(1).since_ns, 0U);
+  EXPECT_EQ(total.problems.at(1).count, 2695U);
+  EXPECT_EQ(total.problems.at(1).message,
+            "The trace has only the 5 longest calls, and lacks some of up to 898 ms. Every sum is whole.");
+}
+
+TEST(RunningSum, CutsNoSingleTrace) {
+  RunningSum sum(false, {.list = 0, .trace_calls = 1});
+  sum.add(traced_process(1));
+  EXPECT_EQ(dump_of(std::move(sum).take()), dump_of(traced_process(1)));
+}
+
 Snapshot merged(const ProgramTotal& total) {
   std::vector<Snapshot> parts;
   total.append_to(parts);

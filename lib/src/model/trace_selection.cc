@@ -1,6 +1,7 @@
 #include "model/trace_selection.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "model/trace_times.h"
@@ -35,6 +36,31 @@ void keep_trace_since(Trace& trace, std::uint64_t from_ns) {
   trace.start_ns = std::max(trace.start_ns, std::min(from_ns, trace.end_ns));
   erase_calls_and_incidents(
       trace, [&](const auto& span) { return !is_open(span) && span.start_ns < from_ns && end_ns_of(span) <= from_ns; });
+}
+
+std::optional<std::uint64_t> keep_longest_calls(Trace& trace, std::size_t limit) {
+  std::vector<std::uint64_t> durations;
+  for (const TraceLane& lane : trace.lanes) {
+    for (const TraceCall& call : lane.calls) durations.push_back(call.duration_ns);
+  }
+  if (durations.size() <= limit) return std::nullopt;
+  const auto first_dropped = durations.begin() + static_cast<std::ptrdiff_t>(limit);
+  std::ranges::nth_element(durations, first_dropped, std::greater());
+  const std::uint64_t cut_ns = *first_dropped;
+  // Of equal calls the first are kept, so a parent is kept before its child.
+  auto ties_kept = std::count(durations.begin(), first_dropped, cut_ns);
+  for (TraceLane& lane : trace.lanes) {
+    std::vector<TraceCall> kept;
+    for (TraceCall& call : lane.calls) {
+      if (call.duration_ns > cut_ns || (call.duration_ns == cut_ns && ties_kept-- > 0)) kept.push_back(std::move(call));
+    }
+    lane.calls = std::move(kept);
+  }
+  std::erase_if(trace.lanes, [](const TraceLane& lane) { return lane.calls.empty(); });
+  for (TraceCoverage& one : trace.coverage) {
+    if (one.min_duration_ns <= cut_ns) one.since_ns = trace.end_ns;
+  }
+  return cut_ns;
 }
 
 void keep_trace_paths(Trace& trace, const std::vector<bool>& matches) {

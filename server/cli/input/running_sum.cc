@@ -4,8 +4,11 @@
 #include <cmath>
 #include <functional>
 
+#include "format/quantity.h"
 #include "model/measures.h"
 #include "model/phase_ids.h"
+#include "model/trace_selection.h"
+#include "model/trace_times.h"
 #include "process/snapshot_check.h"
 
 namespace observatory::cli {
@@ -20,6 +23,12 @@ std::size_t rows_in(const std::vector<PhaseStats>& phases) noexcept {
   return rows;
 }
 
+std::size_t calls_in(const Trace& trace) noexcept {
+  std::size_t calls = 0;
+  for (const TraceLane& lane : trace.lanes) calls += lane.calls.size();
+  return calls;
+}
+
 /// Roughly what a merge costs for it.
 std::size_t size_of(const Snapshot& snapshot) noexcept {
   std::size_t size = 1 + rows_in(snapshot.phases) + snapshot.threads.size() + snapshot.problems.size();
@@ -30,8 +39,8 @@ std::size_t size_of(const Snapshot& snapshot) noexcept {
     }
   }
   if (!snapshot.trace) return size;
-  for (const TraceLane& lane : snapshot.trace->lanes) size += 1 + lane.calls.size();
-  return size;
+  const Trace& trace = *snapshot.trace;
+  return size + trace.paths.size() + trace.lanes.size() + trace.incidents.size() + calls_in(trace);
 }
 
 /// Keeps the `limit` items that rank highest, and says how many it dropped.
@@ -48,14 +57,21 @@ std::size_t keep_highest(std::vector<Item>& items, std::size_t limit, Rank rank)
 
 void RunningSum::add(Snapshot snapshot) {
   if (by_process_ && !snapshot.phases.empty()) put_under_own_row(snapshot);
-  list_limit_ = std::max(list_limit_, snapshot.threads.size());
-  for (const Metric& metric : snapshot.metrics) {
-    if (metric.type == MetricType::gauge) list_limit_ = std::max(list_limit_, metric.series.size());
-  }
+  raise_limits_for(snapshot);
   added_size_ += size_of(snapshot);
   parts_.push_back(std::move(snapshot));
   // A fold copies the sum, so it waits until as much has been added.
   if (added_size_ >= std::max(sum_size_, smallest_fold)) fold();
+}
+
+void RunningSum::raise_limits_for(const Snapshot& snapshot) noexcept {
+  limits_.list = std::max(limits_.list, snapshot.threads.size());
+  for (const Metric& metric : snapshot.metrics) {
+    if (metric.type == MetricType::gauge) limits_.list = std::max(limits_.list, metric.series.size());
+  }
+  if (!snapshot.trace) return;
+  limits_.list = std::max(limits_.list, snapshot.trace->incidents.size());
+  limits_.trace_calls = std::max(limits_.trace_calls, calls_in(*snapshot.trace));
 }
 
 void RunningSum::put_under_own_row(Snapshot& snapshot) {
@@ -80,16 +96,26 @@ void RunningSum::put_under_own_row(Snapshot& snapshot) {
 
 void RunningSum::fold() {
   Snapshot sum = parts_.size() == 1 ? std::move(parts_[0]) : server_detail::throw_if_failed(merge(parts_));
-  left_out_ += keep_highest(sum.threads, list_limit_, [](const ThreadStats& thread) { return thread.stack.size(); });
+  left_out_ += keep_highest(sum.threads, limits_.list, [](const ThreadStats& thread) { return thread.stack.size(); });
   for (Metric& metric : sum.metrics) {
     if (metric.type != MetricType::gauge) continue;
-    left_out_ += keep_highest(metric.series, list_limit_,
+    left_out_ += keep_highest(metric.series, limits_.list,
                               [](const Series& series) { return std::isnan(series.value) ? -HUGE_VAL : series.value; });
   }
+  if (sum.trace) limit_trace(*sum.trace);
   sum_size_ = size_of(sum);
   added_size_ = 0;
   parts_.clear();
   parts_.push_back(std::move(sum));
+}
+
+void RunningSum::limit_trace(Trace& trace) {
+  left_out_ += keep_highest(trace.incidents, limits_.list, detail::end_ns_of<Incident>);
+  const std::size_t calls = calls_in(trace);
+  const std::optional<std::uint64_t> cut_ns = detail::keep_longest_calls(trace, limits_.trace_calls);
+  if (!cut_ns) return;
+  calls_left_out_ += calls - limits_.trace_calls;
+  longest_left_out_ns_ = std::max(longest_left_out_ns_, *cut_ns);
 }
 
 Snapshot RunningSum::take() && {
@@ -99,8 +125,14 @@ Snapshot RunningSum::take() && {
   if (left_out_ != 0) {
     sum.problems.push_back(
         {"merge_limit", left_out_,
-         "Only " + std::to_string(list_limit_) +
-             " threads, and as many of each gauge's highest series, are listed. Every sum is whole."});
+         "Only " + std::to_string(limits_.list) +
+             " threads, incidents and highest series of each gauge are listed. Every sum is whole."});
+  }
+  if (calls_left_out_ != 0) {
+    sum.problems.push_back({"merge_trace_limit", calls_left_out_,
+                            "The trace has only the " + std::to_string(limits_.trace_calls) +
+                                " longest calls, and lacks some of up to " + detail::scaled_time(longest_left_out_ns_) +
+                                ". Every sum is whole."});
   }
   if (by_process_) {
     std::ranges::stable_sort(sum.phases, std::greater(), &PhaseStats::total_ns);

@@ -3,19 +3,27 @@
 #include <observatory/snapshot.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 namespace observatory::cli {
 
+/// Each is raised as needed, so that no single snapshot is cut.
+struct SumLimits {
+  std::size_t list = 1000;  ///< Of threads, of incidents, and of each gauge's series.
+  std::size_t trace_calls = 200'000;
+};
+
 /// merge() of any number of snapshots, in time linear in their size. Its memory follows the distinct paths and series.
-/// Of what merge() keeps for each process, threads and the series of gauges, it keeps a bounded part, and says so.
-/// Threads: one. May throw std::bad_alloc.
+/// Of what merge() keeps for each process, it keeps a bounded part, and says so: threads, the series of gauges,
+/// incidents and the trace's calls. Threads: one. May throw std::bad_alloc.
 class RunningSum {
  public:
   /// With `by_process`, each snapshot's phases go under a row of their own.
-  explicit RunningSum(bool by_process = false) noexcept : by_process_(by_process) {}
+  explicit RunningSum(bool by_process = false, SumLimits limits = {}) noexcept
+      : by_process_(by_process), limits_(limits) {}
 
   void add(Snapshot snapshot);
   /// Empty if nothing was added.
@@ -23,15 +31,19 @@ class RunningSum {
 
  private:
   void put_under_own_row(Snapshot& snapshot);
+  void raise_limits_for(const Snapshot& snapshot) noexcept;
   void fold();
+  void limit_trace(Trace& trace);
 
   bool by_process_;
+  SumLimits limits_;
   std::unordered_map<std::string, std::size_t> row_name_uses_;
   std::vector<Snapshot> parts_;  ///< After a fold, the first is the sum so far.
   std::size_t sum_size_ = 0;
   std::size_t added_size_ = 0;
-  std::size_t list_limit_ = 1000;  ///< Raised so that no single snapshot is cut.
   std::size_t left_out_ = 0;
+  std::size_t calls_left_out_ = 0;
+  std::uint64_t longest_left_out_ns_ = 0;
 };
 
 }  // namespace observatory::cli
