@@ -124,7 +124,7 @@ void add_report_options(CLI::App& verb, OutputOptions& output, bool& by_process,
           "Put each process under its own row, slowest first")
       ->type_name("UNIT")
       ->check(CLI::IsMember({"process"}));
-  verb.add_flag("--trace", trace, "Carry the trace in a dump or page");
+  verb.add_flag("--trace", trace, "Carry the trace in a dump too, as a page does");
 }
 
 CLI::App* add_run(CLI::App& app, RunCall& call) {

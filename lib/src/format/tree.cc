@@ -225,7 +225,8 @@ void write_tree_title(ZoneText& out, const Outline& outline) {
   if (!snapshot.process.name.empty()) {
     out << printable(snapshot.process.name);
     if (!snapshot.process.label.empty()) out << " [" << printable(snapshot.process.label) << ']';
-    out << " (pid " << snapshot.process.pid << ')';
+    // A merge has none.
+    if (snapshot.process.pid != 0) out << " (pid " << snapshot.process.pid << ')';
     if (!snapshot.process.host.empty()) out << " on " << printable(snapshot.process.host);
     out << ", ";
   }

@@ -15,6 +15,10 @@ namespace observatory::cli {
 
 int diff_verb(DiffCall call) {
   const Destination destination(call.output.path, STDOUT_FILENO);
+  const std::string format = call.output.format.empty() ? destination.implied_format() : call.output.format;
+  if (format != "json" && std::ranges::count(report_formats(), format) != 0) {
+    throw Failure(call.output.path, "A comparison cannot be written as " + format + ". Use .txt, .md or .json.");
+  }
   const BySide<std::vector<Source>> sources{parse_sources(call.sources.before), parse_sources(call.sources.after)};
   call.read.each_instance = true;
   call.read.output = call.output.path;
@@ -35,11 +39,10 @@ int diff_verb(DiffCall call) {
   }
 
   const Comparison comparison = compare(runs, call.compare);
-  const std::string_view format = call.output.format.empty() ? destination.extension() : call.output.format;
   if (format == "json") {
     destination.write(as_json(comparison));
   } else {
-    destination.write(format == "markdown" || format == "md" ? as_markdown(comparison) : as_text(comparison));
+    destination.write(format == "markdown" ? as_markdown(comparison) : as_text(comparison));
   }
   return comparison.count(Verdict::slower) == 0 ? 0 : regression_status;
 }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "format/format_names.h"
 #include "http/gzip.h"
 #include "terminal/messages.h"
+#include "text/ascii.h"
 
 namespace observatory::cli {
 namespace {
@@ -32,10 +34,13 @@ Destination::Destination(std::string path, int descriptor) : path_(std::move(pat
   if (access(folder.c_str(), W_OK) != 0) throw Failure("cannot write " + path_, error_text(errno));
 }
 
-std::string_view Destination::extension() const noexcept {
+std::string Destination::implied_format() const {
   std::string_view path = path_;
   if (path.ends_with(gzip_extension)) path.remove_suffix(gzip_extension.size());
-  return detail::extension_of(path);
+  std::string extension(detail::extension_of(path));
+  std::ranges::transform(extension, extension.begin(), server_detail::ascii::lower);
+  if (extension == "htm") return "html";
+  return extension == "md" ? "markdown" : extension;
 }
 
 bool Destination::is_terminal() const noexcept { return path_.empty() && isatty(descriptor_) != 0; }

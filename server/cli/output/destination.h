@@ -12,8 +12,8 @@ class Destination {
   /// could not be written.
   Destination(std::string path, int descriptor);
 
-  /// Of the file, without `.gz`. Empty if there is none.
-  [[nodiscard]] std::string_view extension() const noexcept;
+  /// The format that the file's extension names, before any `.gz` and in either case. Empty if it has none.
+  [[nodiscard]] std::string implied_format() const;
   [[nodiscard]] bool is_terminal() const noexcept;
 
   /// Throws a Failure.

@@ -23,7 +23,7 @@ std::vector<std::string> report_formats() {
 
 ReportWriter::ReportWriter(const OutputOptions& options, int descriptor)
     : options_(options), destination_(options.path, descriptor) {
-  if (options_.format.empty()) options_.format = destination_.extension();
+  if (options_.format.empty()) options_.format = destination_.implied_format();
   if (options_.format == "pprof" && destination_.is_terminal())
     throw Failure("A pprof profile is binary. Name a file with -o.");
 }
@@ -33,10 +33,14 @@ void ReportWriter::write(const Snapshot& snapshot) const {
     return destination_.write(
         server_detail::pprof_profile(server_detail::throw_if_failed(filtered(snapshot, options_.filter))));
   }
-  if (needs_trace() && !snapshot.trace) {
+  if (options_.format == "trace" && !snapshot.trace) {
     throw Failure(
         "No source has a trace. Use observatory run -o x.trace, a program's URL, or dumps made with "
         "OBSERVATORY_REPORT_TRACE=1.");
+  }
+  // That format has no place for problems.
+  for (const Problem& problem : snapshot.problems) {
+    if (options_.format == "trace" && problem.kind == "merge_trace_limit") say(problem.message);
   }
   const bool is_page = options_.format == "html";
   const Format format = is_page ? Format::json : detail::format_named(options_.format);

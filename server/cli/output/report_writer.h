@@ -24,7 +24,7 @@ class ReportWriter {
  public:
   ReportWriter(const OutputOptions& options, int descriptor);
 
-  [[nodiscard]] bool needs_trace() const noexcept { return options_.format == "trace"; }
+  [[nodiscard]] bool shows_trace() const noexcept { return options_.format == "trace" || options_.format == "html"; }
   void write(const Snapshot& snapshot) const;
 
  private:

@@ -9,7 +9,7 @@ namespace observatory::cli {
 
 int report_verb(ReportCall call) {
   const ReportWriter writer(call.output, STDOUT_FILENO);
-  call.read.trace = call.read.trace || writer.needs_trace();
+  call.read.trace = call.read.trace || writer.shows_trace();
   call.read.each_instance = call.by_process;
   call.read.output = call.output.path;
   RunningSum sum(call.by_process);

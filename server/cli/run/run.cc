@@ -73,7 +73,9 @@ bool gather(const RunCall& call, const std::string& folder, const ReportWriter& 
     explain_silence(dumps);
     return false;
   }
-  writer.write(std::move(sum).take());
+  Snapshot total = std::move(sum).take();
+  if (dumps > 1 && total.process.label.empty()) total.process.label = counted(dumps, "process", "processes");
+  writer.write(total);
   return true;
 }
 
@@ -82,7 +84,7 @@ bool gather(const RunCall& call, const std::string& folder, const ReportWriter& 
 int run_verb(const RunCall& call) {
   // Standard output is the command's.
   const ReportWriter writer(call.output, STDERR_FILENO);
-  const bool trace = call.trace || writer.needs_trace();
+  const bool trace = call.trace || writer.shows_trace();
   ChildRunner runner;
   const std::string folder = make_dump_folder();
   ask_for_reports(call, folder, trace);
