@@ -108,11 +108,9 @@ function findBrowser(variable, commands) {
 }
 
 /** The headless shell opens a page at half the cost of the whole browser. */
-export function launchBrowser() {
+export function launchBrowser(graphics = ['--disable-gpu', '--in-process-gpu', '--disable-software-rasterizer']) {
   const executablePath = findBrowser('CHROMIUM', ['chromium-headless-shell', 'chromium', 'chromium-browser']);
-  return fromWeb('playwright-core').chromium.launch({
-    executablePath, args: ['--disable-gpu', '--disable-quic', '--in-process-gpu', '--disable-software-rasterizer'],
-  });
+  return fromWeb('playwright-core').chromium.launch({ executablePath, args: ['--disable-quic', ...graphics] });
 }
 
 /** That channel drives a stock Firefox, not Playwright's own build. */

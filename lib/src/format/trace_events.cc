@@ -1,12 +1,16 @@
 // Format::trace: Chrome's Trace Event JSON.
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #include "format/formats.h"
 #include "format/json_writer.h"
 #include "format/slice_ends.h"
+#include "format/slice_name.h"
 #include "model/trace_times.h"
 
 namespace observatory::detail {
@@ -14,14 +18,18 @@ namespace {
 
 class TraceEventWriter {
  public:
-  TraceEventWriter(ZoneText& out, const ProcessInfo& process, const Trace& trace) noexcept
-      : json_(out), process_(process), trace_(trace) {}
+  TraceEventWriter(ZoneText& out, const ProcessInfo& process, const Trace& trace)
+      : json_(out), process_(process), trace_(trace) {
+    names_.reserve(trace.paths.size());
+    for (const TracePath& path : trace.paths) names_.push_back(slice_name(path.name));
+  }
 
   void write() {
     json_.open('{');
     json_.key("traceEvents");
     json_.open('[');
     write_names();
+    for (const Flow& flow : flows()) write_flow(flow);
     for (const TraceLane& lane : trace_.lanes) write_lane(lane);
     for (const Incident& incident : trace_.incidents) write_incident(incident);
     json_.close(']');
@@ -32,10 +40,22 @@ class TraceEventWriter {
  private:
   using ThreadKey = std::pair<std::int64_t, std::uint64_t>;
 
+  struct Flow {
+    std::uint64_t from_ns = 0;
+    ThreadKey from;
+    std::uint64_t to_ns = 0;
+    ThreadKey to;
+    std::string_view category;
+  };
+
+  static auto ends_of(const Flow& flow) noexcept { return std::tie(flow.from_ns, flow.from, flow.to_ns, flow.to); }
+
+  static std::string_view category_of(const TraceCall& call) noexcept { return call.open ? "phase,open" : "phase"; }
+
   [[nodiscard]] std::int64_t pid_or_own(std::int64_t pid) const noexcept { return pid == 0 ? process_.pid : pid; }
 
   [[nodiscard]] std::string_view name_of(std::uint32_t path) const noexcept {
-    return path < trace_.paths.size() ? std::string_view(trace_.paths[path].name) : "(unknown)";
+    return path < names_.size() ? std::string_view(names_[path]) : "(unknown)";
   }
 
   void write_names() {
@@ -71,30 +91,43 @@ class TraceEventWriter {
     const std::vector<std::uint64_t> ends_ns = slice_ends_ns(lane.calls);
     for (std::size_t i = 0; i < lane.calls.size(); ++i) {
       const TraceCall& call = lane.calls[i];
-      const std::string_view category = call.open ? "phase,open" : "phase";
       // speedscope never ends a slice of no length.
       const bool is_instant = ends_ns[i] == call.start_ns;
-      open_event(name_of(call.path), category, is_instant ? "I" : "X", call.start_ns, thread);
+      open_event(name_of(call.path), category_of(call), is_instant ? "I" : "X", call.start_ns, thread);
       if (!is_instant) json_.thousandths_field("dur", ends_ns[i] - call.start_ns);
       // speedscope makes `args` a part of the name, even if it is empty.
       if (!call.detail.empty()) write_one_argument("detail", call.detail);
       json_.close('}');
-      if (call.from) write_flow(*call.from, call.start_ns, category, thread);
     }
+  }
+
+  // Chrome points an arrow at whichever end comes later in the file, so flows go before the slices, earliest first.
+  [[nodiscard]] std::vector<Flow> flows() const {
+    std::vector<Flow> all;
+    for (const TraceLane& lane : trace_.lanes) {
+      const ThreadKey to{pid_or_own(lane.pid), lane.thread};
+      for (const TraceCall& call : lane.calls) {
+        if (!call.from) continue;
+        const ThreadKey from{to.first, call.from->thread};
+        const Flow flow{std::min(call.from->at_ns, call.start_ns), from, call.start_ns, to, category_of(call)};
+        // The phases inside a task resume with it.
+        const bool is_repeated = !all.empty() && ends_of(all.back()) == ends_of(flow);
+        if (threads_.contains(from) && !is_repeated) all.push_back(flow);
+      }
+    }
+    std::ranges::sort(all, [](const Flow& a, const Flow& b) { return ends_of(a) < ends_of(b); });
+    return all;
   }
 
   // A flow joins two events of its own category. The call that it came from may be too short to be in the trace, so
   // an instant stands for that.
-  void write_flow(const TraceLink& from, std::uint64_t to_ns, std::string_view category, const ThreadKey& thread) {
-    const ThreadKey source{thread.first, from.thread};
-    if (!threads_.contains(source)) return;
-    const std::uint64_t from_ns = std::min(from.at_ns, to_ns);
-    open_event("handoff", category, "I", from_ns, source);
+  void write_flow(const Flow& flow) {
+    open_event("handoff", flow.category, "I", flow.from_ns, flow.from);
     json_.close('}');
-    open_event("handoff", category, "s", from_ns, source);
+    open_event("handoff", flow.category, "s", flow.from_ns, flow.from);
     json_.field("id", ++flows_);
     json_.close('}');
-    open_event("handoff", category, "f", to_ns, thread);
+    open_event("handoff", flow.category, "f", flow.to_ns, flow.to);
     json_.field("id", flows_);
     json_.field("bp", "e");
     json_.close('}');
@@ -154,7 +187,8 @@ class TraceEventWriter {
   JsonWriter json_;
   const ProcessInfo& process_;
   const Trace& trace_;
-  std::set<ThreadKey> threads_;  ///< Those with a lane.
+  std::vector<std::string> names_;  ///< By path.
+  std::set<ThreadKey> threads_;     ///< Those with a lane.
   std::uint64_t flows_ = 0;
 };
 
