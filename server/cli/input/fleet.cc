@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include "input/prometheus_api.h"
+#include "input/fleet_counters.h"
 #include "model/measures.h"
 #include "model/overflow.h"
 #include "model/phase_ids.h"
@@ -21,49 +21,6 @@ using detail::Wide;
 /// Twice the library's limit, and within what a dump can hold.
 constexpr std::size_t max_fleet_depth = 160;
 
-/// PromQL for one selector and span.
-class FleetQueries {
- public:
-  FleetQueries(std::string selector, std::chrono::milliseconds span)
-      : selector_(std::move(selector)),
-        span_(std::to_string(span.count()) + "ms"),
-        seconds_(std::to_string(span.count()) + " / 1000") {}
-
-  /// What each series of a counter gained. increase() extrapolates, and misses what a series had at its first scrape,
-  /// which for a rare or early phase is everything. So it is used only across a reset. The first case that fits counts.
-  [[nodiscard]] std::string gain(std::string_view family) const {
-    const std::string series = "observatory_" + std::string(family) + selector_;
-    const std::string last = over("last_over_time", series);
-    const std::string least = over("min_over_time", series);
-    const std::string start = "process_start_time_seconds";
-    const std::string was_reset = over("increase", series) + " and " + over("resets", series) + " > 0";
-    const std::string restarted_without_falling = series + same_instance + over("changes", start) + " > 0";
-    const std::string was_there = last + " - (" + series + " offset " + span_ + " <= " + least + ')';
-    const std::string is_new = last + same_instance + "(observatory_build_info offset " + span_ + " or " +
-                               over("last_over_time", start) + " > time() - " + seconds_ + ')';
-    const std::string was_not_scraped_before = last + " - " + least;
-    return '(' + was_reset + ") or (" + restarted_without_falling + ") or (" + was_there + ") or (" + is_new +
-           ") or (" + was_not_scraped_before + ')';
-  }
-
-  /// A series for each clock of each instance.
-  [[nodiscard]] std::string clocks() const {
-    return "group by (job, instance, clock) (" + over("last_over_time", "observatory_build_info") + same_instance +
-           over("last_over_time", "observatory_phase_calls_total" + selector_) + ')';
-  }
-
- private:
-  static constexpr const char* same_instance = " and on (job, instance) ";
-
-  [[nodiscard]] std::string over(const char* function, const std::string& series) const {
-    return function + ('(' + series + '[' + span_ + "])");
-  }
-
-  std::string selector_;
-  std::string span_;
-  std::string seconds_;
-};
-
 /// The inverse of append_path_step().
 std::string name_of_step(std::string_view step) {
   std::string name;
@@ -78,14 +35,14 @@ std::string name_of_step(std::string_view step) {
 /// A tree whose rows arrive in any order.
 class FleetRow {
  public:
-  PhaseStats& row_of(const QuerySample& sample) {
-    const std::string path = sample.label("path");
+  PhaseStats& row_of(const QueryLabels& labels) {
+    const std::string path = label_in(labels, "path");
     FleetRow* row = this;
     for (std::string_view rest = path; !rest.empty();) {
       row = &row->children_[name_of_step(server_detail::ascii::take_until(rest, '/'))];
     }
     // Paths past PrometheusOptions::max_paths keep only their last name.
-    const std::string name = sample.label("phase");
+    const std::string name = label_in(labels, "phase");
     if (path == detail::overflow_text && name != path) row = &row->children_[name];
     return row->figures_;
   }
@@ -120,31 +77,29 @@ bool is_rebuilt(const Measure& row) {
 Wide rounded_sum(double value) { return static_cast<Wide>(std::clamp(std::round(value), 0.0, 1e30)); }
 
 using Instance = std::pair<std::string, std::string>;
-Instance instance_of(const QuerySample& sample) { return {sample.label("job"), sample.label("instance")}; }
+Instance instance_of(const QueryLabels& labels) { return {label_in(labels, "job"), label_in(labels, "instance")}; }
 
-std::map<Instance, FleetRow> query_trees(PrometheusApi& api, const FleetQueries& queries, const Source& source,
-                                         bool each_instance) {
+std::map<Instance, FleetRow> query_trees(FleetCounters& counters, const Source& source, bool each_instance) {
   std::map<Instance, FleetRow> trees;
-  const auto for_each_row = [&](std::string_view family, std::string_view more_labels, auto fill) {
-    const std::string labels =
-        (each_instance ? "job, instance, phase, path" : "phase, path") + std::string(more_labels);
-    for (const QuerySample& sample : api.query("sum by (" + labels + ") (" + queries.gain(family) + ") > 0")) {
-      if (static_cast<std::size_t>(std::ranges::count(sample.label("path"), '/')) >= max_fleet_depth) {
+  const auto for_each_row = [&](std::string_view family, std::string_view more_names, auto fill) {
+    const std::string names = (each_instance ? "job, instance, phase, path" : "phase, path") + std::string(more_names);
+    for (const auto& [labels, gain] : counters.gains(family, names)) {
+      if (static_cast<std::size_t>(std::ranges::count(label_in(labels, "path"), '/')) >= max_fleet_depth) {
         throw Failure(source.name, "A path is nested too deep: more than " + counted(max_fleet_depth, "level") + '.');
       }
-      fill(trees[instance_of(sample)].row_of(sample), sample);
+      fill(trees[instance_of(labels)].row_of(labels), labels, gain);
     }
   };
   for (const Measure& row : detail::measures) {
     if (!is_rebuilt(row)) continue;
     const double scale = row.unit == detail::MeasureUnit::nanoseconds ? 1e9 : 1;
-    for_each_row(row.prometheus.name, "", [&](PhaseStats& phase, const QuerySample& sample) {
-      row.field.set(phase, rounded_sum(sample.value * scale));
+    for_each_row(row.prometheus.name, "", [&](PhaseStats& phase, const QueryLabels& /*labels*/, double gain) {
+      row.field.set(phase, rounded_sum(gain * scale));
     });
   }
-  for_each_row("phase_counts_total", ", counter", [](PhaseStats& phase, const QuerySample& sample) {
-    detail::set_count_in(phase, phase.counters.emplace_back(PhaseCounter{sample.label("counter")}),
-                         rounded_sum(sample.value));
+  for_each_row("phase_counts_total", ", counter", [](PhaseStats& phase, const QueryLabels& labels, double gain) {
+    detail::set_count_in(phase, phase.counters.emplace_back(PhaseCounter{label_in(labels, "counter")}),
+                         rounded_sum(gain));
   });
   return trees;
 }
@@ -153,14 +108,14 @@ std::map<Instance, FleetRow> query_trees(PrometheusApi& api, const FleetQueries&
 
 Fleet read_fleet(const Source& source, const ReadOptions& options) {
   PrometheusApi api(source, options);
-  const FleetQueries queries(source.selector, options.last);
+  FleetCounters counters(api, {source.selector, options.last});
   Fleet fleet;
   std::set<Instance> instances;
   std::set<std::string> jobs;
-  for (const QuerySample& sample : api.query(queries.clocks())) {
-    fleet.clocks.insert(sample.label("clock"));
-    instances.insert(instance_of(sample));
-    jobs.insert(sample.label("job"));
+  for (const QuerySample& sample : counters.clocks()) {
+    fleet.clocks.insert(label_in(sample.labels, "clock"));
+    instances.insert(instance_of(sample.labels));
+    jobs.insert(label_in(sample.labels, "job"));
   }
   fleet.clocks.erase("");
   if (fleet.clocks.empty()) {
@@ -169,7 +124,7 @@ Fleet read_fleet(const Source& source, const ReadOptions& options) {
         "No instance with observatory_build_info and phases matches in that span. Check the selector, and --last.");
   }
 
-  std::map<Instance, FleetRow> trees = query_trees(api, queries, source, options.each_instance);
+  std::map<Instance, FleetRow> trees = query_trees(counters, source, options.each_instance);
   if (trees.empty())
     throw Failure(source.name, "No phase ran in that span. It must hold two scrapes: lengthen --last.");
   Snapshot head{.process = {.name = jobs.size() == 1 ? *jobs.begin() : "(several)",
@@ -180,8 +135,13 @@ Fleet read_fleet(const Source& source, const ReadOptions& options) {
                 .elapsed_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(options.last).count())};
   for (const std::string& warning : api.warnings()) {
     head.problems.push_back({"prometheus_warning", 1, "Prometheus warns, so figures may be incomplete: " + warning});
-    say(source.name + ": " + head.problems.back().message);
   }
+  if (!counters.is_exact()) {
+    head.problems.push_back({"many_restarts", 1,
+                             "The span has over " + counted(FleetCounters::most_restarts, "restart") +
+                                 ", so figures across them are estimates. Narrow the selector, or shorten --last."});
+  }
+  for (const Problem& problem : head.problems) say(source.name + ": " + problem.message);
   for (auto& [instance, tree] : trees) {
     Snapshot& snapshot = fleet.snapshots.emplace_back(head);
     if (options.each_instance) std::tie(snapshot.process.name, snapshot.process.label) = instance;

@@ -16,6 +16,8 @@ using detail::JsonCursor;
 /// Prometheus's own default limit for a query.
 constexpr std::chrono::seconds query_patience{120};
 
+bool is_time(double unix_seconds) noexcept { return std::abs(unix_seconds) <= 1e12; }
+
 std::string shortened(std::string_view text) { return std::string(detail::CleanText(text).view()); }
 
 std::string describe_query_error(const JsonCursor& reply) {
@@ -26,32 +28,50 @@ std::string describe_query_error(const JsonCursor& reply) {
   return type == "execution" || type == "timeout" ? text + " Narrow the selector, or shorten --last." : text;
 }
 
-QuerySample read_query_sample(const JsonCursor& at) {
-  const auto labels = at["metric"].members([](const JsonCursor& one) { return std::pair(one.key(), one.text()); });
-  // The time, and the value as a string.
-  const std::vector<std::string> pair = at["value"].elements([](const JsonCursor& part) {
+/// A time as a number, and a value as a string.
+QueryPoint read_query_point(const JsonCursor& at) {
+  const std::vector<double> pair = at.elements([](const JsonCursor& part) {
     const auto* text = part.get_if<std::string>();
-    return text == nullptr ? std::string() : *text;
+    return text == nullptr ? part.real() : server_detail::ascii::decimal(*text).value_or(NAN);
   });
-  if (pair.size() != 2) at.fail("is no sample");
-  return {{labels.begin(), labels.end()}, server_detail::ascii::decimal(pair[1]).value_or(NAN)};
+  if (pair.size() != 2 || !is_time(pair[0])) at.fail("is no sample");
+  return {std::llround(pair[0] * 1e3), pair[1]};
+}
+
+QuerySeries read_query_series(const JsonCursor& at) {
+  const auto labels = at["metric"].members([](const JsonCursor& one) { return std::pair(one.key(), one.text()); });
+  const std::optional<JsonCursor> range = at.find("values");
+  std::vector<QueryPoint> points =
+      range ? range->elements(read_query_point) : std::vector{read_query_point(at["value"])};
+  std::erase_if(points, [](const QueryPoint& point) { return !std::isfinite(point.value); });
+  return {{labels.begin(), labels.end()}, std::move(points)};
 }
 
 }  // namespace
 
+std::string label_in(const QueryLabels& labels, const std::string& name) {
+  const auto found = labels.find(name);
+  return found == labels.end() ? "" : found->second;
+}
+
 PrometheusApi::PrometheusApi(const Source& source, const ReadOptions& options)
     : source_(source), timeout_(options.timeout) {
-  const std::vector<QuerySample> now = ask("vector(time())", options.until, {});
-  constexpr double latest_seconds = 1e12;
-  if (now.size() != 1 || std::abs(now[0].value) > latest_seconds) throw Failure(source.name, "It gave no valid time.");
-  unix_ms_ = std::llround(now[0].value * 1e3) - source.offset.count();
+  const std::vector<QuerySeries> now = ask("vector(time())", options.until, {});
+  if (now.size() != 1 || !is_time(now[0].points[0].value)) throw Failure(source.name, "It gave no valid time.");
+  unix_ms_ = std::llround(now[0].points[0].value * 1e3) - source.offset.count();
 }
 
 std::vector<QuerySample> PrometheusApi::query(const std::string& expression) {
+  std::vector<QuerySample> samples;
+  for (QuerySeries& one : query_samples(expression)) samples.push_back({std::move(one.labels), one.points[0].value});
+  return samples;
+}
+
+std::vector<QuerySeries> PrometheusApi::query_samples(const std::string& expression) {
   return ask(expression, detail::exact_number(static_cast<double>(unix_ms_) / 1e3), query_patience);
 }
 
-std::vector<QuerySample> PrometheusApi::ask(const std::string& expression, const std::string& time,
+std::vector<QuerySeries> PrometheusApi::ask(const std::string& expression, const std::string& time,
                                             std::chrono::seconds patience) {
   Fields fields{{"query", expression}};
   if (!time.empty()) fields.emplace("time", time);
@@ -73,9 +93,9 @@ std::vector<QuerySample> PrometheusApi::ask(const std::string& expression, const
         warnings_.insert(std::move(text));
       }
     }
-    std::vector<QuerySample> samples = top["data"]["result"].elements(read_query_sample);
-    std::erase_if(samples, [](const QuerySample& sample) { return !std::isfinite(sample.value); });
-    return samples;
+    std::vector<QuerySeries> all = top["data"]["result"].elements(read_query_series);
+    std::erase_if(all, [](const QuerySeries& series) { return series.points.empty(); });
+    return all;
   } catch (const detail::BadDump&) {
     throw Failure(source_.name, "For /api/v1/query it did not answer as Prometheus does, but with " + reply.summary());
   }

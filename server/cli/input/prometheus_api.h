@@ -1,6 +1,7 @@
 // Instant queries of Prometheus's HTTP API.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -11,15 +12,24 @@
 
 namespace observatory::cli {
 
-struct QuerySample {
-  std::map<std::string, std::string> labels{};
-  double value = 0;
+using QueryLabels = std::map<std::string, std::string>;
 
-  /// Empty if absent, as in PromQL.
-  [[nodiscard]] std::string label(const std::string& name) const {
-    const auto found = labels.find(name);
-    return found == labels.end() ? "" : found->second;
-  }
+/// Empty if absent, as in PromQL.
+std::string label_in(const QueryLabels& labels, const std::string& name);
+
+struct QuerySample {
+  QueryLabels labels{};
+  double value = 0;
+};
+
+struct QueryPoint {
+  std::int64_t unix_ms = 0;
+  double value = 0;
+};
+
+struct QuerySeries {
+  QueryLabels labels{};
+  std::vector<QueryPoint> points{};  ///< Earliest first, and never empty.
 };
 
 /// Every query is evaluated at one moment, so that the answers fit together. Each function throws a Failure that names
@@ -31,13 +41,15 @@ class PrometheusApi {
 
   /// The samples of an instant vector, without those that are not numbers.
   std::vector<QuerySample> query(const std::string& expression);
+  /// The same of a range vector.
+  std::vector<QuerySeries> query_samples(const std::string& expression);
 
   [[nodiscard]] std::int64_t unix_ms() const noexcept { return unix_ms_; }
   /// What the server has said of answers that may be incomplete.
   [[nodiscard]] const std::set<std::string>& warnings() const noexcept { return warnings_; }
 
  private:
-  std::vector<QuerySample> ask(const std::string& expression, const std::string& time, std::chrono::seconds patience);
+  std::vector<QuerySeries> ask(const std::string& expression, const std::string& time, std::chrono::seconds patience);
 
   const Source& source_;
   std::chrono::milliseconds timeout_;
