@@ -27,5 +27,5 @@ export default [
   // The model may use only what Node has too.
   { files: ['web/src/model/**/*.js'], languageOptions: { globals: globals['shared-node-browser'] } },
   // Tests hand functions to the browser.
-  { files: ['tests/{trace,web}/**/*.mjs'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ['tests/{cli,trace,web}/**/*.mjs'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
