@@ -61,11 +61,12 @@ Token enter_capture(const Origin* origin, std::string_view name, std::string_vie
   const SuppressRecording suppress;
   Token token = 0;
   try_allocating([&] {
-    Name* stored = try_intern_name(name);
+    Name* stored = thread->recent_names.find(name);
+    if (stored == nullptr) stored = try_intern_name(name);
     if (stored != nullptr) token = open_capture(*thread, origin, *stored);
     if (token == 0 || text.empty()) return;
     thread->top.get()->node.get()->count(RecordKind::detail);
-    set_frame_detail(*thread, *thread->top.get(), CleanText(text).view());
+    set_frame_detail(*thread, *thread->top.get(), text);
   });
   return token;
 }

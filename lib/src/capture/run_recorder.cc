@@ -171,7 +171,7 @@ Snapshot RunRecorder::to_snapshot(std::uint64_t duration_ns) const {
   run.elapsed_ns = duration_ns;
   run.phases = tree_.flat().to_phases();
   PathTotals sums;
-  for (const SparseTable::Entry& entry : tree_.counters().entries()) sums.add_counter(entry.id, entry.value);
+  for (const SparseTable::Entry& entry : tree_.counters().entries()) sums.add_counter(entry.id(), entry.value);
   for (const auto& [slot, count] : sums.counters_in_order()) {
     run.metrics.push_back(describe_metric(*series_slots[slot].metric));
     run.metrics.back().series.push_back({.value = static_cast<double>(count), .count = count});

@@ -128,8 +128,9 @@ FlatTree RunTree::flat() const {
     totals[measure::over_budget_calls] = figures.over_budget_calls;
     totals[measure::allocated_bytes] = figures.allocated_bytes;
   }
-  for (const SparseTable::Entry& entry : bins_.entries()) tree.totals[entry.row].add_calls(entry.id, entry.value);
-  for (const SparseTable::Entry& entry : counters_.entries()) tree.totals[entry.row].add_counter(entry.id, entry.value);
+  for (const SparseTable::Entry& entry : bins_.entries()) tree.totals[entry.row()].add_calls(entry.id(), entry.value);
+  for (const SparseTable::Entry& entry : counters_.entries())
+    tree.totals[entry.row()].add_counter(entry.id(), entry.value);
   return tree;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/hash_index.h"
@@ -13,64 +14,65 @@ namespace observatory::detail {
 class SparseTable {
  public:
   struct Entry {
-    std::uint32_t row;
-    std::uint32_t id;
+    [[nodiscard]] std::uint32_t row() const noexcept { return static_cast<std::uint32_t>(key >> 32); }
+    [[nodiscard]] std::uint32_t id() const noexcept { return static_cast<std::uint32_t>(key); }
+
+    std::uint64_t key;
     std::uint64_t value;
     std::size_t slot;
   };
 
+  SparseTable() noexcept = default;
+  SparseTable(const SparseTable&) = delete;
+  SparseTable& operator=(const SparseTable&) = delete;
+
   /// Starts at zero. Valid until the next call.
   std::uint64_t& at(std::uint32_t row, std::uint32_t id) {
     if (room() == 0) grow();
-    const std::size_t slot = slot_for(row, id);
-    if (slots_[slot] == 0) {
-      Entry& entry = entries_.emplace_back();
-      entry.row = row;
-      entry.id = id;
-      entry.slot = slot;
-      slots_[slot] = static_cast<std::uint32_t>(entries_.size());
-    }
-    return entries_[slots_[slot] - 1].value;
+    const std::size_t slot = slot_for(key_of(row, id));
+    if (slots_[slot] == nullptr) slots_[slot] = &entries_.emplace_back(Entry{key_of(row, id), 0, slot});
+    return slots_[slot]->value;
   }
 
   /// Null if at() has not made it. The table must have grown.
   [[nodiscard, gnu::always_inline]] std::uint64_t* find(std::uint32_t row, std::uint32_t id) noexcept {
-    const std::uint32_t place = slots_[slot_for(row, id)];
-    return place == 0 ? nullptr : &entries_[place - 1].value;
+    Entry* entry = slots_[slot_for(key_of(row, id))];
+    return entry == nullptr ? nullptr : &entry->value;
   }
 
   /// How many entries at() can add without allocating.
   [[nodiscard]] std::size_t room() const noexcept { return slots_.size() / 2 - entries_.size(); }
 
   [[gnu::noinline]] void grow() {
-    const std::size_t slots = slots_.empty() ? 32 : slots_.size() * 2;
-    entries_.reserve(slots / 2);
-    slots_ = std::vector<std::uint32_t>(slots);
-    for (std::uint32_t i = 0; i < entries_.size(); ++i) {
-      entries_[i].slot = slot_for(entries_[i].row, entries_[i].id);
-      slots_[entries_[i].slot] = i + 1;
+    std::vector<Entry*> slots(slots_.empty() ? 32 : slots_.size() * 2);
+    entries_.reserve(slots.size() / 2);
+    slots_ = std::move(slots);
+    mask_ = slots_.size() - 1;
+    for (Entry& entry : entries_) {
+      entry.slot = slot_for(entry.key);
+      slots_[entry.slot] = &entry;
     }
   }
 
   [[nodiscard]] const std::vector<Entry>& entries() const noexcept { return entries_; }
 
   void clear() noexcept {
-    for (const Entry& entry : entries_) slots_[entry.slot] = 0;
+    for (const Entry& entry : entries_) slots_[entry.slot] = nullptr;
     entries_.clear();
   }
 
  private:
-  [[nodiscard]] std::size_t slot_for(std::uint32_t row, std::uint32_t id) const noexcept {
-    const std::size_t mask = slots_.size() - 1;
-    std::size_t slot = mix(0, std::uint64_t{row} << 32 | id) & mask;
-    while (slots_[slot] != 0 && (entries_[slots_[slot] - 1].row != row || entries_[slots_[slot] - 1].id != id)) {
-      slot = (slot + 1) & mask;
-    }
+  static std::uint64_t key_of(std::uint32_t row, std::uint32_t id) noexcept { return std::uint64_t{row} << 32 | id; }
+
+  [[nodiscard, gnu::always_inline]] std::size_t slot_for(std::uint64_t key) const noexcept {
+    std::size_t slot = mix(0, key) & mask_;
+    while (slots_[slot] != nullptr && slots_[slot]->key != key) slot = (slot + 1) & mask_;
     return slot;
   }
 
-  std::vector<Entry> entries_;
-  std::vector<std::uint32_t> slots_;  // An entry's index plus one.
+  std::vector<Entry> entries_;  // It grows only in grow(), which points the slots at it again.
+  std::vector<Entry*> slots_;
+  std::size_t mask_ = 0;
 };
 
 }  // namespace observatory::detail

@@ -39,30 +39,44 @@ Name* try_intern_name_of(const Site& site) {
 /// other has failed.
 enum class Logged : bool { no, yes };
 
+/// Reads the clock for a transition, unless it has stepped back.
+[[gnu::always_inline]] inline bool try_stamp(ThreadState& thread, Stamp& now) noexcept {
+  now = counter_stamp(thread);
+  if (now < thread.last_stamp) [[unlikely]]
+    return false;
+  thread.last_stamp = now;
+  return true;
+}
+
+/// Where a call is recorded, and the marks of its frame.
+struct Place {
+  Node* node;
+  std::uint64_t marks = 0;
+};
+
 /// Opens a phase that this thread has had in this place before, and gives its node. Null if it cannot.
-/// `top` and `limit` are the thread's, and there is room for a frame.
-template <Logged logged>
-[[gnu::always_inline]] inline Node* try_enter(ThreadState& thread, Frame* top, Frame* limit, std::uint32_t name_id,
-                                              Token& token) noexcept {
+/// `top` and `limit` are the thread's, and there is room for a frame. `find` gives the Place under the innermost node.
+template <Logged logged, class Find>
+[[gnu::always_inline]] inline Node* try_enter(ThreadState& thread, Frame* top, Frame* limit, Token& token,
+                                              Find find) noexcept {
   const FastPathGuard guard(thread, limit);
   Node* outer = top->node.get();
-  Node* node = outer->children.find(name_id);
+  const auto [node, marks] = find(*outer);
   if (node == nullptr || (logged == Logged::yes && !thread.log.has_room())) [[unlikely]]
     return nullptr;
   const std::uint32_t flags = thread.flags.load(std::memory_order_relaxed);
-  token = next_token(thread);
   if (flags != 0) [[unlikely]] {
-    if (flags != sampled_clock || logged == Logged::yes) return nullptr;
+    if (flags != sampled_clock || logged == Logged::yes || marks != 0) return nullptr;
     node->last_outer = outer;
-    thread.recent_nodes[name_id % recent_node_count] = node;
-    begin_call(thread, top, *outer, *node, token, {}, {}, false);
+    thread.recent_nodes[node->name_id % recent_node_count] = node;
+    begin_call(thread, top, *outer, *node, token = next_token(thread), {}, {}, false);
     return node;
   }
-  const Stamp now = counter_stamp(thread);
-  if (now < thread.last_stamp) [[unlikely]]
+  Stamp now;
+  if (!try_stamp(thread, now)) [[unlikely]]
     return nullptr;
-  thread.last_stamp = now;
-  begin_call(thread, top, *outer, *node, logged == Logged::yes ? token | is_captured : token, now, now, true);
+  token = next_token(thread);
+  begin_call(thread, top, *outer, *node, token | marks | (logged == Logged::yes ? +is_captured : 0), now, now, true);
   if constexpr (logged == Logged::yes) log_enter(thread, *node, now);
   return node;
 }
@@ -73,45 +87,91 @@ template <Logged logged>
   return limit != nullptr && top < thread.log.frame_limit;
 }
 
-[[gnu::always_inline]] inline std::uint32_t name_id_of(const Site& site) noexcept {
-  return static_cast<std::uint32_t>(OBS_DETAIL_GET(site.id));
+[[gnu::always_inline]] inline auto child_for(const Site& site) noexcept {
+  return [&site](const Node& outer) {
+    return Place{outer.children.find(static_cast<std::uint32_t>(OBS_DETAIL_GET(site.id)))};
+  };
 }
 
 [[gnu::noinline]] Token enter_logged(ThreadState& thread, Site& site, Frame* top, Frame* limit) noexcept {
   Token token = 0;
   const bool entered =
-      is_logging(thread, top, limit) && try_enter<Logged::yes>(thread, top, limit, name_id_of(site), token) != nullptr;
+      is_logging(thread, top, limit) && try_enter<Logged::yes>(thread, top, limit, token, child_for(site)) != nullptr;
   return entered ? token : enter_slowly(site);
 }
 
-/// Closes `top`, unless something about it is unusual.
+/// Opens a phase that is named at run time, and counts it as `kind`. Zero if no fast path can.
+/// `find` is as for try_enter(), and also takes the name's id.
+template <class Find>
+[[gnu::always_inline]] inline Token try_enter_named(ThreadState& thread, std::string_view text, RecordKind kind,
+                                                    Find find) noexcept {
+  const Name* name = thread.has(cannot_record) ? nullptr : thread.recent_names.find(text);
+  if (name == nullptr) return 0;
+  const auto place = [&](Node& outer) { return find(outer, name->id); };
+  Frame* top = thread.top.get();
+  Frame* limit = thread.fast_limit.get();
+  Token token = 0;
+  Node* node = top < limit                      ? try_enter<Logged::no>(thread, top, limit, token, place)
+               : is_logging(thread, top, limit) ? try_enter<Logged::yes>(thread, top, limit, token, place)
+                                                : nullptr;
+  if (node != nullptr) node->count(kind);
+  return token;
+}
+
+/// Ends a call at the stamp that a fast path has just taken. With a later one, a duration below the node's lowest
+/// bucket might fall inside it, and the bucket that it lacks would never be made.
+[[gnu::noinline]] void leave_unusual(ThreadState& thread, Token token) noexcept {
+  if (thread.top.get()->bare_token() != token) return end_phase(token);
+  const SuppressRecording suppress;
+  close_top(thread, thread.last_stamp);
+}
+
+/// Closes `top`, whose marks ask for nothing more than this.
 template <Logged logged>
-[[gnu::always_inline]] inline bool try_leave(ThreadState& thread, Frame* top) noexcept {
-  Node* node = top->node.get();
-  const FastPathGuard guard(thread, thread.fast_limit.get());
-  if (logged == Logged::yes && !thread.log.has_room()) [[unlikely]]
-    return false;
-  const Stamp now = counter_stamp(thread);
-  if (now < thread.last_stamp) [[unlikely]]
-    return false;
-  thread.last_stamp = now;
-  Node* outer = (top - 1)->node.get();
-  if (node == outer) [[unlikely]] {
-    pop_untimed(thread, top, node);
-  } else {
-    const HalfNs duration = now - top->started();
-    if (!node->durations.is_usual(duration)) [[unlikely]]
-      return false;
-    thread.top.publish(top - 1);
-    switch_self_time(*node, *outer, now);
-    node->durations.add_usual(duration);
+[[gnu::always_inline]] inline void leave_top(ThreadState& thread, Frame* top, Token token) noexcept {
+  bool stamped = false;
+  {
+    Node* node = top->node.get();
+    const FastPathGuard guard(thread, thread.fast_limit.get());
+    Stamp now;
+    stamped = (logged == Logged::no || thread.log.has_room()) && try_stamp(thread, now);
+    if (stamped) [[likely]] {
+      Node* outer = (top - 1)->node.get();
+      const HalfNs duration = now - top->started();
+      if (node == outer) [[unlikely]] {
+        pop_untimed(thread, top, node);
+        if constexpr (logged == Logged::yes) thread.log.append(now);
+        return;
+      }
+      if (node->durations.is_usual(duration)) [[likely]] {
+        thread.top.publish(top - 1);
+        switch_self_time(*node, *outer, now);
+        node->durations.add_usual(duration);
+        if constexpr (logged == Logged::yes) thread.log.append(now);
+        return;
+      }
+    }
   }
-  if constexpr (logged == Logged::yes) thread.log.append(now);
-  return true;
+  stamped ? leave_unusual(thread, token) : end_phase(token);
+}
+
+/// For a frame that has more marks than `is_captured`.
+[[gnu::noinline]] void leave_with_marks(ThreadState& thread, Token token, Frame* top) noexcept {
+  if (top->bare_token() != token) return end_phase(token);
+  const std::uint64_t marks = (top->token.get() ^ token) & ~std::uint64_t{is_detached | has_origin};
+  // Under a Context, a call of the node below it is no recursion.
+  if (top->node.get() != (top - 1)->node.get()) {
+    if (marks == 0) return leave_top<Logged::no>(thread, top, token);
+    if (marks == is_captured) return leave_top<Logged::yes>(thread, top, token);
+  }
+  if (thread.fast_limit.get() == nullptr) return end_phase(token);
+  const SuppressRecording suppress;
+  close_top(thread, take_stamp(thread));
 }
 
 [[gnu::noinline]] void leave_marked(ThreadState& thread, Token token, Frame* top) noexcept {
-  if (top->token.get() != (token | is_captured) || !try_leave<Logged::yes>(thread, top)) end_phase(token);
+  if (top->token.get() != (token | is_captured)) return leave_with_marks(thread, token, top);
+  leave_top<Logged::yes>(thread, top, token);
 }
 
 }  // namespace
@@ -123,7 +183,7 @@ extern "C" OBS_DETAIL_API Token obs_detail_enter(ThreadCells* cells, Site* site)
   if (top >= limit) [[unlikely]]
     return enter_logged(thread, *site, top, limit);
   Token token = 0;
-  return try_enter<Logged::no>(thread, top, limit, name_id_of(*site), token) != nullptr ? token : enter_slowly(*site);
+  return try_enter<Logged::no>(thread, top, limit, token, child_for(*site)) != nullptr ? token : enter_slowly(*site);
 }
 
 extern "C" OBS_DETAIL_API void obs_detail_leave(ThreadCells* cells, Token token) noexcept {
@@ -136,27 +196,26 @@ extern "C" OBS_DETAIL_API void obs_detail_leave(ThreadCells* cells, Token token)
   }
   if (top->token.get() != token) [[unlikely]]
     return leave_marked(thread, token, top);
-  if (!try_leave<Logged::no>(thread, top)) [[unlikely]]
-    end_phase(token);
+  leave_top<Logged::no>(thread, top, token);
 }
 
 Token enter_on(ThreadCells& cells, std::string_view name) noexcept {
-  auto& thread = static_cast<ThreadState&>(cells);
-  const Name* known = find_name(name);
-  const std::uint32_t name_id = known == nullptr ? 0 : known->id;
-  Frame* top = thread.top.get();
-  Frame* limit = thread.fast_limit.get();
-  Token token = 0;
-  Node* node = top < limit                      ? try_enter<Logged::no>(thread, top, limit, name_id, token)
-               : is_logging(thread, top, limit) ? try_enter<Logged::yes>(thread, top, limit, name_id, token)
-                                                : nullptr;
-  if (node == nullptr) return open_named(nullptr, name, RecordKind::run_time_name);
-  node->count(RecordKind::run_time_name);
-  return token;
+  const Token token =
+      try_enter_named(static_cast<ThreadState&>(cells), name, RecordKind::run_time_name,
+                      [](const Node& outer, std::uint32_t id) { return Place{outer.children.find(id)}; });
+  return token != 0 ? token : open_named(nullptr, name, RecordKind::run_time_name);
 }
 
 Token enter_under(Origin origin, std::string_view name) noexcept {
-  return open_named(&origin, name, RecordKind::context);
+  ThreadState& thread = current_state();
+  const Token token = try_enter_named(thread, name, RecordKind::context, [&](const Node& outer, std::uint32_t id) {
+    const bool detached = origin.path != outer.path->id;
+    const Node* caller = detached ? thread.find_node(origin.path) : &outer;
+    (thread.top.get() + 1)->origin.publish(origin.call);
+    return Place{caller == nullptr ? nullptr : caller->children.find(id),
+                 (detached ? +is_detached : 0) | (origin.call != 0 ? +has_origin : 0)};
+  });
+  return token != 0 ? token : open_named(&origin, name, RecordKind::context);
 }
 
 void set_detail(Token token, std::string_view text) noexcept {
@@ -165,7 +224,7 @@ void set_detail(Token token, std::string_view text) noexcept {
   if (frame == nullptr) return;
   const SuppressRecording suppress;
   frame->node.get()->count(RecordKind::detail);
-  try_allocating([&] { set_frame_detail(*thread, *frame, CleanText(text).view()); });
+  try_allocating([&] { set_frame_detail(*thread, *frame, text); });
 }
 
 Origin current_origin() noexcept {

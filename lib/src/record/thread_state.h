@@ -19,6 +19,7 @@
 #include "record/frame.h"
 #include "record/layout.h"
 #include "record/node.h"
+#include "record/recent_names.h"
 
 namespace observatory::detail {
 
@@ -60,6 +61,9 @@ struct ThreadState : ThreadCells {
 
   /// Makes this a state that can record, with an empty stack.
   void open();
+  [[nodiscard]] const Node* find_node(std::uint32_t path_id) const noexcept {
+    return path_id == root_path.id ? &root : nodes.find(path_id);
+  }
   Node& node_of(const Path& path);
   Node& child_of(Node& parent, Name& child_name);
   [[nodiscard]] bool has_room_for_frames(std::size_t count) const noexcept {
@@ -106,6 +110,7 @@ struct ThreadState : ThreadCells {
   Node root{root_path, 0};
   Cell<Node*> newest_node{};  ///< Heads the list of all nodes, `root` included.
   NodeTable<PathOf> nodes;
+  RecentNames recent_names;
   std::size_t overflow_links = 0;
   std::uint64_t budget_changes = 0;
 

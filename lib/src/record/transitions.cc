@@ -17,14 +17,6 @@
 namespace observatory::detail {
 namespace {
 
-/// The node that `name` has under `parent`, if the thread has been there.
-Node* find_node(ThreadState& thread, const Path& parent, Node& outer, const Name& name) noexcept {
-  const Node* caller = &parent == outer.path   ? &outer
-                       : &parent == &root_path ? &thread.root
-                                               : thread.nodes.find(parent.id);
-  return caller == nullptr ? nullptr : caller->children.find(name.id);
-}
-
 void log_leave(ThreadState& thread, Stamp now, std::uint64_t ns, bool over_budget) noexcept {
   const SharedText* detail = thread.top.get()->own_detail();
   log_event(thread, over_budget ? LogEvent::leave_over_budget : LogEvent::leave, now, ns, detail);
@@ -51,7 +43,8 @@ Token open_phase(ThreadState& thread, const Origin* origin, Name& name) {
   Node& outer = *thread.top.get()->node.get();
   const bool detached = origin != nullptr && origin->path != outer.path->id;
   const Path& parent = detached ? path_by_id(origin->path) : *outer.path;
-  Node* node = find_node(thread, parent, outer, name);
+  const Node* caller = &parent == outer.path ? &outer : thread.find_node(parent.id);
+  Node* node = caller == nullptr ? nullptr : caller->children.find(name.id);
   if (node == nullptr || !thread.has_room_for_frames(1)) {
     if (!may_allocate_for(name.text)) return 0;
     node = &thread.child_of(detached ? thread.node_of(parent) : outer, name);
@@ -174,13 +167,13 @@ void close_foreign_ends(ThreadState& thread) noexcept {
   }
 }
 
-void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view clean_text) {
+void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view text) {
   if (frame.detail.get() == nullptr) {
     if (!may_allocate_for(frame.name().text)) return;
     frame.detail.publish(new SharedText);
   }
   if (thread.log.refers_to_details && !flush_log(thread)) return;
-  frame.detail.get()->set(clean_text);
+  frame.detail.get()->set(text);
   frame.mark(has_detail);
   thread.innermost_detail = std::max(thread.innermost_detail, static_cast<std::size_t>(&frame - thread.bottom));
 }

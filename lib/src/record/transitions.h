@@ -55,6 +55,6 @@ inline const SharedText* innermost_detail(const ThreadState& thread) noexcept {
   return thread.innermost_detail == 0 ? nullptr : thread.bottom[thread.innermost_detail].detail.get();
 }
 
-void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view clean_text);
+void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view text);
 
 }  // namespace observatory::detail
