@@ -1,5 +1,5 @@
 // Records known calls under the manual clock, from the moment when the process is ORIGIN_NS old, and prints its URL.
-// Usage: trace_host ORIGIN_NS. It answers each line of its input with a line, and exits at the end of the input.
+// Usage: viewers_host ORIGIN_NS. It answers each line of its input with a line, and exits at its end.
 //
 //   story       records the calls that viewers.e2e.mjs lists, and leaves `serve` open
 //   call NAME   records a call of 100 us with one of 50 us inside it. NAME is in hexadecimal.

@@ -54,7 +54,7 @@ export async function callsInSpeedscope(page, text) {
         stack.pop().end = at;
       }
     }
-    const thread = name.replace(/^trace_host \(pid \d+\), (.*) \(tid \d+\)$/, '$1');
+    const thread = name.replace(/^viewers_host \(pid \d+\), (.*) \(tid \d+\)$/, '$1');
     return [thread, calls.map(({ path, start, end }) => line(path, start, end - start))];
   }));
 }

@@ -39,7 +39,7 @@ const story = {
 
 /** By default it starts at a time that a double of microseconds does not hold exactly. */
 async function startHost(t, { originNs = 1000e9 + 1, env = {} } = {}) {
-  assert.ok(process.env.TRACE_HOST, 'Set TRACE_HOST to the path of the program trace_host, as CTest does.');
+  assert.ok(process.env.TRACE_HOST, 'Set TRACE_HOST to the path of viewers_host, as CTest does.');
   const child = spawn(process.env.TRACE_HOST, [originNs], {
     stdio: ['pipe', 'pipe', 'inherit'], env: { ...process.env, ...env },
   });
@@ -117,7 +117,7 @@ test('Chrome has the detail, the open call, the process and the links between th
   const host = await startStory(t);
   const { Flows, Meta, Renderer } = await parseInChrome(await host.get('/stats.trace'));
   const [[pid, { threads }]] = Renderer.processes;
-  assert.equal(Meta.processNames.get(pid).args.name, 'trace_host');
+  assert.equal(Meta.processNames.get(pid).args.name, 'viewers_host');
   const entries = [...threads.values()].flatMap((thread) => thread.entries);
   assert.deepEqual(entries.filter(({ args }) => args).map(({ name, args }) => [name, args]),
     [['compile', { detail: 'a.cc' }]]);
