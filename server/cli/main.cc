@@ -1,7 +1,10 @@
 // The command line: each verb's options and help.
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
+#include <iostream>
 #include <new>
 
 #include "base/duration_text.h"
@@ -176,6 +179,14 @@ CLI::App* add_diff(CLI::App& app, DiffCall& call) {
   return verb->footer(std::string(diff_examples) + sources_help);
 }
 
+/// Other sources would silently give all that they have.
+void check_span_options(const CLI::App& verb, std::initializer_list<const std::vector<std::string>*> sources) {
+  if (verb.count("--last") + verb.count("--until") == 0) return;
+  const auto is_fleet = [](const std::string& text) { return parse_source(text).kind == Source::Kind::fleet; };
+  if (std::ranges::any_of(sources, [&](const auto* texts) { return std::ranges::any_of(*texts, is_fleet); })) return;
+  throw Failure("--last and --until need a prometheus+ source. A running program takes --seconds.");
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Reports, a page and a regression gate for what programs record with Observatory.", "observatory");
   app.set_version_flag("--version", "observatory " OBSERVATORY_VERSION);
@@ -205,6 +216,9 @@ int run_command_line(int argc, char** argv) {
   }
   // A server that hangs up is an error to report. `run` leaves this alone, since its command would inherit it.
   std::signal(SIGPIPE, SIG_IGN);
+  check_span_options(*verbs[1], {&report.sources});
+  check_span_options(*verbs[2], {&view.sources});
+  check_span_options(*verbs[3], {&diff.sources.before, &diff.sources.after});
   if (verbs[1]->parsed()) return report_verb(report);
   if (verbs[2]->parsed()) view_verb(view);
   if (verbs[3]->parsed()) return diff_verb(diff);

@@ -122,9 +122,8 @@ std::map<QueryLabels, double> FleetCounters::gains(std::string_view family, cons
   const std::string metric = "observatory_" + std::string(family);
   std::map<QueryLabels, double> sums;
   const auto add = [&](const std::string& series) {
-    for (const QuerySample& sample : api_.query("sum by (" + labels + ") (" + series + ") > 0")) {
-      sums[sample.labels] += sample.value;
-    }
+    const std::string expression = "sum by (" + labels + ") (" + series + ") > 0";
+    for (const QuerySample& sample : api_.query(expression)) sums[sample.labels] += sample.value;
   };
   add(gain_in(span_, metric) + (lives_.empty() ? "" : unless_instance + has_restarted(span_)));
   std::string batch;
