@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { descend, request } from './compiler.mjs';
-import { atEnd, launchFirefox, shows, startHost, visit } from './rig.mjs';
+import { atEnd, eventually, launchFirefox, shows, startHost, visit } from './rig.mjs';
 
 test('every tab works in Firefox', async (t) => {
   const host = await startHost(t);
@@ -13,7 +13,7 @@ test('every tab works in Firefox', async (t) => {
   const page = await visit(t, browser, host.url, { unhurried: true });
   await shows(async () => (await page.rows('Total', 'Self')).slice(0, 2),
     ['compile | 4.04 s | 0 ns', '.clang::TreeTransform<…>::ParseNamespace | 4.04 s | 1.00 ms']);
-  assert.ok((await page.namesInSight()).length > 8);
+  await eventually(async () => assert.ok((await page.namesInSight()).length > 8));
   await page.says('#legend', /TransformArgument/);
   await page.press('#grid', 'ArrowDown');
   await shows(async () => (await page.facts()).Total, '4.04 s');

@@ -3,7 +3,8 @@
 //   web_host PORT HISTORY_BYTES manual|real
 //
 // It prints its URL, then reads lines of commands and answers each line with "ok". A ";" parts commands and a tab
-// their words. They run on the thread last named by "thread".
+// their words. They run on the thread last named by "thread". No snapshot sees a part of a line, and under the manual
+// clock the history takes a sample only at the start and at the command "sample".
 #include <observatory/observatory.h>
 #include <observatory/server.h>
 #include <observatory/testing.h>
@@ -25,6 +26,8 @@ namespace {
 
 namespace obs = observatory;
 using Words = std::vector<std::string>;
+
+std::mutex running_line;
 
 Words split(const std::string& text, char separator) {
   Words parts;
@@ -63,16 +66,17 @@ void touch_many(int count) {
   }
 }
 
-/// The server's time, which can be moved on to the history's next sample.
+/// The server's time, which stands still until it is moved on to the history's next sample.
 class ServerClock : public obs::server_detail::deadline_clock::Source {
  public:
   [[nodiscard]] obs::server_detail::Instant now() const noexcept override {
-    return std::chrono::steady_clock::now() + std::chrono::seconds(skipped_seconds_);
+    return start_ + std::chrono::seconds(skipped_seconds_);
   }
   void sleep_for(std::chrono::nanoseconds duration) noexcept override { std::this_thread::sleep_for(duration); }
   void skip_a_second() { ++skipped_seconds_; }
 
  private:
+  const obs::server_detail::Instant start_ = std::chrono::steady_clock::now();
   std::atomic<int> skipped_seconds_{0};
 };
 
@@ -122,8 +126,8 @@ void stall_a_writer(obs::testing::ManualClock& clock, int calls) {
 class Program {
  public:
   explicit Program(bool manual) {
-    obs::server_detail::deadline_clock::set_source(&server_clock_);
     if (!manual) return;
+    obs::server_detail::deadline_clock::set_source(&server_clock_);
     // Loading the program took some real time. Every test starts from the same age instead.
     clock_.emplace();
     clock_->advance(std::chrono::seconds(2) - std::chrono::nanoseconds(obs::snapshot().elapsed_ns));
@@ -134,6 +138,7 @@ class Program {
   ~Program() { obs::server_detail::deadline_clock::set_source(nullptr); }
 
   void run(const std::string& line) {
+    const std::lock_guard lock(running_line);
     const Words commands = split(line, ';');
     for (auto next = commands.begin(); next != commands.end();) {
       words_ = split(*next, '\t');
@@ -214,6 +219,15 @@ class Program {
 };
 
 }  // namespace
+
+// The linker sends the server's calls of obs::snapshot() here: see --wrap in CMakeLists.txt.
+obs::Snapshot real_snapshot(const obs::SnapshotOptions& options) noexcept asm("__real_" SNAPSHOT_SYMBOL);
+obs::Snapshot snapshot_between_lines(const obs::SnapshotOptions& options) noexcept asm("__wrap_" SNAPSHOT_SYMBOL);
+
+obs::Snapshot snapshot_between_lines(const obs::SnapshotOptions& options) noexcept {
+  const std::lock_guard lock(running_line);
+  return real_snapshot(options);
+}
 
 int main(int argc, char** argv) {
   if (argc != 4) {

@@ -135,7 +135,7 @@ suite('phases', (visit) => {
     const dump = await host.get('stats.json');
     assert.ok(dump.phase_cost_ns > 0);
     const page = await visit(t, host.url);
-    await page.says('#footer', /100 paths.*Overhead ≈[\d.]+ .s, [\d.]+% of (CPU time|the time in phases)/);
+    await page.says('#footer', /100 paths.*Overhead ≈[\d.]+ .s, (under )?[\d.]+% of (CPU time|the time in phases)/);
     // No real phase is sure to be short on a loaded machine, so this is a dump with known numbers.
     const call = (name, ns) => ({
       name, calls: 1000, total_ns: ns * 1000, self_ns: ns * 1000,

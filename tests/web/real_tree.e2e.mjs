@@ -43,12 +43,11 @@ suite('a real tree', (visit) => {
     const legend = await legible('#legend .cut');
     assert.equal(legend.length, 8);
     assert.equal(new Set(legend).size, 8);
-    // Five bands go to the longest names, the analyses. The rest go to the highest peaks, which depend on where in the
-    // script the history's samples fell.
-    assert.ok(legend.filter((text) => /<…[A-Z]\w+>$/.test(text)).length >= 5, String(legend));
-    for (const text of legend) assert.match(text, /(<…[A-Z]\w+>|\wPass>::clone|visit[A-Z]\w+)$/);
-    const blocks = await legible('.block .cut');
-    assert.ok(blocks.length >= 20 && blocks.every((text) => !text.startsWith('llvm')), String(blocks));
+    for (const text of legend) assert.match(text, /<…[A-Z]\w+>$/);
+    await eventually(async () => {
+      const blocks = await legible('.block .cut');
+      assert.ok(blocks.length >= 20 && blocks.every((text) => !text.startsWith('llvm')), String(blocks));
+    });
 
     await page.button('Copy').click();
     assert.equal(await page.evaluate(() => navigator.clipboard.readText()), passName('Sink'));
@@ -62,8 +61,10 @@ suite('a real tree', (visit) => {
     await page.press('#grid', 'End');
     await shows(page.selected, `40 ${deepest}`);
     await shows(async () => (await page.facts()).Self, '4.00 s');
-    const lefts = await page.$$eval('#grid .body .swatch', (all) => all.map((one) => one.getBoundingClientRect().left));
-    assert.ok(lefts.length > 10 && lefts.every((left, i) => !i || left >= lefts[i - 1] + 3), String(lefts));
+    await eventually(async () => {
+      const lefts = await page.$$eval('#grid .body .swatch', (all) => all.map((one) => one.getBoundingClientRect().x));
+      assert.ok(lefts.length > 10 && lefts.every((left, i) => !i || left >= lefts[i - 1] + 3), String(lefts));
+    });
     assert.equal(await page.row(deepest).locator('.name').getAttribute('data-level'), '40');
     assert.ok((await box(page, '#details dl')).y - (await box(page, '#details')).y < 80);
     assert.equal((await box(page, '#details .crumbs')).height, 26);
@@ -91,8 +92,8 @@ suite('a real tree', (visit) => {
     await runCompiler(host);
     const page = await visit(t, host.url, { viewport: { width: 375, height: 667 } });
     await page.says('#footer', /^2,1\d\d paths/);
+    await eventually(async () => assert.ok((await page.namesInSight()).length >= 10));
     const names = await page.namesInSight();
-    assert.ok(names.length >= 10, String(names));
     const total = await page.getByRole('columnheader', { name: 'Total' }).boundingBox();
     assert.ok(total.x + total.width <= 375);
     await page.row(names[9]).click();

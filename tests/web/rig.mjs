@@ -67,7 +67,14 @@ export async function startHost(t, { port = 0, historyBytes = 16 << 20, clock = 
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   const url = (await lines.next()).value;
   assert.ok(url, 'The host did not start.');
-  const get = async (path) => (await fetch(new URL(path, url))).json();
+  const headers = env.OBSERVATORY_TOKEN ? { authorization: `Bearer ${env.OBSERVATORY_TOKEN}` } : {};
+  const get = async (path) => (await fetch(new URL(path, url), { headers })).json();
+  const send = async (line) => {
+    child.stdin.write(`${line}\n`);
+    assert.equal((await lines.next()).value, 'ok');
+  };
+  const hurryPages = () => Promise.all((hurried.get(t) ?? []).map(hurry));
+  const sampledAt = async (ms) => assert.equal((await get(`stats/internal/timeline?since=${ms}`)).last_ms, ms);
   const host = {
     url, get,
     /** Stops the process where it is, until the test ends or the result is called. */
@@ -80,15 +87,20 @@ export async function startHost(t, { port = 0, historyBytes = 16 << 20, clock = 
     /** Commands with ";" or a new line between them. "~" stands for a space within a word. */
     async run(script) {
       const commands = script.split(/[;\n]/).map((command) => command.trim().replaceAll(' ', '\t')).filter(Boolean);
-      child.stdin.write(`${commands.join(';').replaceAll('~', ' ')}\n`);
-      assert.equal((await lines.next()).value, 'ok');
-      await Promise.all((hurried.get(t) ?? []).map(hurry));
+      await send(commands.join(';').replaceAll('~', ' '));
+      await hurryPages();
     },
-    /** Runs commands that end by advancing the clock, and waits until the history has that moment. */
-    async step(script) {
+    /** Runs commands that end by advancing the clock, and has the history sample that moment, until `check` passes. */
+    async step(script, check = sampledAt) {
       await host.run(`${script}; sample`);
       const ms = Math.floor((await get('stats.json?since_start=1&filter=none')).elapsed_ns / 1e6);
-      await shows(async () => (await get(`stats/internal/timeline?since=${ms}`)).last_ms, ms);
+      // The server skips a sample while its thread is still finishing the last.
+      let tries = 0;
+      await eventually(async () => {
+        if (++tries % 10 === 0) await send('sample');
+        await check(ms);
+      });
+      await hurryPages();
     },
     async stop() {
       child.stdin.end();
@@ -96,6 +108,7 @@ export async function startHost(t, { port = 0, historyBytes = 16 << 20, clock = 
     },
   };
   atEnd(t, () => host.stop());
+  if (historyBytes && clock === 'manual') await eventually(() => sampledAt(2000));
   return host;
 }
 
@@ -143,12 +156,17 @@ export async function visit(t, browser, url, { expected = /$^/, before, unhurrie
   return Object.assign(page, readers(page));
 }
 
-/** Uses "Save as HTML", and gives the URL of the file, which lasts as long as the test `t`. */
-export async function savePage(t, page) {
+/** It lasts as long as the test `t`. */
+export async function scratchFolder(t) {
   const folder = await mkdtemp(join(tmpdir(), 'observatory-'));
   atEnd(t, () => rm(folder, { recursive: true }));
+  return folder;
+}
+
+/** Uses "Save as HTML", and gives the URL of the file, which lasts as long as the test `t`. */
+export async function savePage(t, page) {
   const download = await page.download('Save as HTML');
-  const file = join(folder, download.suggestedFilename());
+  const file = join(await scratchFolder(t), download.suggestedFilename());
   await download.saveAs(file);
   return pathToFileURL(file).href;
 }
@@ -209,11 +227,11 @@ function readers(page) {
       .locator('.link, tr').evaluateAll((lines) => lines.map((line) => (
         [...line.children].map((part) => part.textContent).filter(Boolean).join(' | ')))),
     says: (selector, pattern) => eventually(async () => assert.match(await page.textContent(selector), pattern)),
-    /** Gives a file to an entry of the Dump menu. */
+    /** Gives a file to an entry of the Dump menu. Without content, `name` is a path. */
     async choose(entry, name, content) {
       await page.click('#menu summary');
       const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.button(entry).click()]);
-      await chooser.setFiles({ name, mimeType: 'application/json', buffer: Buffer.from(content) });
+      await chooser.setFiles(content ? { name, mimeType: 'application/json', buffer: Buffer.from(content) } : name);
     },
     async download(entry) {
       await page.click('#menu summary');
