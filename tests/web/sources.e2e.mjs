@@ -1,69 +1,100 @@
-// The page as `observatory view` serves it, over several programs.
+// The page as `observatory view` serves it, over several programs or files.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { it } from 'node:test';
-import { listen } from './proxy.mjs';
-import { checkAccess, shows, startHost, suite } from './rig.mjs';
+import { gzipSync } from 'node:zlib';
+import { startProxy } from './proxy.mjs';
+import { atEnd, checkAccess, eventually, scratchFolder, shows, startHost, suite } from './rig.mjs';
+
+/** Gives the page's URL. */
+async function startView(t, sources, cwd) {
+  assert.ok(process.env.WEB_COMMAND, 'Set WEB_COMMAND to the path of the program observatory, as CTest does.');
+  const child = spawn(process.env.WEB_COMMAND, ['view', '--timeout', '120', ...sources],
+    { cwd, stdio: ['ignore', 'pipe', 'pipe'], env: { ...process.env, OBSERVATORY_TOKEN: '' } });
+  const closed = once(child, 'close');
+  atEnd(t, () => child.kill() && closed);
+  let errors = '';
+  child.stderr.on('data', (text) => { errors += text; });
+  for await (const line of createInterface(child.stdout)) return /http:\S+/.exec(line)[0];
+  await closed;
+  assert.fail(errors);
+}
 
 suite('sources', (visit) => {
-  /** Stands in for the command, with a host for the sum and one for the first source. The second is unreachable. */
-  async function startView(t) {
-    const [all, first] = await Promise.all([startHost(t), startHost(t)]);
-    await Promise.all([all.step('enter summed; advance 3000; leave'), first.step('enter own; advance 1000; leave')]);
-    const sources = [{ name: '<i>api-1', state: 'ok' }, { name: 'api-2', state: 'unreachable', error: 'Refused.' }];
-    const asked = [];
-    const origin = await listen(t, async ({ url }, outgoing) => {
-      const target = new URL(url, all.url);
-      const source = target.searchParams.get('source');
-      if (!/assets|stats$/.test(url)) asked.push(`${target.pathname.split('/').at(-1)} ${source}`);
-      if (source === '1') return outgoing.writeHead(502).end('api-2: Refused.');
-      target.searchParams.delete('source');
-      target.port = new URL((source ? first : all).url).port;
-      try {
-        const reply = await fetch(target);
-        const body = target.pathname === '/stats.json' ? JSON.stringify({ ...await reply.json(), sources })
-          : await reply.text();
-        outgoing.writeHead(reply.status, { 'content-type': reply.headers.get('content-type') }).end(body);
-      } catch {
-        outgoing.destroy();
-      }
-    });
-    return { url: `${origin}/stats`, sources, asked, all };
-  }
-  const marks = (page) => page.$$eval('#sources .tag', (tags) => tags.map((tag) => `${tag.textContent}: ${tag.title}`));
+  const marks = (page) => page.locator('#sources .tag').allTextContents();
+  const pick = (page, source) => page.getByLabel('Source', { exact: true }).selectOption(source);
 
-  it('offers each source, marks those in trouble, and starts afresh on the chosen one', async (t) => {
-    const { url, sources, asked, all } = await startView(t);
-    const page = await visit(t, `${url}#select=own`, { viewport: { width: 920, height: 700 } });
-    await shows(() => page.rows('Total'), ['summed | 3.00 s']);
-    await shows(() => marks(page), ['1 unreachable: api-2: Refused.']);
-    sources[0].state = 'restarted';
-    await all.run('advance 0');
-    await shows(() => page.locator('#sources option').allTextContents(),
-      ['All sources', '(restarted) <i>api-1', '(unreachable) api-2']);
-    assert.equal((await marks(page))[1], '1 restarted: <i>api-1');
-    await checkAccess(page);
+  it('shows the sum of programs or any one, and marks an unreachable and a restarted one', async (t) => {
+    const [first, second] = await Promise.all([startHost(t), startHost(t)]);
+    await first.run('enter serve; advance 3000; leave');
+    await second.run('capture serve key; advance 1000; leave; enter own; advance 500; leave');
+    const proxy = await startProxy(t, second);
+    const page = await visit(t, await startView(t, [first.url, proxy.url]), { viewport: { width: 920, height: 700 } });
+    await shows(() => page.rows('Total'), ['serve | 4.00 s', 'own | 500 ms']);
+    assert.deepEqual(await marks(page), []);
+    await page.button('Slowest').click();
+    await page.row('key').click();
+    await page.waitForSelector('#waterfall canvas');
+    await page.button('Open in Trace').click();
+    await page.says('#lanes [role=status]', /^serve 1.00 s, on web_host \d+ › main/);
+    await page.button('Phases').click();
+
     await page.button('Mark').click();
     await page.says('#summary', /since the mark/);
-
-    await page.getByLabel('Source', { exact: true }).selectOption('0');
-    await shows(() => page.rows('Total'), ['own | 1.00 s']);
-    await page.says('#summary', /^3 s since the start/);
-    await page.says('#legend', /^Self timeown$/);
+    await pick(page, '1');
+    await shows(() => page.rows('Total'), ['serve | 1.00 s', 'own | 500 ms']);
+    await page.says('#summary', /since the start/);
+    await page.waitForURL(/source=1/);
     assert.equal(await page.isVisible('#notices'), false);
-    assert.equal(new URL(page.url()).hash.match(/source=\d/)?.[0], 'source=0');
-    await page.button('Trace').click();
-    await page.download('Download the trace for Perfetto');
-    assert.deepEqual(new Set(asked.slice(asked.indexOf('stats.json 0'))),
-      new Set(['stats.json 0', 'timeline 0', 'trends 0', 'stats.trace 0']));
-  });
 
-  it('opens a link to an unreachable source with its error and a way to the others', async (t) => {
-    const { url } = await startView(t);
-    const page = await visit(t, `${url}#source=1`, { expected: /^502 /, viewport: { width: 375, height: 667 } });
-    await page.says('#notices', /The server answered 502. api-2: Refused./);
-    assert.equal(await page.getByLabel('Source', { exact: true }).inputValue(), '1');
+    await second.stop();
+    await page.says('#notices', /\/apps\/one\/stats is unreachable. \w.* These numbers are from \d\d:/);
+    await page.says('#status', /^Disconnected$/);
     await checkAccess(page);
     await page.button('Show all sources').click();
-    await shows(() => page.rows('Total'), ['summed | 3.00 s']);
+    await shows(() => page.rows('Total'), ['serve | 4.00 s', 'own | 500 ms']);
+    await shows(() => marks(page), ['1 unreachable']);
+    await page.says('#sources option:last-child', /^\(unreachable\) http/);
+
+    const next = await startHost(t);
+    await next.run('enter own; advance 200; leave');
+    second.url = next.url;
+    await shows(() => marks(page), ['1 restarted']);
+    await shows(() => page.rows('Total'), ['serve | 4.00 s', 'own | 700 ms']);
+    await page.says('#sources option:last-child', /^\(restarted\) http/);
+    await pick(page, '1');
+    await shows(() => page.rows('Total'), ['own | 200 ms']);
+  });
+
+  it('does not call files live, and offers a way out of a link to a source that is not there', async (t) => {
+    const folder = await scratchFolder(t);
+    const host = await startHost(t);
+    await host.run('budget put 50; enter put; advance 400; enter lock; advance 1400; leave; leave');
+    const json = await host.get('stats.json?trace=1');
+    const dump = JSON.stringify({ ...json, taken_unix_ms: Date.UTC(2025, 0, 1, 12, 0, 10) });
+    await writeFile(join(folder, '<i>a.json'), dump);
+    await writeFile(join(folder, 'b.json.gz'), gzipSync(dump));
+    const url = await startView(t, ['<i>a.json', 'b.json.gz'], folder);
+    const page = await visit(t, `${url}#source=2`, { expected: /^400 /, viewport: { width: 375, height: 667 } });
+    await page.says('#notices', /The server answered 400. Parameter "source"/);
+    await page.button('Show all sources').click();
+    await shows(() => page.rows('Total'), ['put | 3.60 s', '.lock | 2.80 s']);
+    await page.says('#status', /^File$/);
+    await page.says('#notices', /^Not live. These numbers are from 1 Jan 2025, 12:00:10/);
+    await page.says('#sources', /^All sources<i>a.jsonb.json.gz$/);
+    await checkAccess(page);
+
+    // The two have the same numbers for their processes and threads.
+    await page.button('Trace').click();
+    await page.getByLabel('Incident').selectOption({ index: 1 });
+    await eventually(async () => assert.match((await page.section('Meanwhile on other threads'))[0],
+      /^lock \| web_host \d+ › main/));
+    await pick(page, '0');
+    await page.button('Phases').click();
+    await shows(() => page.rows('Total'), ['put | 1.80 s', '.lock | 1.40 s']);
   });
 });

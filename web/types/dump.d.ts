@@ -108,6 +108,8 @@ interface SourceState {
   name: string;
   state: string;
   error: string;
+  /** It is a running program, not a file or a query. */
+  live: boolean;
 }
 
 interface Dump {

@@ -196,6 +196,7 @@ std::string Viewer::sources_json() const {
     json.field("name", entries_[i].source.name);
     json.field("state", !source.error.empty() ? "unreachable" : source.restarted ? "restarted" : "ok");
     json.field_if_set("error", source.error);
+    json.flag("live", is_program(entries_[i].source));
     json.close('}');
   }
   json.close(']');

@@ -66,10 +66,7 @@ export class Engine {
         : error instanceof DumpError || error instanceof SyntaxError ? 'The reply was not a dump that this page reads.'
           : 'The program does not answer: it may have exited.';
     }
-    // A source that fails cannot list the others.
-    const dump = failure && view.source ? await new Server(this.#base, '').outline().catch(() => {})
-      : live?.scene?.dump;
-    if (dump?.sources.length) this.#states = dump.sources;
+    this.#states = live?.scene?.dump.sources ?? this.#states;
     if (live === this.#live || !live) this.#failure = failure;
   }
 
@@ -163,17 +160,48 @@ export class Engine {
     return places[Math.max(0, Math.min(index, places.length - 1))]?.key ?? '';
   }
 
+  /** @param {View} view */
+  #chosenSource({ source }) {
+    return source ? this.#states[Number(source)] : undefined;
+  }
+
+  /** Whether the server is a viewer, and shows only what it read at its start. @param {View} view */
+  #isStill(view) {
+    const chosen = this.#chosenSource(view);
+    return this.#states.length > 0 && !(chosen ? [chosen] : this.#states).some(({ live }) => live);
+  }
+
+  /** @param {View} view @returns {Frame['status']} */
+  #status(view) {
+    const { live, scene } = this.#sources(view);
+    if (!live) return 'file';
+    if (this.#failure || this.#chosenSource(view)?.state === 'unreachable') return 'disconnected';
+    if (!scene) return 'connecting';
+    if (this.#isStill(view)) return 'file';
+    return !view.paused ? 'live' : live.pause ? 'paused' : 'pausing';
+  }
+
   /** @param {View} view @returns {Notice[]} */
   #notices(view) {
     const { file, baseline, live, scene } = this.#sources(view);
     const dump = scene?.dump;
     const saved = file === this.#kept.get(0);
+    const source = live && this.#chosenSource(view);
+    const allSources = { label: 'Show all sources', change: { source: '' } };
     return [
       live && this.#failure && {
         id: '', tone: 'danger', title: 'Disconnected.',
         text: `${this.#failure} ${dump ? `These numbers are from ${clock(dump.takenUnixMs)}. ` : ''}`
           + (view.paused ? 'Resume to try again.' : 'Trying again.'),
-        action: view.source ? { label: 'Show all sources', change: { source: '' } } : undefined,
+        action: view.source ? allSources : undefined,
+      },
+      source?.state === 'unreachable' && !this.#failure && {
+        id: '', tone: 'danger', title: `${source.name} is unreachable.`,
+        text: `${source.error} ${dump?.takenUnixMs ? `These numbers are from ${clock(dump.takenUnixMs)}.` : ''}`,
+        action: allSources,
+      },
+      live && dump && this.#isStill(view) && {
+        id: 'still', tone: 'info', title: 'Not live.', text: `These numbers are from ${date(dump.takenUnixMs)}.`,
       },
       live?.restartedUnixMs && {
         id: `restart ${live.restartedUnixMs}`, tone: 'info', title: 'Restarted.',
@@ -189,7 +217,8 @@ export class Engine {
       },
       file && {
         id: '', tone: 'info', title: saved ? 'A saved page,' : 'A saved dump:',
-        text: `${saved ? '' : `${file.name}, `}taken on ${date(file.scene.later.takenUnixMs)}. ${file.scene.holds}.`,
+        text: `${saved ? '' : `${file.name}, `}taken on ${date(file.scene.later.takenUnixMs)}. ${file.scene.holds}`
+          + `${file.traced?.tab ? ', and a trace of all threads' : ''}.`,
         action: saved ? undefined : { label: this.#live ? 'Back to live' : 'Close', change: { file: 0, hot: '' } },
       },
       baseline && {
@@ -232,9 +261,7 @@ export class Engine {
     const threads = live?.threads ?? scene?.dump.threads ?? [];
     /** @type {Frame} */
     const frame = {
-      status: !live ? 'file' : this.#failure ? 'disconnected' : !scene ? 'connecting'
-        : !view.paused ? 'live' : live.pause ? 'paused' : 'pausing',
-      receivedUnixMs: live?.receivedUnixMs, notices: this.#notices(view), footnotes: [],
+      status: this.#status(view), receivedUnixMs: live?.receivedUnixMs, notices: this.#notices(view), footnotes: [],
       problems: scene?.dump.problems.filter((problem) => !isFolding(problem)) ?? [],
       threads: threads.map(({ id, name }) => ({ id, name })),
       stalled: threads.filter(isStalled).length,

@@ -149,7 +149,9 @@ export class Live {
     const [dump, thread] = await this.#latest(wanted, sinceStart, advance);
     let old = this.scene;
     if (old && !isSameProcess(dump, old.dump)) {
-      [old, this.#historyOff, this.restartedUnixMs] = [undefined, false, dump.startedUnixMs];
+      // A source that has never answered has no start.
+      this.restartedUnixMs = old.dump.startedUnixMs && dump.startedUnixMs;
+      [old, this.#historyOff] = [undefined, false];
       this.#windows = new Windows(this.server);
     }
     let past = old?.past;

@@ -201,6 +201,7 @@ export function readDump(source) {
       name: text(source, 'name', 'a source'),
       state: text(source, 'state', 'a source'),
       error: text(source, 'error', 'a source', ''),
+      live: source.live === true,
     })),
     trace: json.trace ?? undefined,
     holds: text(json, 'holds', where, ''),
