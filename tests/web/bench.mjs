@@ -1,11 +1,13 @@
 // What a refresh costs the page's main thread with 10,000 paths and 10,000 series, and whether its memory is flat;
-// and what a frame of the trace costs it with 100,000 calls.
+// and what a frame of the trace costs it with 100,000 calls, and with all that a host keeps.
 //
 //   WEB_HOST=build/tests/web/web_host node tests/web/bench.mjs [SECONDS_FOR_MEMORY]
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 import { busyTrace, storeDump } from './made_dumps.mjs';
-import { atEnd, launchBrowser, startHost, visit } from './rig.mjs';
+import { atEnd, launchBrowser, scratchFolder, startHost, visit } from './rig.mjs';
 
 const memorySeconds = Number(process.argv[2] ?? 120);
 const refreshes = 15;
@@ -53,36 +55,59 @@ async function metricsOf(session) {
     (await session.send('Performance.getMetrics')).metrics.map(({ name, value }) => [name, value]));
 }
 
-test('a trace of 100,000 calls', async (t) => {
-  const host = await startHost(t);
+/** Prints the main thread's time for a trace's first picture, and then for each frame of some gestures. */
+async function measureTrace(t, name, url, open) {
   const browser = await launchBrowser();
   atEnd(t, () => browser.close());
-  const page = await visit(t, browser, `${host.url}#tab=trace`, { unhurried: true });
+  const page = await visit(t, browser, url, { unhurried: true });
   const metrics = await metricsOf(await page.context().newCDPSession(page));
-  await page.choose('Open a dump…', 'busy.json', storeDump(busyTrace(100_000)));
-  await page.waitForSelector('canvas');
-  await delay(2000);
-  /** Presses each key and waits for its frame to be painted. */
-  const frames = async (keys) => {
-    const times = [];
-    for (const key of keys) {
-      const before = (await metrics()).TaskDuration;
-      await page.evaluate((pressed) => new Promise((resolve) => {
-        document.getElementById('lanes').dispatchEvent(new KeyboardEvent('keydown', { key: pressed }));
-        requestAnimationFrame(() => setTimeout(resolve));
-      }), key);
-      times.push(((await metrics()).TaskDuration - before) * 1000);
-    }
-    return times.sort((a, b) => a - b);
+  const timed = async (action) => {
+    const before = (await metrics()).TaskDuration;
+    await action();
+    return ((await metrics()).TaskDuration - before) * 1000;
   };
-  console.log('trace               main thread CPU per frame, ms: median, worst');
+  await page.says('#status', /Live/);
+  const first = await timed(async () => {
+    await open(page);
+    await page.waitForFunction(() => document.querySelector('canvas'), null, { polling: 200 });
+  });
+  console.log(`${name}: main thread CPU, ms: median, 95th percentile, worst`);
+  console.log('first picture'.padEnd(48), first.toFixed(1));
+  await page.button('All').click();
+
+  /** Sends an event, and waits for its frame to be painted. */
+  const frame = (event) => page.evaluate(({ key, clientX }) => new Promise((resolve) => {
+    document.querySelector('canvas').dispatchEvent(key ? new KeyboardEvent('keydown', { key, bubbles: true })
+      : new PointerEvent('pointermove', { clientX, clientY: 160 }));
+    requestAnimationFrame(() => setTimeout(resolve));
+  }), event);
+  const keys = (text) => [...text].map((key) => ({ key }));
   const gestures = {
-    'all calls in sight': 'ad'.repeat(30), 'zooming in to 10 ms and out': ('w'.repeat(17) + 's'.repeat(17)).repeat(2),
+    'zooming in 1,000 times and out': keys(('w'.repeat(17) + 's'.repeat(17)).repeat(2)),
+    'panning with two thirds in sight': keys(`w${'ad'.repeat(30)}s`),
+    'hovering with all in sight': Array.from({ length: 60 }, (_, i) => ({ clientX: 100 + 20 * i })),
   };
-  for (const [name, keys] of Object.entries(gestures)) {
-    const times = await frames(keys);
-    console.log(name.padEnd(48), [times[times.length >> 1], times.at(-1)].map((n) => n.toFixed(1)).join('\t'));
+  for (const [gesture, events] of Object.entries(gestures)) {
+    const times = [];
+    for (const event of events) times.push(await timed(() => frame(event)));
+    times.sort((a, b) => a - b);
+    const figures = [0.5, 0.95, 1].map((part) => times[Math.ceil(times.length * part) - 1].toFixed(1));
+    console.log(gesture.padEnd(48), figures.join('\t'));
   }
+}
+
+test('a trace of 100,000 calls in 24 rows', async (t) => {
+  const file = join(await scratchFolder(t), 'busy.json');
+  await writeFile(file, storeDump(busyTrace(100_000)));
+  await measureTrace(t, '100,000 calls', `${(await startHost(t)).url}#tab=trace`,
+    (page) => page.choose('Open a dump…', file));
+});
+
+test('a host whose trace is full', async (t) => {
+  const host = await startHost(t);
+  await host.run('stall 10000000');
+  const calls = (await host.get('stats.json?trace=1')).trace.lanes.reduce((sum, lane) => sum + lane.calls.length, 0);
+  await measureTrace(t, `${calls.toLocaleString('en')} calls`, host.url, (page) => page.button('Trace').click());
 });
 
 test('10,000 paths and 10,000 series', async (t) => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { it } from 'node:test';
+import { descend } from './compiler.mjs';
 import { storeDump } from './made_dumps.mjs';
 import { startProxy } from './proxy.mjs';
 import { eventually, savePage, shows, startHost, suite } from './rig.mjs';
@@ -28,7 +29,7 @@ function watchCanvas() {
 
 /** The names of the lanes and the labels of the calls, from the top. The axis is above them. */
 const labels = (page) => page.evaluate(() => (window.painted ?? []).filter(({ y }) => y > 36)
-  .map(({ text }) => text.replace(/ \(\d+\)$/, ':')));
+  .sort((a, b) => a.y - b.y || a.x - b.x).map(({ text }) => text.replace(/ \(\d+\)$/, ':')));
 
 /** A place on the screen inside the call with this label. */
 const placeOf = (page, label) => eventually(() => page.$eval('#lanes', (lanes, start) => {
@@ -140,6 +141,29 @@ suite('trace', (visit) => {
     assert.equal((await page.section('Meanwhile on other threads'))[0], 'fsync | compactor (12) · 1.50 s');
   });
 
+  it('cuts long names where they are alike, names a stretch of narrow calls, and wastes no row', async (t) => {
+    const host = await startHost(t);
+    await host.run(`enter compile; ${descend(4000)} leave; ${'enter poll; advance 1; leave;'.repeat(4000)}
+      capture reply key; thread db; enter query; advance 900; leave; thread main; leave`);
+    const page = await watch(t, `${host.url}#tab=trace`, { viewport: { width: 375, height: 900 } });
+    await shows(async () => (await labels(page)).slice(0, 5),
+      ['main:', 'compile 4.04 s', 'poll, many calls', '…orm<…>::ParseNamespace', '…ansform<…>::ParseClass']);
+    // The lane's name stays, over the top row.
+    await page.$eval('#lanes', (lanes) => lanes.scrollTo(0, 60));
+    await shows(async () => (await labels(page)).slice(0, 3),
+      ['…ansform<…>::ParseClass', 'main:', '…nsform<…>::ParseMethod']);
+
+    // The lane is 40 levels deep elsewhere.
+    await page.button('Slowest').click();
+    await page.row('key').click();
+    await shows(() => labels(page), ['main:', 'reply 900 ms · key', 'db:', 'query 900 ms']);
+    assert.ok((await page.locator('#lanes').boundingBox()).height < 130);
+    await page.button('Open in Trace').click();
+    await eventually(async () => assert.ok(
+      await page.evaluate(([x, y]) => document.elementFromPoint(x, y).matches('#trace canvas'),
+        await placeOf(page, 'query'))));
+  });
+
   it('fetches the trace only when it is asked for, opens an interval there, and exports and saves it', async (t) => {
     const host = await startHost(t);
     await host.step('enter early; advance 1000; leave');
@@ -149,7 +173,11 @@ suite('trace', (visit) => {
     const page = await watch(t, proxy.url);
     const fetched = (pattern) => proxy.paths.filter((path) => pattern.test(path)).length;
     await page.says('#legend', /late/);
-    await page.press('#plot', 'ArrowLeft');
+    const { x, y, width } = await page.locator('#plot').boundingBox();
+    await page.mouse.move(x + width * 0.95, y + 30);
+    await page.mouse.down();
+    await page.mouse.move(x + width * 0.99, y + 30);
+    await page.mouse.up();
     await page.says('#summary', /^2 s from/);
     assert.equal(fetched(/trace=/), 0);
 

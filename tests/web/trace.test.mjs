@@ -85,7 +85,7 @@ test('with any one value damaged, a trace is refused by name or can be shown', a
         outcomes[frame ? 'drawn' : 'refused']++;
         frame?.('tab=slowest&select=put/1-13-1600000000');
         frame?.('tab=trace&select=3620000000-14-0-0&search=i&around=0-5-x');
-        frame?.('tab=trace&select=incident-2100000000-13-0');
+        frame?.('tab=trace&select=incident-2100000000-13-3700000000');
       }
       holder[key] = value;
       if (typeof value === 'object') await damage(value);

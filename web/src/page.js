@@ -115,7 +115,7 @@ export class Page {
   /** @param {Frame} frame */
   #render(frame) {
     const focused = document.activeElement;
-    const opened = frame.details && !this.frame?.details && focused?.id !== 'search';
+    const [content, hadDetails] = [this.content, this.frame?.details];
     this.frame = frame;
     renderControls(frame, this);
     this.#timeline.render(frame.chart);
@@ -125,6 +125,7 @@ export class Page {
     this.#lanes.render(frame.lanes);
     if (!focused?.isConnected || focused.closest('[hidden]')) this.content.focus({ preventScroll: true });
     // On a phone the details rise from below, and the table moves up out of their way.
+    const opened = frame.details && (!hadDetails || this.content !== content) && focused?.id !== 'search';
     if (opened && getComputedStyle(byId('details')).position === 'fixed') this.content.scrollIntoView();
     if (!this.#dirty) this.#settle(frame);
     if (frame.stale && !this.#catchingUp && !document.hidden) {
@@ -173,8 +174,7 @@ export class Page {
     const unzoomed = { select: '', zoom: '', around: '' };
     if (change.from || view.source !== old.source || view.file !== old.file) delete this.tabs.trace;
     if (view.source !== old.source) {
-      const window = view.window === 'mark' || view.window === 'range' ? 'start' : view.window;
-      Object.assign(view, view.tab !== 'phases' && unzoomed, { window, mark: 0, thread: '', hot: '' });
+      Object.assign(view, view.tab !== 'phases' && unzoomed, { window: 'start', mark: 0, thread: '', hot: '' });
     } else if (view.tab !== old.tab) {
       Object.assign(view, unzoomed, { search: '', sort: '', all: '', width: 0 }, this.tabs[view.tab], change);
       this.#revealWanted = !!change.select;

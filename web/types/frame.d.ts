@@ -239,6 +239,8 @@ interface Lanes extends Span {
   selected?: Slice;
   matches?: Matches;
   incidents: Action[];
+  /** The time of day at which the trace ends. */
+  taken?: string;
   notes: string[];
 }
 

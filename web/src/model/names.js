@@ -73,3 +73,10 @@ export function cutOf(text) {
   const cut = tail.exec(text)?.index ?? text.length;
   return cut < minHead && cut < text.length ? 0 : cut;
 }
+
+/** In at most `most` letters, for where no style can cut it. @param {string} text @param {number} most */
+export function cutTo(text, most) {
+  if (text.length <= most) return text;
+  const tail = text.slice(Math.max(cutOf(text), text.length - most + 1));
+  return `${text.slice(0, most - 1 - tail.length)}…${tail}`.replace(/\p{Cs}/gu, '');
+}

@@ -29,7 +29,7 @@ export function renderStatus({ status, receivedUnixMs = NaN }) {
 }
 
 /** @param {Frame} frame @param {Page} page */
-function header({ status, process, stalled = 0, holds }, page) {
+function header({ status, process, stalled = 0, holds, lanes, sources }, page) {
   const { view } = page;
   document.title = `${process?.name ? `${process.label || process.name} · ` : ''}Observatory`;
   fill('process', process && [h('b', {}, process.label || process.name), process.label && ` ${process.name}`,
@@ -38,9 +38,11 @@ function header({ status, process, stalled = 0, holds }, page) {
   fill('tabs', ['Phases', 'Metrics', 'Threads', 'Slowest', 'Trace'].map((name) => h('button', {
     'aria-current': name.toLowerCase() === view.tab, onclick: () => page.change({ tab: name.toLowerCase() }),
   }, name, name === 'Threads' && stalled > 0 && h('span.tag.danger', {}, `${stalled} stalled`))));
-  fill('holds', holds && `A download or saved page holds: ${holds}.`);
+  fill('holds', holds && `A download or saved page holds: ${holds}.`
+    + (lanes || status === 'file' ? '' : ' A saved page also has the trace of all threads.'));
   byId('pause').textContent = view.paused ? 'Resume' : 'Pause';
-  byId('pause').hidden = byId('export').hidden = status === 'file';
+  byId('pause').hidden = status === 'file';
+  byId('export').hidden = !sources;
 }
 
 /** The programs that `observatory view` sums. @param {Frame} frame @param {Page} page */
@@ -111,8 +113,10 @@ function tableBar({ status, summary, table, lanes, crumbs = [] }, page) {
       [{ all: 'Since start', recent: 'Last minutes' }], (runs) => page.change({ recent: runs === 'recent' })),
     view.tab === 'trace' && status !== 'file'
       && button('Refresh', () => page.attempt('Cannot refresh.', () => page.request('reloadTrace'))),
+    lanes?.taken && h('span.faint', { id: 'taken' }, `As of ${lanes.taken}`),
     !!lanes?.incidents.length && h('select', {
-      'aria-label': 'Incident', value: String(lanes.incidents.findIndex(({ change }) => change.select === view.select)),
+      id: 'incidents', 'aria-label': 'Incident',
+      value: String(lanes.incidents.findIndex(({ change }) => change.select === view.select)),
       onchange: (/** @type {any} */ { target }) => page.change(lanes.incidents[target.value]?.change ?? { select: '' }),
     }, h('option', { value: '-1' }, plural(lanes.incidents.length, 'incident')),
     lanes.incidents.map(({ label }, i) => h('option', { value: String(i) }, label))),

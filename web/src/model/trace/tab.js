@@ -31,13 +31,17 @@ export class TraceTab {
    * @param {Span & {thread: number}} span
    */
   #coinciding(span) {
-    return this.trace.lanes.flatMap((lane) => {
+    const ranked = this.trace.lanes.flatMap((lane) => {
       const calls = callsIn(lane, span).filter((call) => overlap(call, span) > 0 || span.start === span.end);
       const best = calls.reduce((most, call) => Math.max(most, likeness(call, span)), 0);
       // An inner call says more, if it coincides nearly as well.
       const call = calls.findLast((one) => likeness(one, span) >= best * 0.7);
-      return call ? { call, rank: best + Number(lane.thread === span.thread) } : [];
-    }).sort((a, b) => b.rank - a.rank).map(({ call }) => call);
+      return call ? { call, best } : [];
+    }).sort((a, b) => b.best - a.best).map(({ call }) => call);
+    // In a merge, threads of several processes may have one number.
+    const own = ranked.find(({ lane }) => this.trace.lanes[lane].thread === span.thread);
+    const others = ranked.filter((call) => call !== own);
+    return { own, others, order: [own ?? [], others].flat().map(({ lane }) => lane) };
   }
 
   /** @param {View} view */
@@ -48,8 +52,7 @@ export class TraceTab {
   /** @param {Span & {thread: number}} span @param {Named[]} names @param {Partial<View>} change @returns {Section} */
   #meanwhile(span, names, change) {
     const { trace } = this;
-    const calls = this.#coinciding(span).filter(({ lane }) => trace.lanes[lane].thread !== span.thread);
-    const links = calls.slice(0, maxMeanwhile).map((call) => ({
+    const links = this.#coinciding(span).others.slice(0, maxMeanwhile).map((call) => ({
       ...names[call.path], text: `${trace.lanes[call.lane].name} · ${time(call.end - call.start)}`,
       share: overlap(call, span) / (span.end - span.start) || 0, change: { ...change, select: callKey(trace, call) },
     }));
@@ -65,25 +68,25 @@ export class TraceTab {
   waterfall({ start = 0, duration, thread, omitted, path }, details, view, why) {
     const { trace } = this;
     const span = { start, end: start + duration, thread };
-    const [names, calls] = [this.#names(view), this.#coinciding(span)];
-    const own = trace.lanes.filter((lane) => lane.thread === thread).flatMap((lane) => callsIn(lane, span))
+    const [names, { own, order }] = [this.#names(view), this.#coinciding(span)];
+    const run = own && callsIn(trace.lanes[own.lane], span)
       .find((call) => call.start >= start && trace.paths[call.path].name === path.at(-1));
-    const select = own ? callKey(trace, own) : '';
+    const select = run ? callKey(trace, run) : '';
     const change = { tab: 'trace', around: around(span, thread), zoom: '', search: '', select };
     details.action = { label: 'Open in Trace', change };
     details.sections.splice(2, 0, this.#meanwhile(span, names, change));
     const note = omitted ? `The run’s ${number(omitted)} shortest calls were not kept.`
       : 'The run itself has all its calls.';
-    return { ...this.#lanes(widened(span), calls.map(({ lane }) => lane), names, note, why), marked: span };
+    return { ...this.#lanes(widened(span), order, names, note, why), marked: span };
   }
 
   /** @param {Slice | Incident} call @param {Named[]} names @param {Dump} dump @returns {Details} */
   #details(call, names, dump) {
     const { trace } = this;
     const { start, end, detail } = call;
-    const { thread } = 'lane' in call ? trace.lanes[call.lane] : call;
+    const { thread, pid } = 'lane' in call ? trace.lanes[call.lane] : call;
     /** @param {number} id */
-    const threadName = (id) => trace.lanes.find((lane) => lane.thread === id)?.name ?? String(id);
+    const threadName = (id) => trace.lanes.find((lane) => lane.thread === id && lane.pid === pid)?.name ?? String(id);
     const path = [];
     for (let i = call.path; i >= 0; i = trace.paths[i].parent ?? -1) path.push(i);
     path.reverse();
@@ -118,17 +121,19 @@ export class TraceTab {
     const names = this.#names(view);
     const [from, to] = [view.from, view.to].map((ms) => (ms - dump.startedUnixMs) * 1e6);
     const span = parseSpan(view.around || (view.window === 'range' && !view.file ? `${from}-${to}` : ''));
-    const first = span ? this.#coinciding(span).map(({ lane }) => lane) : [];
+    const first = span ? this.#coinciding(span).order : [];
     let order = [...new Set([...first, ...trace.lanes.keys()])].filter((lane) => trace.lanes[lane].rows.length);
     // Long calls reach back for hours, and would leave the recent ones a pixel.
     const recent = Math.max(trace.start, Math.min(trace.coverage.at(-1)?.start ?? 0, trace.end - minRecentNs));
 
     /** @param {Incident} one */
-    const keyOf = (one) => `incident-${one.start}-${one.thread}-${one.path}`;
+    const keyOf = (one) => `incident-${one.start}-${one.thread}-${one.end}`;
     const incident = trace.incidents.find((one) => keyOf(one) === view.select);
-    const [start, thread] = view.select.split('-').map(Number);
+    const [start, thread] = incident ? [incident.start, incident.thread] : view.select.split('-').map(Number);
     const selected = trace.lanes.filter((lane) => lane.thread === thread)
-      .flatMap((lane) => callsIn(lane, { start, end: start })).find((call) => callKey(trace, call) === view.select);
+      .flatMap((lane) => callsIn(lane, { start, end: start }))
+      .find((call) => (incident ? call.start === start && call.path === incident.path
+        : callKey(trace, call) === view.select));
     const subject = incident ?? selected;
 
     const search = matcher(view);
@@ -150,11 +155,10 @@ export class TraceTab {
       label: `${clock(dump.startedUnixMs + one.start / 1e6)} ${names[one.path].short}, ${time(one.end - one.start)}`,
       change: { select: keyOf(one), around: around(one, one.thread), zoom: `${one.since}-${one.end}`, search: '' },
     }));
-    const taken = `The trace ends at ${clock(dump.startedUnixMs + trace.end / 1e6)}.`;
     return {
       lanes: order.length ? {
-        ...this.#lanes(span ? widened(span) : { start: recent, end: trace.end }, order, names, taken, why),
-        marked: subject ?? span, selected, matches, incidents,
+        ...this.#lanes(span ? widened(span) : { start: recent, end: trace.end }, order, names, why),
+        marked: subject ?? span, selected, matches, incidents, taken: clock(dump.startedUnixMs + trace.end / 1e6),
       } : undefined,
       empty: search ? noMatch(view) : {
         title: trace.offReason ? 'The trace is off' : 'No calls yet',

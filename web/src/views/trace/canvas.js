@@ -1,5 +1,6 @@
 // Paints the lanes in sight. The work goes with the number of pixels, not of calls.
 import { clock, time } from '../../model/format.js';
+import { cutTo } from '../../model/names.js';
 import { firstFrom } from '../../model/trace/calls.js';
 import { byId } from '../dom.js';
 import { letterWidth } from '../names.js';
@@ -9,6 +10,8 @@ export const [axisHeight, rowHeight] = [36, 20];
 const grain = 2;
 /** Up to this width a call has its solid colour and no gap after it. */
 const narrow = 8;
+/** The least width that gets a label: of a call, and of a stretch of narrow ones. */
+const [labelled, labelledStretch] = [40, 150];
 
 /** @type {Map<string, string>} By theme, class and property. */
 const colours = new Map();
@@ -26,6 +29,31 @@ function colour(property, tint = '') {
 
 /** @param {Slice} call @param {Named} named */
 export const caption = ({ start, end, open }, { short }) => `${short} ${time(end - start)}${open ? ' so far' : ''}`;
+
+/** The detail gives way first, and then the duration. @param {Slice} call @param {Named} named @param {number} room */
+function label(call, named, room) {
+  const [text, most] = [caption(call, named), Math.floor(room / letterWidth)];
+  if (text.length > most) return cutTo(named.short ?? named.name, most);
+  const left = most - text.length - ' · '.length;
+  return call.detail && left >= Math.min(call.detail.length, 8) ? `${text} · ${cutTo(call.detail, left)}` : text;
+}
+
+/** Round times of day, as close as they fit. @param {Span} span @param {number} width @param {number} originMs */
+function ticksOf({ start, end }, width, originMs) {
+  const perPixel = (end - start) / width;
+  /** @param {number} ns */
+  const digitsOf = (ns) => Math.max(0, 9 - Math.floor(Math.log10(ns) + 1e-9));
+  const steps = [...Array.from({ length: 27 }, (_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3)),
+    ...[1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600].map((seconds) => seconds * 1e9)];
+  const step = steps.find((ns) => ns > perPixel * letterWidth * (13 + digitsOf(ns))) ?? (end - start) / 3;
+  const past = (originMs % 216e5) * 1e6;
+  const first = Math.ceil((start + past) / step);
+  return Array.from({ length: (end - start) / step + 1 }, (_, i) => {
+    const ns = (first + i) * step;
+    const fraction = String(Math.round(ns % 1e9)).padStart(9, '0').slice(0, digitsOf(step));
+    return { ns: ns - past, text: clock(originMs + (ns - past) / 1e6) + (fraction && `.${fraction}`) };
+  });
+}
 
 /** The pixel of a "#rrggbb". @param {string} hex */
 function pixelOf(hex) {
@@ -61,17 +89,21 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
   };
   /** @param {string} text @param {number} x @param {number} y @param {number} room */
   const write = (text, x, y, room = width, ink = 'ink') => {
-    const most = Math.floor(room / letterWidth);
     pen.fillStyle = colour(ink);
-    pen.fillText(text.length > most ? `${text.slice(0, most - 1)}…` : text, x, y + 14, room);
+    pen.fillText(cutTo(text, Math.floor(room / letterWidth)), x, y + 14, room);
+  };
+  /** @param {Lane} lane @param {number} y */
+  const heading = ({ name }, y) => {
+    fill(colour('page'), 0, y, width, rowHeight - 1);
+    fill(colour('rule'), 0, y, width, 1);
+    pen.font = `600 ${font}`;
+    write(name, 6, y + 1, width - 12);
+    pen.font = font;
   };
 
-  // Ticks are at round times of day.
-  const power = 10 ** Math.ceil(Math.log10(perPixel * 25));
-  const step = [1, 2, 5, 10].map((n) => n * power).find((ns) => ns > perPixel * 130) ?? power;
-  const past = (originMs % 1e5) * 1e6;
-  const ticks = Array.from({ length: width / 130 + 2 }, (_, i) => (Math.floor((span.start + past) / step) + i) * step);
-  for (const ns of ticks) fill(colour('hover'), xOf(ns - past), 0, 1, height);
+  pen.font = font;
+  const ticks = ticksOf(span, width, originMs);
+  for (const { ns } of ticks) fill(colour('hover'), xOf(ns), 0, 1, height);
   if (lanes.marked) {
     const [left, right] = [xOf(lanes.marked.start), xOf(lanes.marked.end)];
     for (const x of [left - 1, right]) fill(colour('accent'), x, 0, 1, height);
@@ -79,6 +111,8 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
 
   /** @type {Slice[]} */
   const linked = [];
+  /** @type {{path: number, left: number, right: number, y: number}[]} Narrow calls of one path with no gap between. */
+  const stretches = [];
   const top = Math.floor(scrollTop / rowHeight);
   const image = new ImageData(width, Math.ceil(height / rowHeight) + 1);
   const pixels = new Uint32Array(image.data.buffer);
@@ -87,13 +121,11 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
   const looks = new Map();
   for (let row = top; rows[row] && yOf(row) < height; row++) {
     const [{ lane, calls }, y] = [rows[row], yOf(row)];
-    pen.font = calls ? font : `600 ${font}`;
     if (!calls) {
-      fill(colour('page'), 0, y + 1, width, rowHeight - 2);
-      fill(colour('rule'), 0, y + 1, width, 1);
-      write(lane.name, 6, y + 1);
+      if (row > top) heading(lane, y);
       continue;
     }
+    let stretch = { path: -1, left: 0, right: 0, y };
     for (let i = firstFrom(calls, span.start), free = 0; calls[i]?.start <= span.end && free < width;) {
       const call = calls[i];
       const named = lanes.names[call.path];
@@ -109,16 +141,17 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
       if (size <= narrow) {
         const line = (row - top) * width;
         for (let x = left; x < free && x < width; x++) pixels[line + x] = found ? look.pixel : dimPixel;
+        if (stretch.path !== call.path || stretch.right < left) stretch = { path: call.path, left, right: left, y };
+        const isLong = (stretch.right - stretch.left < labelledStretch) && free - stretch.left >= labelledStretch;
+        if (isLong && found) stretches.push(stretch);
+        stretch.right = free;
         const ns = span.start + free * perPixel;
         i = calls[i + 1]?.end < ns ? firstFrom(calls, ns, i + 1) : i + 1;
         continue;
       }
       fill(found ? colour('wash', named.colour) : colour('hover'), left, y, size - 1, rowHeight - 1);
       if (call.from) linked.push(call);
-      if (size > 40) {
-        const label = caption(call, named) + (call.detail ? ` · ${call.detail}` : '');
-        write(label, left + 5, y, size - 10, found ? 'ink' : 'faint');
-      }
+      if (size > labelled) write(label(call, named, size - 10), left + 5, y, size - 10, found ? 'ink' : 'faint');
       i++;
     }
   }
@@ -127,6 +160,12 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
   pen.imageSmoothingEnabled = false;
   for (let line = 0; line < image.height; line++) {
     if (rows[top + line]?.calls) pen.drawImage(strips, 0, line, width, 1, 0, yOf(top + line), width, rowHeight - 1);
+  }
+  for (const { path, left, right, y } of stretches) {
+    const { name, short = name, colour: tint } = lanes.names[path];
+    const text = `${cutTo(short, Math.floor((right - left) / letterWidth) - 15)}, many calls`;
+    fill(colour('wash', tint), left + 2, y + 2, pen.measureText(text).width + 6, rowHeight - 5);
+    write(text, left + 5, y);
   }
 
   pen.lineWidth = 1.5;
@@ -145,12 +184,12 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
     pen.stroke(new Path2D(`M${x - 2},${y}h4h-2C${x + 24},${y} ${toX - 24},${toY} ${toX},${toY}l-5,-4m5,4l-5,4`));
   }
 
-  pen.font = font;
+  // The name of the top lane stays in sight, until the next one pushes it out.
+  if (rows[top]) heading(rows[top].lane, rows[top + 1]?.calls ? axisHeight : yOf(top));
   fill(colour('panel'), 0, 0, width, axisHeight);
-  const digits = Math.max(0, 9 - Math.floor(Math.log10(step) + 1e-9));
-  for (const ns of ticks.filter((tick) => tick - past >= span.start)) {
-    const fraction = digits ? `.${String(Math.round(ns % 1e9)).padStart(9, '0').slice(0, digits)}` : '';
-    write(clock(originMs + (ns - past) / 1e6) + fraction, xOf(ns - past) + 3, -1, width, 'faint');
+  for (const { ns, text } of ticks) {
+    fill(colour('rule'), xOf(ns), 3, 1, 15);
+    if (xOf(ns) + text.length * letterWidth < width) write(text, xOf(ns) + 4, -1, width, 'faint');
   }
   const best = Math.min(...trace.coverage.map(({ least }) => least));
   for (const { start, end, least } of trace.coverage) {
@@ -159,6 +198,6 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
     const whole = least === best && best < Infinity;
     fill(colour(whole ? 'chosen' : 'other'), left, 18, size - 1, 17);
     const text = least < Infinity ? `${whole ? '' : 'only '}calls ≥ ${time(least)}` : 'incomplete';
-    if (size > 40) write(text, left + 5, 17, size - 10);
+    if (size > labelled) write(text, left + 5, 17, size - 10);
   }
 }

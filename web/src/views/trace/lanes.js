@@ -18,6 +18,8 @@ export class LanesView {
   #rows = [];
   /** @type {Map<number, number>} Each lane's first row of calls. */
   #tops = new Map();
+  /** @type {Map<number, number>} How many rows of calls each lane has. */
+  #depths = new Map();
   /** @type {{x: number, y: number} | undefined} */
   #pointer;
   /** @type {{x: number, y: number, moved?: boolean} | undefined} */
@@ -50,18 +52,35 @@ export class LanesView {
     const parent = waterfall ?? byId('trace');
     if (this.#element.parentNode !== parent) parent.append(this.#element);
     const reordered = String(lanes.order) !== String(old?.order);
-    if (reordered) {
-      [this.#rows, this.#tops] = [[], new Map()];
-      for (const index of lanes.order) {
-        const lane = trace.lanes[index];
-        this.#tops.set(index, this.#rows.push({ lane }));
-        for (const calls of lane.rows) this.#rows.push({ lane, calls });
-      }
-    }
+    if (reordered || lanes.start !== old?.start || lanes.end !== old.end) this.#depths.clear();
     this.#draw();
     if (reordered) byId('lanes').scrollTop = 0;
     const { selected } = lanes;
     if (selected && (!old?.selected || callKey(trace, selected) !== callKey(trace, old.selected))) this.#show(selected);
+  }
+
+  /**
+   * A lane gets the rows that the span in sight needs. It keeps them, so that lanes do not jump about during a pan.
+   * @param {Trace} trace
+   * @param {number[]} order
+   */
+  #layOut({ lanes }, order) {
+    const { start, end } = this.#span;
+    let grown = false;
+    for (const index of order) {
+      const { rows } = lanes[index];
+      let depth = this.#depths.get(index) ?? 0;
+      while (rows[depth]?.[firstFrom(rows[depth], start)]?.start <= end) depth++;
+      grown ||= depth !== this.#depths.get(index);
+      this.#depths.set(index, depth);
+    }
+    if (!grown) return;
+    [this.#rows, this.#tops] = [[], new Map()];
+    for (const index of order) {
+      const lane = lanes[index];
+      this.#tops.set(index, this.#rows.push({ lane }));
+      for (const calls of lane.rows.slice(0, this.#depths.get(index))) this.#rows.push({ lane, calls });
+    }
   }
 
   /** The span in sight. */
@@ -80,6 +99,7 @@ export class LanesView {
 
   /** @param {string} zoom */
   #setZoom(zoom) {
+    if (!zoom) this.#depths.clear();
     this.#page.zoom(zoom);
     this.#redraw();
   }
@@ -99,14 +119,17 @@ export class LanesView {
   /** Scrolls and pans no further than it must. @param {Slice} call */
   #show(call) {
     const [box, { start, end }] = [byId('lanes'), this.#span];
+    if (call.end < start || call.start > end) {
+      this.#setSpan(call.start - (end - start) / 3, end - start);
+      this.#draw();
+    }
     const top = this.#rowOf(call) * rowHeight;
     box.scrollTop = Math.min(top - rowHeight, Math.max(box.scrollTop, top + rowHeight + axisHeight - box.clientHeight));
-    if (call.end < start || call.start > end) this.#setSpan(call.start - (end - start) / 3, end - start);
   }
 
-  /** @param {{lane: number, depth: number}} call */
+  /** One that has no row counts as in its lane's last. @param {{lane: number, depth: number}} call */
   #rowOf({ lane, depth }) {
-    return (this.#tops.get(lane) ?? NaN) + depth;
+    return (this.#tops.get(lane) ?? NaN) + Math.min(depth, (this.#depths.get(lane) ?? 0) - 1);
   }
 
   /** @param {number} row @param {number} ns @param {number} within */
@@ -121,7 +144,7 @@ export class LanesView {
 
   get #hovered() {
     const [box, { start, end }, { x = 0, y = 0 }] = [byId('lanes'), this.#span, this.#pointer ?? {}];
-    if (y < axisHeight || this.#drag?.moved) return undefined;
+    if (y < axisHeight + rowHeight || this.#drag?.moved) return undefined;
     const perPixel = (end - start) / box.clientWidth;
     const row = Math.floor((y - axisHeight + box.scrollTop) / rowHeight);
     return this.#nearest(row, start + x * perPixel, reach * perPixel);
@@ -143,7 +166,7 @@ export class LanesView {
     let row = from ? this.#rowOf(from) : NaN;
     let call;
     if (from && row && /Left|Right/.test(key)) {
-      const calls = this.#rows[row].calls ?? [];
+      const calls = this.#trace?.lanes[from.lane].rows[from.depth] ?? [];
       call = calls[calls.findIndex((one) => one.start === from.start && one.end === from.end) + by];
     } else {
       const ns = (Math.max(start, from?.start ?? 0) + Math.min(end, from?.end ?? end)) / 2;
@@ -216,6 +239,7 @@ export class LanesView {
     this.#request = 0;
     const [trace, lanes, span, { x = 0, y = 0 }] = [this.#trace, this.#lanes, this.#span, this.#pointer ?? {}];
     if (!trace || !lanes || !this.#element.isConnected) return;
+    this.#layOut(trace, lanes.order);
     const hovered = byId('lanes') ? this.#hovered : undefined;
     /** @param {Slice} call */
     const words = (call) => caption(call, lanes.names[call.path]);
@@ -232,10 +256,11 @@ export class LanesView {
         h('b', {}, words(hovered)), h('p', {}, hovered.detail)),
       h('.title', {},
         h('p.faint', { id: 'coverage' }, [completeness(trace.coverage, span), ...lanes.notes].join(' ').trim()),
-        button('−', () => this.#zoom(2), { 'aria-label': 'Zoom out' }),
-        button('+', () => this.#zoom(0.5), { 'aria-label': 'Zoom in', title: 'Or Ctrl and the wheel, or W' }),
-        button('Reset', () => this.#setZoom('')),
-        this.#page.view.tab === 'trace' && button('All', () => this.#fit(trace))),
+        h('.title', {},
+          button('−', () => this.#zoom(2), { 'aria-label': 'Zoom out', title: 'Or Ctrl and the wheel, or S' }),
+          button('+', () => this.#zoom(0.5), { 'aria-label': 'Zoom in', title: 'Or Ctrl and the wheel, or W' }),
+          button('Reset', () => this.#setZoom('')),
+          this.#page.view.tab === 'trace' && button('All', () => this.#fit(trace)))),
     ]);
     const search = this.#page.view.tab === 'trace' ? matcher(this.#page.view) : undefined;
     paint({
