@@ -7,14 +7,13 @@ observatory_gtest(model_test
 target_include_directories(model_test PRIVATE ${PROJECT_SOURCE_DIR}/lib/src)
 target_compile_definitions(model_test PRIVATE REPORT_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/../report")
 
-# Every source of the three lowest layers, and nothing else of the library.
-file(GLOB lower_layers CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/lib/src/base/*.cc ${PROJECT_SOURCE_DIR}/lib/src/model/*.cc ${PROJECT_SOURCE_DIR}/lib/src/format/*.cc)
-add_executable(without_recorder without_recorder.cc ${lower_layers})
+# The command's objects of the three lowest layers: all of them, and nothing else of the library.
+if(NOT TARGET observatory_formats)
+  return()
+endif()
+add_executable(without_recorder without_recorder.cc $<TARGET_OBJECTS:observatory_formats>)
 observatory_target(without_recorder)
-target_include_directories(without_recorder PRIVATE ${PROJECT_SOURCE_DIR}/lib/include ${PROJECT_SOURCE_DIR}/lib/src)
-target_include_directories(without_recorder SYSTEM PRIVATE ${OBSERVATORY_UTFCPP_INCLUDE_DIR})
-target_link_libraries(without_recorder PRIVATE Threads::Threads nlohmann_json::nlohmann_json)
+target_link_libraries(without_recorder PRIVATE observatory_formats)
 set_target_properties(without_recorder PROPERTIES EXCLUDE_FROM_ALL ${OBSERVATORY_SANITIZED})
 
 add_executable(writing_host writing_host.cc)
