@@ -105,7 +105,7 @@ test('a trace of 100,000 calls in 24 rows', async (t) => {
 
 test('a host whose trace is full', async (t) => {
   const host = await startHost(t);
-  await host.run('stall 10000000');
+  await host.run('stall 1000000');
   const calls = (await host.get('stats.json?trace=1')).trace.lanes.reduce((sum, lane) => sum + lane.calls.length, 0);
   await measureTrace(t, `${calls.toLocaleString('en')} calls`, host.url, (page) => page.button('Trace').click());
 });

@@ -90,7 +90,7 @@ void stall_a_writer(obs::testing::ManualClock& clock, int calls) {
   const auto short_calls = [&](const char* name) {
     for (int i = 0; i < calls / 2; ++i) {
       const obs::Phase phase(name);
-      clock.advance(i % 10 == 0 ? 60us : 1us);
+      clock.advance(i % 5 == 0 ? 60us : 1us);  // A million overfill the trace's ring of the shortest.
     }
   };
   std::thread background([&] {

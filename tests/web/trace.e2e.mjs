@@ -38,6 +38,13 @@ const placeOf = (page, label) => eventually(() => page.$eval('#lanes', (lanes, s
   return [left + x + 8, top + y - 4];
 }, label));
 
+/** Where the call with this label ends, as a share of the width. */
+const endOf = (page, label) => page.$eval('canvas', ({ width }, start) => {
+  const { x, y } = window.painted.find(({ text }) => text.startsWith(start));
+  const row = new Uint32Array(window.pixelsAt(0, y - 13, width).buffer);
+  return row.lastIndexOf(row[x]) / width;
+}, label);
+
 suite('trace', (visit) => {
   const watch = (t, url, options) => visit(t, url, { before: (blank) => blank.addInitScript(watchCanvas), ...options });
   async function store(t) {
@@ -65,11 +72,7 @@ suite('trace', (visit) => {
     await shows(() => labels(page), both);
 
     // They end at the same pixel, where the lock changed hands.
-    const ends = await page.$eval('canvas', (canvas) => ['lock', 'fsync'].map((name) => {
-      const { x, y } = window.painted.find(({ text }) => text.startsWith(name));
-      const row = new Uint32Array(window.pixelsAt(0, y - 13, canvas.width).buffer);
-      return row.lastIndexOf(row[x]) / canvas.width;
-    }));
+    const ends = [await endOf(page, 'lock'), await endOf(page, 'fsync')];
     assert.ok(ends[0] === ends[1] && ends[0] > 0.9 && ends[0] < 0.99, String(ends));
   });
 
@@ -163,6 +166,33 @@ suite('trace', (visit) => {
       await page.evaluate(([x, y]) => document.elementFromPoint(x, y).matches('#trace canvas'),
         await placeOf(page, 'query'))));
   });
+
+  it('shows a task’s run on each thread that it ran on, linked', async (t) => {
+    const host = await startHost(t);
+    await host.run(`task serve; capture request /a; advance 300; suspend; advance 400
+      thread pool; resume; advance 200; suspend; thread main; resume; advance 100; leave; end`);
+    const page = await watch(t, `${host.url}#tab=slowest`);
+    await page.row('/a').click();
+    await shows(async () => (await labels(page)).filter((text) => /:$|^serve [23]/.test(text)),
+      ['main:', 'serve 300 ms', 'pool:', 'serve 200 ms']);
+    await page.mouse.click(...await placeOf(page, 'serve 200'));
+    await eventually(async () => (
+      assert.match((await page.section('Came from')).join(), /^serve \| main \(\d+\) · 400 ms before$/)));
+  });
+
+  for (const clock of ['cpu', 'sampled']) {
+    it(`shows a run that waited from its start to its end under the ${clock} clock`, async (t) => {
+      const host = await startHost(t, { clock: 'real', env: { OBSERVATORY_CLOCK: clock } });
+      await host.run('capture put key');
+      const page = await watch(t, `${host.url}#tab=slowest`);
+      await page.says('#empty', /No captured runs yet/);
+      await host.run('leave');
+      await page.row('key').click();
+      await eventually(async () => assert.match((await labels(page)).join(), /^main:,put [\d.]+ m?s · key$/));
+      const share = await endOf(page, 'put');
+      assert.ok(share > 0.9 && share < 0.99, String(share));
+    });
+  }
 
   it('fetches the trace only when it is asked for, opens an interval there, and exports and saves it', async (t) => {
     const host = await startHost(t);

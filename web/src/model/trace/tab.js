@@ -41,7 +41,7 @@ export class TraceTab {
     // In a merge, threads of several processes may have one number.
     const own = ranked.find(({ lane }) => this.trace.lanes[lane].thread === span.thread);
     const others = ranked.filter((call) => call !== own);
-    return { own, others, order: [own ?? [], others].flat().map(({ lane }) => lane) };
+    return { others, order: [own ?? [], others].flat().map(({ lane }) => lane) };
   }
 
   /** @param {View} view */
@@ -67,10 +67,12 @@ export class TraceTab {
   /** Adds to a run's details. @param {Run} run @param {Details} details @param {View} view @param {string} why */
   waterfall({ start = 0, duration, thread, omitted, path }, details, view, why) {
     const { trace } = this;
-    const span = { start, end: start + duration, thread };
-    const [names, { own, order }] = [this.#names(view), this.#coinciding(span)];
-    const run = own && callsIn(trace.lanes[own.lane], span)
+    const run = trace.lanes.filter((lane) => lane.thread === thread)
+      .flatMap((lane) => callsIn(lane, { start, end: start + duration }))
       .find((call) => call.start >= start && trace.paths[call.path].name === path.at(-1));
+    // Under the CPU clock a run's duration leaves out its waits.
+    const span = { start, end: Math.max(start + duration, run?.end ?? 0), thread };
+    const [names, { order }] = [this.#names(view), this.#coinciding(span)];
     const select = run ? callKey(trace, run) : '';
     const change = { tab: 'trace', around: around(span, thread), zoom: '', search: '', select };
     details.action = { label: 'Open in Trace', change };

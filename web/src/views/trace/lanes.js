@@ -66,7 +66,7 @@ export class LanesView {
    */
   #layOut({ lanes }, order) {
     const { start, end } = this.#span;
-    let grown = false;
+    let grown = !this.#depths.size;
     for (const index of order) {
       const { rows } = lanes[index];
       let depth = this.#depths.get(index) ?? 0;
@@ -94,14 +94,14 @@ export class LanesView {
     const limit = Math.max((this.#trace?.end ?? 0) * 1.05, this.#span.end);
     length = Math.round(Math.max(minSpanNs, Math.min(length, limit)));
     start = Math.round(Math.max(0, Math.min(start, limit - length)));
-    this.#setZoom(`${start}-${start + length}`);
+    this.#page.zoom(`${start}-${start + length}`);
+    this.#redraw();
   }
 
-  /** @param {string} zoom */
-  #setZoom(zoom) {
-    if (!zoom) this.#depths.clear();
-    this.#page.zoom(zoom);
-    this.#redraw();
+  #reset() {
+    this.#page.zoom('');
+    this.#depths.clear();
+    this.#draw();
   }
 
   /** @param {number} factor @param {number} [at] The place that stays, and the pan, in widths. */
@@ -185,7 +185,7 @@ export class LanesView {
     if (/^[w+=]$/i.test(key)) this.#zoom(2 / 3, at);
     else if (/^[s-]$/i.test(key)) this.#zoom(3 / 2, at);
     else if (/^[ad]$/i.test(key)) this.#zoom(1, 0, /a/i.test(key) ? -0.2 : 0.2);
-    else if (key === '0') this.#setZoom('');
+    else if (key === '0') this.#reset();
     else if (key === 'Enter') this.#page.inTurn(() => this.#fit(this.#lanes?.marked));
     else if (key.startsWith('Arrow') && this.#page.view.tab === 'trace') this.#page.inTurn(() => this.#step(key));
     else return;
@@ -259,7 +259,7 @@ export class LanesView {
         h('.title', {},
           button('−', () => this.#zoom(2), { 'aria-label': 'Zoom out', title: 'Or Ctrl and the wheel, or S' }),
           button('+', () => this.#zoom(0.5), { 'aria-label': 'Zoom in', title: 'Or Ctrl and the wheel, or W' }),
-          button('Reset', () => this.#setZoom('')),
+          button('Reset', () => this.#reset()),
           this.#page.view.tab === 'trace' && button('All', () => this.#fit(trace)))),
     ]);
     const search = this.#page.view.tab === 'trace' ? matcher(this.#page.view) : undefined;
