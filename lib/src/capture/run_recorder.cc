@@ -131,10 +131,10 @@ void RunRecorder::suspend(ThreadState& thread, Stamp now) noexcept {
     // Placeholders are on the stack but not in the log, and a suspended Task takes every frame above this one.
     const Frame* frame = thread.top.get() + 1;
     const std::span<const RunTree::OpenCall> calls = tree_.open_calls();
-    for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
+    for (std::size_t call = calls.size(); call-- > 0;) {
       while ((--frame)->has(is_placeholder)) {
       }
-      end_turn(thread, *call, now, frame->own_detail());
+      end_turn(thread, calls[call], now, frame->own_detail());
     }
   };
   if (!try_allocating(end_turns)) give_up();

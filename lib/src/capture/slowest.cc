@@ -209,7 +209,8 @@ void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now,
 }
 
 void keep_held_run(HeldRun held, std::optional<std::string_view> detail) {
-  KeptRun& kept = *held.run;
+  const auto run = std::move(held.run);
+  KeptRun& kept = *run;
   if (detail) {
     try_allocating([&] {
       kept.run.detail = CleanText(*detail).view();
@@ -220,7 +221,7 @@ void keep_held_run(HeldRun held, std::optional<std::string_view> detail) {
       kept.set_calls(described);
     });
   }
-  rank_in(*slow_list_of(*held.name), held.run);
+  rank_in(*slow_list_of(*held.name), run);
 }
 
 std::vector<SlowestRuns> list_slowest() {

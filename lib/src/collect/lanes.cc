@@ -124,7 +124,7 @@ std::vector<TraceLane> build_lanes(std::span<const CallList* const> sources, Tim
       if (item.has(TracedCall::is_thread_name)) {
         names.try_emplace(item.thread, source->text_of(item));
       } else if (span.overlaps(item)) {
-        LaneCall& call = calls.emplace_back(LaneCall{item, source->text_of(item)});
+        LaneCall& call = calls.emplace_back(LaneCall{static_cast<const TracedCall&>(item), source->text_of(item)});
         if (call.end_ns() <= span.end_ns) continue;
         call.end_at(span.end_ns);
         call.flags |= TracedCall::is_open;

@@ -73,6 +73,7 @@ Trace read_trace(const SnapshotOptions& options) {
   // A run's detail may have come after its end, so its calls go first.
   const std::vector<std::shared_ptr<const CallList>> runs = calls_of_kept_runs();
   std::vector<const CallList*> sources;
+  sources.reserve(runs.size() + 1 + incidents.size());
   for (const auto& run : runs) sources.push_back(run.get());
   sources.push_back(&recent.calls);
   for (const auto& incident : incidents) sources.push_back(&incident->calls);
