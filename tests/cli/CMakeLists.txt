@@ -1,4 +1,4 @@
-if(NOT TARGET observatory_command OR NOT OBSERVATORY_INSTALL)
+if(NOT TARGET observatory_command OR NOT OBSERVATORY_INSTALL OR NOT OBSERVATORY_ENABLED)
   return()
 endif()
 

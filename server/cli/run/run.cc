@@ -51,7 +51,8 @@ void explain_silence(std::size_t dumps) {
         "that set_enabled(false) was not called, and that OBSERVATORY_ENABLED is not 0.");
     return;
   }
-  say("no process left a report. A program must link observatory::core and mark phases with OBS_PHASE. It must also "
+  say("no process left a report. A program must link observatory::core, built with OBSERVATORY_ENABLED on, and mark "
+      "phases with OBS_PHASE. It must also "
       "inherit OBSERVATORY_REPORT and reach that folder, which sudo, containers and sandboxes can prevent. One that is "
       "killed or calls _exit() before its first periodic report (--every) needs write_report().");
 }
