@@ -3,6 +3,7 @@ project(observatory VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Shows where a progr
 
 option(OBSERVATORY_ENABLED "Compile recording in" ON)
 option(OBSERVATORY_BUILD_SERVER "Build observatory::server" ON)
+set(OBSERVATORY_BUILD_PROFILER AUTO CACHE STRING "Build observatory::profiler: ON, OFF, or AUTO for where libdw is")
 option(OBSERVATORY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(OBSERVATORY_BUILD_DEMO "Build observatory-demo" ${PROJECT_IS_TOP_LEVEL})
 option(OBSERVATORY_BUILD_COMMAND "Build the observatory command, which needs the server" ${PROJECT_IS_TOP_LEVEL})
@@ -19,6 +20,9 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(lib)
 observatory_library(core)
+if(OBSERVATORY_BUILD_PROFILER)
+  add_subdirectory(lib/profiler)
+endif()
 if(OBSERVATORY_BUILD_SERVER)
   add_subdirectory(server)
   observatory_library(server)

@@ -29,12 +29,7 @@ else()
   target_compile_definitions(observatory_core PRIVATE OBS_DETAIL_BUILDING_STATIC)
   # Thread exit and exit() call into the library, so a plugin that has it inside must stay loaded.
   target_link_options(observatory_core INTERFACE LINKER:-z,nodelete)
-  # What the C++ compiler links by itself and the C compiler does not.
-  set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
-  list(FILTER cxx_runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+(abi)?|m)$")
-  list(REMOVE_DUPLICATES cxx_runtime)
-  set_target_properties(observatory_core PROPERTIES OBSERVATORY_CXX_RUNTIME "${cxx_runtime}")
-  foreach(library IN LISTS cxx_runtime)
+  foreach(library IN LISTS OBSERVATORY_CXX_RUNTIME)
     target_link_libraries(observatory_core INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
   endforeach()
 endif()

@@ -1,3 +1,8 @@
+# What the C++ compiler links by itself and the C compiler does not.
+set(OBSERVATORY_CXX_RUNTIME ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER OBSERVATORY_CXX_RUNTIME INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+(abi)?|m)$")
+list(REMOVE_DUPLICATES OBSERVATORY_CXX_RUNTIME)
+
 # The settings of every target that this project compiles. None of them reaches a consumer.
 function(observatory_target target)
   set_target_properties(${target} PROPERTIES

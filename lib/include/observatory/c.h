@@ -109,6 +109,8 @@ OBS_DETAIL_API void obs_set_thread_name(const char* name) OBS_DETAIL_NOEXCEPT;
 OBS_DETAIL_API void obs_set_label(const char* label) OBS_DETAIL_NOEXCEPT;
 /// Counts calls of `phase` that take longer, and flags those still open past it. Zero removes the budget.
 OBS_DETAIL_API void obs_set_budget(const char* phase, int64_t nanoseconds) OBS_DETAIL_NOEXCEPT;
+/// Splits self time into computing, blocked and preempted; samples functions, if observatory-profiler is linked.
+OBS_DETAIL_API void obs_set_profiling(int cpu, int functions) OBS_DETAIL_NOEXCEPT;
 /// While off, no phase starts and counters and histograms stand still.
 OBS_DETAIL_API void obs_set_enabled(int enabled) OBS_DETAIL_NOEXCEPT;
 /// Reports start again from zero.

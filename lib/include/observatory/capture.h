@@ -25,11 +25,12 @@ OBS_DETAIL_API void end_described_capture(Token token, const std::function<std::
 class OBS_DETAIL_SWITCHED_CLASS Capture {
  public:
   /// `text` says what this run works on, such as a file or a query. Both strings are copied.
-  OBS_DETAIL_MUST_NAME explicit Capture(std::string_view name, std::string_view text = {}) noexcept
+  OBS_DETAIL_MUST_NAME OBS_DETAIL_INLINE explicit Capture(std::string_view name, std::string_view text = {}) noexcept
       : token_(detail::recording() ? detail::enter_capture(nullptr, name, text) : 0) {}
 
   /// Nests under `parent`, whatever this thread has open.
-  OBS_DETAIL_MUST_NAME Capture(Context parent, std::string_view name, std::string_view text = {}) noexcept
+  OBS_DETAIL_MUST_NAME OBS_DETAIL_INLINE Capture(Context parent, std::string_view name,
+                                                 std::string_view text = {}) noexcept
       : token_(detail::recording() ? detail::enter_capture(&parent.origin_, name, text) : 0) {}
 
   Capture(const Capture&) = delete;

@@ -54,11 +54,11 @@ class Context {
 class OBS_DETAIL_SWITCHED_CLASS Phase {
  public:
   /// Nests under this thread's innermost open phase. The name is copied.
-  OBS_DETAIL_MUST_NAME explicit Phase(std::string_view name) noexcept
+  OBS_DETAIL_MUST_NAME OBS_DETAIL_INLINE explicit Phase(std::string_view name) noexcept
       : token_(detail::recording() ? detail::enter(name) : 0) {}
 
   /// Nests under `parent`, whatever this thread has open.
-  OBS_DETAIL_MUST_NAME Phase(Context parent, std::string_view name) noexcept
+  OBS_DETAIL_MUST_NAME OBS_DETAIL_INLINE Phase(Context parent, std::string_view name) noexcept
       : token_(detail::recording() ? detail::enter_under(parent.origin_, name) : 0) {}
 
   Phase(const Phase&) = delete;

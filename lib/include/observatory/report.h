@@ -16,6 +16,7 @@ struct ReportOptions {
   Format format = Format::tree;
   std::string_view filter{};  ///< As for filtered().
   bool show_hidden = false;   ///< Show names that start with `_`. JSON and traces always have them.
+  bool functions = false;     ///< For Format::folded: sampled functions below their phases.
 };
 
 /// NUL-terminated text that lives as long as `zone`. Empty if memory ran out. Threads: the zone's.

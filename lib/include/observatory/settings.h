@@ -27,11 +27,20 @@ struct Limits {
   std::size_t trace_bytes = std::size_t{16} << 20;
 };
 
+/// Why a phase takes its self time. Both are off by default.
+struct Profiling {
+  bool cpu = false;        ///< Split it into computing, blocked and preempted.
+  bool functions = false;  ///< Sample the call stacks of the computing. The program must link observatory::profiler.
+};
+
 /// While off, no phase starts and counters and histograms stand still. Open phases run on and gauges stay current.
 OBS_DETAIL_API void set_enabled(bool enabled) noexcept;
 
 /// Overrides OBSERVATORY_CLOCK. What is already recorded stays.
 OBS_DETAIL_API void set_clock(Clock clock) noexcept;
+
+/// Overrides OBSERVATORY_PROFILE. What is already recorded stays. A switch that cannot work here is a problem.
+OBS_DETAIL_API void set_profiling(const Profiling& profiling) noexcept;
 
 /// Applies to paths, names and series that are first met after the call, so call it early.
 OBS_DETAIL_API void set_limits(const Limits& limits) noexcept;

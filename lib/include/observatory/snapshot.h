@@ -58,6 +58,15 @@ struct Excess {
   std::uint64_t low = 0;
 };
 
+/// A function in sampled call stacks, under its caller. Direct recursion is one entry.
+struct FunctionStats {
+  std::string name{};        ///< Demangled. `module+0xOFFSET` where a binary has no symbol for it.
+  std::string file{};        ///< Where it is defined. Empty without debug information.
+  std::uint32_t line = 0;    ///< Zero if unknown.
+  std::uint64_t cpu_ns = 0;  ///< An estimate, which includes the children's.
+  std::vector<FunctionStats> children{};
+};
+
 namespace detail {
 /// The last member of a PhaseStats, and so the first to be destroyed. It frees the phase's descendants in a loop, so
 /// that a deep tree takes no stack. A destructor of its own would leave PhaseStats an aggregate that cannot move.
@@ -90,6 +99,10 @@ struct PhaseStats {
   std::uint64_t overhead_ns = 0;
   bool incomplete = false;  ///< Some of the time inside it went to the top-level (overflow) row instead.
   std::vector<Excess> excess{};
+  std::uint64_t blocked_ns = 0;    ///< The part of `self_ns` in which it slept, or waited for a lock or for I/O.
+  std::uint64_t preempted_ns = 0;  ///< The part of `self_ns` in which it waited for a core.
+  /// The sampled call stacks of its self time, from the function that opened it.
+  std::vector<FunctionStats> functions{};
   detail::DescendantsReleaser releaser{};  ///< No part of the interface.
 };
 
@@ -212,6 +225,10 @@ struct OBS_DETAIL_API Snapshot {
   std::uint64_t cpu_ns = 0;       ///< The process's CPU time. Zero under a manual clock.
   std::vector<Excess> excess{};
   std::optional<Trace> trace{};  ///< Only if SnapshotOptions::trace asked for it.
+  /// For how much of `elapsed_ns` each switch of set_profiling() was in force. Zero if nothing was measured.
+  std::uint64_t cpu_profiled_ns = 0;
+  std::uint64_t functions_profiled_ns = 0;
+  std::vector<FunctionStats> outside_functions{};  ///< The sampled call stacks of `outside_ns`.
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;
@@ -228,6 +245,7 @@ struct SnapshotOptions {
   bool slowest = true;                       ///< Fill in Snapshot::slowest.
   bool trace = false;                        ///< Fill in Snapshot::trace, whatever reset() has done.
   std::uint64_t trace_last_ns = UINT64_MAX;  ///< Of the trace, only what overlaps so long a span up to now.
+  bool functions = true;  ///< Fill in the sampled functions. They are not kept by thread, so `thread` has none.
 };
 
 /// Everything recorded up to now, running phases included. Threads: any; recording never waits for it.

@@ -20,11 +20,11 @@ OBS_DETAIL_API void resume(Token token, SuspendedTask* task) noexcept;
 /// Threads: one at a time. Hand it over only while it is suspended.
 class OBS_DETAIL_SWITCHED_CLASS Task {
  public:
-  OBS_DETAIL_MUST_NAME explicit Task(std::string_view name) noexcept
+  OBS_DETAIL_MUST_NAME OBS_DETAIL_INLINE explicit Task(std::string_view name) noexcept
       : token_(detail::compiled_in ? detail::enter_task(nullptr, name) : 0) {}
 
   /// Nests under `parent`, whatever this thread has open.
-  OBS_DETAIL_MUST_NAME Task(Context parent, std::string_view name) noexcept
+  OBS_DETAIL_MUST_NAME OBS_DETAIL_INLINE Task(Context parent, std::string_view name) noexcept
       : token_(detail::compiled_in ? detail::enter_task(&parent.origin_, name) : 0) {}
 
   Task(const Task&) = delete;

@@ -10,6 +10,8 @@ namespace observatory::detail {
 /// Every lock of the core, in the order they may be taken. fork() takes them all, so the child finds each table whole.
 /// No host code runs under any of them, apart from its allocator.
 struct Locks {
+  /// Held while profiling is switched on or off.
+  std::mutex profiling;
   /// Held while threads are read. No recording thread waits for it.
   std::mutex collector;
   /// Guards the totals of exited threads and the sampler's. A snapshot holds it only to copy them.
@@ -22,8 +24,8 @@ struct Locks {
   std::mutex callbacks;
   std::mutex clock;
 
-  std::array<std::mutex*, 7> in_order() noexcept {
-    return {&collector, &retired, &registry, &thread_list, &slowest, &callbacks, &clock};
+  std::array<std::mutex*, 8> in_order() noexcept {
+    return {&profiling, &collector, &retired, &registry, &thread_list, &slowest, &callbacks, &clock};
   }
 };
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "record/transitions.h"
 #include "registry/problems.h"
 
 namespace obs = observatory;
@@ -26,11 +27,16 @@ std::string_view view_of(const char* text) noexcept { return text == nullptr ? "
 #if OBSERVATORY_ENABLED
 
 obs_phase obs_begin(const char* name) noexcept {
-  return {obs::detail::recording() ? obs::detail::enter(view_of(name)) : 0};
+  return {obs::detail::recording()
+              ? obs::detail::opened_from(__builtin_return_address(0), obs::detail::enter(view_of(name)))
+              : 0};
 }
 
 obs_phase obs_begin_capture(const char* name, const char* detail) noexcept {
-  return {obs::detail::recording() ? obs::detail::enter_capture(nullptr, view_of(name), view_of(detail)) : 0};
+  return {obs::detail::recording()
+              ? obs::detail::opened_from(__builtin_return_address(0),
+                                         obs::detail::enter_capture(nullptr, view_of(name), view_of(detail)))
+              : 0};
 }
 
 void obs_set_detail(obs_phase phase, const char* detail) noexcept {
@@ -96,6 +102,7 @@ void obs_set_budget(const char* phase, int64_t nanoseconds) noexcept {
 }
 
 void obs_set_enabled(int enabled) noexcept { obs::set_enabled(enabled != 0); }
+void obs_set_profiling(int cpu, int functions) noexcept { obs::set_profiling({cpu != 0, functions != 0}); }
 void obs_reset() noexcept { obs::reset(); }
 int obs_write_report(const char* path) noexcept {
   return (path == nullptr ? obs::write_report() : obs::write_report(path)) ? 1 : 0;

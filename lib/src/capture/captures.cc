@@ -59,12 +59,15 @@ Token enter_capture(const Origin* origin, std::string_view name, std::string_vie
   ThreadState* thread = ready_thread_for(name);
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
+  const void* caller = __builtin_return_address(0);
   Token token = 0;
   try_allocating([&] {
     Name* stored = thread->recent_names.find(name);
     if (stored == nullptr) stored = try_intern_name(name);
     if (stored != nullptr) token = open_capture(*thread, origin, *stored);
-    if (token == 0 || text.empty()) return;
+    if (token == 0) return;
+    thread->top.get()->node.get()->path->add_opener(caller);
+    if (text.empty()) return;
     thread->top.get()->node.get()->count(RecordKind::detail);
     set_frame_detail(*thread, *thread->top.get(), text);
   });

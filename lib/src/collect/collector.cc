@@ -15,6 +15,7 @@
 #include "collect/sampler.h"
 #include "collect/thread_reader.h"
 #include "collect/waits.h"
+#include "functions/function_trees.h"
 #include "model/process_times.h"
 #include "record/process_state.h"
 #include "record/thread_clock.h"
@@ -33,16 +34,37 @@ class HighWaterMarks {
   void apply(TotalsByPath& paths) {
     for (auto& [id, totals] : paths) {
       std::array<Wide, figures.size()>& marks = marks_[id];
+      // The two parts of self time rise only as far as it has room for them.
+      Wide room_ns = std::max(marks[0], totals[measure::self_ns]) - marks[first_part] - marks[first_part + 1];
       for (std::size_t i = 0; i < figures.size(); ++i) {
-        totals[*figures[i]] = marks[i] = std::max(marks[i], totals[*figures[i]]);
+        Wide rise = totals[*figures[i]] - std::min(totals[*figures[i]], marks[i]);
+        if (i >= first_part) room_ns -= rise = std::min(rise, room_ns);
+        totals[*figures[i]] = marks[i] += rise;
       }
     }
   }
 
  private:
-  static constexpr std::array figures{&measure::self_ns, &measure::wait_ns, &measure::duration_sum_ns};
+  static constexpr std::array figures{&measure::self_ns, &measure::wait_ns, &measure::duration_sum_ns,
+                                      &measure::blocked_ns, &measure::preempted_ns};
+  static constexpr std::size_t first_part = 3;
 
   std::unordered_map<std::uint32_t, std::array<Wide, figures.size()>> marks_;
+};
+
+/// For how much of the process's life a switch has been on.
+class TimeSwitchedOn {
+ public:
+  /// `is_on` has held since the last call.
+  std::uint64_t until(std::uint64_t elapsed_ns, bool is_on) noexcept {
+    if (is_on) on_ns_ += elapsed_ns - counted_ns_;
+    counted_ns_ = elapsed_ns;
+    return on_ns_;
+  }
+
+ private:
+  std::uint64_t on_ns_ = 0;
+  std::uint64_t counted_ns_ = 0;
 };
 
 /// What the collector remembers of one live thread.
@@ -58,6 +80,8 @@ struct CollectorState {
   OverheadEstimate overhead;
   ReportedSums reported_sums;
   std::int64_t reported_elapsed_ns = 0;
+  TimeSwitchedOn cpu_profiled;
+  TimeSwitchedOn functions_profiled;
   std::uint64_t cpu_ns = 0;  // It stands still under a manual clock.
   std::shared_ptr<const Snapshot> baseline;
   std::unordered_map<std::uint64_t, ThreadHistory> threads;  // By serial.
@@ -66,11 +90,13 @@ struct CollectorState {
 // Under the collector lock.
 constinit PerProcess<CollectorState> collector_state;
 
-/// Taken after the threads are read, so that none's time exceeds it.
-std::uint64_t take_elapsed_ns(CollectorState& state) noexcept {
+/// Called after the threads are read, so that none's time exceeds it.
+void take_elapsed_time(CollectorState& state, Collected& all) noexcept {
   const std::int64_t elapsed_ns = wall_ns() - process_state.started_ns;
   state.reported_elapsed_ns = std::max(state.reported_elapsed_ns, elapsed_ns);
-  return static_cast<std::uint64_t>(state.reported_elapsed_ns);
+  all.elapsed_ns = static_cast<std::uint64_t>(state.reported_elapsed_ns);
+  all.cpu_profiled_ns = state.cpu_profiled.until(all.elapsed_ns, process_state.profiles_cpu);
+  all.functions_profiled_ns = state.functions_profiled.until(all.elapsed_ns, process_state.profiles_functions);
 }
 
 void forget_exited_threads(CollectorState& state, const std::vector<ThreadRef>& threads) {
@@ -102,7 +128,7 @@ std::vector<ThreadRef> collect_all(CollectorState& state, Collected& all) {
   add_samples(nullptr, all.paths);
   add_waits(all.paths);
   state.reported.apply(all.paths);
-  all.elapsed_ns = take_elapsed_ns(state);
+  take_elapsed_time(state, all);
   all.overhead_ns = state.overhead.apply(all.paths) + sampler_cost_ns();
   if (!clock_is_manual())
     state.cpu_ns = static_cast<std::uint64_t>(read_clock_ns(CLOCK_PROCESS_CPUTIME_ID).value_or(0));
@@ -125,7 +151,11 @@ Collected collect(std::optional<std::uint64_t> only_thread) {
 
   all.paths.clear();
   all.threads.clear();
-  if (all.baseline) all.thread_baseline = {.elapsed_ns = all.baseline->elapsed_ns, .cpu_ns = all.baseline->cpu_ns};
+  if (all.baseline) {
+    all.thread_baseline = {.elapsed_ns = all.baseline->elapsed_ns,
+                           .cpu_ns = all.baseline->cpu_ns,
+                           .cpu_profiled_ns = all.baseline->cpu_profiled_ns};
+  }
   const auto found = std::ranges::find(threads, *only_thread, &ThreadState::id);
   if (found == threads.end()) return all;
   ThreadState& thread = **found;
@@ -133,13 +163,14 @@ Collected collect(std::optional<std::uint64_t> only_thread) {
   add_samples(&thread, all.paths);
   ThreadHistory& history = state.threads[thread.serial];
   history.reported.apply(all.paths);
-  all.elapsed_ns = take_elapsed_ns(state);
+  take_elapsed_time(state, all);
   all.overhead_ns = OverheadEstimate().apply(all.paths);
   if (all.baseline) {
     const Collected then{.paths = history.baseline.unpack(),
                          .elapsed_ns = all.baseline->elapsed_ns,
                          .overhead_ns = history.baseline_overhead_ns,
-                         .cpu_ns = all.baseline->cpu_ns};
+                         .cpu_ns = all.baseline->cpu_ns,
+                         .cpu_profiled_ns = all.baseline->cpu_profiled_ns};
     all.thread_baseline.phases = build_tree(rows_of(then.paths), &PathTotals::ever);
     fill_times(all.thread_baseline, then);
   }
@@ -152,9 +183,20 @@ void fill_times(Snapshot& snapshot, const Collected& all) {
   process_time::outside_ns.set(snapshot, root == all.paths.end() ? 0 : root->second[measure::self_ns]);
   process_time::overhead_ns.set(snapshot, all.overhead_ns);
   snapshot.cpu_ns = all.cpu_ns;
+  snapshot.cpu_profiled_ns = all.cpu_profiled_ns;
+  snapshot.functions_profiled_ns = all.functions_profiled_ns;
+}
+
+void switch_profiling(Profiling in_force) {
+  const std::lock_guard lock(locks->collector);
+  Collected until_now;
+  take_elapsed_time(collector_state.get(), until_now);
+  process_state.profiles_cpu = in_force.cpu;
+  process_state.profiles_functions = in_force.functions;
 }
 
 void move_baseline(const CallbackValues& counters) {
+  const FunctionsByPath functions = read_functions();
   const std::lock_guard lock(locks->collector);
   CollectorState& state = collector_state.get();
   // Threads hear first, so that a maximum since the reset misses no call that the baseline lacks.
@@ -171,6 +213,7 @@ void move_baseline(const CallbackValues& counters) {
   auto baseline = std::make_shared<Snapshot>();
   fill_times(*baseline, all);
   baseline->phases = build_tree(rows_of(all.paths), &PathTotals::ever);
+  attach_functions(*baseline, functions);
   baseline->metrics = list_metrics(all.series, counters);
   baseline->problems = list_problems();
   state.baseline = std::move(baseline);

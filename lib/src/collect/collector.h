@@ -1,6 +1,7 @@
 // Sums what all threads have recorded, those that exited included. Threads: any, with recording suppressed.
 #pragma once
 
+#include <observatory/settings.h>
 #include <observatory/snapshot.h>
 
 #include <cstdint>
@@ -30,6 +31,8 @@ struct Collected {
   std::uint64_t resets = 0;
   Wide overhead_ns = 0;
   std::uint64_t cpu_ns = 0;
+  std::uint64_t cpu_profiled_ns = 0;
+  std::uint64_t functions_profiled_ns = 0;
   std::shared_ptr<const Snapshot> baseline{};  ///< Everything at the last reset(); null before the first.
   Snapshot thread_baseline{};                  ///< The phases and times of the one thread that was asked for.
 };
@@ -39,6 +42,9 @@ Collected collect(std::optional<std::uint64_t> only_thread);
 
 /// Fills in the times that cover all phases.
 void fill_times(Snapshot& snapshot, const Collected& all);
+
+/// Sets the switches in `process_state`, and notes for how long they were as before.
+void switch_profiling(Profiling in_force);
 
 /// Makes everything recorded so far the baseline, with what the host's own counters read.
 void move_baseline(const CallbackValues& counters);

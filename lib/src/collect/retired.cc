@@ -8,6 +8,7 @@
 #include "collect/per_process.h"
 #include "collect/sampler.h"
 #include "collect/thread_reader.h"
+#include "functions/sample_timers.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
@@ -51,6 +52,7 @@ void retire(ThreadState& thread) {
   for (const auto& [id, wait] : waits) totals.waits[id] += wait;
   totals.series.add_thread(thread);
   freed_after_unlocking = all_threads.remove(thread);
+  stop_sample_timer(thread);
 }
 
 }  // namespace

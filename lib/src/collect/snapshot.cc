@@ -6,6 +6,7 @@
 #include "collect/describe.h"
 #include "collect/metric_list.h"
 #include "collect/trace_reader.h"
+#include "functions/function_trees.h"
 #include "model/difference.h"
 #include "model/saturation.h"
 #include "record/hooks.h"
@@ -29,7 +30,10 @@ std::vector<ThreadStats> list_threads(std::vector<ThreadReading>& readings) {
 }
 
 Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& callbacks) {
+  const bool with_functions = options.functions && !options.thread;
+  const FunctionsByPath functions = with_functions ? read_functions() : FunctionsByPath{};
   Collected all = collect(options.thread);
+  if (!with_functions) all.functions_profiled_ns = 0;
   const std::vector<TreeRow> rows =
       options.thread ? rows_of(all.paths) : rows_of(all.paths, process_state.last_inherited_path + 1, last_path_id());
   Snapshot result;
@@ -41,13 +45,16 @@ Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& cal
   if (all.baseline && !options.since_start) {
     auto since_start = std::make_shared<Snapshot>(result);
     since_start->phases = build_tree(rows, &PathTotals::ever);
+    attach_functions(*since_start, functions);
     update_saturation_problem(*since_start);
     result.since_start = std::move(since_start);
     result.phases = build_tree(rows, &PathTotals::recent);
+    attach_functions(result, functions);
     subtract_times(result, options.thread ? all.thread_baseline : *all.baseline, ExtremesCover::the_window);
     subtract_counts(result, *all.baseline);
   } else {
     result.phases = build_tree(rows, &PathTotals::ever);
+    attach_functions(result, functions);
   }
   update_saturation_problem(result);
   result.threads = list_threads(all.threads);

@@ -7,6 +7,7 @@
 #include "clock/wall_clock.h"
 #include "collect/stack_copy.h"
 #include "record/process_state.h"
+#include "record/stretches.h"
 #include "record/thread_clock.h"
 #include "registry/metric_table.h"
 
@@ -37,6 +38,7 @@ class ThreadReader {
     }
     for (Node* node = thread_.newest_node.read(); node != nullptr; node = node->older) read_node(*node);
     read_open_peaks();
+    read_running_wait();
     return stack;
   }
 
@@ -111,8 +113,21 @@ class ThreadReader {
     totals[measure::allocated_bytes] += extras.allocated_bytes.get();
     totals[measure::duration_sum_ns] += extras.task_durations_ns.read().value_or(WideSum::Reading{}).sum;
     totals[measure::over_budget_calls] += extras.over_budget_calls.get();
+    totals[measure::blocked_ns] += extras.off_cpu.blocked_ns.read();
+    totals[measure::preempted_ns] += extras.off_cpu.preempted_ns.read();
     read_peaks(extras.peaks, totals.ever);
     if (caught_up_) read_peaks(extras.recent_peaks, totals.recent);
+  }
+
+  void read_running_wait() {
+    if (running_frames_ == 0 || running_frames_ != frames_.size()) return;
+    const OffCpuTime wait = running_off_cpu_time(thread_);
+    const FrameCopy& frame = frames_.back();
+    // A wait that began after the stack was copied may be another phase's.
+    if (thread_.top.read() != frame.original || frame.original->bare_token() != frame.token) return;
+    PathTotals& totals = totals_[frame.node->path->id];
+    totals[measure::blocked_ns] += wait.blocked_ns;
+    totals[measure::preempted_ns] += wait.preempted_ns;
   }
 
   /// Does on the copy what closing each frame would do with its peak.

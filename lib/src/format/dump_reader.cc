@@ -44,6 +44,12 @@ void read_measures(const JsonCursor& at, const JsonCursor& holder, PhasePart par
   }
 }
 
+FunctionStats read_function(const JsonCursor& at) {
+  if (at["line"].whole() > UINT32_MAX) at["line"].fail("must be below 2^32");
+  return {at["name"].text(), at["file"].text(), static_cast<std::uint32_t>(at["line"].whole()),
+          read_count(at["cpu_ns"]), at["children"].elements(read_function)};
+}
+
 // Not inlined, which keeps its locals off the stack of the recursion over children.
 [[gnu::noinline]] void read_figures(const JsonCursor& at, PhaseStats& phase) {
   phase.name = at["name"].text();
@@ -64,6 +70,7 @@ void read_measures(const JsonCursor& at, const JsonCursor& holder, PhasePart par
     phase.memory->freed_elsewhere = memory->flag("freed_elsewhere");
     read_measures(*memory, at, PhasePart::memory, phase);
   }
+  if (const auto functions = at.find("functions")) phase.functions = functions->elements(read_function);
   if (const auto counters = at.find("counters")) {
     phase.counters = counters->members([&](const JsonCursor& one) {
       PhaseCounter counter{one.key()};
@@ -254,6 +261,7 @@ Snapshot read_snapshot(std::string_view text) {
   result.phase_cost_ns = top["phase_cost_ns"].real();
   result.phases = top["phases"].elements(read_phase);
   assign_phase_ids(result.phases);
+  if (const auto outside = top.find("outside_functions")) result.outside_functions = outside->elements(read_function);
   result.metrics = top["metrics"].elements(read_metric);
   result.threads = top["threads"].elements(read_thread_stats);
   result.slowest = top["slowest"].elements([&](const JsonCursor& at) { return read_slowest(at, result.process); });

@@ -53,6 +53,7 @@ class DumpWriter {
     json_.field("resets", snapshot.resets);
     json_.field("phase_cost_ns", snapshot.phase_cost_ns);
     array_field("phases", snapshot.phases);
+    if (!snapshot.outside_functions.empty()) array_field("outside_functions", snapshot.outside_functions);
     array_field("metrics", snapshot.metrics);
     array_field("threads", snapshot.threads);
     array_field("slowest", snapshot.slowest);
@@ -72,7 +73,16 @@ class DumpWriter {
     json_.field("name", phase.name);
     figures(phase);
     if (!phase.counters.empty()) object_field("counters", phase.counters);
+    if (!phase.functions.empty()) array_field("functions", phase.functions);
     array_field("children", phase.children);
+  }
+
+  void members(const FunctionStats& function) {
+    json_.field("name", function.name);
+    json_.field("file", function.file);
+    json_.field("line", function.line);
+    json_.field("cpu_ns", function.cpu_ns);
+    array_field("children", function.children);
   }
 
   // Not inlined, which keeps the totals off the stack of the recursion over children.

@@ -14,6 +14,8 @@ void write_tree(ZoneText& out, const Outline& outline);
 void write_flat(ZoneText& out, const Outline& outline);
 void write_pipeline(ZoneText& out, const Outline& outline);
 void write_nvp(ZoneText& out, const Outline& outline);
-void write_folded(ZoneText& out, const Outline& outline);
+void write_folded(ZoneText& out, const Outline& outline, bool with_functions);
+/// The part of the tree report on what set_profiling() found.
+void write_profiling(ZoneText& out, const Outline& outline);
 
 }  // namespace observatory::detail

@@ -6,7 +6,9 @@
 #include "format/formats.h"
 #include "format/printable.h"
 #include "format/quantity.h"
+#include "model/functions.h"
 #include "model/measures.h"
+#include "model/process_times.h"
 
 namespace observatory::detail {
 namespace {
@@ -39,7 +41,7 @@ void write_nvp(ZoneText& out, const Outline& outline) {
   });
 }
 
-void write_folded(ZoneText& out, const Outline& outline) {
+void write_folded(ZoneText& out, const Outline& outline, bool with_functions) {
   // The format has no comments, but a stack of no weight changes no graph.
   if (outline.estimated()) out << '(' << estimates_label << ") 0\n";
   const auto spell = [](std::string_view name) {
@@ -47,8 +49,19 @@ void write_folded(ZoneText& out, const Outline& outline) {
     std::replace(frame.begin(), frame.end(), ';', '_');
     return frame;
   };
-  for_each_spelled_path(outline, ';', spell, [&out](const std::string& path, const OutlineRow& row) {
-    if (row.phase->self_ns != 0) out << path << ' ' << whole_number(measure::self_ns.value(*row.phase)) << '\n';
+  // Gives the part of `self_ns` that is in no function.
+  const auto write_stacks = [&](std::string_view path, const Functions& functions, Wide self_ns) {
+    if (!with_functions) return self_ns;
+    return for_each_stack(functions, self_ns, [&](std::span<const FunctionStats* const> stack, Wide ns) {
+      out << path;
+      for (const FunctionStats* function : stack) out << ';' << spell(function->name);
+      out << ' ' << whole_number(ns) << '\n';
+    });
+  };
+  write_stacks(outside_name, outline.snapshot().outside_functions, process_time::outside_ns.value(outline.snapshot()));
+  for_each_spelled_path(outline, ';', spell, [&](const std::string& path, const OutlineRow& row) {
+    const Wide rest_ns = write_stacks(path, row.phase->functions, measure::self_ns.value(*row.phase));
+    if (rest_ns != 0) out << path << ' ' << whole_number(rest_ns) << '\n';
     // A viewer adds up the widths itself, so leaving this out would shrink every frame above.
     if (row.unlisted_ns != 0) out << path << ';' << masked_name << ' ' << whole_number(row.unlisted_ns) << '\n';
   });

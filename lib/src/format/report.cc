@@ -22,7 +22,7 @@ void write_in_format(detail::ZoneText& out, const Snapshot& shown, const Snapsho
     case Format::nvp:
       return write_nvp(out, outline());
     case Format::folded:
-      return write_folded(out, outline());
+      return write_folded(out, outline(), options.functions);
     case Format::tree:
       break;
   }

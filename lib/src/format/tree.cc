@@ -9,6 +9,7 @@
 #include "format/quantity.h"
 #include "format/table.h"
 #include "model/counter_value.h"
+#include "model/cpu_split.h"
 #include "model/measures.h"
 #include "model/process_times.h"
 
@@ -92,6 +93,9 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
                   {"total"},
                   {"share"},
                   {"self"},
+                  {"cpu"},
+                  {"blocked"},
+                  {"preempted"},
                   {"calls"},
                   {"open"},
                   {"mean"},
@@ -107,11 +111,13 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
     const std::optional<double> mean = mean_duration_ns(phase);
     const Wide total_ns = measure::total_ns.value(phase);
     const std::optional<MemoryStats>& memory = phase.memory;
+    const auto part = [&](Wide ns) { return outline.snapshot().cpu_profiled_ns != 0 ? scaled_time(ns) : ""; };
     table.add({std::string(2 * row.depth, ' ').append(row.name()), scaled_time(total_ns),
                share_text(total_ns, outline.whole_ns(), 1), scaled_time(measure::self_ns.value(phase)),
-               whole_number(measure::calls.value(phase)), phase.open != 0 ? std::to_string(phase.open) : "",
-               mean ? scaled_time(std::round(*mean)) : "", mean ? scaled_time(phase.duration->p50_ns) : "",
-               mean ? scaled_time(phase.duration->p99_ns) : "",
+               part(computing_ns(phase)), part(measure::blocked_ns.value(phase)),
+               part(measure::preempted_ns.value(phase)), whole_number(measure::calls.value(phase)),
+               phase.open != 0 ? std::to_string(phase.open) : "", mean ? scaled_time(std::round(*mean)) : "",
+               mean ? scaled_time(phase.duration->p50_ns) : "", mean ? scaled_time(phase.duration->p99_ns) : "",
                mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
                phase.wait_ns != 0 ? scaled_time(measure::wait_ns.value(phase)) : "",
                memory ? scaled_bytes(measure::allocated_bytes.value(phase)) : "",
@@ -251,6 +257,7 @@ void write_tree(ZoneText& out, const Outline& outline) {
   write_folded_recursion(out, outline.snapshot());
   write_outside(out, outline);
   write_overhead(out, outline);
+  write_profiling(out, outline);
   write_metric_table(out, outline);
   write_thread_table(out, outline);
   write_slowest_table(out, outline);

@@ -7,7 +7,9 @@
 
 #include "base/recorder_hooks.h"
 #include "model/counter_value.h"
+#include "model/cpu_split.h"
 #include "model/duration_bins.h"
+#include "model/functions.h"
 #include "model/measures.h"
 #include "model/process_times.h"
 #include "model/saturation.h"
@@ -88,6 +90,8 @@ void subtract_buckets(DurationStats& duration, const DurationStats& earlier, Ext
 /// Leaves the children alone.
 void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) {
   subtract_measures(phase, earlier, cover);
+  fit_split_into_self(phase);
+  subtract_functions(phase.functions, earlier.functions);
   const DurationStats none;
   if (phase.duration) subtract_buckets(*phase.duration, earlier.duration ? *earlier.duration : none, cover);
   if (phase.duration && phase.duration->count == 0) phase.duration.reset();
@@ -102,7 +106,7 @@ void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover 
 
 bool is_idle(const PhaseStats& phase) noexcept {
   const auto is_counted = [&](const Measure& row) { return row.adds_up() && row.value(phase) != 0; };
-  return !phase.memory && phase.counters.empty() && phase.children.empty() &&
+  return !phase.memory && phase.counters.empty() && phase.functions.empty() && phase.children.empty() &&
          std::ranges::none_of(measures, is_counted);
 }
 
@@ -191,6 +195,7 @@ Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
 
 void subtract_times(Snapshot& snapshot, const Snapshot& earlier, ExtremesCover cover) {
   subtract_phases(snapshot.phases, earlier.phases, cover);
+  subtract_functions(snapshot.outside_functions, earlier.outside_functions);
   for (const ProcessTime& time : process_times) {
     time.set(snapshot, time.value(snapshot) - std::min(time.value(snapshot), time.value(earlier)));
   }

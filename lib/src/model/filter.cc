@@ -43,6 +43,7 @@ void drop_unmatched_phases(std::vector<PhaseStats>& phases, std::string_view fil
 Snapshot detail::keep_matching(Snapshot snapshot, std::string_view filter) {
   const auto unmatched = [filter](const auto& entry) { return !name_matches(entry.name, filter); };
   drop_unmatched_phases(snapshot.phases, filter);
+  snapshot.outside_functions.clear();
   std::erase_if(snapshot.metrics, unmatched);
   std::erase_if(snapshot.slowest, unmatched);
   if (snapshot.trace) {

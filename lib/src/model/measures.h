@@ -86,6 +86,10 @@ inline constexpr auto measures = [] {
        {"phase_budget_seconds", "How long a call of a phase is meant to take at most.", name}},
       {"over_budget_calls", field_of<&PhaseStats::over_budget_calls>, count, sum, with_budget,
        {"phase_over_budget_calls_total", "Finished calls that took longer than their budget.", name, with_budget}},
+      {"blocked_ns", field_of<&PhaseStats::blocked_ns>, nanoseconds, sum, unless_zero,
+       {"phase_blocked_seconds_total", "Self time spent asleep, or waiting for a lock or for I/O."}},
+      {"preempted_ns", field_of<&PhaseStats::preempted_ns>, nanoseconds, sum, unless_zero,
+       {"phase_preempted_seconds_total", "Self time spent waiting for a core."}},
       {"overhead_ns", field_of<&PhaseStats::overhead_ns>, nanoseconds, sum, unless_zero},
 
       {"count", field_of<&DurationStats::count>, count, sum, always},
@@ -117,6 +121,8 @@ inline constexpr const Measure& total_ns = measures[measure_index("total_ns")];
 inline constexpr const Measure& self_ns = measures[measure_index("self_ns")];
 inline constexpr const Measure& open = measures[measure_index("open")];
 inline constexpr const Measure& wait_ns = measures[measure_index("wait_ns")];
+inline constexpr const Measure& blocked_ns = measures[measure_index("blocked_ns")];
+inline constexpr const Measure& preempted_ns = measures[measure_index("preempted_ns")];
 inline constexpr const Measure& overhead_ns = measures[measure_index("overhead_ns")];
 inline constexpr const Measure& allocated_bytes = measures[measure_index("allocated_bytes")];
 inline constexpr const Measure& budget_ns = measures[measure_index("budget_ns")];

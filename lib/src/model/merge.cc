@@ -6,6 +6,7 @@
 #include <new>
 
 #include "base/recorder_hooks.h"
+#include "model/functions.h"
 #include "model/measures.h"
 #include "model/merge_metrics.h"
 #include "model/merge_phases.h"
@@ -121,6 +122,7 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
   for (const Snapshot& snapshot : snapshots) {
     merged.taken_unix_ms = std::max(merged.taken_unix_ms, snapshot.taken_unix_ms);
     for (const ProcessTime& time : process_times) time.set(merged, time.value(merged) + time.value(snapshot));
+    add_functions(merged.outside_functions, snapshot.outside_functions);
     merged.resets = saturated(Wide{merged.resets} + snapshot.resets);
     merged.threads.insert(merged.threads.end(), snapshot.threads.begin(), snapshot.threads.end());
     for (const Problem& problem : snapshot.problems) problems.add(problem);

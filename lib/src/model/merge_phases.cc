@@ -5,6 +5,7 @@
 
 #include "model/by_name.h"
 #include "model/duration_bins.h"
+#include "model/functions.h"
 #include "model/phase_ids.h"
 
 namespace observatory::detail {
@@ -44,6 +45,7 @@ void merge_figures(PhaseStats& merged, const NameSum& sum, MergeProblems& proble
   for (const auto& [name, value] : sum.counters()) {
     set_count_in(merged, merged.counters.emplace_back(PhaseCounter{std::string(name)}), value);
   }
+  for (const PhaseStats* phase : sum.phases) add_functions(merged.functions, phase->functions);
   if (merged.duration) merge_buckets(*merged.duration, sum);
   if (merged.memory && merged.memory->peak_bytes) {
     const auto peak = [](const PhaseStats* phase) { return phase->memory ? phase->memory->peak_bytes : std::nullopt; };

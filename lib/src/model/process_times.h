@@ -27,10 +27,13 @@ inline constexpr ProcessTime elapsed_ns{"elapsed_ns", &Snapshot::elapsed_ns, tru
 inline constexpr ProcessTime outside_ns{"outside_ns", &Snapshot::outside_ns};
 inline constexpr ProcessTime overhead_ns{"overhead_ns", &Snapshot::overhead_ns};
 inline constexpr ProcessTime cpu_ns{"cpu_ns", &Snapshot::cpu_ns};
+inline constexpr ProcessTime cpu_profiled_ns{"cpu_profiled_ns", &Snapshot::cpu_profiled_ns};
+inline constexpr ProcessTime functions_profiled_ns{"functions_profiled_ns", &Snapshot::functions_profiled_ns};
 }  // namespace process_time
 
 /// In the order of a dump's keys.
-inline constexpr std::array process_times{process_time::elapsed_ns, process_time::outside_ns, process_time::overhead_ns,
-                                          process_time::cpu_ns};
+inline constexpr std::array process_times{process_time::elapsed_ns,      process_time::outside_ns,
+                                          process_time::overhead_ns,     process_time::cpu_ns,
+                                          process_time::cpu_profiled_ns, process_time::functions_profiled_ns};
 
 }  // namespace observatory::detail

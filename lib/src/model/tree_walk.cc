@@ -10,9 +10,11 @@ namespace {
 
 PhaseStats without_children(const PhaseStats& phase) {
   const auto& [name, calls, open, total_ns, self_ns, wait_ns, budget_ns, over_budget_calls, overflow, duration, memory,
-               counters, children, id, overhead_ns, incomplete, excess, releaser] = phase;
-  return {name,   calls,    open, total_ns, self_ns,     wait_ns,    budget_ns, over_budget_calls, overflow, duration,
-          memory, counters, {},   id,       overhead_ns, incomplete, excess};
+               counters, children, id, overhead_ns, incomplete, excess, blocked_ns, preempted_ns, functions, releaser] =
+      phase;
+  return {name,     calls,      open,         total_ns, self_ns, wait_ns, budget_ns,   over_budget_calls,
+          overflow, duration,   memory,       counters, {},      id,      overhead_ns, incomplete,
+          excess,   blocked_ns, preempted_ns, functions};
 }
 
 std::vector<SlowRun> copy_runs(const std::vector<SlowRun>& runs) {
@@ -64,7 +66,8 @@ SlowRun copy_of(const SlowRun& run) {
 
 Snapshot copy_of(const Snapshot& snapshot) {
   const auto& [process, clock, taken_unix_ms, elapsed_ns, resets, phase_cost_ns, phases, metrics, threads, slowest,
-               problems, since_start, outside_ns, overhead_ns, cpu_ns, excess, trace] = snapshot;
+               problems, since_start, outside_ns, overhead_ns, cpu_ns, excess, trace, cpu_profiled_ns,
+               functions_profiled_ns, outside_functions] = snapshot;
   return {process,
           clock,
           taken_unix_ms,
@@ -81,7 +84,10 @@ Snapshot copy_of(const Snapshot& snapshot) {
           overhead_ns,
           cpu_ns,
           excess,
-          trace};
+          trace,
+          cpu_profiled_ns,
+          functions_profiled_ns,
+          outside_functions};
 }
 
 DescendantsReleaser::~DescendantsReleaser() {

@@ -19,8 +19,8 @@ struct RuntimeHooks {
   void (*end_on_owner_thread)(Token token);
   /// Starts the sampled clock's thread unless it runs.
   void (*start_sampler)() noexcept;
-  /// Starts those that the settings ask for, at a thread's first record and at the first after a fork().
-  void (*start_periodic_threads)() noexcept;
+  /// Starts the threads and the timer that the settings ask for, at a thread's first record and after a fork().
+  void (*start_background_work)(ThreadState& thread) noexcept;
   /// Fills in the process, the clock, the moment and the cost of a phase inside a Capture.
   void (*describe_run)(Snapshot& snapshot, Name& name);
 };

@@ -7,6 +7,7 @@
 #include "record/durations.h"
 #include "record/layout.h"
 #include "record/node_table.h"
+#include "record/off_cpu_meter.h"
 #include "record/self_time.h"
 #include "record/shared_text.h"
 #include "record/wait_cell.h"
@@ -29,6 +30,7 @@ struct NodeExtras {
   PeakCells peaks;
   PeakCells recent_peaks;  ///< Since the last reset(); unused before the first.
   Sum over_budget_calls;
+  OffCpuCells off_cpu;
   WaitCell suspensions;
   WaitCell resumptions;
   WideSum task_durations_ns;  ///< Of calls that were suspended. They overlap, so their sum soon passes 64 bits.

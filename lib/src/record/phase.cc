@@ -18,7 +18,7 @@ Name* try_intern_name_of(const Site& site) {
   return may_allocate_for(name_of(site)) ? try_intern_name(function_name(name_of(site), site.line)) : nullptr;
 }
 
-[[gnu::noinline]] Token enter_slowly(Site& site) noexcept {
+Token open_site(Site& site) noexcept {
   ThreadState* thread = ready_thread_for(name_of(site));
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
@@ -35,14 +35,18 @@ Name* try_intern_name_of(const Site& site) {
   });
 }
 
+[[gnu::noinline]] Token enter_slowly(Site& site, const void* caller) noexcept {
+  return opened_from(caller, open_site(site));
+}
+
 /// Each fast path comes in two forms. Only inside a Capture is the one that logs reached, after the first test of the
 /// other has failed.
 enum class Logged : bool { no, yes };
 
-/// Reads the clock for a transition, unless it has stepped back.
+/// Reads the clock for a transition, unless it has stepped back or the thread may have waited.
 [[gnu::always_inline]] inline bool try_stamp(ThreadState& thread, Stamp& now) noexcept {
   now = counter_stamp(thread);
-  if (now < thread.last_stamp) [[unlikely]]
+  if (thread.is_notable_stretch(now)) [[unlikely]]
     return false;
   thread.last_stamp = now;
   return true;
@@ -93,11 +97,12 @@ template <Logged logged, class Find>
   };
 }
 
-[[gnu::noinline]] Token enter_logged(ThreadState& thread, Site& site, Frame* top, Frame* limit) noexcept {
+[[gnu::noinline]] Token enter_logged(ThreadState& thread, Site& site, Frame* top, Frame* limit,
+                                     const void* caller) noexcept {
   Token token = 0;
   const bool entered =
       is_logging(thread, top, limit) && try_enter<Logged::yes>(thread, top, limit, token, child_for(site)) != nullptr;
-  return entered ? token : enter_slowly(site);
+  return entered ? token : enter_slowly(site, caller);
 }
 
 /// Opens a phase that is named at run time, and counts it as `kind`. Zero if no fast path can.
@@ -181,9 +186,11 @@ extern "C" OBS_DETAIL_API Token obs_detail_enter(ThreadCells* cells, Site* site)
   Frame* top = thread.top.get();
   Frame* limit = thread.fast_limit.get();
   if (top >= limit) [[unlikely]]
-    return enter_logged(thread, *site, top, limit);
+    return enter_logged(thread, *site, top, limit, __builtin_return_address(0));
   Token token = 0;
-  return try_enter<Logged::no>(thread, top, limit, token, child_for(*site)) != nullptr ? token : enter_slowly(*site);
+  return try_enter<Logged::no>(thread, top, limit, token, child_for(*site)) != nullptr
+             ? token
+             : enter_slowly(*site, __builtin_return_address(0));
 }
 
 extern "C" OBS_DETAIL_API void obs_detail_leave(ThreadCells* cells, Token token) noexcept {
@@ -203,7 +210,8 @@ Token enter_on(ThreadCells& cells, std::string_view name) noexcept {
   const Token token =
       try_enter_named(static_cast<ThreadState&>(cells), name, RecordKind::run_time_name,
                       [](const Node& outer, std::uint32_t id) { return Place{outer.children.find(id)}; });
-  return token != 0 ? token : open_named(nullptr, name, RecordKind::run_time_name);
+  return token != 0 ? token
+                    : opened_from(__builtin_return_address(0), open_named(nullptr, name, RecordKind::run_time_name));
 }
 
 Token enter_under(Origin origin, std::string_view name) noexcept {
@@ -215,7 +223,7 @@ Token enter_under(Origin origin, std::string_view name) noexcept {
     return Place{caller == nullptr ? nullptr : caller->children.find(id),
                  (detached ? +is_detached : 0) | (origin.call != 0 ? +has_origin : 0)};
   });
-  return token != 0 ? token : open_named(&origin, name, RecordKind::context);
+  return token != 0 ? token : opened_from(__builtin_return_address(0), open_named(&origin, name, RecordKind::context));
 }
 
 void set_detail(Token token, std::string_view text) noexcept {

@@ -21,6 +21,9 @@ struct ProcessState {
   std::atomic<std::uint32_t> last_inherited_path{0};  ///< Paths up to this id were made before the last fork().
   std::atomic<bool> has_tasks{false};                 ///< One has been suspended at some time.
   std::atomic<bool> has_budgets{false};               ///< One has been set at some time.
+  // Of set_profiling(), as far as it can work. They change under the collector lock.
+  std::atomic<bool> profiles_cpu{false};
+  std::atomic<bool> profiles_functions{false};
   std::atomic<pid_t> pid{0};
   std::atomic<std::int64_t> started_ns{0};
   std::atomic<std::int64_t> started_unix_ms{0};

@@ -47,7 +47,7 @@ Stamp take_stamp_slowly(ThreadState& thread) noexcept {
     const ThreadClock clock = thread.clock.get();
     thread.clock.set(ThreadClock(clock.source(), clock.offset_ns() + static_cast<std::int64_t>(back_ns)));
   } else {
-    thread.last_stamp = now;
+    thread.last_stamp = thread.is_notable_stretch(now) ? end_stretch(thread, now) : now;
   }
   choose_fast_clock(thread);
   return thread.last_stamp;

@@ -5,6 +5,7 @@
 
 #include "clock/cpu_counter.h"
 #include "clock/wall_clock.h"
+#include "record/stretches.h"
 #include "record/thread_state.h"
 
 namespace observatory::detail {
@@ -23,7 +24,8 @@ Stamp take_stamp_slowly(ThreadState& thread) noexcept;
 inline Stamp take_stamp(ThreadState& thread) noexcept {
   if (!thread.has(slow_clock | sampled_clock)) {
     const Stamp now = counter_stamp(thread);
-    if (!(now < thread.last_stamp)) return thread.last_stamp = now;
+    if (!thread.is_notable_stretch(now)) return thread.last_stamp = now;
+    if (!(now < thread.last_stamp)) return thread.last_stamp = end_stretch(thread, now);
   }
   return take_stamp_slowly(thread);
 }

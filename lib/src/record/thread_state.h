@@ -19,12 +19,16 @@
 #include "record/frame.h"
 #include "record/layout.h"
 #include "record/node.h"
+#include "record/off_cpu_meter.h"
 #include "record/recent_names.h"
 
 namespace observatory::detail {
 
 enum class ThreadSource { wall, cpu };
 using ThreadClock = OffsetClock<ThreadSource>;
+
+/// The least that a step back of the clock reads as.
+inline constexpr HalfNs only_steps_back{std::uint64_t{1} << 63};
 
 /// A phase of this thread that another thread ended.
 struct ForeignEnd {
@@ -88,11 +92,16 @@ struct ThreadState : ThreadCells {
   /// Right while the timeline follows the wall time, for a stamp taken since it began to. Threads: any.
   [[nodiscard]] std::int64_t wall_ns_at(Stamp stamp) const noexcept { return stamp.ns() - clock.get().offset_ns(); }
 
+  [[nodiscard, gnu::always_inline]] bool is_notable_stretch(Stamp now) const noexcept {
+    return (now - last_stamp).count >= notable_stretch.count;
+  }
+
   [[nodiscard]] bool has(std::uint32_t mask) const noexcept {
     return (flags.load(std::memory_order_relaxed) & mask) != 0;
   }
 
-  Stamp last_stamp;  ///< No stamp of this thread is lower than the one before.
+  Stamp last_stamp;                          ///< No stamp of this thread is lower than the one before.
+  HalfNs notable_stretch = only_steps_back;  ///< A transition this far from `last_stamp` takes the general path.
   std::uint64_t counter_scale = 0;
   Stamp counter_origin;  ///< The stamp at tick zero.
   CallLog log;
@@ -120,8 +129,10 @@ struct ThreadState : ThreadCells {
 
   Cell<ThreadClock> clock;
   clockid_t cpu_clock = 0;
-  std::uint64_t id = 0;      ///< The operating system's, which a later thread may get again.
-  std::uint64_t serial = 0;  ///< Never used again.
+  OffCpuMeter off_cpu;
+  std::optional<int> sample_timer;  ///< Under the thread list's lock.
+  std::uint64_t id = 0;             ///< The operating system's, which a later thread may get again.
+  std::uint64_t serial = 0;         ///< Never used again.
   /// Set once the owner is done with this state. Release pairs with the acquire in has_exited().
   std::atomic<bool> exited{false};
   std::uint32_t traced_classes = 0;   ///< A bit for each of the trace's rings that it has written to.

@@ -10,6 +10,7 @@
 #include "record/hooks.h"
 #include "record/process_state.h"
 #include "record/signal_handlers.h"
+#include "record/stretches.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/thread_list.h"
@@ -93,8 +94,11 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
     thread.resets.publish(resets);
     thread.budget_changes = budget_changes;
   }
+  adopt_off_cpu_meter(thread);
   follow_clock_setting(thread);
-  runtime_hooks.start_periodic_threads();
+  if (thread.is_scratch) return;
+  follow_cpu_profiling(thread);
+  runtime_hooks.start_background_work(thread);
 }
 
 }  // namespace
@@ -102,6 +106,10 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
 constinit ThreadCells* const suppressed_thread = &*suppressed_state;
 
 void prepare_threads() noexcept { have_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0; }
+
+const ThreadState* state_in_signal_handler() noexcept {
+  return have_exit_key ? static_cast<const ThreadState*>(pthread_getspecific(exit_key)) : nullptr;
+}
 
 ThreadState* ready_thread_slowly() noexcept {
   if (SuppressRecording::active() || is_interrupted()) return nullptr;

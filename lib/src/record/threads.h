@@ -10,6 +10,9 @@ namespace observatory::detail {
 /// Called once, by start_up().
 void prepare_threads() noexcept;
 
+/// The calling thread's state, or null. In a plugin, reaching a thread-local can allocate, and this never does.
+const ThreadState* state_in_signal_handler() noexcept;
+
 ThreadState* ready_thread_slowly() noexcept;
 void count_dropped_record(std::string_view what) noexcept;
 

@@ -29,6 +29,13 @@ Token open_phase(ThreadState& thread, const Origin* origin, Name& name);
 /// The same for a name that is known at run time, counted as `kind`. Call it with recording not suppressed.
 Token open_named(const Origin* origin, std::string_view name, RecordKind kind) noexcept;
 
+/// Gives `token`. Unless that is zero, notes that the innermost phase was opened by a call that returns to `caller`.
+/// The first call of each site and of each node takes the general path, so the fast ones need not.
+inline Token opened_from(const void* caller, Token token) noexcept {
+  if (token != 0) current_state().top.get()->node.get()->path->add_opener(caller);
+  return token;
+}
+
 /// Marks where a Task that is not recorded starts. A zero `token` gets a new one. Zero if there is no room.
 Token open_placeholder(ThreadState& thread, Token token);
 

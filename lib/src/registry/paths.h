@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -27,6 +28,17 @@ struct Path {
     return count;
   }
 
+  /// Notes an instruction that opens this path, unless there are too many.
+  void add_opener(const void* instruction) const noexcept {
+    const auto address = reinterpret_cast<std::uintptr_t>(instruction);
+    for (std::atomic<std::uintptr_t>& opener : openers) {
+      std::uintptr_t known = opener.load(std::memory_order_relaxed);
+      if (known == address || (known == 0 && opener.compare_exchange_strong(known, address))) return;
+    }
+  }
+
+  static constexpr std::size_t max_openers = 4;
+
   const Path* parent = nullptr;
   Name* name = nullptr;
   std::uint32_t id = 0;
@@ -38,6 +50,8 @@ struct Path {
   /// A task could not record that it resumed, so the sums that its wait comes from no longer balance.
   mutable std::atomic<bool> wait_lost{false};
   std::uint64_t hash = 0;
+  /// Its sampled stacks start at the function that has one of these. Zero for none.
+  mutable std::array<std::atomic<std::uintptr_t>, max_openers> openers{};
 };
 
 inline constinit Name root_name{"(no phase)"};

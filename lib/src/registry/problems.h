@@ -39,6 +39,7 @@ enum class ProblemKind {
   clock_stepped_back,
   sampler_failed,
   thread_failed,
+  profiling_declined,
   out_of_memory,
 };
 

@@ -15,6 +15,7 @@
 #include "metrics/callbacks.h"
 #include "record/observers.h"
 #include "record/process_state.h"
+#include "record/stretches.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "record/thread_list.h"
@@ -23,6 +24,7 @@
 #include "registry/problems.h"
 #include "runtime/exit_report.h"
 #include "runtime/incident_thread.h"
+#include "runtime/profiling.h"
 #include "runtime/sampler_thread.h"
 
 namespace observatory::detail {
@@ -85,6 +87,8 @@ void restart_thread(ThreadState& thread) noexcept {
   thread.id = os_thread_id();
   pthread_getcpuclockid(pthread_self(), &thread.cpu_clock);
   anchor_clock(thread, thread.clock.get().source());
+  forget_off_cpu_meter(thread);
+  thread.sample_timer.reset();
   thread.reclaimer.forget_readers();
   thread.resets.set(0);
   thread.flags |= settings_changed;
@@ -129,6 +133,7 @@ void after_fork_in_child() noexcept {
   forget_sampler();
   restart_reports_in_child();
   forget_incident_thread();
+  restart_profiling_in_child();
   forget_callback_calls();
   clear_slowest_thresholds();
   errno = error;

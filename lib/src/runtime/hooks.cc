@@ -12,6 +12,7 @@
 #include "record/suppress_recording.h"
 #include "runtime/exit_report.h"
 #include "runtime/incident_thread.h"
+#include "runtime/profiling.h"
 #include "runtime/sampler_thread.h"
 #include "runtime/start_up.h"
 
@@ -28,15 +29,16 @@ constexpr RecorderHooks hooks_for_formats{
     },
     record_free, []() noexcept { record_problem(ProblemKind::out_of_memory); }};
 
-void start_periodic_threads() noexcept {
+void start_background_work(ThreadState& thread) noexcept {
   start_reports();
   watch_for_incidents();
+  sample_functions_of(thread);
 }
 
 }  // namespace
 
-constinit const RuntimeHooks runtime_hooks{start_up,      retire_calling_thread,  end_on_owner_thread,
-                                           start_sampler, start_periodic_threads, describe_run};
+constinit const RuntimeHooks runtime_hooks{start_up,      retire_calling_thread, end_on_owner_thread,
+                                           start_sampler, start_background_work, describe_run};
 
 void install_recorder_hooks() noexcept { installed_recorder_hooks = &hooks_for_formats; }
 

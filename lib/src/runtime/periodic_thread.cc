@@ -43,15 +43,16 @@ void PeriodicThread::run(std::chrono::milliseconds interval) noexcept {
   for (bool needed = true; needed;) {
     wait_for_next_turn(interval);
     // A thread joins the list and then looks at the flag; this does the reverse. So one of them goes on.
-    if (!any_thread_records()) {
+    if (!wanted_ || !any_thread_records()) {
       runs_ = false;
-      needed = any_thread_records() && !runs_.exchange(true);
+      needed = wanted_ && any_thread_records() && !runs_.exchange(true);
     }
     job_();
   }
 }
 
 bool PeriodicThread::start(std::chrono::milliseconds interval) noexcept {
+  wanted_ = true;
   if (is_periodic_thread || runs_.exchange(true)) return true;
   try {
     start_quiet_thread(name_, [this, interval] { run(interval); }).detach();

@@ -15,6 +15,9 @@ class PeriodicThread {
   /// Starts it unless it runs, and says whether it does.
   bool start(std::chrono::milliseconds interval) noexcept;
 
+  /// Has it end after its next turn.
+  void stop() noexcept { wanted_ = false; }
+
   /// For the child of a fork(), which has no such thread.
   void forget() noexcept { runs_ = false; }
 
@@ -23,6 +26,7 @@ class PeriodicThread {
 
   const char* name_;
   void (*job_)() noexcept;
+  std::atomic<bool> wanted_{false};
   std::atomic<bool> runs_{false};
 };
 

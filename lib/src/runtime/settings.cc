@@ -12,6 +12,7 @@
 #include "record/threads.h"
 #include "registry/limits.h"
 #include "runtime/incident_thread.h"
+#include "runtime/profiling.h"
 #include "runtime/start_up.h"
 
 namespace observatory {
@@ -56,7 +57,13 @@ void set_clock(Clock clock) noexcept {
     // What has been recorded so far is priced on the clock that it was recorded with.
     if (clock != detail::process_state.clock) detail::try_allocating([] { detail::collect(std::nullopt); });
     detail::choose_clock(clock);
+    detail::change_profiling(std::nullopt);
   });
+}
+
+void set_profiling(const Profiling& profiling) noexcept {
+  if (detail::is_reentered("set_profiling()")) return;
+  change_setting([&] { detail::change_profiling(profiling); });
 }
 
 void set_limits(const Limits& limits) noexcept {

@@ -18,6 +18,7 @@
 #include "runtime/fork.h"
 #include "runtime/hooks.h"
 #include "runtime/label.h"
+#include "runtime/profiling.h"
 
 namespace observatory::detail {
 namespace {
@@ -50,6 +51,7 @@ void start_once() noexcept {
   prepare_threads();
   prepare_for_fork();
   label_from_environment();
+  profiling_from_environment();
   arm_exit_report();
 }
 

@@ -179,7 +179,7 @@ void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
 }  // namespace
 
 Token enter_task(const Origin* origin, std::string_view name) noexcept {
-  if (recording()) return open_named(origin, name, RecordKind::context);
+  if (recording()) return opened_from(__builtin_return_address(0), open_named(origin, name, RecordKind::context));
   // Recording may be switched on while it runs, and suspend() must then know which phases are inside it.
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return 0;

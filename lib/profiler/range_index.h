@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace observatory::detail {
+
+/// Values by ranges of addresses that do not overlap, though two may be the same. Threads: one.
+template <class Value>
+class RangeIndex {
+ public:
+  void add(std::uint64_t start, std::uint64_t end, Value value) {
+    // The linker moves the ranges of code that it has dropped to zero.
+    if (start != 0 && start < end) ranges_.push_back({start, end, value});
+    is_sorted_ = false;
+  }
+
+  /// Null if no range has it. Of equal ranges, the one added last.
+  const Value* find(std::uint64_t address) {
+    if (!is_sorted_) std::ranges::stable_sort(ranges_, {}, &Range::start);
+    is_sorted_ = true;
+    const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
+    return after == ranges_.begin() || address >= (after - 1)->end ? nullptr : &(after - 1)->value;
+  }
+
+ private:
+  struct Range {
+    std::uint64_t start;
+    std::uint64_t end;
+    Value value;
+  };
+
+  std::vector<Range> ranges_;
+  bool is_sorted_ = true;
+};
+
+}  // namespace observatory::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "base/profiler.h"
+#include "range_index.h"
+
+namespace observatory::detail {
+
+/// Finds functions in debug information. libdw's own look-ups go through a whole unit for each address, and miss the
+/// units of a compiler that writes no .debug_aranges. Threads: one.
+class SourceIndex {
+ public:
+  /// `dwarf` may be null, and must outlive this.
+  explicit SourceIndex(Dwarf* dwarf);
+
+  /// As Symbolizer::functions_at(), but the names are mangled. Empty if it does not know the address.
+  std::vector<SourceFunction> functions_at(std::uint64_t address);
+
+ private:
+  RangeIndex<Dwarf_Die>& functions_in(Dwarf_Die unit);
+
+  RangeIndex<Dwarf_Die> units_;
+  std::unordered_map<const void*, RangeIndex<Dwarf_Die>> functions_;  // By unit, once an address has been in it.
+};
+
+}  // namespace observatory::detail

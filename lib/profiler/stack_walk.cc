@@ -1,0 +1,76 @@
+#include "stack_walk.h"
+
+#include <dlfcn.h>
+
+#include "modules.h"
+#include "unwinder.h"
+
+namespace observatory::detail {
+namespace {
+
+class StackWalk {
+ public:
+  StackWalk(std::span<const std::uintptr_t> openers, SampledStack& stack) noexcept : openers_(openers), stack_(stack) {
+    stack_.depth = 0;
+    stack_.is_cut = false;
+    stack_.opener = {};
+  }
+
+  bool add_frame(std::uintptr_t address, std::uintptr_t function) noexcept {
+    stack_.is_cut = stack_.depth == stack_.frames.size();
+    if (stack_.is_cut) return false;
+    CodePlace& place = stack_.frames[stack_.depth++] = {};
+    if (!find_module(address)) return false;
+    // For a frame without unwind tables, the unwinder still has the function of the frame before.
+    if (stack_.depth > 1 && function == last_function_) function = obs_detail_enclosing_function(address + 1);
+    last_function_ = function;
+    if (!is_in_module(function)) function = address;
+    place = place_of(address, function);
+    for (const std::uintptr_t opener : openers_) {
+      // Only a module that is on the stack is sure to stay loaded.
+      if (opener > function && is_in_module(opener) && obs_detail_enclosing_function(opener) == function) {
+        stack_.opener = place_of(opener - 1, function);
+        return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  [[nodiscard]] bool is_in_module(std::uintptr_t address) const noexcept {
+    return address >= reinterpret_cast<std::uintptr_t>(found_.dlfo_map_start) &&
+           address < reinterpret_cast<std::uintptr_t>(found_.dlfo_map_end);
+  }
+
+  bool find_module(std::uintptr_t address) noexcept {
+    if (is_in_module(address)) return true;
+    if (_dl_find_object(reinterpret_cast<void*>(address), &found_) != 0) return false;
+    module_ = number_of_module(*found_.dlfo_link_map, found_.dlfo_map_start);
+    return true;
+  }
+
+  [[nodiscard]] CodePlace place_of(std::uintptr_t address, std::uintptr_t function) const noexcept {
+    const std::uintptr_t bias = found_.dlfo_link_map->l_addr;
+    if (module_ == 0 || address - bias > UINT32_MAX) return {};
+    return {module_, static_cast<std::uint32_t>(address - bias), static_cast<std::uint32_t>(function - bias)};
+  }
+
+  std::span<const std::uintptr_t> openers_;
+  SampledStack& stack_;
+  dl_find_object found_{};
+  std::uint32_t module_ = 0;
+  std::uintptr_t last_function_ = 0;
+};
+
+}  // namespace
+
+void walk_interrupted_stack(std::span<const std::uintptr_t> openers, SampledStack& stack) noexcept {
+  StackWalk walk(openers, stack);
+  obs_detail_unwind(
+      [](void* state, std::uintptr_t address, std::uintptr_t function) {
+        return static_cast<StackWalk*>(state)->add_frame(address, function);
+      },
+      &walk);
+}
+
+}  // namespace observatory::detail

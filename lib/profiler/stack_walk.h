@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/profiler.h"
+
+namespace observatory::detail {
+
+/// As Profiler::walk_stack.
+void walk_interrupted_stack(std::span<const std::uintptr_t> openers, SampledStack& stack) noexcept;
+
+}  // namespace observatory::detail

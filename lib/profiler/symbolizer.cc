@@ -1,0 +1,98 @@
+#include "symbolizer.h"
+
+#include <cxxabi.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cstdlib>
+#include <list>
+#include <string>
+
+#include "elf_file.h"
+#include "modules.h"
+#include "source_index.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t max_open_modules = 64;
+
+/// The compiler's clones and cold parts, as in `parse.cold`, count as their function.
+std::string demangled(std::string_view symbol) {
+  std::string name(symbol.substr(0, symbol.find_first_of(".@", 1)));
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                         std::free);
+  return text == nullptr ? name : text.get();
+}
+
+std::string module_and_offset(const Module& module, std::uint32_t address) {
+  const std::string_view path = module.path[0] == '\0' ? program_invocation_short_name : module.path.data();
+  std::array<char, 8> digits{};
+  char* end = std::to_chars(digits.begin(), digits.end(), address, 16).ptr;
+  return std::string(path.substr(path.rfind('/') + 1)).append("+0x").append(digits.begin(), end);
+}
+
+ElfFile open_module(const Module& module) {
+  // The kernel lets nobody write to a running executable, and this name still leads to one that has been replaced.
+  if (module.path[0] == '\0') return {"/proc/thread-self/exe", ElfFile::Access::map, module.build_id()};
+  return {module.path.data(), ElfFile::Access::read, module.build_id()};
+}
+
+class ModuleSymbols {
+ public:
+  explicit ModuleSymbols(std::uint32_t number)
+      : number_(number),
+        file_(open_module(module())),
+        debug_file_(file_.debug_information() != nullptr ? "" : ElfFile::debug_path_of(module().build_id()),
+                    ElfFile::Access::map, module().build_id()),
+        sources_((file_.debug_information() != nullptr ? file_ : debug_file_).debug_information()) {}
+
+  [[nodiscard]] std::uint32_t number() const noexcept { return number_; }
+
+  std::vector<SourceFunction> functions_at(CodePlace place) {
+    std::vector<SourceFunction> functions = sources_.functions_at(place.address);
+    if (functions.empty()) functions.emplace_back();
+    // Debug information has only the bare name of a function that is local to its file.
+    const char* symbol = file_.symbol_at(place.address);
+    if (symbol == nullptr) symbol = debug_file_.symbol_at(place.address);
+    if (symbol != nullptr) functions[0].name = symbol;
+    for (SourceFunction& function : functions) {
+      function.name = function.name.empty() ? module_and_offset(module(), place.function) : demangled(function.name);
+    }
+    return functions;
+  }
+
+ private:
+  [[nodiscard]] const Module& module() const noexcept { return module_by_number(number_); }
+
+  std::uint32_t number_;
+  ElfFile file_;
+  ElfFile debug_file_;
+  SourceIndex sources_;
+};
+
+class FileSymbolizer final : public Symbolizer {
+ public:
+  std::vector<SourceFunction> functions_at(CodePlace place) override {
+    if (place.module == 0) return {{"(unknown code)"}};
+    const auto known = std::ranges::find(open_, place.module, &ModuleSymbols::number);
+    if (known == open_.end()) {
+      open_.emplace_front(place.module);
+      if (open_.size() > max_open_modules) open_.pop_back();
+    } else {
+      open_.splice(open_.begin(), open_, known);
+    }
+    return open_.front().functions_at(place);
+  }
+
+ private:
+  std::list<ModuleSymbols> open_;  // The last used first.
+};
+
+}  // namespace
+
+std::unique_ptr<Symbolizer> make_file_symbolizer() { return std::make_unique<FileSymbolizer>(); }
+
+}  // namespace observatory::detail

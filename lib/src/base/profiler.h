@@ -1,0 +1,55 @@
+// What the optional library observatory::profiler does for the core: it walks stacks and names their functions.
+#pragma once
+
+#include <observatory/detail/config.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace observatory::detail {
+
+/// An instruction, by its module's own addresses, which stay right after the module is unloaded.
+struct CodePlace {
+  std::uint32_t module;  ///< Zero for code that is in none.
+  std::uint32_t address;
+  std::uint32_t function;  ///< The address at which its function starts.
+};
+
+struct SampledStack {
+  std::uint32_t depth;
+  bool is_cut;                       ///< There were more frames than fit.
+  CodePlace opener;                  ///< Where the last frame opened the phase. In no module if that is not known.
+  std::array<CodePlace, 80> frames;  ///< Innermost first.
+};
+
+struct SourceFunction {
+  std::string name;
+  std::string file{};
+  std::uint32_t line = 0;
+};
+
+/// Threads: one at a time, with a full-sized stack.
+class Symbolizer {
+ public:
+  virtual ~Symbolizer() = default;
+
+  /// The function that has this instruction, and then those that are inlined there, outermost first.
+  virtual std::vector<SourceFunction> functions_at(CodePlace place) = 0;
+};
+
+struct Profiler {
+  /// Reads the stack that a signal has interrupted, from its handler, up to a function that has one of `openers` in it.
+  /// Null if this build has no unwinder that is safe there.
+  void (*walk_stack)(std::span<const std::uintptr_t> openers, SampledStack& stack) noexcept;
+  std::unique_ptr<Symbolizer> (*make_symbolizer)();
+};
+
+}  // namespace observatory::detail
+
+/// Its address is null unless the program links the library.
+extern "C" OBS_DETAIL_API __attribute__((weak)) const observatory::detail::Profiler obs_detail_profiler;

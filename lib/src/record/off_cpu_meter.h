@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#include "clock/stamp.h"
+#include "record/cell.h"
+
+namespace observatory::detail {
+
+struct OffCpuTime {
+  std::uint64_t blocked_ns = 0;
+  std::uint64_t preempted_ns = 0;
+};
+
+/// A node's time off the CPU. Threads: the owner writes, and the collector reads the cells.
+struct OffCpuCells {
+  Sum blocked_ns;
+  Sum preempted_ns;
+  // Of its brief stretches that were measured, with the older ones fading out.
+  float measured_ns = 0;
+  float measured_blocked_ns = 0;
+};
+
+/// How far a thread has accounted for its time off the CPU, which is its wall time less its CPU time.
+/// Threads: the owner, but any may read the cells, and may start a meter under the thread list's lock.
+struct OffCpuMeter {
+  Cell<bool> is_started;
+  // The kernel's running figures, up to what has been charged to phases.
+  Cell<std::int64_t> off_cpu_ns;
+  Cell<std::int64_t> run_delay_ns;
+  Sum sleeps;
+
+  bool has_estimates = false;  ///< Since the CPU clock was last read.
+  Stamp reads_paid_until;      ///< Each read for a brief stretch moves this on. Once it passes the present, they rest.
+  Stamp resting_until;
+  std::uint64_t slept_ns = 0;  ///< In waits that had a sleep, since the run delay was last read.
+  float delay_share = 0;       ///< How much of such waits was run delay at that read.
+};
+
+}  // namespace observatory::detail

@@ -1,0 +1,207 @@
+#include "record/stretches.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "base/hash_index.h"
+#include "base/locks.h"
+#include "clock/scheduler.h"
+#include "record/process_state.h"
+#include "record/thread_clock.h"
+
+namespace observatory::detail {
+namespace {
+
+// A stretch shorter than this has no room for a wait.
+constexpr std::uint64_t brief_stretch_ns = 6'000;
+// From here on each stretch is worth a system call. Of the brief ones, only as many are measured as the budget below
+// allows, and the others are taken to be blocked as much as the measured ones of their phase were.
+constexpr std::uint64_t long_stretch_ns = 50'000;
+constexpr std::uint64_t ns_per_brief_read = 250'000;
+constexpr std::uint64_t most_reads_saved_up = 32;
+constexpr std::uint64_t most_reads_per_rest = 8;
+constexpr float measured_stretch_fade = 63.0F / 64;
+// Below this, a difference between the two clocks is the jitter of reading them.
+constexpr std::uint64_t least_wait_ns = 1'500;
+// The run delay is in a file, so it is read once for this much waiting.
+constexpr std::uint64_t slept_ns_per_delay_read = 1'000'000;
+// The run delay leaves out a wait for a core that is still going on. This allows for one.
+constexpr std::uint64_t unreported_delay_ns = 100'000'000;
+constexpr int max_stretch_rounds = 3;
+
+std::uint64_t growth(std::int64_t from, std::int64_t to, std::uint64_t most) noexcept {
+  return to > from ? std::min(static_cast<std::uint64_t>(to - from), most) : 0;
+}
+
+void advance(Cell<std::int64_t>& figure, std::uint64_t ns) noexcept {
+  figure.publish(figure.get() + static_cast<std::int64_t>(ns));
+}
+
+std::uint64_t part_of_ns(std::uint64_t ns, float share) noexcept {
+  return std::min(ns, static_cast<std::uint64_t>(static_cast<double>(ns) * share));
+}
+
+Stamp stamp_after(const ThreadState& thread, Stamp earlier) noexcept {
+  return std::max(earlier, peek_stamp(thread).value_or(earlier));
+}
+
+/// Whether a brief stretch may be measured now. Reads come in runs, since one tells of a single stretch only after
+/// another, and rests are of random length, so that they keep step with no loop.
+bool take_brief_read(OffCpuMeter& meter, Stamp now) noexcept {
+  if (now < meter.resting_until) return false;
+  const Stamp oldest = now.minus_ns(most_reads_saved_up * ns_per_brief_read);
+  meter.reads_paid_until = std::max(meter.reads_paid_until, oldest).plus_ns(ns_per_brief_read);
+  if (now < meter.reads_paid_until) {
+    meter.resting_until = now.plus_ns((3 + mix(0, now.bits) % most_reads_per_rest) * ns_per_brief_read);
+  }
+  return true;
+}
+
+/// A wait without a sleep is all preemption. One with a sleep has some too, while the woken thread lacks a core.
+OffCpuTime split_wait(ThreadState& thread, std::uint64_t ns) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  const auto sleeps = static_cast<std::uint64_t>(usage.ru_nvcsw);
+  if (sleeps == meter.sleeps.get()) {
+    advance(meter.run_delay_ns, ns);
+    return {.preempted_ns = ns};
+  }
+  meter.sleeps.publish(sleeps);
+  meter.slept_ns += ns;
+  if (meter.slept_ns >= slept_ns_per_delay_read) {
+    const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
+    const std::uint64_t slept_ns = std::exchange(meter.slept_ns, 0);
+    meter.delay_share =
+        static_cast<float>(growth(meter.run_delay_ns.get(), delay_ns, slept_ns)) / static_cast<float>(slept_ns);
+    meter.run_delay_ns.publish(delay_ns);
+  }
+  const std::uint64_t preempted_ns = part_of_ns(ns, meter.delay_share);
+  return {ns - preempted_ns, preempted_ns};
+}
+
+/// After the meter has moved, so that a reader never counts a wait both here and as running.
+void charge_wait(Node& node, OffCpuTime wait) noexcept {
+  NodeExtras* extras = wait.blocked_ns + wait.preempted_ns == 0 ? nullptr : node.try_ensure_extras();
+  if (extras == nullptr) return;
+  OffCpuCells& cells = extras->off_cpu;
+  cells.blocked_ns.publish(cells.blocked_ns.get() + wait.blocked_ns);
+  cells.preempted_ns.publish(cells.preempted_ns.get() + wait.preempted_ns);
+}
+
+OffCpuTime estimate_wait(OffCpuMeter& meter, const Node& node, std::uint64_t stretch_ns) noexcept {
+  const NodeExtras* extras = node.extras.get();
+  if (extras == nullptr || extras->off_cpu.measured_ns == 0) return {};
+  const std::uint64_t ns = part_of_ns(stretch_ns, extras->off_cpu.measured_blocked_ns / extras->off_cpu.measured_ns);
+  meter.slept_ns += ns;
+  return {.blocked_ns = ns};
+}
+
+void learn_from_stretch(Node& node, std::uint64_t stretch_ns, OffCpuTime wait) noexcept {
+  NodeExtras* extras = node.try_ensure_extras();
+  if (extras == nullptr) return;
+  OffCpuCells& cells = extras->off_cpu;
+  cells.measured_ns = cells.measured_ns * measured_stretch_fade + static_cast<float>(stretch_ns);
+  cells.measured_blocked_ns = cells.measured_blocked_ns * measured_stretch_fade + static_cast<float>(wait.blocked_ns);
+}
+
+/// Only wall time has waits in it, and only a clock that is read has stretches.
+bool wants_off_cpu_meter() noexcept {
+  const Clock clock = process_state.clock;
+  return process_state.profiles_cpu && !clock_is_manual() && (clock == Clock::tsc || clock == Clock::steady);
+}
+
+}  // namespace
+
+Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  Node& node = *thread.top.get()->node.get();
+  Stamp from = thread.last_stamp;
+  const bool is_brief = ns_between(from, now) < long_stretch_ns;
+  if (is_brief && !take_brief_read(meter, now)) {
+    const OffCpuTime wait = estimate_wait(meter, node, ns_between(from, now));
+    meter.has_estimates = true;
+    advance(meter.off_cpu_ns, wait.blocked_ns);
+    charge_wait(node, wait);
+    return now;
+  }
+  // A thread is often preempted as a system call returns, so those of one round may leave a wait for another.
+  for (int round = 0; round < max_stretch_rounds; ++round) {
+    const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
+    now = stamp_after(thread, now);
+    const std::uint64_t stretch_ns = ns_between(from, now);
+    const std::int64_t off_cpu_ns = thread.wall_ns_at(now) - cpu_ns;
+    const std::uint64_t wait_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, stretch_ns);
+    meter.off_cpu_ns.publish(off_cpu_ns);
+    const bool is_exact = !std::exchange(meter.has_estimates, false);
+    if (stretch_ns < long_stretch_ns && !is_exact) {
+      charge_wait(node, estimate_wait(meter, node, stretch_ns));
+      break;
+    }
+    const OffCpuTime wait = wait_ns < least_wait_ns ? OffCpuTime{} : split_wait(thread, wait_ns);
+    if (stretch_ns < long_stretch_ns) learn_from_stretch(node, stretch_ns, wait);
+    charge_wait(node, wait);
+    from = std::exchange(now, stamp_after(thread, now));
+    if (ns_between(from, now) < long_stretch_ns) break;
+  }
+  return now;
+}
+
+void start_off_cpu_meter(ThreadState& thread) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  if (meter.is_started.read() || !wants_off_cpu_meter()) return;
+  const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{});
+  const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
+  const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
+  const std::int64_t now_ns = wall_ns();
+  const std::lock_guard lock(locks->thread_list);
+  if (meter.is_started.get() || !cpu_ns) return;
+  meter.off_cpu_ns.set(now_ns - *cpu_ns);
+  meter.run_delay_ns.set(delay_ns);
+  meter.sleeps.set(status.sleeps - (status.runnable ? 0 : 1));  // A sleep that is going on is still to be charged.
+  meter.is_started.publish(true);
+}
+
+void adopt_off_cpu_meter(ThreadState& thread) noexcept {
+  const bool has_waits = thread.clock.get().source() == ThreadSource::wall && !thread.has(sampled_clock);
+  thread.notable_stretch =
+      thread.off_cpu.is_started.read() && has_waits ? HalfNs::from_ns(brief_stretch_ns) : only_steps_back;
+}
+
+void follow_cpu_profiling(ThreadState& thread) noexcept {
+  if (wants_off_cpu_meter()) {
+    start_off_cpu_meter(thread);
+  } else if (thread.off_cpu.is_started.get()) {
+    const std::lock_guard lock(locks->thread_list);
+    thread.off_cpu.is_started.set(false);
+  }
+  adopt_off_cpu_meter(thread);
+}
+
+void forget_off_cpu_meter(ThreadState& thread) noexcept {
+  thread.off_cpu.is_started.set(false);
+  adopt_off_cpu_meter(thread);
+}
+
+OffCpuTime running_off_cpu_time(const ThreadState& thread) noexcept {
+  const OffCpuMeter& meter = thread.off_cpu;
+  if (!meter.is_started.read() || !wants_off_cpu_meter()) return {};
+  const std::int64_t accounted_ns = meter.off_cpu_ns.read();
+  const std::int64_t now_ns = wall_ns();
+  const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
+  const std::uint64_t ns = cpu_ns ? growth(accounted_ns, now_ns - *cpu_ns, UINT64_MAX) : 0;
+  if (ns < slept_ns_per_delay_read) return {};
+  const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{.sleeps = UINT64_MAX});
+  OffCpuTime wait{.preempted_ns = ns};
+  if (status.sleeps != meter.sleeps.read()) {
+    wait.preempted_ns = growth(meter.run_delay_ns.read(), read_run_delay_ns(thread.id).value_or(0), ns);
+    wait.blocked_ns = ns - wait.preempted_ns;
+    if (status.runnable) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
+  }
+  return meter.off_cpu_ns.read() == accounted_ns ? wait : OffCpuTime{};
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,45 @@
+observatory_gtest(split_test SOURCES split_test.cc LIBRARIES observatory::core)
+
+if(NOT TARGET observatory::profiler)
+  if(OBSERVATORY_REQUIRE_SUITES)
+    message(SEND_ERROR "The tests of functions need observatory::profiler, and that needs libdw.")
+  endif()
+  return()
+endif()
+# ThreadSanitizer delays signals, so the library declines to sample under it.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  return()
+endif()
+
+# What is sampled is compiled as a release is, with debug information and without frame pointers.
+set(as_released -O2 -g -fomit-frame-pointer -fno-sanitize=all -fno-lto)
+add_library(known_mix OBJECT known_mix.cc)
+observatory_target(known_mix)
+target_compile_options(known_mix PRIVATE ${as_released})
+target_link_libraries(known_mix PUBLIC observatory::profiler)
+
+foreach(name first second stripped)
+  add_library(${name}_plugin MODULE plugin.cc)
+  observatory_target(${name}_plugin)
+  target_compile_options(${name}_plugin PRIVATE ${as_released})
+  target_compile_definitions(${name}_plugin PRIVATE HOT_FUNCTION=hot_in_${name})
+  target_link_options(${name}_plugin PRIVATE LINKER:--build-id)
+endforeach()
+target_link_options(stripped_plugin PRIVATE -s)
+
+observatory_gtest(functions_test SOURCES functions_test.cc LIBRARIES known_mix ${CMAKE_DL_LIBS})
+add_executable(restless_host restless_host.cc)
+observatory_target(restless_host)
+target_link_libraries(restless_host PRIVATE observatory::profiler ${CMAKE_DL_LIBS})
+foreach(target functions_test restless_host)
+  add_dependencies(${target} first_plugin second_plugin stripped_plugin)
+  target_compile_definitions(${target} PRIVATE FIRST_PLUGIN="$<TARGET_FILE:first_plugin>"
+    SECOND_PLUGIN="$<TARGET_FILE:second_plugin>" STRIPPED_PLUGIN="$<TARGET_FILE:stripped_plugin>")
+endforeach()
+
+# A sanitizer's allocator deadlocks in the child of a busy process.
+if(NOT OBSERVATORY_SANITIZED)
+  add_test(NAME Functions.RestlessHostIsNeverDisturbed COMMAND restless_host 3)
+  set_tests_properties(Functions.RestlessHostIsNeverDisturbed PROPERTIES
+    ENVIRONMENT OBSERVATORY_PROFILE=cpu,functions TIMEOUT 120)
+endif()

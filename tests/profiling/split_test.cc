@@ -1,0 +1,171 @@
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include <latch>
+#include <mutex>
+#include <thread>
+
+#include "cpu_time.h"
+#include "readings.h"
+
+namespace observatory {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::HasSubstr;
+
+double computing_ms(const PhaseStats& phase) { return in_ms(phase.self_ns - phase.blocked_ns - phase.preempted_ns); }
+
+void compute_then_sleep() {
+  OBS_PHASE("outer");
+  {
+    OBS_PHASE("compute");
+    compute_for(100ms);
+  }
+  OBS_PHASE("sleep");
+  std::this_thread::sleep_for(100ms);
+}
+
+void expect_computing_and_sleep() {
+  const Snapshot now = snapshot();
+  EXPECT_NEAR(computing_ms(phase_at({"outer", "compute"}, now)), 100, 15);
+  EXPECT_GT(in_ms(phase_at({"outer", "sleep"}, now).blocked_ns), 80);
+  EXPECT_LT(computing_ms(phase_at({"outer", "sleep"}, now)), 15);
+  EXPECT_GT(now.cpu_profiled_ns, 200'000'000U);
+}
+
+TEST(SelfTimeSplit, IsOffByDefault) {
+  compute_then_sleep();
+  EXPECT_EQ(phase_at({"outer", "sleep"}).blocked_ns, 0U);
+  EXPECT_EQ(snapshot().cpu_profiled_ns, 0U);
+}
+
+TEST(SelfTimeSplit, TellsComputingFromSleepingUnderBothWallClocksAndAfterAReset) {
+  set_profiling({.cpu = true});
+  for (const Clock clock : {Clock::tsc, Clock::steady}) {
+    set_clock(clock);
+    reset();
+    compute_then_sleep();
+    expect_computing_and_sleep();
+    const Snapshot now = snapshot();
+    EXPECT_EQ(now.cpu_profiled_ns, now.elapsed_ns);
+  }
+}
+
+TEST(SelfTimeSplit, OutlivesItsThreadAndTheSwitch) {
+  set_profiling({.cpu = true});
+  std::thread(compute_then_sleep).join();
+  set_profiling({});
+  const Snapshot at_switch = snapshot();
+  expect_computing_and_sleep();
+  compute_then_sleep();
+  const Snapshot since = snapshot() - at_switch;
+  EXPECT_EQ(since.cpu_profiled_ns, 0U);
+  EXPECT_EQ(phase_at({"outer", "sleep"}, since).blocked_ns, 0U);
+}
+
+TEST(SelfTimeSplit, ShowsAThreadAsBlockedWhileItIsAndNeverFalls) {
+  std::mutex lock;
+  lock.lock();
+  std::latch inside(1);
+  std::thread waiter([&] {
+    OBS_PHASE("wait");
+    inside.count_down();
+    const std::lock_guard held(lock);
+  });
+  inside.wait();
+  set_profiling({.cpu = true});
+  const Snapshot at_switch = snapshot();
+  PhaseStats last;
+  const auto look = [&] {
+    const PhaseStats now = phase_at({"wait"});
+    EXPECT_GE(now.blocked_ns, last.blocked_ns);
+    EXPECT_GE(now.preempted_ns, last.preempted_ns);
+    EXPECT_LE(now.blocked_ns + now.preempted_ns, now.self_ns);
+    last = now;
+  };
+  while (last.blocked_ns < 200'000'000) look();
+  lock.unlock();
+  waiter.join();
+  look();
+  const PhaseStats window = phase_at({"wait"}, snapshot() - at_switch);
+  EXPECT_LT(computing_ms(window), 20);
+}
+
+TEST(SelfTimeSplit, AWaitForACoreIsPreemptedAlsoInAPhaseThatSleeps) {
+  set_profiling({.cpu = true});
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  std::atomic<bool> done = false;
+  std::thread rival([&] {
+    while (!done) compute_for(1ms);
+  });
+  for (const auto& [name, sleep] : {std::pair{"busy", 0ms}, {"mostly busy", 1ms}}) {
+    {
+      const Phase phase(name);
+      std::this_thread::sleep_for(sleep);
+      compute_for(150ms);
+    }
+    const PhaseStats phase = phase_at({name});
+    EXPECT_NEAR(computing_ms(phase), 150, 20) << name;
+    EXPECT_GT(in_ms(phase.preempted_ns), 50) << name;
+    EXPECT_LT(phase.blocked_ns, phase.preempted_ns / 2) << name;
+  }
+  done = true;
+  rival.join();
+}
+
+TEST(SelfTimeSplit, BriefWaitsStayWithTheirPhaseAndNotTheLongOneAfterThem) {
+  set_profiling({.cpu = true});
+  prctl(PR_SET_TIMERSLACK, 1);
+  for (int round = 0; round < 1500; ++round) {
+    for (int i = 0; i < 3; ++i) {
+      OBS_PHASE("nap");
+      std::this_thread::sleep_for(15us);
+    }
+    OBS_PHASE("compute");
+    compute_for(80us);
+  }
+  const Snapshot now = snapshot();
+  EXPECT_GT(computing_ms(phase_at({"compute"}, now)), 1500 * 0.080 * 0.8);
+}
+
+TEST(SelfTimeSplit, GoesOnInAForkedChild) {
+  GTEST_FLAG_SET(death_test_style, "fast");
+  set_profiling({.cpu = true});
+  compute_then_sleep();
+  const auto child = [] {
+    compute_then_sleep();
+    expect_computing_and_sleep();
+    std::_Exit(::testing::Test::HasFailure() ? 1 : 0);
+  };
+  EXPECT_EXIT(child(), ::testing::ExitedWithCode(0), "");
+}
+
+TEST(SelfTimeSplit, UnderTheCpuClockAllOfSelfTimeIsComputing) {
+  set_profiling({.cpu = true});
+  set_clock(Clock::cpu);
+  compute_then_sleep();
+  EXPECT_EQ(phase_at({"outer", "sleep"}).blocked_ns, 0U);
+  EXPECT_NEAR(computing_ms(phase_at({"outer", "compute"})), 100, 15);
+}
+
+TEST(SelfTimeSplit, IsDeclinedUnderTheSampledClockUntilAnotherIsChosen) {
+  set_clock(Clock::sampled);
+  set_profiling({.cpu = true});
+  EXPECT_THAT(declined(), HasSubstr("Choose another clock"));
+  EXPECT_EQ(snapshot().cpu_profiled_ns, 0U);
+  set_clock(Clock::steady);
+  compute_then_sleep();
+  expect_computing_and_sleep();
+}
+
+TEST(Functions, AreDeclinedWithoutTheProfilersLibrary) {
+  set_profiling({.functions = true});
+  EXPECT_THAT(declined(), HasSubstr("Link observatory::profiler"));
+  EXPECT_EQ(snapshot().functions_profiled_ns, 0U);
+}
+
+}  // namespace
+}  // namespace observatory
