@@ -8,8 +8,8 @@ find_path(OBSERVATORY_LLVM_INCLUDE_DIR llvm/Support/TimeProfiler.h HINTS /usr/li
 find_library(OBSERVATORY_LLVM_LIBRARY LLVMSupport HINTS /usr/lib/llvm-14/lib)
 find_library(OBSERVATORY_MICROPROFILE_LIBRARY microprofile)
 if(NOT (benchmark_FOUND AND OBSERVATORY_LLVM_INCLUDE_DIR AND OBSERVATORY_LLVM_LIBRARY AND
-        OBSERVATORY_MICROPROFILE_LIBRARY AND TARGET observatory::server))
-  message(FATAL_ERROR "The benchmarks need the server, Google Benchmark, LLVM 14 and microprofile (Debian: "
+        OBSERVATORY_MICROPROFILE_LIBRARY AND TARGET observatory::server AND TARGET observatory::profiler))
+  message(FATAL_ERROR "The benchmarks need the server, the profiler, Google Benchmark, LLVM 14 and microprofile (Debian: "
     "libbenchmark-dev, llvm-14-dev and libmicroprofile-dev). tests/bench/run installs them.")
 endif()
 
@@ -36,3 +36,6 @@ target_link_libraries(instructions_bench PRIVATE observatory::core)
 
 observatory_benchmark(scale_bench scale.cc heap.cc scrape.cc footprint.cc growth.cc sampling.cc overhead.cc)
 target_link_libraries(scale_bench PRIVATE observatory::server)
+
+observatory_benchmark(profiling_bench profiling.cc)
+target_link_libraries(profiling_bench PRIVATE observatory::profiler)
