@@ -15,7 +15,9 @@ using detail::Measure;
 /// One phase in which each measure has its own value, from `base` up. Its one bucket fits its durations.
 Snapshot with_each_measure(std::uint64_t base) {
   PhaseStats phase{.name = "a"};
+  const std::uint64_t room_for_its_parts = 3 * base;
   for (const Measure& row : detail::measures) row.field.set(phase, base++);
+  phase.self_ns = room_for_its_parts;
   phase.duration->buckets = {{*phase.duration->max_ns, phase.duration->count}};
   return {.phases = {phase}};
 }
@@ -51,7 +53,7 @@ TEST(Measures, MergeAndSubtractAsTheirRowsSay) {
     const std::uint64_t later = value_in(high, row);
     EXPECT_EQ(value_in(merged, row), row.adds_up() ? later + value_in(low, row) : later) << row.key;
     if (row.key == "count") continue;  // A window counts its buckets, and these two have different bounds.
-    EXPECT_EQ(value_in(window, row), row.aggregation == Aggregation::sum ? 900 : later) << row.key;
+    EXPECT_EQ(value_in(window, row), row.aggregation == Aggregation::sum ? later - value_in(low, row) : later) << row.key;
   }
 }
 
