@@ -5,6 +5,8 @@
 #include <string_view>
 #include <tuple>
 
+#include "model/excess.h"
+
 namespace observatory::detail {
 namespace {
 
