@@ -87,9 +87,14 @@ void ElfFile::open_shared_debug_information() {
 }
 
 std::string ElfFile::debug_path_of(std::string_view build_id) {
-  std::string digits;
-  for (const unsigned char byte : build_id) digits += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
-  return digits.empty() ? "" : "/usr/lib/debug/.build-id/" + digits.insert(2, "/") + ".debug";
+  if (build_id.empty()) return {};
+  std::string path = "/usr/lib/debug/.build-id/";
+  for (std::size_t i = 0; i < build_id.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(build_id[i]);
+    path += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+    if (i == 0) path += '/';
+  }
+  return path.append(".debug");
 }
 
 const char* ElfFile::symbol_at(std::uint64_t address) {
