@@ -82,6 +82,10 @@ void split(int thread_count) {
                              {"lock", 10, hold_a_lock},
                              {"file", 1, write_and_sync},
                              {"tiny ones", 1, tiny_phases}}};
+  // The phase also has the first half of the first read and the second half of the second.
+  const double first_read = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  for (int i = 1; i < 10'000; ++i) seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  const double read_seconds = (seconds_on(CLOCK_THREAD_CPUTIME_ID) - first_read) / 10'000;
   obs::set_profiling({.cpu = true});
   const double end = seconds_on(CLOCK_MONOTONIC) + 5;
   const auto run = [&] {
@@ -91,7 +95,7 @@ void split(int thread_count) {
           const obs::Phase phase(step.name);
           const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
           step.work();
-          step.cpu_seconds += seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
+          step.cpu_seconds += seconds_on(CLOCK_THREAD_CPUTIME_ID) - start + read_seconds;
         }
       }
     }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
-#include "clock/stamp.h"
 #include "record/cell.h"
 
 namespace observatory::detail {
@@ -12,13 +12,19 @@ struct OffCpuTime {
   std::uint64_t preempted_ns = 0;
 };
 
+/// A node's stretches of about one length that were measured, with the older ones fading out.
+struct MeasuredStretches {
+  float count = 0;
+  float ns = 0;
+  float blocked_ns = 0;
+  float preempted_ns = 0;
+};
+
 /// A node's time off the CPU. Threads: the owner writes, and the collector reads the cells.
 struct OffCpuCells {
   Sum blocked_ns;
   Sum preempted_ns;
-  // Of its brief stretches that were measured, with the older ones fading out.
-  float measured_ns = 0;
-  float measured_blocked_ns = 0;
+  std::array<MeasuredStretches, 4> by_length{};
 };
 
 /// How far a thread has accounted for its time off the CPU, which is its wall time less its CPU time.
@@ -31,8 +37,9 @@ struct OffCpuMeter {
   Sum sleeps;
 
   bool has_estimates = false;  ///< Since the CPU clock was last read.
-  Stamp reads_paid_until;      ///< Each read for a brief stretch moves this on. Once it passes the present, they rest.
-  Stamp resting_until;
+  // In earned time. Each read moves the first on, and once that passes the present, reads rest.
+  std::int64_t reads_paid_until_ns = 0;
+  std::int64_t resting_until_ns = 0;
   std::uint64_t slept_ns = 0;  ///< In waits that had a sleep, since the run delay was last read.
   float delay_share = 0;       ///< How much of such waits was run delay at that read.
 };

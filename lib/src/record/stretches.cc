@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <utility>
 
@@ -15,15 +16,20 @@
 namespace observatory::detail {
 namespace {
 
-// A stretch shorter than this has no room for a wait.
-constexpr std::uint64_t brief_stretch_ns = 6'000;
-// From here on each stretch is worth a system call. Of the brief ones, only as many are measured as the budget below
-// allows, and the others are taken to be blocked as much as the measured ones of their phase were.
-constexpr std::uint64_t long_stretch_ns = 50'000;
-constexpr std::uint64_t ns_per_brief_read = 250'000;
-constexpr std::uint64_t most_reads_saved_up = 32;
-constexpr std::uint64_t most_reads_per_rest = 8;
+// A stretch below the first bound has no room for a wait, and one past the last is always measured. Of those between,
+// as many are measured as the budget allows. The others are taken to be like their phase's measured ones of that
+// length.
+constexpr std::array<std::uint64_t, 5> stretch_bounds_ns{6'000, 50'000, 400'000, 3'000'000, 25'000'000};
+constexpr float fewest_measured_stretches = 8;
 constexpr float measured_stretch_fade = 63.0F / 64;
+
+// A thread earns reads by computing, and slowly by waiting too. One takes about a microsecond.
+constexpr std::int64_t earned_ns_per_read = 300'000;
+constexpr std::int64_t wall_ns_per_earned_ns = 50;
+constexpr std::int64_t most_reads_saved_up = 64;
+constexpr std::uint64_t most_reads_per_rest = 8;
+constexpr std::int64_t reads_per_delay_read = 8;
+
 // Below this, a difference between the two clocks is the jitter of reading them.
 constexpr std::uint64_t least_wait_ns = 1'500;
 // The run delay is in a file, so it is read once for this much waiting.
@@ -48,24 +54,30 @@ Stamp stamp_after(const ThreadState& thread, Stamp earlier) noexcept {
   return std::max(earlier, peek_stamp(thread).value_or(earlier));
 }
 
-/// Whether a brief stretch may be measured now. Reads come in runs, since one tells of a single stretch only after
-/// another, and rests are of random length, so that they keep step with no loop.
-bool take_brief_read(OffCpuMeter& meter, Stamp now) noexcept {
-  if (now < meter.resting_until) return false;
-  const Stamp oldest = now.minus_ns(most_reads_saved_up * ns_per_brief_read);
-  meter.reads_paid_until = std::max(meter.reads_paid_until, oldest).plus_ns(ns_per_brief_read);
-  if (now < meter.reads_paid_until) {
-    meter.resting_until = now.plus_ns((3 + mix(0, now.bits) % most_reads_per_rest) * ns_per_brief_read);
+/// Whether the budget allows a read now. Reads come in runs, since one tells of a single stretch only after another,
+/// and rests are of random length, so that they keep step with no loop.
+bool take_read(OffCpuMeter& meter, std::int64_t now_ns) noexcept {
+  const std::int64_t earned_ns = now_ns - meter.off_cpu_ns.get() + now_ns / wall_ns_per_earned_ns;
+  if (earned_ns < meter.resting_until_ns) return false;
+  std::int64_t& paid_ns = meter.reads_paid_until_ns;
+  paid_ns = std::max(paid_ns, earned_ns - most_reads_saved_up * earned_ns_per_read) + earned_ns_per_read;
+  if (paid_ns > earned_ns) {
+    const auto reads = static_cast<std::int64_t>(3 + mix(0, static_cast<std::uint64_t>(now_ns)) % most_reads_per_rest);
+    meter.resting_until_ns = paid_ns + reads * earned_ns_per_read;
   }
   return true;
+}
+
+std::uint64_t own_sleeps() noexcept {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return static_cast<std::uint64_t>(usage.ru_nvcsw);
 }
 
 /// A wait without a sleep is all preemption. One with a sleep has some too, while the woken thread lacks a core.
 OffCpuTime split_wait(ThreadState& thread, std::uint64_t ns) noexcept {
   OffCpuMeter& meter = thread.off_cpu;
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  const auto sleeps = static_cast<std::uint64_t>(usage.ru_nvcsw);
+  const std::uint64_t sleeps = own_sleeps();
   if (sleeps == meter.sleeps.get()) {
     advance(meter.run_delay_ns, ns);
     return {.preempted_ns = ns};
@@ -78,6 +90,7 @@ OffCpuTime split_wait(ThreadState& thread, std::uint64_t ns) noexcept {
     meter.delay_share =
         static_cast<float>(growth(meter.run_delay_ns.get(), delay_ns, slept_ns)) / static_cast<float>(slept_ns);
     meter.run_delay_ns.publish(delay_ns);
+    meter.reads_paid_until_ns += reads_per_delay_read * earned_ns_per_read;
   }
   const std::uint64_t preempted_ns = part_of_ns(ns, meter.delay_share);
   return {ns - preempted_ns, preempted_ns};
@@ -92,20 +105,26 @@ void charge_wait(Node& node, OffCpuTime wait) noexcept {
   cells.preempted_ns.publish(cells.preempted_ns.get() + wait.preempted_ns);
 }
 
-OffCpuTime estimate_wait(OffCpuMeter& meter, const Node& node, std::uint64_t stretch_ns) noexcept {
-  const NodeExtras* extras = node.extras.get();
-  if (extras == nullptr || extras->off_cpu.measured_ns == 0) return {};
-  const std::uint64_t ns = part_of_ns(stretch_ns, extras->off_cpu.measured_blocked_ns / extras->off_cpu.measured_ns);
-  meter.slept_ns += ns;
-  return {.blocked_ns = ns};
+/// Null if the stretch is past the last bound.
+MeasuredStretches* stretches_like(NodeExtras* extras, std::uint64_t stretch_ns) noexcept {
+  std::size_t index = 0;
+  while (index + 1 < stretch_bounds_ns.size() && stretch_ns >= stretch_bounds_ns[index + 1]) ++index;
+  return extras == nullptr || index + 1 == stretch_bounds_ns.size() ? nullptr : &extras->off_cpu.by_length[index];
 }
 
-void learn_from_stretch(Node& node, std::uint64_t stretch_ns, OffCpuTime wait) noexcept {
-  NodeExtras* extras = node.try_ensure_extras();
-  if (extras == nullptr) return;
-  OffCpuCells& cells = extras->off_cpu;
-  cells.measured_ns = cells.measured_ns * measured_stretch_fade + static_cast<float>(stretch_ns);
-  cells.measured_blocked_ns = cells.measured_blocked_ns * measured_stretch_fade + static_cast<float>(wait.blocked_ns);
+OffCpuTime estimate_wait(OffCpuMeter& meter, const MeasuredStretches& like, std::uint64_t stretch_ns) noexcept {
+  const OffCpuTime wait{part_of_ns(stretch_ns, like.blocked_ns / like.ns),
+                        part_of_ns(stretch_ns, like.preempted_ns / like.ns)};
+  meter.slept_ns += wait.blocked_ns + wait.preempted_ns;
+  return wait;
+}
+
+void learn_from_stretch(MeasuredStretches& like, std::uint64_t stretch_ns, OffCpuTime wait) noexcept {
+  const auto add = [](float& sum, std::uint64_t more) { sum = sum * measured_stretch_fade + static_cast<float>(more); };
+  add(like.count, 1);
+  add(like.ns, stretch_ns);
+  add(like.blocked_ns, wait.blocked_ns);
+  add(like.preempted_ns, wait.preempted_ns);
 }
 
 /// Only wall time has waits in it, and only a clock that is read has stretches.
@@ -120,11 +139,12 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
   OffCpuMeter& meter = thread.off_cpu;
   Node& node = *thread.top.get()->node.get();
   Stamp from = thread.last_stamp;
-  const bool is_brief = ns_between(from, now) < long_stretch_ns;
-  if (is_brief && !take_brief_read(meter, now)) {
-    const OffCpuTime wait = estimate_wait(meter, node, ns_between(from, now));
+  const MeasuredStretches* known = stretches_like(node.extras.get(), ns_between(from, now));
+  if (known != nullptr && known->count < fewest_measured_stretches) known = nullptr;
+  if (known != nullptr && !take_read(meter, thread.wall_ns_at(now))) {
+    const OffCpuTime wait = estimate_wait(meter, *known, ns_between(from, now));
     meter.has_estimates = true;
-    advance(meter.off_cpu_ns, wait.blocked_ns);
+    advance(meter.off_cpu_ns, wait.blocked_ns + wait.preempted_ns);
     charge_wait(node, wait);
     return now;
   }
@@ -136,16 +156,19 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
     const std::int64_t off_cpu_ns = thread.wall_ns_at(now) - cpu_ns;
     const std::uint64_t wait_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, stretch_ns);
     meter.off_cpu_ns.publish(off_cpu_ns);
-    const bool is_exact = !std::exchange(meter.has_estimates, false);
-    if (stretch_ns < long_stretch_ns && !is_exact) {
-      charge_wait(node, estimate_wait(meter, node, stretch_ns));
-      break;
+    // After estimates, their errors are in this wait too.
+    const bool follows_estimates = std::exchange(meter.has_estimates, false);
+    MeasuredStretches* like = stretches_like(node.try_ensure_extras(), stretch_ns);
+    if (follows_estimates && like != nullptr && like->count >= fewest_measured_stretches) {
+      meter.sleeps.publish(own_sleeps());
+      charge_wait(node, estimate_wait(meter, *like, stretch_ns));
+    } else {
+      const OffCpuTime wait = wait_ns < least_wait_ns ? OffCpuTime{} : split_wait(thread, wait_ns);
+      if (like != nullptr) learn_from_stretch(*like, stretch_ns, wait);
+      charge_wait(node, wait);
     }
-    const OffCpuTime wait = wait_ns < least_wait_ns ? OffCpuTime{} : split_wait(thread, wait_ns);
-    if (stretch_ns < long_stretch_ns) learn_from_stretch(node, stretch_ns, wait);
-    charge_wait(node, wait);
     from = std::exchange(now, stamp_after(thread, now));
-    if (ns_between(from, now) < long_stretch_ns) break;
+    if (ns_between(from, now) < stretch_bounds_ns[1]) break;
   }
   return now;
 }
@@ -161,6 +184,7 @@ void start_off_cpu_meter(ThreadState& thread) noexcept {
   if (meter.is_started.get() || !cpu_ns) return;
   meter.off_cpu_ns.set(now_ns - *cpu_ns);
   meter.run_delay_ns.set(delay_ns);
+  meter.reads_paid_until_ns = meter.resting_until_ns = INT64_MIN;
   meter.sleeps.set(status.sleeps - (status.runnable ? 0 : 1));  // A sleep that is going on is still to be charged.
   meter.is_started.publish(true);
 }
@@ -168,7 +192,7 @@ void start_off_cpu_meter(ThreadState& thread) noexcept {
 void adopt_off_cpu_meter(ThreadState& thread) noexcept {
   const bool has_waits = thread.clock.get().source() == ThreadSource::wall && !thread.has(sampled_clock);
   thread.notable_stretch =
-      thread.off_cpu.is_started.read() && has_waits ? HalfNs::from_ns(brief_stretch_ns) : only_steps_back;
+      thread.off_cpu.is_started.read() && has_waits ? HalfNs::from_ns(stretch_bounds_ns[0]) : only_steps_back;
 }
 
 void follow_cpu_profiling(ThreadState& thread) noexcept {
