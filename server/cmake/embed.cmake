@@ -1,38 +1,21 @@
 # Writes OUTPUT, a C++ file that defines page_file() over the files under FOLDER. Run with cmake -P.
-# One more file, modules.txt, has every script after a form feed and a line with its path. See web/src/main.js.
+# It leaves out indentation, and the scripts' JSDoc and whole-line comments. A test checks that no token changes.
 file(GLOB_RECURSE files RELATIVE "${FOLDER}" "${FOLDER}/*")
-set(scripts ${files})
-list(FILTER scripts INCLUDE REGEX "\\.js$")
-list(FILTER files EXCLUDE REGEX "\\.js$")
-
-set(all "")
 set(lookups "")
-
-# Defines `path` as the bytes of `all` from the hexadecimal digit `start` on.
-macro(define path start)
-  string(LENGTH "${all}" end)
-  math(EXPR offset "${start} / 2")
-  math(EXPR size "(${end} - ${start}) / 2")
-  string(APPEND lookups "  if (path == \"${path}\") return std::string_view(all + ${offset}, ${size});\n")
-endmacro()
-
-macro(embed path)
-  string(LENGTH "${all}" start)
-  file(READ "${FOLDER}/${path}" hex HEX)
-  string(APPEND all "${hex}")
-  define("${path}" ${start})
-endmacro()
-
-foreach(file IN LISTS scripts)
-  string(HEX "${file}\n" heading)
-  string(APPEND all "0c${heading}")
-  embed("${file}")
-endforeach()
-define(modules.txt 0)
 foreach(file IN LISTS files)
-  embed("${file}")
+  file(READ "${FOLDER}/${file}" text)
+  string(REGEX REPLACE "\n +" "\n" text "\n${text}")
+  if(file MATCHES "\\.js$")
+    string(REGEX REPLACE "/\\*\\*[^*]*\\*+([^/*][^*]*\\*+)*/ ?" "" text "${text}")
+    string(REGEX REPLACE "\n//[^\n]*" "" text "${text}")
+  endif()
+  string(REGEX REPLACE "\n+" "\n" text "${text}")
+  string(SUBSTRING "${text}" 1 -1 text)
+  string(LENGTH "${text}" size)
+  string(HEX "${text}" hex)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+  string(APPEND lookups "  if (path == \"${file}\") return std::string_view(\"${bytes}\", ${size});\n")
 endforeach()
-string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${all}")
 
 file(WRITE "${OUTPUT}" "// Generated from the page's files.
 #include \"routes/page.h\"
@@ -40,8 +23,7 @@ file(WRITE "${OUTPUT}" "// Generated from the page's files.
 #pragma GCC diagnostic ignored \"-Woverlength-strings\"
 
 // NOLINTBEGIN
-std::optional<std::string_view> observatory::server_detail::page_file(std::string_view path) {
-  const char* const all = \"${bytes}\";
+std::optional<std::string_view> observatory::server_detail::page_file([[maybe_unused]] std::string_view path) {
 ${lookups}  return std::nullopt;
 }
 // NOLINTEND

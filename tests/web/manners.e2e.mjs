@@ -4,35 +4,28 @@ import { it } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 import { dumpText, phase } from './made_dumps.mjs';
 import { startProxy } from './proxy.mjs';
-import { checkAccess, eventually, shows, startHost, story, suite } from './rig.mjs';
+import { checkAccess, eventually, fromWeb, shows, startHost, story, suite } from './rig.mjs';
 
 suite('manners', (visit) => {
-  it('is under 100 KB as served, gzipped', async (t) => {
+  it('is under 100 KB as served, gzipped, and differs from its source in no token', async (t) => {
     const host = await startHost(t);
-    const urls = new Set();
-    const page = await visit(t, host.url, { before: (blank) => blank.on('request', (one) => urls.add(one.url())) });
-    await page.says('#empty', /No phases yet/);
-    let [bytes, served] = [0, ''];
-    for (const url of [...urls].filter((one) => one === host.url || one.includes('/assets/'))) {
-      const reply = await fetch(url);
-      assert.equal(reply.headers.get('content-encoding'), 'gzip', url);
-      served += await reply.text();
-      bytes += Number(reply.headers.get('content-length') ?? NaN);
-    }
     const files = (await readdir(new URL('../../web/src', import.meta.url), { recursive: true }))
       .filter((file) => file.includes('.'));
+    const tokens = (file, text) => (!file.endsWith('.js') ? text.trim().split(/\n\s*/)
+      : fromWeb('espree').tokenize(text, { ecmaVersion: 'latest', sourceType: 'module' }).map(({ value }) => value));
+    let bytes = 0;
     for (const file of files) {
-      assert.ok(served.includes(await readFile(new URL(`../../web/src/${file}`, import.meta.url), 'utf8')), file);
+      const reply = await fetch(file === 'index.html' ? host.url : `${host.url}/internal/assets/${file}`);
+      assert.equal(reply.status, 200, file);
+      assert.match(reply.headers.get('content-security-policy'), /script-src 'self'; worker-src 'self';/);
+      const [served, source] = [await reply.text(),
+        await readFile(new URL(`../../web/src/${file}`, import.meta.url), 'utf8')];
+      assert.equal(reply.headers.get('content-encoding'), 'gzip', file);
+      assert.deepEqual(tokens(file, served), tokens(file, source), file);
+      bytes += Number(reply.headers.get('content-length') ?? NaN);
     }
-    t.diagnostic(`${bytes} bytes for ${files.length} files`);
+    t.diagnostic(`${bytes} bytes in ${files.length} files`);
     assert.ok(files.length > 30 && bytes < 100e3, `${bytes} bytes`);
-  });
-
-  it('says so when its scripts do not come', async (t) => {
-    const page = await visit(t, (await startHost(t)).url, {
-      expected: /503/, before: (blank) => blank.route('**/modules.txt', (route) => route.fulfill({ status: 503 })),
-    });
-    await page.says('[role=alert]', /scripts did not load.*The server answered 503/);
   });
 
   it('keeps selection, expansion, scroll and focus over a refresh, and the view over a reload', async (t) => {

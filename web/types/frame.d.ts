@@ -350,12 +350,3 @@ interface VNode {
 }
 
 type Child = VNode | string | false | undefined;
-
-/** The page's own scripts. */
-interface Modules {
-  paths: string[];
-  /** With the path in each import replaced by its name. */
-  source(path: string, nameOf: (path: string) => string): string;
-  /** From which it can be imported. Imports may form no cycle. */
-  url(path: string): string;
-}

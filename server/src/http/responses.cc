@@ -11,7 +11,7 @@ Response content_response(std::string_view content_type, std::string body) {
   return {.content_type = std::string(content_type),
           .headers = {{"Cache-Control", "no-store"},
                       {"Content-Security-Policy",
-                       "default-src 'none'; script-src 'self' blob:; worker-src blob:; style-src 'self'; "
+                       "default-src 'none'; script-src 'self'; worker-src 'self'; style-src 'self'; "
                        "img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
                        "frame-ancestors 'none'"},
                       {"Cross-Origin-Resource-Policy", "same-origin"},

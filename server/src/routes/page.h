@@ -6,7 +6,7 @@
 
 namespace observatory::server_detail {
 
-/// The content of the file at `path` under web/src, or of "modules.txt", which has all the scripts.
+/// The content of the file at `path` under web/src, less its indentation and comments.
 std::optional<std::string_view> page_file(std::string_view path);
 
 }  // namespace observatory::server_detail
