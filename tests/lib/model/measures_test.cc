@@ -53,7 +53,8 @@ TEST(Measures, MergeAndSubtractAsTheirRowsSay) {
     const std::uint64_t later = value_in(high, row);
     EXPECT_EQ(value_in(merged, row), row.adds_up() ? later + value_in(low, row) : later) << row.key;
     if (row.key == "count") continue;  // A window counts its buckets, and these two have different bounds.
-    EXPECT_EQ(value_in(window, row), row.aggregation == Aggregation::sum ? later - value_in(low, row) : later) << row.key;
+    EXPECT_EQ(value_in(window, row), row.aggregation == Aggregation::sum ? later - value_in(low, row) : later)
+        << row.key;
   }
 }
 
