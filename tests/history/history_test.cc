@@ -102,6 +102,9 @@ class RandomProgram {
     if (seconds_ % 16 == 1) now_.phases.push_back(phase("top" + std::to_string(seconds_), 0));
     for (PhaseStats& top : now_.phases) move(top, 1);
     now_.metrics.push_back(hits(seconds_ / 3, 4, random_()));
+    now_.cpu_profiled_ns = now_.functions_profiled_ns = seconds_ * second_ns / 2;
+    add_sample(outside_, 3);
+    now_.outside_functions = outside_;
     observed_ += any(3);
     now_.metrics.push_back({"size", MetricType::histogram, "Of \"things\"", Unit::bytes});
     now_.metrics.back().series.push_back({.labels = {{"a", ""}, {"b", "é"}},
@@ -129,11 +132,23 @@ class RandomProgram {
     }
   }
 
+  /// Functions differ in their name, their file or their line alone.
+  void add_sample(std::vector<FunctionStats>& functions, int levels) {
+    const std::size_t which = any(std::min<std::size_t>(functions.size() + 1, 4));
+    if (which == functions.size())
+      functions.push_back({which == 1 ? "g" : "f", which == 2 ? "" : "a.cc", which == 3 ? 9U : 0U});
+    functions[which].cpu_ns += 10'000'000;
+    if (levels > 1 && any(2) == 0) add_sample(functions[which].children, levels - 1);
+  }
+
   void call(PhaseStats& one) {
     const std::uint64_t ns = (9 + any(8)) << (any(3) * 25);
     one.calls += 1;
     one.open = any(3);
-    one.self_ns += any(second_ns);
+    one.self_ns += any(second_ns) + 200;
+    one.blocked_ns += any(100);
+    one.preempted_ns += any(100);
+    add_sample(one.functions, 2);
     one.wait_ns += any(2);
     one.budget_ns = 8;
     one.over_budget_calls += any(2);
@@ -152,6 +167,7 @@ class RandomProgram {
   std::mt19937_64 random_{5};
   std::uint64_t seconds_ = 0;
   std::uint64_t observed_ = 0;
+  std::vector<FunctionStats> outside_;
   Snapshot now_;
 };
 
@@ -186,6 +202,61 @@ TEST(History, TimelineHasSelfTimeByNameInEachStep) {
   EXPECT_EQ(timeline["origin_unix_ms"], 5000);
   EXPECT_EQ(timeline["scope"], "all");
   EXPECT_EQ(ask(history, "timeline", {{"since", "2000"}})["steps"], json::array({timeline["steps"][1]}));
+}
+
+TEST(History, StepHasComputingTimeByNameWhileTheSplitIsMeasured) {
+  const auto split = [](std::uint64_t seconds, std::uint64_t profiled_ns, std::uint64_t waited_ns) {
+    Snapshot made = moment(seconds, {phase("a", seconds * 100, {phase("b", seconds * 30)}), phase("b", seconds * 20)});
+    made.cpu_profiled_ns = profiled_ns;
+    made.phases[0].blocked_ns = waited_ns;
+    made.phases[1].preempted_ns = waited_ns / 10;
+    return made;
+  };
+  History history(roomy);
+  for (const Snapshot& next : {split(1, 0, 0), split(2, 0, 0), split(3, 1, 90), split(4, 2, 200), split(5, 2, 200)}) {
+    history.add(next);
+  }
+  json timeline = ask(history, "timeline");
+  json computing;
+  for (json& step : timeline["steps"]) computing.push_back({step["total_computing_ns"], step["computing_ns"]});
+  EXPECT_EQ(computing, json::parse(R"([[null, null], [51, [["b", 41], ["a", 10]]], [39, [["b", 39]]], [null, null]])"));
+}
+
+/// As busy(), with so many functions in its first phase, whose order changes each second.
+Snapshot sampled(std::uint64_t seconds, std::uint32_t functions, std::vector<Metric> metrics = {}) {
+  Snapshot made = busy(seconds, 2, std::move(metrics));
+  made.functions_profiled_ns = made.elapsed_ns;
+  for (std::uint32_t i = 0; i < functions; ++i) {
+    const auto line = static_cast<std::uint32_t>((i + seconds) % functions);
+    made.phases[0].functions.push_back({"f", "a.cc", line, seconds * (line + 1)});
+  }
+  return made;
+}
+
+TEST(History, FunctionsAreFoundAgainInAnyOrder) {
+  History history(roomy);
+  for (std::uint64_t s = 3; s <= 5; ++s) history.add(sampled(s, 3));
+  const json functions = at(history, "before", 4000)["phases"][0]["functions"];
+  ASSERT_EQ(functions.size(), 3U);
+  for (std::size_t line = 0; line < 3; ++line) EXPECT_EQ(functions[line]["cpu_ns"], 4 * (line + 1));
+}
+
+TEST(History, TooManyFunctionsCostOnlyTheFunctionsAndItSaysSo) {
+  History history(50'000);
+  history.add(sampled(1, 5, {hits(0, 5, 1)}));
+  EXPECT_EQ(ask(history, "timeline")["without_functions"], false);
+  for (std::uint64_t s = 2; s <= 3; ++s) history.add(sampled(s, 1000, {hits(0, 5, s)}));
+  const json timeline = ask(history, "timeline");
+  EXPECT_EQ(timeline["without_functions"], true);
+  EXPECT_LE(timeline["bytes"], 50'000);
+  EXPECT_FALSE(history.keeps_functions());
+  EXPECT_EQ(at(history, "before", 1000), dump_of(busy(1, 2, {hits(0, 5, 1)})));
+}
+
+TEST(History, TooManySeriesLeaveTheFunctions) {
+  History history(50'000);
+  history.add(sampled(1, 5, {hits(0, 1000, 1)}));
+  EXPECT_EQ(at(history, "before", 1000), dump_of(sampled(1, 5)));
 }
 
 TEST(History, StepListsSixteenNamesAndTheTotalOfAll) {

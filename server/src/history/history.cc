@@ -49,6 +49,11 @@ History::Scope History::scope() const {
   return timeline.phases() != nullptr && timeline.metrics() == nullptr ? Scope::phases : Scope::all;
 }
 
+bool History::keeps_functions() const {
+  const std::lock_guard lock(state_->mutex);
+  return !state_->timeline.is_without_functions();
+}
+
 void History::add(const Snapshot& snapshot, bool with_metrics) {
   const std::lock_guard lock(state_->mutex);
   state_->timeline.add(snapshot, with_metrics);

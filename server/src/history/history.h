@@ -24,6 +24,8 @@ class History {
   /// What still fits. Once it is nothing, it stays so.
   enum class Scope { all, phases, nothing };
   [[nodiscard]] Scope scope() const;
+  /// Once this is false it stays so, and add() needs no functions.
+  [[nodiscard]] bool keeps_functions() const;
 
   /// Takes a snapshot that counts from the start of the process. While the scope is `phases` it may lack its metrics,
   /// but only one that has them shows whether they fit again.

@@ -61,6 +61,7 @@ std::uint64_t bound_of_key(std::uint32_t key) { return std::uint64_t{key & 0xffU
 PhaseCells::PhaseCells(std::pmr::memory_resource* memory)
     : paths(memory),
       names(memory),
+      off_cpu(memory),
       memory_(memory),
       root_(memory),
       by_id_(memory),
@@ -72,6 +73,7 @@ Slot PhaseCells::intern(std::string_view text) {
   const auto [entry, added] = name_slots_.try_emplace(TrendId().then("name").then(text).value());
   if (added) {
     entry->second = names.make();
+    off_cpu.make();
     texts_.emplace_back(text);
   }
   return entry->second;
@@ -105,6 +107,8 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
     parent.children.push_back(&path);
   }
   add_to_name(path.name, detail::measure::self_ns.value(phase));
+  off_cpu[path.name] +=
+      static_cast<std::uint64_t>(detail::measure::blocked_ns.value(phase) + detail::measure::preempted_ns.value(phase));
   paths[path.first + flags_offset] = flags_of(phase);
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
     const Wide value = slot_measures[offset]->value(phase);

@@ -18,7 +18,7 @@ class PhaseCells {
  public:
   explicit PhaseCells(std::pmr::memory_resource* memory);
 
-  /// Sets the slots of the sample that `paths` and `names` have begun.
+  /// Sets the slots of the sample that `paths`, `names` and `off_cpu` have begun.
   void sample(const Snapshot& snapshot);
   /// Fills in the process's times and the tree as they were when `paths` had these values, without percentiles and
   /// peaks, which no window takes from its ends.
@@ -36,6 +36,7 @@ class PhaseCells {
 
   Cells paths;
   Cells names;
+  Cells off_cpu;  ///< Blocked and preempted time by name, in the same slots as `names`.
 
  private:
   struct Keyed {

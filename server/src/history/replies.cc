@@ -38,29 +38,51 @@ struct JsonDocument {
   json root = json::object();
 };
 
-void add_step(json& steps, const Step& step, const PhaseCells& phases) {
-  std::vector<std::pair<std::int64_t, Slot>> times;
-  std::int64_t total_ns = 0;
+/// A time and the slot of its name.
+using NameTimes = std::vector<std::pair<std::int64_t, Slot>>;
+
+/// By slot, rising.
+NameTimes self_times(const Step& step) {
+  NameTimes times;
   for_each_change(step.changes[name_track], [&](Slot name, std::uint64_t amount) {
-    const auto ns = static_cast<std::int64_t>(amount);
-    if (ns <= 0) return;
-    times.emplace_back(ns, name);
-    total_ns += ns;
+    if (const auto ns = static_cast<std::int64_t>(amount); ns > 0) times.emplace_back(ns, name);
   });
+  return times;
+}
+
+NameTimes computing_times(const Step& step) {
+  NameTimes times = self_times(step);
+  for_each_change(step.changes[off_cpu_track], [&](Slot name, std::uint64_t amount) {
+    const auto time = std::ranges::lower_bound(times, name, {}, &NameTimes::value_type::second);
+    if (time == times.end() || time->second != name) return;
+    time->first -= std::clamp<std::int64_t>(static_cast<std::int64_t>(amount), 0, time->first);
+  });
+  std::erase_if(times, [](const auto& time) { return time.first == 0; });
+  return times;
+}
+
+/// Lists the largest in `names`, and gives the total of all.
+std::int64_t list_largest(json& names, NameTimes times, const PhaseCells& phases) {
+  std::int64_t total_ns = 0;
+  for (const auto& time : times) total_ns += time.first;
   const std::size_t listed = std::min(times.size(), names_in_step);
   std::partial_sort(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(listed), times.end(), std::greater());
   times.resize(listed);
-
-  json& out = steps.emplace_back(json::object());
-  out["from_ms"] = to_ms(step.from_ns);
-  out["to_ms"] = to_ms(step.to_ns);
-  out["total_ns"] = total_ns;
-  json& names = out["self_ns"] = json::array();
+  names = json::array();
   for (const auto& [ns, name] : times) {
     json& pair = names.emplace_back(json::array());
     pair.push_back(std::string(phases.name(name)));
     pair.push_back(ns);
   }
+  return total_ns;
+}
+
+void add_step(json& steps, const Step& step, const PhaseCells& phases) {
+  json& out = steps.emplace_back(json::object());
+  out["from_ms"] = to_ms(step.from_ns);
+  out["to_ms"] = to_ms(step.to_ns);
+  out["total_ns"] = list_largest(out["self_ns"], self_times(step), phases);
+  if (step.is_split) out["total_computing_ns"] = list_largest(out["computing_ns"], computing_times(step), phases);
 }
 
 struct TrendSource {
@@ -113,6 +135,7 @@ std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
     if (to_ms(step.to_ns) > since_ms) add_step(steps, step, *timeline.phases());
   }
   reply.root["scope"] = scope_name(timeline);
+  reply.root["without_functions"] = timeline.is_without_functions();
   reply.root["bytes"] = timeline.bytes();
   reply.root["max_bytes"] = timeline.max_bytes();
   reply.root["origin_unix_ms"] = timeline.origin_unix_ms();

@@ -7,7 +7,7 @@
 
 namespace observatory::server_detail::history {
 
-/// Self time by name in each step that ends after `since_ms`, and what the cap has cost.
+/// Self time and computing time by name in each step that ends after `since_ms`, and what the cap has cost.
 std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms);
 
 /// The values with these ids, from the last sample at or before `since_ms` on. An id that is not known is left out.

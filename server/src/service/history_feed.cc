@@ -20,7 +20,8 @@ void add_history_step(const RouteContext& context, bool retry_metrics) noexcept 
     if (scope == History::Scope::nothing) return;
     const bool with_metrics = scope == History::Scope::all || retry_metrics;
     Snapshot taken =
-        guarded_snapshot({.since_start = true, .slowest = false}, context.stopped, WithMetrics{with_metrics});
+        guarded_snapshot({.since_start = true, .slowest = false, .functions = context.history->keeps_functions()},
+                         context.stopped, WithMetrics{with_metrics});
     if (with_metrics) add_host_metrics(taken, context.prometheus, context.stopped);
     context.history->add(taken, with_metrics);
   } catch (...) {  // Out of memory. The next step covers this one's time too.
