@@ -53,6 +53,41 @@ TEST_F(ExportedPhases, ARowOfSeveralPathsHasNoPeakIfOneOfThemIsFreedElsewhere) {
   EXPECT_THAT(summed.starting_with(row("peak_bytes", "fill", "(overflow)")), IsEmpty());
 }
 
+TEST_F(ExportedPhases, SplitIsAbsentUntilItIsMeasuredAndThenOnEveryPath) {
+  run_under("compile", "parse", milliseconds(250));
+  EXPECT_THAT(scrape().body, Not(testing::ContainsRegex("blocked|preempted|profiled")));
+  observatory::set_profiling({.cpu = true});
+  run("emit", milliseconds(500));
+  observatory::set_profiling({});
+  run("emit", milliseconds(1000));
+  observatory::reset();
+  const Scraped scraped = scrape({.max_paths = 2});
+  EXPECT_EQ(scraped["observatory_cpu_profiled_seconds_total"], 0.5);
+  for (const std::string part : {"blocked_seconds_total", "preempted_seconds_total"}) {
+    EXPECT_EQ(scraped.starting_with("observatory_phase_" + part), (Samples{{row(part, "compile", "compile"), 0},
+                                                                           {row(part, "parse", "compile/parse"), 0},
+                                                                           {row(part, "emit", "(overflow)"), 0}}));
+  }
+}
+
+TEST(ExportedSplit, PathsPastTheLimitAddUpTheirWaits) {
+  observatory::set_profiling({.cpu = true});
+  for (const char* parent : {"a", "b"}) {
+    const observatory::Phase outer(parent);
+    OBS_PHASE("sleep");
+    std::this_thread::sleep_for(milliseconds(20));
+  }
+  const Scraped each = scrape();
+  const Scraped summed = scrape({.max_paths = 0});
+  double waits = 0;
+  for (const std::string part : {"blocked", "preempted"}) {
+    const std::string start = "observatory_phase_" + part + R"(_seconds_total{phase="sleep",path=")";
+    waits += summed[start + "(overflow)\"}"];
+    EXPECT_NEAR(summed[start + "(overflow)\"}"], each[start + "a/sleep\"}"] + each[start + "b/sleep\"}"], 1e-12);
+  }
+  EXPECT_GT(waits, 0.02);
+}
+
 TEST_F(ExportedPhases, TimesIncludeWhatIsStillRunning) {
   OBS_PHASE("compile");
   clock.advance(milliseconds(250));

@@ -33,6 +33,32 @@ tests:
         exp_samples:
           - { labels: '{job="api", phase="parse"}', value: 3000 }
 
+  - name: computing is what the waits leave, on the instances that measure them
+    interval: 1m
+    input_series:
+      - { series: 'observatory_phase_self_seconds_total{job="api", instance="on", phase="get", path="get"}', values: 0+60x10 }
+      - { series: 'observatory_phase_blocked_seconds_total{job="api", instance="on", phase="get", path="get"}', values: 0+30x10 }
+      - { series: 'observatory_phase_preempted_seconds_total{job="api", instance="on", phase="get", path="get"}', values: 0+12x10 }
+      - { series: 'observatory_cpu_profiled_seconds_total{job="api", instance="on"}', values: 0+60x10 }
+      - { series: 'observatory_phase_self_seconds_total{job="api", instance="off again", phase="get", path="get"}', values: 90+60x10 }
+      - { series: 'observatory_phase_blocked_seconds_total{job="api", instance="off again", phase="get", path="get"}', values: 9+0x10 }
+      - { series: 'observatory_phase_preempted_seconds_total{job="api", instance="off again", phase="get", path="get"}', values: 0+0x10 }
+      - { series: 'observatory_cpu_profiled_seconds_total{job="api", instance="off again"}', values: 20+0x10 }
+      - { series: 'observatory_phase_self_seconds_total{job="api", instance="never", phase="get", path="get"}', values: 0+60x10 }
+    promql_expr_test:
+      - expr: round(100 * job_phase:observatory_phase_computing_seconds:rate5m)
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{job="api", phase="get"}', value: 30 }
+      - expr: round(100 * job_phase:observatory_phase_blocked_seconds:rate5m)
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{job="api", phase="get"}', value: 50 }
+      - expr: round(100 * job_phase:observatory_phase_preempted_seconds:rate5m)
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{job="api", phase="get"}', value: 20 }
+
   - name: the 99th percentile merges instances, and is absent for an idle phase
     interval: 1m
     input_series:

@@ -32,6 +32,7 @@ enum class Presence : std::uint8_t {
   always,
   unless_zero,
   with_budget,  ///< If the phase has a budget or has been over one. The zero lets increase() see a first slow call.
+  with_split,   ///< If self time has been split. The zero lets a query subtract the parts from it.
 };
 
 enum class SeriesBy : std::uint8_t { path, name };
@@ -87,9 +88,9 @@ inline constexpr auto measures = [] {
       {"over_budget_calls", field_of<&PhaseStats::over_budget_calls>, count, sum, with_budget,
        {"phase_over_budget_calls_total", "Finished calls that took longer than their budget.", name, with_budget}},
       {"blocked_ns", field_of<&PhaseStats::blocked_ns>, nanoseconds, sum, unless_zero,
-       {"phase_blocked_seconds_total", "Self time spent asleep, or waiting for a lock or for I/O."}},
+       {"phase_blocked_seconds_total", "Self time spent asleep, or waiting for a lock or for I/O.", path, with_split}},
       {"preempted_ns", field_of<&PhaseStats::preempted_ns>, nanoseconds, sum, unless_zero,
-       {"phase_preempted_seconds_total", "Self time spent waiting for a core."}},
+       {"phase_preempted_seconds_total", "Self time spent waiting for a core.", path, with_split}},
       {"overhead_ns", field_of<&PhaseStats::overhead_ns>, nanoseconds, sum, unless_zero},
 
       {"count", field_of<&DurationStats::count>, count, sum, always},

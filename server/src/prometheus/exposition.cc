@@ -15,7 +15,7 @@ namespace observatory::server_detail {
 
 std::string scrape(const PrometheusOptions& options, const WantedNames& wanted, const StopFlag& stopped) {
   const ScrapeTimer timer;
-  const Snapshot now = guarded_snapshot({.since_start = true, .slowest = false}, stopped);
+  const Snapshot now = guarded_snapshot({.since_start = true, .slowest = false, .functions = false}, stopped);
   TextFormat text(wanted.empty() ? expected_body_bytes(now, options) : 0, wanted);
   map_to_families(now, options, stopped, [&text](const auto& batch, bool first) { text.add(batch, first); });
   return std::move(text).finish();

@@ -14,6 +14,7 @@ enum class LibraryFamily : std::uint8_t {
   counts,
   duration,
   stalled_threads,
+  cpu_profiled,
   problems,
   build_info,
   scrapes,

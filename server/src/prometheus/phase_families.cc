@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "model/overflow.h"
+#include "model/process_times.h"
 #include "prometheus/library_families.h"
 #include "prometheus/phase_rows.h"
 
@@ -28,13 +29,15 @@ std::vector<const Measure*> exported_measures(detail::SeriesBy by) {
 
 void add_measure(Batches& out, std::initializer_list<std::string_view> labels, const Measure& measure,
                  const detail::MeasureTotals& totals) {
-  if (!totals.is_written(measure, measure.prometheus.presence)) return;
+  const detail::Presence presence = measure.prometheus.presence;
+  if (presence != detail::Presence::with_split && !totals.is_written(measure, presence)) return;
   const bool is_time = measure.unit == detail::MeasureUnit::nanoseconds;
   out.add(labels, is_time ? ns_as_seconds(totals[measure]) : static_cast<double>(totals[measure]));
 }
 
-void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool sampled) {
+void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool sampled, bool split) {
   for (const Measure* measure : exported_measures(detail::SeriesBy::path)) {
+    if (measure->prometheus.presence == detail::Presence::with_split && !split) continue;
     start_family(out, *measure, sampled);
     for (const PathRow& row : rows) add_measure(out, {row.phase, row.path}, *measure, row.totals);
   }
@@ -117,10 +120,14 @@ void add_name_families(Batches& out, const std::vector<NameRow>& rows, bool samp
 void add_phase_families(Batches& out, const Snapshot& snapshot, std::size_t max_paths) {
   const PhaseRows rows = phase_rows(snapshot, max_paths);
   const bool sampled = snapshot.clock == "sampled";
-  add_path_families(out, rows.paths, sampled);
+  const detail::Wide split_ns = detail::process_time::cpu_profiled_ns.value(snapshot);
+  add_path_families(out, rows.paths, sampled, split_ns != 0);
   // Whoever lowers max_paths to query by phase alone still wants each phase's durations.
   add_duration_family(out, rows.names, std::max(max_paths, PrometheusOptions{}.max_paths));
   add_name_families(out, rows.names, sampled);
+  if (split_ns == 0) return;
+  start_family(out, LibraryFamily::cpu_profiled);
+  out.add({}, ns_as_seconds(split_ns));
 }
 
 }  // namespace observatory::server_detail
