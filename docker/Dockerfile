@@ -11,7 +11,7 @@ COPY web/src /src/web/src
 RUN cmake -S /src -B /build -G Ninja -DOBSERVATORY_BUILD_TESTS=OFF \
       -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
  && cmake --build /build --target observatory-demo observatory_command \
- && strip /build/observatory-demo /build/bin/observatory
+ && strip /build/bin/observatory
 
 FROM ${BASE}
 COPY docker/install-packages docker/packages.txt /tmp/packages/

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <future>
 #include <stdexcept>
 #include <string>
@@ -48,6 +49,7 @@ void run_worker(Work& work, int number) {
 
 void run(const Options& options) {
   observatory::set_thread_name("main");
+  if (std::getenv("OBSERVATORY_PROFILE") == nullptr) observatory::set_profiling({.cpu = true, .functions = true});
   observatory::set_budget("file", 250ms);
   if (std::error_code error; !std::filesystem::is_directory(options.folder, error)) {
     throw std::runtime_error(options.folder.string() + ": " + (error ? error.message() : "Not a directory"));

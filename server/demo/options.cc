@@ -21,6 +21,7 @@ const char* const usage = R"(Usage: observatory-demo [OPTIONS] [DIRECTORY]
 
 Outlines the C and C++ source under DIRECTORY (default: /usr/include) over and over, and shows
 where the time goes at the URL that it prints. Ctrl-C stops it and prints the text report.
+It splits self time and samples functions, unless OBSERVATORY_PROFILE is set: empty for neither.
 
   --port N           serve on this port (default: 9464; 0 picks a free one)
   --threads N        outline on this many threads (default: 2)
