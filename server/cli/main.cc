@@ -22,6 +22,7 @@ using std::chrono::milliseconds;
 
 constexpr const char* run_examples = R"(Examples:
   observatory run -- make -j8
+  observatory run --profile -- ./app
   observatory run --by process --label-commands -o build.html -- make -j8
 )";
 
@@ -122,6 +123,7 @@ void add_output_options(CLI::App& verb, OutputOptions& output, const std::vector
 void add_report_options(CLI::App& verb, OutputOptions& output, bool& by_process, bool& trace) {
   add_output_options(verb, output, report_formats());
   verb.add_flag("--hidden", output.hidden, "Show names that start with _");
+  verb.add_flag("--functions", output.functions, "In folded and pprof, put sampled functions below their phases");
   verb.add_option_function<std::string>(
           "--by", [&by_process](const std::string&) { by_process = true; },
           "Put each process under its own row, slowest first")
@@ -133,6 +135,9 @@ void add_report_options(CLI::App& verb, OutputOptions& output, bool& by_process,
 CLI::App* add_run(CLI::App& app, RunCall& call) {
   CLI::App* verb = app.add_subcommand("run", "Run a command, and report on every instrumented process below it");
   add_report_options(*verb, call.output, call.by_process, call.trace);
+  verb->add_flag_callback(
+      "--profile", [&call] { call.profile = call.output.functions = true; },
+      "Split self time into computing, blocked and preempted, and sample its functions");
   verb->add_flag("--label-commands", call.label_commands, "Label each process with its command line, secrets included");
   add_duration(*verb, "--every", call.every,
                {milliseconds(10), std::chrono::hours(24), "0, or a time from 10ms to 24h", true},
@@ -173,6 +178,8 @@ CLI::App* add_diff(CLI::App& app, DiffCall& call) {
       "Leave the smallest paths untested, up to this much of all time (default: 1%)");
   verb->add_flag("--per-call", call.compare.per_call,
                  "Test the time per call, for runs that did different amounts of work");
+  verb->add_flag("--cpu", call.compare.computing,
+                 "Test self time less blocked and preempted time; needs run --profile");
   add_output_options(*verb, call.output, {"text", "markdown", "json"});
   add_window(*verb, call.read);
   add_read_options(*verb, call.read);

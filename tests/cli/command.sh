@@ -17,6 +17,13 @@ make_dump() {
     metrics: [], threads: [], slowest: [], problems: []}' --args "${@:2}"
 }
 
+# profiled: gives a dump on standard input a split and functions. In each phase a half is blocked, and `hot` has a quarter.
+profiled() {
+  jq -c 'def tree($ns): [{name: "run", file: "a.cc", line: 1, cpu_ns: $ns, children: [{name: "hot", file: "a.cc", line: 7, cpu_ns: $ns, children: []}]}];
+    .cpu_profiled_ns = .elapsed_ns | .functions_profiled_ns = .elapsed_ns | .outside_ns = 50 | .outside_functions = tree(10)
+    | .phases[] |= (.blocked_ns = .self_ns / 2 | .functions = tree(.self_ns / 4))'
+}
+
 # expect_refusal EXTENDED_REGEX ARGUMENT...: one line on stderr, nothing else, and exit status 2.
 expect_refusal() {
   expect_status 2 observatory "${@:2}"

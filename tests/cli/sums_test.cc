@@ -5,6 +5,7 @@
 #include "base/duration_text.h"
 #include "input/running_sum.h"
 #include "view/program_total.h"
+#include "view/wall_times.h"
 
 namespace observatory::cli {
 namespace {
@@ -78,6 +79,51 @@ TEST(RunningSum, CutsNoSingleTrace) {
   RunningSum sum(false, {.list = 0, .trace_calls = 1});
   sum.add(traced_process(1));
   EXPECT_EQ(dump_of(std::move(sum).take()), dump_of(traced_process(1)));
+}
+
+/// A function that all have, which calls one that only this process has.
+Snapshot sampled_process(int pid) {
+  const auto ns = static_cast<std::uint64_t>(pid);
+  Snapshot made = process_numbered(1);
+  made.threads.clear();
+  made.metrics.clear();
+  made.phases[0].functions = {{"run", "", 0, ns, {{"own " + std::to_string(pid), "", 0, ns}}}};
+  return made;
+}
+
+TEST(RunningSum, KeepsTheCostliestFunctionsAndAllTheirTimeAndSaysSo) {
+  RunningSum sum(false, {.functions = 3});
+  for (int pid = 1; pid <= 2000; ++pid) sum.add(sampled_process(pid));
+  const Snapshot total = std::move(sum).take();
+  const FunctionStats& run = total.phases.at(0).functions.at(0);
+  EXPECT_EQ(run.cpu_ns, 2'001'000U);
+  std::string kept;
+  for (const FunctionStats& function : run.children)
+    kept += function.name + '=' + std::to_string(function.cpu_ns) + ' ';
+  EXPECT_EQ(kept, "own 1999=1999 own 2000=2000 (overflow)=1997001 ");
+  EXPECT_EQ(total.problems.at(0).kind, "merge_function_limit");
+  EXPECT_EQ(total.problems.at(0).count, 1998U);
+}
+
+TEST(RunningSum, CutsNoSingleDumpsFunctions) {
+  RunningSum sum(false, {.functions = 1});
+  sum.add(sampled_process(1));
+  EXPECT_EQ(dump_of(std::move(sum).take()), dump_of(sampled_process(1)));
+}
+
+TEST(WallTimes, ProfiledTimeGrowsByItsShareOfEachStep) {
+  WallTimes times;
+  const auto profiled_after = [&](std::uint64_t wall_ns, std::uint64_t summed_ns, std::uint64_t profiled_ns) {
+    Snapshot sum{.elapsed_ns = summed_ns, .cpu_profiled_ns = profiled_ns};
+    times.apply(sum, wall_ns);
+    EXPECT_EQ(sum.elapsed_ns, wall_ns);
+    EXPECT_EQ(sum.functions_profiled_ns, 0U);
+    return sum.cpu_profiled_ns;
+  };
+  EXPECT_EQ(profiled_after(100, 400, 200), 50U);
+  EXPECT_EQ(profiled_after(110, 440, 240), 60U);
+  EXPECT_EQ(profiled_after(120, 440, 240), 70U);
+  EXPECT_EQ(profiled_after(130, 480, 240), 70U);
 }
 
 Snapshot merged(const ProgramTotal& total) {

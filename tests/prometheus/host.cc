@@ -1,6 +1,7 @@
 // A host with known numbers, for the tests that drive outside programs. Usage: export_host MODE [PORT]
 //
 //   known    serves a small tree, runs it again on SIGUSR1, and stays in a phase past its budget
+//   sampled  serves what was sampled in a phase and outside it, on the real clock
 //   ancient  serves tasks that have waited for longer than 64 bits of nanoseconds in all
 //   odd      serves names, help and labels with every byte in them
 //   exposer  offers the same through prometheus-cpp's Exposer, beside a registry of its own
@@ -14,6 +15,8 @@
 #include <prometheus/gateway.h>
 #include <prometheus/registry.h>
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -21,6 +24,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace {
 
@@ -58,6 +62,33 @@ void wait_for_ten_years(ManualClock& clock) {
   std::deque<observatory::Task> tasks;
   for (int i = 0; i < 100; ++i) tasks.emplace_back("connection").suspend();
   clock.advance(std::chrono::hours(24 * 3650));
+}
+
+bool has_samples(bool in_phase) {
+  const observatory::Snapshot now = observatory::snapshot();
+  const auto& functions = in_phase ? now.phases.at(0).functions : now.outside_functions;
+  const auto has_burn = [](const auto& again, const std::vector<observatory::FunctionStats>& list) -> bool {
+    return std::ranges::any_of(list, [&](const auto& one) {
+      return one.name.find("burn") != std::string::npos || again(again, one.children);
+    });
+  };
+  return has_burn(has_burn, functions);
+}
+
+[[gnu::noinline]] void burn() {
+  std::atomic<unsigned> rounds = 0;
+  while (++rounds < 5'000'000) {
+  }
+}
+
+void compute_until_sampled() {
+  observatory::set_profiling({.cpu = true, .functions = true});
+  {
+    OBS_PHASE("work");
+    while (!has_samples(true)) burn();
+  }
+  while (!has_samples(false)) burn();
+  observatory::set_profiling({});
 }
 
 void record_every_byte(ManualClock& clock) {
@@ -109,6 +140,14 @@ int main(int argc, char** argv) {
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGUSR1);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  if (mode == "sampled") {
+    compute_until_sampled();
+    const observatory::Server server = observatory::serve({.host = "127.0.0.1", .port = 0, .token = ""});
+    announce(server.port());
+    next_signal(signals);
+    return 0;
+  }
 
   ManualClock clock;
   const auto registry = own_registry();

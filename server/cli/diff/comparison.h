@@ -18,6 +18,7 @@ struct CompareOptions {
   double threshold = 0.03;  ///< The smallest change that counts, as a fraction.
   double ignored = 0.01;    ///< The smallest paths are not tested, up to this fraction of all time together.
   bool per_call = false;    ///< Test self time per call, and not per run.
+  bool computing = false;   ///< Of self time, the runs hold only the computing.
 };
 
 /// Times and calls are medians over the runs. What does not apply is not a finite number.

@@ -80,11 +80,11 @@ std::string headline(const Comparison& comparison) {
 
 std::string method_line(const Comparison& comparison) {
   const BySide<double>& total = comparison.total_ns;
-  std::string line = std::string("Median self time, tested per ") + (comparison.options.per_call ? "call" : "run") +
-                     ", of " + counted(comparison.runs.before, "run") + " before and " +
-                     std::to_string(comparison.runs.after) + " after. The threshold is " +
-                     percent_text(comparison.options.threshold) + ". All phases: " + time_text(total.before) + " -> " +
-                     time_text(total.after);
+  std::string line = std::string(comparison.options.computing ? "Median computing time" : "Median self time") +
+                     ", tested per " + (comparison.options.per_call ? "call" : "run") + ", of " +
+                     counted(comparison.runs.before, "run") + " before and " + std::to_string(comparison.runs.after) +
+                     " after. The threshold is " + percent_text(comparison.options.threshold) +
+                     ". All phases: " + time_text(total.before) + " -> " + time_text(total.after);
   if (total.before != 0) line += " (" + change_text(total.after / total.before - 1) + ')';
   if (comparison.ignored == 0) return line + '.';
   return line + ". Not tested: " + counted(comparison.ignored, "small path") + ", within " +
@@ -107,7 +107,8 @@ std::string advice(const Comparison& comparison) {
   if (!std::isfinite(largest->detectable)) return start + "The largest has to be in " + runs + '.';
   return start + "In the largest, these runs can show a change of about " +
          detail::share_text(largest->detectable, 1.0, 0) + ", and the threshold needs " + runs +
-         ". Longer runs, a quieter machine or OBSERVATORY_CLOCK=cpu lower the noise.";
+         (comparison.options.computing ? ". Longer runs or a quieter machine lower the noise."
+                                       : ". Longer runs, a quieter machine or --cpu lower the noise.");
 }
 
 bool is_word_character(char c) noexcept {
@@ -214,6 +215,7 @@ std::string as_json(const Comparison& comparison) {
   json.open('{');
   json.field("threshold", comparison.options.threshold);
   json.field("tested", comparison.options.per_call ? "per_call" : "per_run");
+  json.field("time", comparison.options.computing ? "computing" : "self");
   json.field("before_runs", comparison.runs.before);
   json.field("after_runs", comparison.runs.after);
   write_sides(json, "_ns", comparison.total_ns);

@@ -22,8 +22,9 @@ int diff_verb(DiffCall call) {
   const BySide<std::vector<Source>> sources{parse_sources(call.sources.before), parse_sources(call.sources.after)};
   call.read.each_instance = true;
   call.read.output = call.output.path;
+  call.read.needs_split = call.compare.computing;
   SourceReader reader(call.read);
-  Runs runs;
+  Runs runs(call.compare.computing);
   const std::string& filter = call.output.filter;
   for (const Side side : {Side::before, Side::after}) {
     reader.read(sources[side], [&](const Snapshot& run) {

@@ -1,5 +1,6 @@
 #include "diff/runs.h"
 
+#include "model/cpu_split.h"
 #include "model/measures.h"
 #include "terminal/messages.h"
 
@@ -34,7 +35,8 @@ void Runs::add_level(const std::vector<PhaseStats>& phases, std::size_t parent,
       path.push_back(phase.name);
       paths_.push_back({std::move(path)});
     }
-    run[place].self_ns += static_cast<double>(detail::measure::self_ns.value(phase));
+    run[place].self_ns +=
+        static_cast<double>(computing_ ? detail::computing_ns(phase) : detail::measure::self_ns.value(phase));
     run[place].calls += static_cast<double>(detail::measure::calls.value(phase) + phase.open);
     add_level(phase.children, place, run);
   }

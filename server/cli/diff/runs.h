@@ -40,6 +40,9 @@ class Runs {
   /// The test looks at every pair of runs.
   static constexpr std::size_t most_per_side = 2000;
 
+  /// With `computing`, self time counts without its blocked and preempted parts.
+  explicit Runs(bool computing = false) noexcept : computing_(computing) {}
+
   /// Throws a Failure past that limit.
   void add(Side side, const Snapshot& run);
 
@@ -51,6 +54,7 @@ class Runs {
  private:
   void add_level(const std::vector<PhaseStats>& phases, std::size_t parent, std::map<std::size_t, PathFigures>& run);
 
+  bool computing_;
   std::vector<PathRuns> paths_;
   std::map<std::pair<std::size_t, std::string>, std::size_t> places_;  ///< By the parent's place and the name.
   BySide<std::vector<double>> totals_ns_;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "input/fleet_counters.h"
+#include "model/cpu_split.h"
 #include "model/measures.h"
 #include "model/overflow.h"
 #include "model/phase_ids.h"
@@ -54,6 +55,7 @@ class FleetRow {
       PhaseStats& phase = phases.emplace_back(std::move(row.figures_));
       phase.name = name;
       phase.overflow = name == detail::overflow_text;
+      detail::fit_split_into_self(phase);
       phase.children = row.take_children();
       Wide total_ns = detail::measure::self_ns.value(phase);
       for (const PhaseStats& child : phase.children) total_ns += detail::measure::total_ns.value(child);
@@ -104,6 +106,21 @@ std::map<Instance, FleetRow> query_trees(FleetCounters& counters, const Source& 
   return trees;
 }
 
+/// The share of its time for which each instance split its self time. Unless `each_instance`, that of all as one.
+std::map<Instance, double> query_split_shares(FleetCounters& counters, bool each_instance) {
+  const auto add_up = [&](const std::vector<QuerySample>& samples) {
+    std::map<Instance, double> sums;
+    for (const QuerySample& sample : samples)
+      sums[each_instance ? instance_of(sample.labels) : Instance()] += sample.value;
+    return sums;
+  };
+  std::map<Instance, double> shares = add_up(counters.split_intervals());
+  if (shares.empty()) return shares;
+  std::map<Instance, double> all = add_up(counters.intervals());
+  for (auto& [instance, share] : shares) share = std::clamp(share / std::max(all[instance], 1.0), 0.0, 1.0);
+  return shares;
+}
+
 }  // namespace
 
 Fleet read_fleet(const Source& source, const ReadOptions& options) {
@@ -127,6 +144,7 @@ Fleet read_fleet(const Source& source, const ReadOptions& options) {
   std::map<Instance, FleetRow> trees = query_trees(counters, source, options.each_instance);
   if (trees.empty())
     throw Failure(source.name, "No phase ran in that span. It must hold two scrapes: lengthen --last.");
+  std::map<Instance, double> split_shares = query_split_shares(counters, options.each_instance);
   Snapshot head{.process = {.name = jobs.size() == 1 ? *jobs.begin() : "(several)",
                             .started_unix_ms = api.unix_ms() - options.last.count(),
                             .label = counted(instances.size(), "instance")},
@@ -145,6 +163,8 @@ Fleet read_fleet(const Source& source, const ReadOptions& options) {
   for (auto& [instance, tree] : trees) {
     Snapshot& snapshot = fleet.snapshots.emplace_back(head);
     if (options.each_instance) std::tie(snapshot.process.name, snapshot.process.label) = instance;
+    snapshot.cpu_profiled_ns =
+        static_cast<std::uint64_t>(static_cast<double>(head.elapsed_ns) * split_shares[instance]);
     snapshot.phases = tree.take_children();
     detail::assign_phase_ids(snapshot.phases);
   }

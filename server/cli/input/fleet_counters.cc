@@ -118,6 +118,22 @@ std::vector<QuerySample> FleetCounters::clocks() {
                     ')');
 }
 
+std::vector<QuerySample> FleetCounters::sum_by_instance(const std::string& series) {
+  return api_.query("sum by (job, instance) ((" + series + ')' + of_same_instance +
+                    over(span_, "last_over_time", "observatory_phase_calls_total" + span_.selector) + ')');
+}
+
+// In both, a lone scrape stands for one interval.
+std::vector<QuerySample> FleetCounters::intervals() {
+  return sum_by_instance("clamp_min(" + over(span_, "count_over_time", "observatory_build_info") + " - 1, 1)");
+}
+
+std::vector<QuerySample> FleetCounters::split_intervals() {
+  const std::string series = "observatory_cpu_profiled_seconds_total";
+  return sum_by_instance(over(span_, "changes", series) + " + (" + over(span_, "count_over_time", series) +
+                         " == bool 1)");
+}
+
 std::map<QueryLabels, double> FleetCounters::gains(std::string_view family, const std::string& labels) {
   const std::string metric = "observatory_" + std::string(family);
   std::map<QueryLabels, double> sums;

@@ -30,6 +30,9 @@ class FleetCounters {
 
   /// A sample for each clock of each instance.
   std::vector<QuerySample> clocks();
+  /// For each instance, the number of intervals between its scrapes; and of those in which it split its self time.
+  std::vector<QuerySample> intervals();
+  std::vector<QuerySample> split_intervals();
   /// Summed by `labels`, which have commas between them. Without those that gained nothing.
   std::map<QueryLabels, double> gains(std::string_view family, const std::string& labels);
 
@@ -42,6 +45,7 @@ class FleetCounters {
     bool is_first = false;
   };
 
+  [[nodiscard]] std::vector<QuerySample> sum_by_instance(const std::string& series);
   void find_lives(const QueryLabels& instance);
 
   PrometheusApi& api_;

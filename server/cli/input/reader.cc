@@ -7,9 +7,11 @@
 #include <filesystem>
 #include <future>
 
+#include "format/quantity.h"
 #include "input/dump_file.h"
 #include "input/fleet.h"
 #include "input/program.h"
+#include "model/process_times.h"
 #include "terminal/messages.h"
 
 namespace observatory::cli {
@@ -30,6 +32,19 @@ DumpFiles files_of(const Source& source, const std::string& output) {
   if (files.names.empty())
     throw Failure(source.name, "The folder has no dumps: no file in it ends in .json or .json.gz.");
   return files;
+}
+
+/// Where a wait was not measured it would pass for computing.
+void check_split(const std::string& source, const Snapshot& snapshot) {
+  constexpr unsigned least_percent = 95;
+  const detail::Wide split_ns = detail::process_time::cpu_profiled_ns.value(snapshot);
+  const detail::Wide elapsed_ns = detail::process_time::elapsed_ns.value(snapshot);
+  if (snapshot.clock == "cpu" || (split_ns != 0 && split_ns * 100 >= elapsed_ns * least_percent)) return;
+  std::string cause = "were not measured";
+  if (split_ns != 0) cause = "were measured for only " + detail::share_text(split_ns, elapsed_ns, 0) + " of its time";
+  if (snapshot.clock == "sampled") cause += ", and need another clock than the sampled one";
+  throw Failure(source, "--cpu needs blocked and preempted time, which " + cause +
+                            ". Record with observatory run --profile, or with OBSERVATORY_PROFILE=cpu.");
 }
 
 }  // namespace
@@ -59,7 +74,10 @@ void SourceReader::read(const std::vector<Source>& sources, const Visit& visit) 
     if (source.kind != Source::Kind::fleet) continue;
     Fleet fleet = read_fleet(source, options_);
     for (const std::string& clock : fleet.clocks) check_clock(source.name, clock);
-    for (Snapshot& snapshot : fleet.snapshots) visit(std::move(snapshot));
+    for (Snapshot& snapshot : fleet.snapshots) {
+      if (options_.needs_split) check_split(source.name + ", " + snapshot.process.label, snapshot);
+      visit(std::move(snapshot));
+    }
   }
 }
 
@@ -92,6 +110,7 @@ void SourceReader::read_files(const std::vector<Source>& sources, const Visit& v
 
 void SourceReader::deliver(const std::string& source, Snapshot snapshot, const Visit& visit) {
   check_clock(source, snapshot.clock);
+  if (options_.needs_split) check_split(source, snapshot);
   if (!options_.trace) snapshot.trace.reset();
   visit(std::move(snapshot));
 }

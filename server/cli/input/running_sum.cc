@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "format/quantity.h"
+#include "input/function_limit.h"
 #include "model/measures.h"
 #include "model/phase_ids.h"
 #include "model/trace_selection.h"
@@ -30,8 +31,9 @@ std::size_t calls_in(const Trace& trace) noexcept {
 }
 
 /// Roughly what a merge costs for it.
-std::size_t size_of(const Snapshot& snapshot) noexcept {
-  std::size_t size = 1 + rows_in(snapshot.phases) + snapshot.threads.size() + snapshot.problems.size();
+std::size_t size_of(const Snapshot& snapshot) {
+  std::size_t size =
+      1 + rows_in(snapshot.phases) + count_functions(snapshot) + snapshot.threads.size() + snapshot.problems.size();
   for (const Metric& metric : snapshot.metrics) size += 1 + metric.series.size();
   for (const SlowestRuns& list : snapshot.slowest) {
     for (const auto* runs : {&list.runs, &list.recent}) {
@@ -64,7 +66,8 @@ void RunningSum::add(Snapshot snapshot) {
   if (added_size_ >= std::max(sum_size_, smallest_fold)) fold();
 }
 
-void RunningSum::raise_limits_for(const Snapshot& snapshot) noexcept {
+void RunningSum::raise_limits_for(const Snapshot& snapshot) {
+  limits_.functions = std::max(limits_.functions, count_functions(snapshot));
   limits_.list = std::max(limits_.list, snapshot.threads.size());
   for (const Metric& metric : snapshot.metrics) {
     if (metric.type == MetricType::gauge) limits_.list = std::max(limits_.list, metric.series.size());
@@ -102,6 +105,7 @@ void RunningSum::fold() {
     left_out_ += keep_highest(metric.series, limits_.list,
                               [](const Series& series) { return std::isnan(series.value) ? -HUGE_VAL : series.value; });
   }
+  functions_left_out_ += keep_costliest_functions(sum, limits_.functions);
   if (sum.trace) limit_trace(*sum.trace);
   sum_size_ = size_of(sum);
   added_size_ = 0;
@@ -127,6 +131,12 @@ Snapshot RunningSum::take() && {
         {"merge_limit", left_out_,
          "Only " + std::to_string(limits_.list) +
              " threads, incidents and highest series of each gauge are listed. Every sum is whole."});
+  }
+  if (functions_left_out_ != 0) {
+    sum.problems.push_back(
+        {"merge_function_limit", functions_left_out_,
+         "Only the " + std::to_string(limits_.functions) +
+             " costliest functions are listed. The others are summed as (overflow) under their callers."});
   }
   if (calls_left_out_ != 0) {
     sum.problems.push_back({"merge_trace_limit", calls_left_out_,

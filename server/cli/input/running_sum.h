@@ -14,11 +14,12 @@ namespace observatory::cli {
 struct SumLimits {
   std::size_t list = 1000;  ///< Of threads, of incidents, and of each gauge's series.
   std::size_t trace_calls = 200'000;
+  std::size_t functions = 100'000;  ///< Entries in all trees.
 };
 
 /// merge() of any number of snapshots, in time linear in their size. Its memory follows the distinct paths and series.
 /// Of what merge() keeps for each process, it keeps a bounded part, and says so: threads, the series of gauges,
-/// incidents and the trace's calls. Threads: one. May throw std::bad_alloc.
+/// incidents, the trace's calls and sampled functions. Threads: one. May throw std::bad_alloc.
 class RunningSum {
  public:
   /// With `by_process`, each snapshot's phases go under a row of their own.
@@ -31,7 +32,7 @@ class RunningSum {
 
  private:
   void put_under_own_row(Snapshot& snapshot);
-  void raise_limits_for(const Snapshot& snapshot) noexcept;
+  void raise_limits_for(const Snapshot& snapshot);
   void fold();
   void limit_trace(Trace& trace);
 
@@ -42,6 +43,7 @@ class RunningSum {
   std::size_t sum_size_ = 0;
   std::size_t added_size_ = 0;
   std::size_t left_out_ = 0;
+  std::size_t functions_left_out_ = 0;
   std::size_t calls_left_out_ = 0;
   std::uint64_t longest_left_out_ns_ = 0;
 };

@@ -29,9 +29,12 @@ ReportWriter::ReportWriter(const OutputOptions& options, int descriptor)
 }
 
 void ReportWriter::write(const Snapshot& snapshot) const {
+  const bool shows_functions = options_.functions && (options_.format == "pprof" || options_.format == "folded");
+  if (shows_functions && snapshot.functions_profiled_ns == 0) say(std::string(server_detail::no_functions_advice));
   if (options_.format == "pprof") {
     return destination_.write(
-        server_detail::pprof_profile(server_detail::throw_if_failed(filtered(snapshot, options_.filter))));
+        server_detail::pprof_profile(server_detail::throw_if_failed(filtered(snapshot, options_.filter)),
+                                     server_detail::WithFunctions{options_.functions}));
   }
   if (options_.format == "trace" && !snapshot.trace) {
     throw Failure(
@@ -45,7 +48,7 @@ void ReportWriter::write(const Snapshot& snapshot) const {
   const bool is_page = options_.format == "html";
   const Format format = is_page ? Format::json : detail::format_named(options_.format);
   Zone zone;
-  const std::string_view text = report(snapshot, zone, {format, options_.filter, options_.hidden});
+  const std::string_view text = report(snapshot, zone, {format, options_.filter, options_.hidden, options_.functions});
   if (detail::is_failed_report(text, format)) throw std::bad_alloc();
   if (!is_page) return destination_.write(text);
   const std::string caption = detail::scaled_time(snapshot.elapsed_ns) + " elapsed";

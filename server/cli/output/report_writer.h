@@ -14,6 +14,7 @@ struct OutputOptions {
   std::string format{};  ///< Empty to go by the path's extension.
   std::string filter{};
   bool hidden = false;
+  bool functions = false;  ///< For folded and pprof.
 };
 
 /// The library's formats, and the two that only the command writes.

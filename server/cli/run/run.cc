@@ -41,6 +41,7 @@ void ask_for_reports(const RunCall& call, const std::string& folder, bool trace)
   const std::string every = call.every.count() == 0 ? "0" : std::to_string(call.every.count()) + "ms";
   setenv("OBSERVATORY_REPORT_EVERY", every.c_str(), 1);
   setenv("OBSERVATORY_REPORT_TRACE", trace ? "1" : "0", 1);
+  if (call.profile) setenv("OBSERVATORY_PROFILE", "cpu,functions", 1);
   if (call.label_commands) setenv("OBSERVATORY_LABEL", "%a", 1);
 }
 

@@ -15,6 +15,7 @@ struct RunCall {
   bool by_process = false;
   bool label_commands = false;
   bool trace = false;
+  bool profile = false;
 };
 
 /// `observatory run`. Gives the command's exit status, or dies by its signal. Throws a Failure before the command

@@ -105,9 +105,8 @@ void Viewer::add_up() {
       const double age_ms = static_cast<double>(sum.taken_unix_ms) - static_cast<double>(sum.process.started_unix_ms);
       sum_started_ = now - milliseconds(static_cast<std::int64_t>(std::clamp(age_ms, 0.0, longest_ms)));
     }
-    // A merge adds up the elapsed times, but the page's windows need one that follows the wall clock.
     sum.process = *sum_process_;
-    sum.elapsed_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(now - sum_started_).count());
+    sum_times_.apply(sum, static_cast<std::uint64_t>(std::chrono::nanoseconds(now - sum_started_).count()));
     sum.taken_unix_ms = sum.process.started_unix_ms + std::chrono::floor<milliseconds>(now - sum_started_).count();
     sum.resets = 0;
     sum_.history->add(sum);
@@ -147,6 +146,8 @@ Snapshot Viewer::one_thread(Snapshot whole, Choice choice, const SnapshotOptions
       whole.phases = std::move(own.phases);
       whole.threads = std::move(own.threads);
       whole.outside_ns = own.outside_ns;
+      whole.outside_functions.clear();
+      whole.functions_profiled_ns = 0;
       return whole;
     } catch (const Failure&) {
       break;  // It has exited meanwhile, which an empty list says.

@@ -11,6 +11,7 @@
 #include "input/reader.h"
 #include "routes/other_processes.h"
 #include "view/program_total.h"
+#include "view/wall_times.h"
 
 namespace observatory::cli {
 
@@ -61,6 +62,7 @@ class Viewer final : public server_detail::OtherProcesses {
   /// The sum's process, which stays the same so that the page sees no restart, and when that started.
   std::optional<ProcessInfo> sum_process_;
   std::chrono::steady_clock::time_point sum_started_;
+  WallTimes sum_times_;
 };
 
 }  // namespace observatory::cli

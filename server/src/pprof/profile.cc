@@ -4,13 +4,18 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <protozero/pbf_builder.hpp>
+#include <span>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "model/functions.h"
 #include "model/measures.h"
+#include "model/process_times.h"
 #include "model/tree_walk.h"
 
 namespace observatory::server_detail {
@@ -32,10 +37,16 @@ enum class ProfileField : protozero::pbf_tag_type {
 };
 enum class ValueTypeField : protozero::pbf_tag_type { type = 1, unit = 2 };
 enum class SampleField : protozero::pbf_tag_type { location_id = 1, value = 2 };
-enum class MappingField : protozero::pbf_tag_type { id = 1, filename = 5, has_functions = 7 };
+enum class MappingField : protozero::pbf_tag_type {
+  id = 1,
+  filename = 5,
+  has_functions = 7,
+  has_filenames = 8,
+  has_line_numbers = 9
+};
 enum class LocationField : protozero::pbf_tag_type { id = 1, mapping_id = 2, line = 4 };
-enum class LineField : protozero::pbf_tag_type { function_id = 1 };
-enum class FunctionField : protozero::pbf_tag_type { id = 1, name = 2 };
+enum class LineField : protozero::pbf_tag_type { function_id = 1, line = 2 };
+enum class FunctionField : protozero::pbf_tag_type { id = 1, name = 2, filename = 4, start_line = 5 };
 
 using detail::Wide;
 
@@ -62,6 +73,8 @@ constexpr std::array<SampleType, 4> profile_sample_types{{
     {"wait", &detail::measure::wait_ns, true, {"nanoseconds", "microseconds", "milliseconds"}, 1000},
     {"time", &detail::measure::self_ns, false, {"nanoseconds", "microseconds", "milliseconds"}, 1000},
 }};
+constexpr std::size_t time_sample_type = 3;
+static_assert(profile_sample_types[time_sample_type].name == "time");
 
 struct SampleUnit {
   std::string_view name;
@@ -69,8 +82,8 @@ struct SampleUnit {
 };
 
 /// The finest in which the whole profile fits the signed 64 bits that pprof sums in. It converts when it compares two.
-SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot) {
-  Wide sum = 0;
+SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot, Wide outside_phases) {
+  Wide sum = outside_phases;
   for (const std::vector<PhaseStats>* siblings : detail::sibling_lists(snapshot.phases)) {
     for (const PhaseStats& phase : *siblings) sum += type.own_value(phase);
   }
@@ -81,13 +94,16 @@ SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot) {
   return unit;
 }
 
-/// One sample for each path, and one function and location for each name.
+/// One sample for each path and each sampled stack, and one function and location for each name and source line.
 class ProfileWriter {
  public:
-  ProfileWriter(std::string& out, const Snapshot& snapshot) : profile_(out) {
+  ProfileWriter(std::string& out, const Snapshot& snapshot, WithFunctions functions)
+      : profile_(out), with_functions_(functions == WithFunctions::yes) {
     string_index("");
     for (std::size_t i = 0; i < units_.size(); ++i) {
-      units_[i] = unit_for(profile_sample_types[i], snapshot);
+      const bool has_outside = with_functions_ && i == time_sample_type;
+      units_[i] =
+          unit_for(profile_sample_types[i], snapshot, has_outside ? detail::sampled_ns(snapshot.outside_functions) : 0);
       add_value_type(ProfileField::sample_type, profile_sample_types[i].name, units_[i].name);
     }
     // Continuous profilers name a series by this, so it is the same under every clock.
@@ -101,30 +117,61 @@ class ProfileWriter {
     if (snapshot.clock == "sampled") {
       profile_.add_int64(ProfileField::comment, string_index("Times are estimates from the sampled clock."));
     }
+    if (with_functions_ && snapshot.functions_profiled_ns == 0) {
+      profile_.add_int64(ProfileField::comment, string_index(no_functions_advice));
+    }
     const std::int64_t program = string_index(snapshot.process.name);
     protozero::pbf_builder<MappingField> mapping(profile_, ProfileField::mapping);
     mapping.add_uint64(MappingField::id, mapping_id);
     mapping.add_int64(MappingField::filename, program);
     mapping.add_bool(MappingField::has_functions, true);  // Or pprof looks for the program's symbols.
+    if (!with_functions_) return;
+    mapping.add_bool(MappingField::has_filenames, true);
+    mapping.add_bool(MappingField::has_line_numbers, true);
+  }
+
+  void add_outside(const Snapshot& snapshot) {
+    if (!with_functions_ || snapshot.outside_functions.empty()) return;
+    stack_.push_back(location_of(detail::outside_name));
+    add_stacks(snapshot.outside_functions, detail::process_time::outside_ns.value(snapshot));
+    stack_.pop_back();
   }
 
   void add(const PhaseStats& phase) {
     stack_.push_back(location_of(phase.name));
-    std::array<std::uint64_t, profile_sample_types.size()> values{};
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const Wide value = profile_sample_types[i].own_value(phase) / units_[i].size;
-      values[i] = static_cast<std::uint64_t>(std::min<Wide>(value, INT64_MAX));
-    }
-    {
-      protozero::pbf_builder<SampleField> sample(profile_, ProfileField::sample);
-      sample.add_packed_uint64(SampleField::location_id, stack_.rbegin(), stack_.rend());
-      sample.add_packed_uint64(SampleField::value, values.begin(), values.end());
-    }
+    Figures figures{};
+    for (std::size_t i = 0; i < figures.size(); ++i) figures[i] = profile_sample_types[i].own_value(phase);
+    if (with_functions_) figures[time_sample_type] = add_stacks(phase.functions, figures[time_sample_type]);
+    add_sample(figures);
     for (const PhaseStats& child : phase.children) add(child);
     stack_.pop_back();
   }
 
  private:
+  using Figures = std::array<Wide, profile_sample_types.size()>;
+
+  void add_sample(const Figures& figures) {
+    std::array<std::uint64_t, profile_sample_types.size()> values{};
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = static_cast<std::uint64_t>(std::min<Wide>(figures[i] / units_[i].size, INT64_MAX));
+    }
+    protozero::pbf_builder<SampleField> sample(profile_, ProfileField::sample);
+    sample.add_packed_uint64(SampleField::location_id, stack_.rbegin(), stack_.rend());
+    sample.add_packed_uint64(SampleField::value, values.begin(), values.end());
+  }
+
+  /// Gives the part of `self_ns` that is in no function.
+  Wide add_stacks(const detail::Functions& functions, Wide self_ns) {
+    const std::size_t phases = stack_.size();
+    return detail::for_each_stack(functions, self_ns, [&](std::span<const FunctionStats* const> stack, Wide ns) {
+      for (const FunctionStats* frame : stack) stack_.push_back(location_of(frame->name, frame->file, frame->line));
+      Figures figures{};
+      figures[time_sample_type] = ns;
+      add_sample(figures);
+      stack_.resize(phases);
+    });
+  }
+
   void add_value_type(ProfileField field, std::string_view type, std::string_view unit) {
     const std::int64_t type_index = string_index(type);
     const std::int64_t unit_index = string_index(unit);
@@ -142,37 +189,44 @@ class ProfileWriter {
     return entry->second;
   }
 
-  std::uint64_t location_of(std::string_view name) {
-    const auto [entry, added] = locations_.try_emplace(name, locations_.size() + 1);
+  std::uint64_t location_of(std::string_view name, std::string_view file = {}, std::uint32_t line = 0) {
+    const auto [entry, added] = locations_.try_emplace({line, name, file}, locations_.size() + 1);
     const std::uint64_t id = entry->second;
     if (!added) return id;
     const std::int64_t name_index = string_index(name);
+    const std::int64_t file_index = string_index(file);
     {
       // With no system name, pprof takes the name as final and strips no brackets from it.
       protozero::pbf_builder<FunctionField> function(profile_, ProfileField::function);
       function.add_uint64(FunctionField::id, id);
       function.add_int64(FunctionField::name, name_index);
+      if (!file.empty()) function.add_int64(FunctionField::filename, file_index);
+      if (line != 0) function.add_int64(FunctionField::start_line, line);
     }
     protozero::pbf_builder<LocationField> location(profile_, ProfileField::location);
     location.add_uint64(LocationField::id, id);
     location.add_uint64(LocationField::mapping_id, mapping_id);
-    protozero::pbf_builder<LineField>(location, LocationField::line).add_uint64(LineField::function_id, id);
+    protozero::pbf_builder<LineField> place(location, LocationField::line);
+    place.add_uint64(LineField::function_id, id);
+    if (line != 0) place.add_int64(LineField::line, line);
     return id;
   }
 
   protozero::pbf_builder<ProfileField> profile_;
+  bool with_functions_;
   std::array<SampleUnit, profile_sample_types.size()> units_;
   std::unordered_map<std::string_view, std::int64_t> strings_;
-  std::unordered_map<std::string_view, std::uint64_t> locations_;
+  std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, std::uint64_t> locations_;
   std::vector<std::uint64_t> stack_;
 };
 
 }  // namespace
 
-std::string pprof_profile(const Snapshot& snapshot) {
+std::string pprof_profile(const Snapshot& snapshot, WithFunctions functions) {
   std::string out;
-  ProfileWriter writer(out, snapshot);
+  ProfileWriter writer(out, snapshot, functions);
   for (const PhaseStats& phase : snapshot.phases) writer.add(phase);
+  writer.add_outside(snapshot);
   return out;
 }
 

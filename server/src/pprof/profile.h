@@ -3,10 +3,17 @@
 #include <observatory/snapshot.h>
 
 #include <string>
+#include <string_view>
 
 namespace observatory::server_detail {
 
+inline constexpr std::string_view no_functions_advice =
+    "No functions were sampled. Link observatory::profiler, and set OBSERVATORY_PROFILE=cpu,functions.";
+
+/// Whether sampled functions stand below their phases.
+enum class WithFunctions : bool { no, yes };
+
 /// The phase tree as a pprof profile: uncompressed protobuf. Threads: any. May throw std::bad_alloc.
-std::string pprof_profile(const Snapshot& snapshot);
+std::string pprof_profile(const Snapshot& snapshot, WithFunctions functions);
 
 }  // namespace observatory::server_detail

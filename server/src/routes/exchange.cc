@@ -22,12 +22,12 @@ namespace {
 
 constexpr std::string_view internal_prefix = "/stats/internal/";
 constexpr std::string_view assets_prefix = "/stats/internal/assets/";
-constexpr std::array<std::string_view, 4> pprof_parameters{"seconds", "filter", "thread", "since_start"};
+constexpr std::array<std::string_view, 5> pprof_parameters{"seconds", "filter", "thread", "since_start", "functions"};
 constexpr std::array<std::string_view, 6> json_parameters{"seconds",     "filter", "thread",
                                                           "since_start", "trace",  "last"};
 constexpr std::array<std::string_view, 4> trace_parameters{"seconds", "filter", "thread", "last"};
-constexpr std::array<std::string_view, 6> text_parameters{"seconds",     "filter", "thread",
-                                                          "since_start", "format", "hidden"};
+constexpr std::array<std::string_view, 7> text_parameters{"seconds", "filter", "thread",   "since_start",
+                                                          "format",  "hidden", "functions"};
 
 [[noreturn]] void refuse_path(std::string_view path) {
   throw HttpError(404, "Nothing is at " + ascii::quoted(path) +
@@ -132,8 +132,14 @@ void Exchange::route() {
   } else if (path == "/stats.txt") {
     route_ = Route::report;
     parameters_ = parse_parameters(target_.query, text_parameters);
+    if (parameters_.functions && !has_format(Format::folded)) {
+      throw HttpError(400, R"(Parameter "functions" needs format=folded. The tree always lists them.)");
+    }
   } else {
     refuse_path(path);
+  }
+  if (parameters_.functions && parameters_.thread) {
+    throw HttpError(400, R"(Parameter "functions" cannot go with "thread": functions are not kept by thread.)");
   }
 }
 
@@ -162,14 +168,15 @@ bool Exchange::has_format(Format format) const noexcept {
 
 Snapshot Exchange::take_snapshot(bool opens_window) const {
   const bool has_metrics = route_ != Route::pprof && !has_format(Format::trace);
-  const bool has_slowest = has_format(Format::json) || has_format(Format::tree);
+  const bool has_details = has_format(Format::json) || has_format(Format::tree);
   // A difference takes gauges, the slowest runs and the trace from its later side.
   const SnapshotOptions options{.since_start = parameters_.since_start || window().count() != 0,
                                 .thread = parameters_.thread,
                                 .callbacks = !opens_window,
-                                .slowest = has_slowest && !opens_window,
+                                .slowest = has_details && !opens_window,
                                 .trace = parameters_.trace && !opens_window,
-                                .trace_last_ns = parameters_.last_ns.value_or(UINT64_MAX)};
+                                .trace_last_ns = parameters_.last_ns.value_or(UINT64_MAX),
+                                .functions = has_details || parameters_.functions};
   Snapshot taken = context_->others ? throw_if_failed(context_->others->snapshot(source_, options))
                                     : guarded_snapshot(options, context_->stopped, WithMetrics{has_metrics});
   if (parameters_.thread && taken.threads.empty()) {
@@ -199,14 +206,16 @@ Snapshot Exchange::take_snapshot(bool opens_window) const {
 
 void Exchange::answer_with_report(const Snapshot& shown) {
   if (route_ == Route::pprof) {
-    answer("application/octet-stream", parameters_.filter.empty()
-                                           ? pprof_profile(shown)
-                                           : pprof_profile(throw_if_failed(filtered(shown, parameters_.filter))));
+    const WithFunctions functions{parameters_.functions};
+    answer("application/octet-stream",
+           parameters_.filter.empty() ? pprof_profile(shown, functions)
+                                      : pprof_profile(throw_if_failed(filtered(shown, parameters_.filter)), functions));
     return;
   }
   const Format format = parameters_.format;
   Zone zone;
-  const std::string_view text = report(shown, zone, {format, parameters_.filter, parameters_.hidden});
+  const std::string_view text =
+      report(shown, zone, {format, parameters_.filter, parameters_.hidden, parameters_.functions});
   const bool may_be_empty = format == Format::nvp || format == Format::folded;
   if (text.empty() && !may_be_empty) throw std::bad_alloc();
   std::string body(text);

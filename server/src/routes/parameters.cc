@@ -74,6 +74,8 @@ Parameters parse_parameters(const Query& query, std::span<const std::string_view
       parameters.hidden = flag_parameter(name, value);
     } else if (name == "trace") {
       parameters.trace = flag_parameter(name, value);
+    } else if (name == "functions") {
+      parameters.functions = flag_parameter(name, value);
     } else if (name == "last") {
       parameters.last_ns = last_parameter(value);
     }

@@ -22,6 +22,7 @@ struct Parameters {
   bool since_start = false;
   bool hidden = false;
   bool trace = false;
+  bool functions = false;
   std::optional<std::uint64_t> last_ns{};  ///< From `last`.
 };
 

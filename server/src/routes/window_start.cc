@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
+#include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -33,6 +35,12 @@ class WindowPacker {
     number(value.size());
     out_ += value;
   }
+  // Its place among such texts, and the first time the text too.
+  void repeated_text(const std::string& value) {
+    const auto [entry, added] = places_.try_emplace(value, places_.size());
+    number(entry->second);
+    if (added) text(value);
+  }
 
   void item(const PhaseStats& phase) {
     text(phase.name);
@@ -49,7 +57,16 @@ class WindowPacker {
     list(phase.excess);
     if (phase.duration) list(phase.duration->buckets);
     list(phase.counters);
+    list(phase.functions);
     list(phase.children);
+  }
+
+  void item(const FunctionStats& function) {
+    repeated_text(function.name);
+    repeated_text(function.file);
+    number(function.line);
+    number(function.cpu_ns);
+    list(function.children);
   }
 
   void item(const Excess& excess) {
@@ -90,6 +107,7 @@ class WindowPacker {
   }
 
   std::string& out_;
+  std::unordered_map<std::string_view, std::size_t> places_;  ///< It points into what has been packed.
 };
 
 class WindowUnpacker {
@@ -109,6 +127,11 @@ class WindowUnpacker {
     const std::size_t size = number();
     return {std::exchange(next_, next_ + size), size};
   }
+  const std::string& repeated_text() {
+    const std::size_t place = number();
+    if (place == texts_.size()) texts_.push_back(text());
+    return texts_[place];
+  }
 
   void item(PhaseStats& phase) {
     phase.name = text();
@@ -121,7 +144,16 @@ class WindowUnpacker {
     list(phase.excess);
     if (phase.duration) list(phase.duration->buckets);
     list(phase.counters);
+    list(phase.functions);
     list(phase.children);
+  }
+
+  void item(FunctionStats& function) {
+    function.name = repeated_text();
+    function.file = repeated_text();
+    function.line = static_cast<std::uint32_t>(number());
+    function.cpu_ns = number();
+    list(function.children);
   }
 
   void item(Excess& excess) {
@@ -157,6 +189,7 @@ class WindowUnpacker {
 
   const char* next_;
   const char* end_;
+  std::vector<std::string> texts_;
 };
 
 }  // namespace
@@ -164,8 +197,11 @@ class WindowUnpacker {
 WindowStart::WindowStart(Snapshot snapshot) : head_(std::move(snapshot)) {
   std::vector<Metric> metrics = std::exchange(head_.metrics, {});
   std::erase_if(metrics, [](const Metric& metric) { return metric.type == MetricType::gauge; });
+  const std::vector<PhaseStats> phases = std::exchange(head_.phases, {});
+  const std::vector<FunctionStats> outside_functions = std::exchange(head_.outside_functions, {});
   WindowPacker packer(packed_);
-  packer.list(std::exchange(head_.phases, {}));
+  packer.list(phases);
+  packer.list(outside_functions);
   packer.list(metrics);
   packed_.shrink_to_fit();
   head_.threads = std::vector<ThreadStats>();
@@ -176,6 +212,7 @@ Snapshot WindowStart::unpack() const {
   Snapshot snapshot = head_;
   WindowUnpacker unpacker(packed_);
   unpacker.list(snapshot.phases);
+  unpacker.list(snapshot.outside_functions);
   unpacker.list(snapshot.metrics);
   return snapshot;
 }

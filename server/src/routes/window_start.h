@@ -17,7 +17,7 @@ class WindowStart {
   [[nodiscard]] Snapshot unpack() const;
 
  private:
-  Snapshot head_;  ///< Without phases, metrics, threads and slowest runs.
+  Snapshot head_;  ///< Without phases, functions, metrics, threads and slowest runs.
   std::string packed_;
 };
 

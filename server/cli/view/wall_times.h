@@ -1,0 +1,32 @@
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <array>
+#include <cstdint>
+
+#include "base/wide.h"
+
+namespace observatory::cli {
+
+/// A merge adds up the elapsed and profiled times of its processes, but the page's windows need times that follow the
+/// wall clock. Threads: one.
+class WallTimes {
+ public:
+  /// Gives the latest of a series of sums this elapsed time. Each profiled time grows by the share of it that it had
+  /// of the processes' time meanwhile.
+  void apply(Snapshot& sum, std::uint64_t wall_ns);
+
+ private:
+  struct Profiled {
+    detail::Wide summed_ns = 0;
+    double share = 0;
+    std::uint64_t wall_ns = 0;
+  };
+
+  detail::Wide summed_ns_ = 0;
+  std::uint64_t wall_ns_ = 0;
+  std::array<Profiled, 2> profiled_{};
+};
+
+}  // namespace observatory::cli
