@@ -16,6 +16,14 @@ target_link_libraries(web_vectors PRIVATE observatory::core)
 
 set(programs WEB_HOST=$<TARGET_FILE:web_host> WEB_VECTORS=$<TARGET_FILE:web_vectors>
   WEB_COMMAND=$<TARGET_FILE:observatory_command>)
+if(TARGET observatory::profiler)
+  add_executable(web_profiled_host profiled_host.cc)
+  observatory_target(web_profiled_host)
+  set_target_properties(web_profiled_host PROPERTIES EXCLUDE_FROM_ALL ${OBSERVATORY_SANITIZED})
+  target_compile_options(web_profiled_host PRIVATE -g)
+  target_link_libraries(web_profiled_host PRIVATE observatory::server observatory::profiler)
+  list(APPEND programs WEB_PROFILED_HOST=$<TARGET_FILE:web_profiled_host>)
+endif()
 
 # *.test.mjs need Node alone; the other two also a browser and web/node_modules. None gains from a sanitizer.
 file(GLOB scripts CONFIGURE_DEPENDS *.test.mjs chromium.mjs firefox.mjs)

@@ -137,7 +137,7 @@ suite('dumps', (visit) => {
     await page.keyboard.press('2');
     await shows(async () => (await page.rows('Value')).slice(-3), ['load | -0.25', 'timeout | +Inf', 'latency | 4']);
     await page.keyboard.press('3');
-    await shows(() => page.rows('Busy for'), ['main | 90.0 ms', 'idle | –']);
+    await shows(() => page.rows('Open for'), ['main | 90.0 ms', 'idle | –']);
     await page.keyboard.press('4');
     await shows(() => page.rows('Duration'), ['compile | ', '.big.cc | 41.0 ms']);
 

@@ -55,6 +55,6 @@ suite('figures', (visit) => {
     await shows(async () => (await page.facts())['Absolute peak'], 'freed elsewhere');
     await page.says('#details .note', /other threads free this memory/);
     await page.button('Threads').click();
-    await shows(() => page.rows('Busy for'), ['db | 6.00 s']);
+    await shows(() => page.rows('Open for'), ['db | 6.00 s']);
   });
 });

@@ -126,7 +126,7 @@ test('a short spike keeps its name in the chart, and the bands add up to the tot
   const usual = Object.fromEntries(Array.from({ length: 10 }, (_, i) => [`usual${i}`, 5e7]));
   const steps = Array.from({ length: 100 }, (_, i) => step(i * 1e3, (i + 1) * 1e3, i ? usual : { spike: 9e8 }));
   const dump = dumpOf([phase('spike', 9e8)]);
-  const { bands, top } = timeline({ past: { steps, scope: 'all' }, dump }, parseView(''));
+  const { bands, top } = timeline({ past: { steps, scope: 'all' }, dump, shown: dump }, parseView(''));
   assert.equal(bands.find(({ name }) => name === 'spike').values[0], 0.9);
   assert.ok(Math.abs(bands.reduce((sum, band) => sum + band.values[1], 0) - 0.5) < 1e-9);
   assert.equal(top, 1);

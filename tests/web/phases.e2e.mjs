@@ -114,7 +114,7 @@ suite('phases', (visit) => {
     await shows(() => page.rows('Total', 'Self', 'Wait', 'Mean'), ['request | 6.00 s | 2.00 s | – | 2.00 s',
       '.job | 4.00 s | 4.00 s | – | 2.00 s', 'fetch | 1.00 s | 1.00 s | 2.00 s | 3.00 s']);
     await page.says('#details .note', /above the 5.00 s of wall time because threads add up: on average 1.20/);
-    await page.says('#summary', /7.00 s in phases, summed over 1.40 busy threads/);
+    await page.says('#summary', /7.00 s in phases, summed over 1.40 threads/);
   });
 
   it('shows names as text', async (t) => {

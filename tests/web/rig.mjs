@@ -58,9 +58,11 @@ export function atEnd(t, action) {
 }
 
 /** Starts host.cc's program, which ends with the test `t`. Under the manual clock it starts 2 s old. */
-export async function startHost(t, { port = 0, historyBytes = 16 << 20, clock = 'manual', env = {} } = {}) {
-  assert.ok(process.env.WEB_HOST, 'Set WEB_HOST to the path of the program web_host, as CTest does.');
-  const child = spawn(process.env.WEB_HOST, [port, historyBytes, clock], {
+export async function startHost(t, options = {}) {
+  const { port = 0, historyBytes = 16 << 20, clock = 'manual', env = {}, program = 'web_host' } = options;
+  const variable = program.toUpperCase();
+  assert.ok(process.env[variable], `Set ${variable} to the path of the program ${program}, as CTest does.`);
+  const child = spawn(process.env[variable], [port, historyBytes, clock], {
     stdio: ['pipe', 'pipe', 'inherit'], env: { ...process.env, OBSERVATORY_TOKEN: '', ...env },
   });
   const exited = once(child, 'exit');

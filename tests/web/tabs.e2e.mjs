@@ -79,7 +79,7 @@ suite('metrics, threads and slowest runs', (visit) => {
     const host = await startHost(t);
     await host.run('budget query 500; thread db; enter request; advance 100; enter query; advance 400');
     const page = await visit(t, `${host.url}#tab=threads&search=db`);
-    const read = () => page.rows('Busy for', 'Inside now, outermost first');
+    const read = () => page.rows('Open for', 'Inside now, outermost first');
     await shows(read, ['db | 500 ms | request 500 msquery 400 ms']);
     await host.run('advance 600');
     await shows(read, ['db | 1.10 s | request 1.10 squery 1.00 s stalled']);

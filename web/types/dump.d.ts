@@ -1,7 +1,21 @@
 // A dump as the model holds it. Times are in nanoseconds unless a name says otherwise.
 
 /** A field of the table in model/measures.js. */
-type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' | 'allocated';
+type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' | 'allocated'
+  | 'computing' | 'blocked' | 'preempted' | 'totalComputing' | 'totalBlocked' | 'totalPreempted';
+type ProcessMeasure = 'outside' | 'overhead' | 'cpu' | 'cpuProfiled' | 'functionsProfiled';
+
+/** A sampled function under one caller. */
+interface Sampled {
+  /** Its line, file and name. */
+  id: string;
+  name: string;
+  file: string;
+  line: number;
+  /** It includes the children's. */
+  cpu: number;
+  children: Sampled[];
+}
 
 /** One path of the phase tree, or several merged into a row. */
 interface Phase extends Record<Measure, number> {
@@ -24,6 +38,11 @@ interface Phase extends Record<Measure, number> {
   /** A peak is absent because other threads free this memory. */
   freedElsewhere?: boolean;
   counters?: Map<string, number>;
+  /** Those of its self time; a root's are those outside every phase. Never empty. */
+  functions?: Sampled[];
+  /** In a row that self time opens into: the phase, and in all but the first such row the function. */
+  owner?: Phase;
+  sampled?: Sampled;
   /** The same row of the baseline. */
   before?: Phase;
   /** Only the baseline has this path. */
@@ -127,6 +146,11 @@ interface Dump {
   outside?: number;
   overhead?: number;
   cpu?: number;
+  /** For how much of `elapsed` each switch of set_profiling() was on. */
+  cpuProfiled?: number;
+  functionsProfiled?: number;
+  /** It comes from a history that had no room for them. */
+  withoutFunctions: boolean;
   root: Phase;
   metrics: Metric[];
   threads: Thread[];
@@ -148,6 +172,9 @@ interface Step {
   to_ms: number;
   total_ns: number;
   self_ns: [string, number][];
+  /** Only if time was split in this step. */
+  total_computing_ns?: number;
+  computing_ns?: [string, number][];
 }
 
 /** The body of /stats/internal/timeline. */
@@ -160,6 +187,7 @@ interface Past {
   /** The most samples that one step holds: above 1, the cap has made history coarser. */
   coarsest: number;
   shortened: boolean;
+  without_functions?: boolean;
   steps: Step[];
 }
 

@@ -4,6 +4,8 @@
 interface View {
   tab: string;
   mode: string;
+  /** "wall" or "cpu". */
+  time: string;
   window: string;
   /** The mark, or the ends of a dragged interval, as the process's start time plus the milliseconds since. */
   mark: number;
@@ -75,6 +77,8 @@ interface Cell {
   tone?: string;
   /** Fractions of the cell's width: the whole bar, and its solid part. */
   bar?: [number, number];
+  /** Drawn over the bar, from its start. */
+  parts?: { name: string; share: number }[];
   spark?: Plot;
   /** Each says how many phases are left out before it. */
   stack?: (Named & { time: string; stalled: boolean; skipped: number })[];
@@ -107,6 +111,8 @@ interface Label extends Named {
   running?: number;
   match?: boolean;
   group?: boolean;
+  /** It is inside a phase's self time. */
+  inside?: boolean;
   tags?: Tag[];
 }
 
@@ -116,6 +122,8 @@ interface Keyed {
   idle?: boolean;
   /** It comes first in any order. */
   urgent?: boolean;
+  /** A row that has one is left alone by "Expand all". */
+  owner?: Phase;
 }
 
 /** Describes a tree of rows, of which only the open parts are ever visited. */
@@ -180,6 +188,8 @@ interface Link extends Named {
   title?: string;
   tone?: string;
   share: number;
+  /** A function's file and line. */
+  place?: { text: string; title: string };
   select?: string;
   change?: Partial<View>;
 }
@@ -219,6 +229,7 @@ interface Block extends Named {
   tip: string;
   selected: boolean;
   dim: boolean;
+  inside?: boolean;
 }
 
 interface Empty {
@@ -257,7 +268,7 @@ interface Picture {
 }
 
 /** One tab's content. */
-interface Content<T extends Keyed> extends Pick<Frame, 'icicle' | 'crumbs' | 'changes' | 'hot' | 'lanes'> {
+interface Content<T extends Keyed> extends Pick<Frame, 'icicle' | 'crumbs' | 'changes' | 'hot' | 'lanes' | 'profiling'> {
   outline?: Outline<T>;
   /** The selected run of a capture. */
   run?: Run;
@@ -276,7 +287,10 @@ interface Chart {
   /** Add it to one of those for the time of day. */
   skew: number;
   top: number;
-  /** Busy threads in each step. The last band, without a colour, is the rest. */
+  /** Whether the bands are of computing alone, and the computing threads of each step in which they were counted. */
+  cpu: boolean;
+  busy: (number | undefined)[];
+  /** Threads in each step. The last band, without a colour, is the rest. */
   bands: (Named & { values: number[] })[];
   window?: [number, number];
   /** Goes before each figure: marks estimates. */
@@ -306,6 +320,8 @@ interface Frame {
   summary?: { caption: string; load?: string; hottest?: Named & { share: string } };
   crumbs?: Crumb[];
   changes?: Link[];
+  /** Whether time is split into its parts, and what there is to say about that. */
+  profiling?: { measured: boolean; note: string };
   /** What View.hot should be. */
   hot?: string;
   footnotes: { text: string; title: string }[];

@@ -275,12 +275,12 @@ export class Engine {
       reserveColours(dump.root);
       learnNames(this.#learnt.flatMap((one) => one?.root ?? []));
     }
-    const { outline, empty, details, hot, icicle, crumbs, changes, lanes } = this.#withTrace(scene, view);
+    const { outline, empty, details, hot, icicle, crumbs, changes, lanes, profiling } = this.#withTrace(scene, view);
     if (outline) this.#layout.update(outline, view, viewport.hold);
     const table = outline && this.#layout.table(viewport, view.select);
     const { name, pid, host, label, startedUnixMs } = dump;
     return {
-      ...frame, table, icicle, crumbs, changes, lanes,
+      ...frame, table, icicle, crumbs, changes, lanes, profiling,
       holds: lanes ? `${holds}, and the trace` : holds,
       details: details(this.#layout.placeOf(view.select)?.node),
       hot: !live || live.isFor(view) ? hot : undefined,

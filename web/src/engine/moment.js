@@ -57,9 +57,10 @@ export class Moment {
   /** As dump(), but a thread that had recorded nothing yet has an empty one. @param {string} thread */
   dumpOrEmpty(thread) {
     if (!this.#texts.has(this.#key(thread, true)) && !this.first.threads.some(({ id }) => String(id) === thread)) {
-      const { format, version, process, clock, taken_unix_ms, elapsed_ns, metrics } = JSON.parse(this.first.text);
-      this.#texts.set(this.#key(thread, true),
-        JSON.stringify({ format, version, process, clock, taken_unix_ms, elapsed_ns, metrics, phases: [] }));
+      const { format, version, process, clock, taken_unix_ms, elapsed_ns, cpu_profiled_ns, metrics }
+        = JSON.parse(this.first.text);
+      this.#texts.set(this.#key(thread, true), JSON.stringify(
+        { format, version, process, clock, taken_unix_ms, elapsed_ns, cpu_profiled_ns, metrics, phases: [] }));
     }
     return this.dump(thread, true);
   }

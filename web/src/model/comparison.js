@@ -9,7 +9,8 @@ import { childKey, heaviest, sum } from './phase.js';
 const minChange = 0.05;
 const minImpact = 0.005;
 const maxChanges = 5;
-const sampleNs = 1e6;
+/** What one sample stands for: of the sampled clock, and of a function. */
+const [sampleNs, functionSampleNs] = [1e6, 10e6];
 
 /** Unknown while running calls could be much of the sum. @param {Phase} phase @param {number} ns */
 const perFinishedCall = ({ calls, open }, ns) => (calls && open * 20 <= calls ? ns / calls : undefined);
@@ -27,15 +28,17 @@ function selfPerCall(side) {
   return perFinishedCall(side, side.self) ?? (leaf ? (side.duration?.sum ?? 0) / side.calls : undefined);
 }
 
-/** @param {Phase} phase @param {'total' | 'self'} of @param {Scene} scene */
+/** @param {Phase} phase @param {Measure} of @param {Scene} scene */
 function judge(phase, of, { shown, baseline }) {
   const { before } = phase;
   const [now, was] = of === 'self' ? [phase, before].map(selfPerCall)
-    : [timePerCall(phase, before), timePerCall(before, phase)];
+    : of === 'total' ? [timePerCall(phase, before), timePerCall(before, phase)]
+      : [phase, before].map((side) => side && perFinishedCall(side, side[of]));
   const ratio = now !== undefined && was ? now / was - 1 : undefined;
   // The relative variance of a count of samples is one over that count.
-  const variance = (shown.clock === 'sampled' ? sampleNs / phase[of] : 0)
-    + (baseline?.clock === 'sampled' ? sampleNs / (before?.[of] ?? 0) : 0);
+  const variance = phase.sampled ? functionSampleNs / phase[of] + functionSampleNs / (before?.[of] ?? 0)
+    : (shown.clock === 'sampled' ? sampleNs / phase[of] : 0)
+      + (baseline?.clock === 'sampled' ? sampleNs / (before?.[of] ?? 0) : 0);
   const moved = ratio !== undefined && Math.abs(ratio) > Math.max(minChange + 1e-9, 2 * Math.sqrt(variance));
   return { now, was, ratio, text: change(ratio, percent), tone: !moved ? '' : ratio > 0 ? 'worse' : 'better' };
 }
@@ -44,12 +47,13 @@ function judge(phase, of, { shown, baseline }) {
  * @param {Scene} scene
  * @param {(ns: number | undefined) => string} estimate
  * @param {Record<'total' | 'self' | 'calls', Column<Phase>> & {outermost: Column<Phase>[]}} plain
+ * @param {{label: string, field: Measure}[]} parts Of the time, if both sides have them.
  * @returns {Column<Phase>[]}
  */
-export function comparisonColumns(scene, estimate, { total, self, calls, outermost }) {
-  /** @param {string} id @param {string} label @param {'total' | 'self'} of @returns {Column<Phase>} */
-  const judged = (id, label, of) => ({
-    id, label, width: 20 + label.length * 7, hint: `The change in ${of} time for one call`,
+export function comparisonColumns(scene, estimate, { total, self, calls, outermost }, parts) {
+  /** @param {string} id @param {string} label @param {Measure} of @returns {Column<Phase>} */
+  const judged = (id, label, of, what = String(of)) => ({
+    id, label, width: 20 + label.length * 7, hint: `The change in ${what} time for one call`,
     value: (p) => judge(p, of, scene).ratio,
     cell: (p) => judge(p, of, scene),
   });
@@ -61,6 +65,7 @@ export function comparisonColumns(scene, estimate, { total, self, calls, outermo
   const timed = { width: 88, kind: 'time' };
   return [
     judged('mean-change', 'Δ per call', 'total'), judged('self-per-call', 'Δ self per call', 'self'),
+    ...parts.map(({ label, field }) => judged(`${label}-per-call`, `Δ ${label} per call`, field, label)),
     column({ id: 'mean-before', label: 'Mean was', ...timed }, (p) => timePerCall(p.before, p), estimate),
     column({ id: 'mean', label: 'Mean', ...timed }, (p) => timePerCall(p, p.before), estimate), ...outermost,
     total, difference('total'), self, difference('self'), calls, difference('calls'),

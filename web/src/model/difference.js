@@ -1,7 +1,8 @@
 // What happened between two dumps of one process, by the rules of the library's `later - earlier`.
 import { boundOf, combineBuckets, durationOf } from './durations.js';
+import { subtractFunctions } from './functions.js';
 import { measures, processMeasures } from './measures.js';
-import { byName, flatten, newPhase, sum } from './phase.js';
+import { byName, flatten, newPhase, splitSelf, sum } from './phase.js';
 
 /** @param {number} later @param {number} [earlier] */
 const less = (later, earlier = 0) => Math.max(0, later - earlier);
@@ -43,9 +44,11 @@ function subtractPhase(later, earlier, parent) {
     const added = less(value, earlier?.counters?.get(name));
     if (added) (phase.counters ??= new Map()).set(name, added);
   }
-  phase.idle = !(phase.calls || phase.open || phase.total || phase.wait || phase.counters || phase.allocated)
-    && phase.children.every((child) => child.idle);
-  return phase;
+  const functions = later.functions && subtractFunctions(later.functions, earlier?.functions);
+  if (functions?.length) phase.functions = functions;
+  phase.idle = !(phase.calls || phase.open || phase.total || phase.wait || phase.counters || phase.allocated
+    || phase.functions) && phase.children.every((child) => child.idle);
+  return splitSelf(phase);
 }
 
 /** @param {Dump} [dump] */
@@ -74,9 +77,14 @@ export function difference(later, earlier) {
     : { ...metric, series: metric.series.map((series) => subtractSeries(series, before.get(series.key))) }));
   const root = subtractPhase(later.root, earlier.root);
   const window = { ...later, elapsed: less(later.elapsed, earlier.elapsed), root, metrics, text: '' };
-  for (const { field } of processMeasures) {
+  for (const { field, ofSwitch } of processMeasures) {
     const [now, then] = [later[field], earlier[field]];
-    window[field] = now === undefined || then === undefined ? undefined : less(now, then);
+    window[field] = ofSwitch ? less(now ?? 0, then) || undefined
+      : now === undefined || then === undefined ? undefined : less(now, then);
+  }
+  if (earlier.withoutFunctions) {
+    Object.assign(window, { withoutFunctions: true, functionsProfiled: undefined });
+    for (const phase of flatten([root])) phase.functions &&= undefined;
   }
   if (later.overhead && earlier.overhead === undefined) for (const phase of flatten([root])) phase.overhead = 0;
   return window;

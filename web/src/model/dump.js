@@ -1,6 +1,6 @@
 // Checks a dump's JSON and turns it into the model's form. Unknown keys are ignored.
 import { measures, processMeasures } from './measures.js';
-import { keyPart, newPhase, sum } from './phase.js';
+import { keyPart, newPhase, splitSelf, sum } from './phase.js';
 
 /** Says, in words for the user, why something is no dump. */
 export class DumpError extends Error {}
@@ -74,6 +74,18 @@ function readDuration(phase, where) {
   };
 }
 
+/** @param {any} json @param {string} field @param {string} where @returns {Sampled[] | undefined} */
+function readFunctions(json, field, where, depth = 1) {
+  if (depth > 200) throw new DumpError('It is damaged: its functions nest more than 200 deep.');
+  const of = depth > 1 ? where : `a function of ${where}`;
+  const functions = list(json, field, where).map((one) => {
+    const [name, file, line] = [text(one, 'name', of), text(one, 'file', of, ''), optional(one, 'line', of) ?? 0];
+    const children = readFunctions(one, 'children', of, depth + 1) ?? [];
+    return { id: `${line}\0${file}\0${name}`, name, file, line, cpu: required(one, 'cpu_ns', of), children };
+  });
+  return functions.length ? functions : undefined;
+}
+
 /** @param {any} json @param {Phase} parent @param {number} depth */
 function readPhase(json, parent, depth) {
   const phase = newPhase(text(json, 'name', `a phase under "${parent.name}"`), parent);
@@ -97,8 +109,9 @@ function readPhase(json, parent, depth) {
     phase.counters = new Map(Object.keys(json.counters).map((name) => (
       [name, required(json.counters, name, where) + excess(json, `counters.${name}`, where)])));
   }
+  if (json.functions) phase.functions = readFunctions(json, 'functions', where);
   phase.children = list(json, 'children', where).map((child) => readPhase(child, phase, depth + 1));
-  return phase;
+  return splitSelf(phase);
 }
 
 /** @param {any} json @param {string} where */
@@ -106,7 +119,8 @@ function readTree(json, where) {
   const root = newPhase();
   root.children = list(json, 'phases', where).map((child) => readPhase(child, root, 1));
   root.total = sum(root.children, (child) => child.total);
-  return root;
+  root.functions = readFunctions(json, 'outside_functions', where);
+  return splitSelf(root);
 }
 
 /** @param {any} json @returns {Metric} */
@@ -203,6 +217,7 @@ export function readDump(source) {
       error: text(source, 'error', 'a source', ''),
       live: source.live === true,
     })),
+    withoutFunctions: json.without_functions === true,
     trace: json.trace ?? undefined,
     holds: text(json, 'holds', where, ''),
     text: source,

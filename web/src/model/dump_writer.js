@@ -11,6 +11,12 @@ function setSum(json, key, value) {
   if (value && value > maxFigure) (json.excess ??= {})[key] = String(BigInt(value - maxFigure));
 }
 
+/** @param {Sampled[]} [functions] @returns {object[] | undefined} */
+function functionsJson(functions) {
+  return functions?.map(({ name, file, line, cpu, children }) => (
+    { name, file, line, cpu_ns: Math.min(cpu, maxFigure), children: functionsJson(children) }));
+}
+
 /** @param {Phase[]} phases @returns {object[]} */
 function phasesJson(phases) {
   return phases.filter((phase) => !phase.idle).map((phase) => {
@@ -26,7 +32,7 @@ function phasesJson(phases) {
         peak_bytes: phase.peak, absolute_peak_bytes: phase.absolutePeak, peak_detail: phase.peakDetail,
         freed_elsewhere: phase.freedElsewhere || undefined,
       },
-      children: phasesJson(phase.children),
+      functions: functionsJson(phase.functions), children: phasesJson(phase.children),
     };
     for (const { field, key, required } of measures) if (required || phase[field]) setSum(json, key, phase[field]);
     if (d) setSum(json, 'duration.sum_ns', d.sum);
@@ -67,6 +73,7 @@ export function writeDump({ shown, later, earlier, holds }) {
   const json = {
     holds, ...JSON.parse(later.text), excess: undefined,
     elapsed_ns: shown.elapsed, phases: phasesJson(shown.root.children), metrics: shown.metrics.map(metricJson),
+    outside_functions: functionsJson(shown.root.functions), without_functions: shown.withoutFunctions || undefined,
   };
   for (const { field, key } of processMeasures) setSum(json, key, shown[field]);
   /** @param {any[]} runs */

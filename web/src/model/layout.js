@@ -77,7 +77,7 @@ export class Layout {
     const folds = [];
     /** @param {T} node */
     const isOpen = (node) => {
-      const usual = all ? all === 'open' : outline.startsOpen(node);
+      const usual = all && !node.owner ? all === 'open' : outline.startsOpen(node);
       const id = view.folds.size ? foldId(outline.scope, node.key) : '';
       if (view.folds.get(id) === !usual) folds.push(id);
       return view.folds.get(id) ?? usual;

@@ -1,6 +1,7 @@
 // Rows that sum several paths: the flat list by name, and the bottom-up tree of callers.
 import { mergeDurations } from './durations.js';
-import { measures } from './measures.js';
+import { sumFunctions } from './functions.js';
+import { rowMeasures } from './measures.js';
 import { groupBy, newPhase } from './phase.js';
 
 /** Finds the outermost of these phases that one of them is in, or is. @param {Phase[]} phases */
@@ -23,7 +24,7 @@ function addUp(row, phases) {
   const outermost = outermostAmong(phases);
   for (const phase of phases) {
     const nested = outermost(phase) !== phase;
-    for (const { field, inclusive } of measures) if (!inclusive || !nested) row[field] += phase[field];
+    for (const { field, inclusive } of rowMeasures) if (!inclusive || !nested) row[field] += phase[field];
     row.open += phase.open;
     row.budget ||= phase.budget;
     row.overflow ||= phase.overflow;
@@ -40,6 +41,8 @@ function addUp(row, phases) {
     if (phases.some((phase) => phase.freedElsewhere && phase[peak] === undefined)) row[peak] = undefined;
   }
   row.duration = mergeDurations(phases.flatMap((phase) => phase.duration ?? []));
+  const trees = phases.filter((phase) => phase.functions && !phase.masked).map((phase) => phase.functions ?? []);
+  if (trees.length) row.functions = sumFunctions(trees);
   row.idle = phases.every((phase) => phase.idle);
   return row;
 }

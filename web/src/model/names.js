@@ -1,12 +1,13 @@
 // Short forms of long names: without template arguments and parameters, but for the words that tell names apart.
+import { allFunctions } from './functions.js';
 import { flatten, groupBy } from './phase.js';
 
 const tokens = /operator\s*(?:\(\)|[<>=-]+)|->|[<>()]/g;
 /** Fewer letters are too narrow to end in an ellipsis. */
 const minHead = 5;
 
-/** @type {Map<string, string>} Of the phases on show. */
-let shortNames = new Map();
+/** @type {Map<string, string>[]} Of the phases on show, and of their functions. */
+let shortNames = [new Map(), new Map()];
 
 /** Plain text at the even places, and what is in brackets at the odd ones. @param {string} name */
 function split(name) {
@@ -58,11 +59,12 @@ export function shorten(names) {
 /** Works out the short forms anew if these trees have a name that is new. @param {Phase[]} roots */
 export function learnNames(roots) {
   const phases = flatten(roots);
-  if (phases.some(({ name }) => !shortNames.has(name))) shortNames = shorten([...new Set(phases.map((p) => p.name))]);
+  shortNames = [phases, allFunctions(phases.flatMap((phase) => phase.functions ?? []))].map((all, i) => (
+    all.every(({ name }) => shortNames[i].has(name)) ? shortNames[i] : shorten([...new Set(all.map((p) => p.name))])));
 }
 
 /** @param {string} name */
-export const shortName = (name) => shortNames.get(name) ?? name;
+export const shortName = (name) => shortNames[0].get(name) ?? shortNames[1].get(name) ?? name;
 
 /**
  * Where a name is cut if even its short form does not fit: before its class, its file or its last letters.

@@ -1,5 +1,5 @@
 // The phase tree: its nodes, their keys, and ways through it.
-import { measures } from './measures.js';
+import { rowMeasures } from './measures.js';
 
 const maxKeyLength = 80;
 
@@ -58,7 +58,24 @@ export function newPhase(name = '', parent = undefined) {
     name, key, parent, children: [], open: 0, budget: 0, overflow: false, incomplete: false, idle: false,
     duration: undefined,
   }));
-  for (const { field } of measures) phase[field] = 0;
+  for (const { field } of rowMeasures) phase[field] = 0;
+  return phase;
+}
+
+/**
+ * Works out the parts of a phase's self and total time, once its children have theirs. A wait can be seen later than
+ * the self time that it belongs to, so a window may have more of it than fits.
+ * @param {Phase} phase
+ */
+export function splitSelf(phase) {
+  phase.totalBlocked = phase.blocked = Math.min(phase.blocked, phase.self);
+  phase.totalPreempted = phase.preempted = Math.min(phase.preempted, phase.self - phase.blocked);
+  phase.computing = phase.self - phase.blocked - phase.preempted;
+  for (const child of phase.children) {
+    phase.totalBlocked += child.totalBlocked;
+    phase.totalPreempted += child.totalPreempted;
+  }
+  phase.totalComputing = Math.max(0, phase.total - phase.totalBlocked - phase.totalPreempted);
   return phase;
 }
 

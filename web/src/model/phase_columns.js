@@ -3,10 +3,19 @@ import { phaseName } from './colours.js';
 import { comparisonColumns } from './comparison.js';
 import { mean, outermostCalls } from './durations.js';
 import { absent, bytes, number, percent, plural, rate, short, time } from './format.js';
+import { functionLabel } from './function_rows.js';
 import { column } from './layout.js';
 import { isHidden, pathTo } from './phase.js';
+import { isByCpu, timeFields } from './profiling.js';
 
 const maxCounterColumns = 4;
+
+/** @type {{label: string, hint: string, self: Measure, total: Measure}[]} */
+const timeParts = [
+  { label: 'computing', hint: 'running on a core', self: 'computing', total: 'totalComputing' },
+  { label: 'blocked', hint: 'asleep, or waiting for a lock or for I/O', self: 'blocked', total: 'totalBlocked' },
+  { label: 'preempted', hint: 'ready to run, but without a core', self: 'preempted', total: 'totalPreempted' },
+];
 
 /** Formats a dump's times, marking those of the sampled clock as estimates. @param {Dump} dump */
 export function timesOf(dump) {
@@ -39,7 +48,7 @@ export function peakText(peak, phase) {
 export function aboveWall(phase, dump) {
   if (!dump.elapsed || phase.total <= dump.elapsed * 1.005) return undefined;
   return `The total is above the ${time(dump.elapsed)} of wall time because threads add up: on average `
-    + `${short(phase.total / dump.elapsed)} were at work in it, those it handed work to included.`;
+    + `${short(phase.total / dump.elapsed)} were in it, those it handed work to included.`;
 }
 
 /** @param {Phase} phase @param {string} name */
@@ -83,6 +92,27 @@ function extraColumns(phases, hidden) {
   return [...used, ...counterColumns(phases, hidden)];
 }
 
+/** A function has only times, and they are estimates. @param {Column<Phase>} plain @returns {Column<Phase>} */
+function withFunctions(plain) {
+  const { id } = plain;
+  const isTime = /^(total|self|share|computing|mean-change)/.test(id);
+  return {
+    ...plain,
+    cell(row) {
+      if (!row.owner) return plain.cell(row);
+      const outside = !row.owner.parent;
+      const estimated = row.sampled || outside;
+      const known = isTime ? !(outside && id === 'share') && (row.before || !/change|per-call/.test(id))
+        : !estimated && /^(blocked|preempted)/.test(id);
+      const cell = known ? plain.cell(row) : { text: '' };
+      return estimated && /^[+-]?\d/.test(cell.text) ? { ...cell, text: `≈${cell.text}` } : cell;
+    },
+  };
+}
+
+/** @param {Parameters<typeof columnsOfPhases>} inputs */
+export const phaseColumns = (...inputs) => columnsOfPhases(...inputs).map(withFunctions);
+
 /**
  * @param {Scene} scene
  * @param {View} view
@@ -90,7 +120,7 @@ function extraColumns(phases, hidden) {
  * @param {number} whole The time of which shares are taken.
  * @returns {Column<Phase>[]}
  */
-export function phaseColumns(scene, view, phases, whole) {
+function columnsOfPhases(scene, view, phases, whole) {
   const { shown, baseline } = scene;
   const estimate = timesOf(shown);
   const mark = estimate === time ? '' : '≈';
@@ -115,7 +145,9 @@ export function phaseColumns(scene, view, phases, whole) {
   ];
   if (baseline) {
     const sampled = baseline.clock === 'sampled' ? timesOf(baseline) : estimate;
-    return comparisonColumns(scene, sampled, { total, self, calls, outermost });
+    const parts = shown.cpuProfiled && baseline.cpuProfiled ? timeParts : [];
+    return comparisonColumns(scene, sampled, { total, self, calls, outermost },
+      parts.map((one) => ({ label: one.label, field: one[own] })));
   }
   /** @type {Column<Phase>[]} */
   const split = view.mode !== 'bottom-up' ? [] : [
@@ -125,6 +157,12 @@ export function phaseColumns(scene, view, phases, whole) {
   ];
   /** @param {number} ns */
   const part = (ns) => (whole ? ns / whole : 0);
+  const by = timeFields(shown, view);
+  const divided = shown.cpuProfiled && !isByCpu(shown, view);
+  /** @type {Column<Phase>[]} */
+  const parts = !shown.cpuProfiled ? [] : timeParts.map(({ label, hint, [own]: field }) => column({
+    ...timed(label, label[0].toUpperCase() + label.slice(1), `The part of its ${own} time spent ${hint}`), width: 96,
+  }, (p) => p[field], (ns) => (ns ? time(ns) : '0')));
   /** @type {Column<Phase>[]} */
   const durations = [
     average,
@@ -138,10 +176,15 @@ export function phaseColumns(scene, view, phases, whole) {
     ...split,
     self,
     {
-      id: 'share', label: 'Share', width: 140, kind: 'share', value: (p) => p[own],
-      hint: `Its ${own} time as a share of all. The bar is the total, its solid part self time`,
-      cell: (p) => ({ text: mark + percent(part(p[own])), bar: [part(p.total), part(p.self)] }),
+      id: 'share', label: 'Share', width: 140, kind: 'share', value: (p) => p[by[own]],
+      hint: `Its ${own} ${isByCpu(shown, view) ? 'CPU ' : ''}time as a share of all. The bar is `
+        + (divided ? 'split as in the next three columns' : 'the total, its solid part self time'),
+      cell: (p) => ({
+        text: mark + percent(part(p[by[own]])), bar: [part(p[by.total]), divided ? 0 : part(p[by.self])],
+        parts: divided ? timeParts.map((one) => ({ name: one.label, share: part(p[one[own]]) })) : undefined,
+      }),
     },
+    ...parts,
     calls,
     column({ id: 'rate', label: 'Rate', hint: 'Finished calls per second of the window', width: 80 },
       (p) => perSecond(p.calls, shown), (value) => rate(value)),
@@ -152,8 +195,12 @@ export function phaseColumns(scene, view, phases, whole) {
 
 /** @param {Phase} phase @param {Scene} scene @returns {Label} */
 export function phaseLabel(phase, { shown, baseline }) {
+  if (phase.owner) return functionLabel(phase);
   /** @type {Tag[]} */
   const tags = [];
+  for (const text of /** @type {const} */ (['blocked', 'preempted'])) {
+    if (phase[text] * 2 > phase.total) tags.push({ text, tone: 'quiet', title: 'For most of its time' });
+  }
   if (phase.overflow) tags.push({ text: 'past a limit', tone: 'warning', title: 'Paths past a limit, by name' });
   if (phase.incomplete) tags.push({ text: 'incomplete', tone: 'warning', title: 'It lost time to (overflow)' });
   if (phase.overBudget) {

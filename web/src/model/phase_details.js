@@ -2,6 +2,7 @@
 import { phaseName } from './colours.js';
 import { distribution, mean, outermostCalls } from './durations.js';
 import { bytes, number, percent, plural, rate, time } from './format.js';
+import { functionsSection, splitSection } from './function_details.js';
 import { callers, hasCaller, mergeByName, outermostAmong } from './merge.js';
 import { aboveWall, counterRate, isTooShort, overheadShare, peakText, perSecond, timesOf } from './phase_columns.js';
 import { childKey, find, flatten, heaviest, isHidden, pathTo, sum } from './phase.js';
@@ -121,6 +122,8 @@ export function phaseDetails(scene, view, tree, row) {
       + 'not for the callee that leads to them.',
   ];
   const whole = byPath ? main === tree.top : name === tree.top.name;
+  const why = [splitSection(phase, shown), functionsSection(phase, scene, byPath)];
+  const measured = [shown.cpuProfiled, shown.functionsProfiled];
   const focus = byPath ? tree.focusOnPath(main) : tree.focusOnName(name);
   return {
     ...phaseName(name),
@@ -131,11 +134,13 @@ export function phaseDetails(scene, view, tree, row) {
     action: whole || (phase.masked && !byPath) ? undefined : { label: 'Focus', change: { focus } },
     sections: [
       { title: '', facts: facts(phase, shown, view.hidden) },
+      ...why.filter((_, i) => measured[i]),
       durations(phase, shown),
       { title: `Self time over time${exact ? '' : ', on all its paths'}`, plot: course, empty: noPlot(scene) },
       links(namesakes.length > members.length ? 'Callers of this name' : 'Callers',
         [...callers(named), ...topLevel], named.total),
       links('Callees', callees(members), phase.total),
+      ...why.filter((_, i) => !measured[i]),
     ],
   };
 }

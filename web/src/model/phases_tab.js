@@ -1,10 +1,13 @@
 // The phases tab: the tree top-down, bottom-up or flat, within a focus and a search.
 import { largestChanges } from './comparison.js';
+import { functionDetails } from './function_details.js';
+import { childRows, selfRow, startsOpen } from './function_rows.js';
 import { icicle } from './icicle.js';
 import { callers, hasCaller } from './merge.js';
 import { phaseColumns, phaseLabel } from './phase_columns.js';
 import { phaseDetails } from './phase_details.js';
-import { digest, heaviest, pathTo } from './phase.js';
+import { digest, flatten, heaviest, pathTo } from './phase.js';
+import { isByCpu, splitNote, timeFields } from './profiling.js';
 import { phaseTree } from './tree.js';
 import { matcher, noMatch } from './view.js';
 
@@ -32,14 +35,15 @@ function whyEmpty({ dump, shown }, view, phases) {
  * @param {View} view
  * @param {Phase[]} changed
  */
-function startingPaths(tree, { dump, baseline }, view, changed) {
+function startingPaths(tree, { dump, shown, baseline }, view, changed) {
   const { window, from, to, mark, thread, focus, hidden } = view;
+  const { total } = timeFields(shown, view);
   const choice = digest(String([dump.startedUnixMs, window, window === 'range' && [from, to], window === 'mark' && mark,
-    thread, focus, hidden, baseline?.takenUnixMs]));
+    thread, focus, hidden, baseline?.takenUnixMs, ...(isByCpu(shown, view) ? ['cpu'] : [])]));
   const [chosenFor, ...ids] = view.hot.split('.');
   const kept = chosenFor === choice ? tree.phases.filter((phase) => ids.includes(digest(phase.key))) : [];
-  let hottest = heaviest(tree.roots);
-  while (hottest?.children.some((child) => child.total)) hottest = heaviest(hottest.children);
+  let hottest = heaviest(tree.roots, (phase) => phase[total]);
+  while (hottest?.children.some((child) => child[total])) hottest = heaviest(hottest.children, (phase) => phase[total]);
   const ends = kept.length ? kept : changed.length || !hottest?.total ? changed : [hottest];
   const settled = kept.length || (baseline ? changed : ends).length;
   return {
@@ -51,28 +55,37 @@ function startingPaths(tree, { dump, baseline }, view, changed) {
 /** @param {Scene} scene @param {View} view @returns {Content<Phase>} */
 export function phasesTab(scene, view) {
   const tree = phaseTree(scene, view);
-  const { top, roots, phases } = tree;
+  const { top, phases } = tree;
+  const { shown, baseline } = scene;
+  const byPath = view.mode === 'top-down';
+  const outside = !top.parent && selfRow(top);
+  const roots = outside ? [...tree.roots, outside] : tree.roots;
+  const functionRows = () => flatten([outside || [], ...phases.map((phase) => selfRow(phase) ?? [])].flat());
+  const chosen = byPath && view.select && !phases.some(({ key }) => key === view.select)
+    ? functionRows().find(({ key }) => key === view.select) : undefined;
   const search = matcher(view);
-  const matches = search && ((/** @type {Phase} */ phase) => !phase.masked && search(phase.name));
-  const changes = scene.baseline && largestChanges(tree, scene, view);
+  const matches = search && ((/** @type {Phase} */ phase) => (
+    !phase.masked && !(phase.owner && !phase.sampled) && search(phase.name)));
+  const changes = baseline && largestChanges(tree, scene, view);
   const { open, hot } = startingPaths(tree, scene, view, changes?.map(({ path }) => path) ?? []);
 
   /** @type {Outline<Phase>} */
   const outline = {
-    title: 'Phases', noun: 'Phase', scope: view.mode, sort: view.mode === 'top-down' ? '-total' : '-self',
-    columns: phaseColumns(scene, view, phases, top.total), roots, matches,
-    children: (phase) => phase.children,
-    startsOpen: (phase) => open.has(phase),
+    title: 'Phases', noun: 'Phase', scope: view.mode,
+    sort: isByCpu(shown, view) && !baseline ? '-computing' : byPath ? '-total' : '-self',
+    columns: phaseColumns(scene, view, phases, top[timeFields(shown, view).total]), roots, matches,
+    children: childRows,
+    startsOpen: (phase) => open.has(phase) || startsOpen(phase),
     label: (phase) => phaseLabel(phase, scene),
   };
-  if (view.mode !== 'top-down') {
+  if (!byPath) {
     outline.roots = tree.byName().filter(matches ?? Boolean);
     outline.children = (row) => callers(row, top);
     outline.expandable = (row) => view.mode !== 'flat' && !!row.sources?.some((source) => hasCaller(source, top));
   } else if (matches) {
     // A match keeps its ancestors, open, and what is below it, closed.
     const [above, within] = [new Set(), new Set()];
-    for (const phase of phases) {
+    for (const phase of [...phases, ...functionRows()]) {
       const found = !phase.idle && matches(phase);
       if (found || within.has(phase.parent)) within.add(phase);
       for (let p = phase.parent; found && p && !above.has(p); p = p.parent) above.add(p);
@@ -81,14 +94,15 @@ export function phasesTab(scene, view) {
     const kept = (list) => list.filter((phase) => above.has(phase) || within.has(phase));
     outline.scope = 'search';
     outline.roots = kept(roots);
-    outline.children = (phase) => kept(phase.children);
+    outline.children = (phase) => kept(childRows(phase));
     outline.startsOpen = (phase) => above.has(phase);
   }
   return {
     outline, hot, crumbs: tree.crumbs,
     changes: changes?.map(({ link }) => link),
     empty: whyEmpty(scene, view, phases),
-    icicle: icicle(tree, scene.shown, view),
-    details: (row) => phaseDetails(scene, view, tree, row),
+    icicle: icicle(tree, shown, view, chosen?.owner),
+    profiling: phases.length ? { measured: !!shown.cpuProfiled, note: splitNote(shown) } : undefined,
+    details: (row) => (chosen ? functionDetails(chosen, scene) : phaseDetails(scene, view, tree, row)),
   };
 }

@@ -3,13 +3,14 @@ import { phaseName } from './colours.js';
 import { bytes, number, percent, plural, short, span, time } from './format.js';
 import { isTooShort, timesOf } from './phase_columns.js';
 import { flatten, isHidden, sum } from './phase.js';
+import { isByCpu, isSplitThroughout, timeFields } from './profiling.js';
 import { phaseTree } from './tree.js';
 
 const clocks = new Map([
   ['cpu', 'CPU time: blocked time is left out'], ['sampled', 'Sampled clock: times are estimates'],
 ]);
 
-/** What the window covers, how busy the focus was, and its hottest name. @param {Scene} scene @param {View} view */
+/** What the window covers, the focus's load, and its hottest name. @param {Scene} scene @param {View} view */
 export function summary(scene, view) {
   const { shown, caption } = scene;
   const { root, elapsed, outside } = shown;
@@ -17,15 +18,21 @@ export function summary(scene, view) {
   if (!tree?.top.total) return { caption };
   const { total } = tree.top;
   const spent = `${timesOf(shown)(total)} in ${view.focus ? 'the focus' : 'phases'}`;
-  const busy = total / elapsed;
+  const threads = total / elapsed;
+  const by = timeFields(shown, view);
   /** @type {Map<string, number>} */
   const byName = new Map();
-  for (const { name, self, masked } of tree.phases) if (!masked) byName.set(name, (byName.get(name) ?? 0) + self);
+  for (const { name, [by.self]: self, masked } of tree.phases) {
+    if (!masked) byName.set(name, (byName.get(name) ?? 0) + self);
+  }
   const [name, self] = [...byName].reduce((best, next) => (next[1] > best[1] ? next : best), ['', 0]);
   const load = view.focus ? `${percent(total / root.total)} of the time in phases`
-    : busy > 1.005 ? `summed over ${short(busy)} busy threads on average` : `${percent(busy)} of one thread`;
+    : isSplitThroughout(shown)
+      ? `${time(root.totalComputing)} computing: ${short(root.totalComputing / elapsed)} busy threads on average`
+      : threads > 1.005 ? `summed over ${short(threads)} threads on average` : `${percent(threads)} of one thread`;
   const unseen = outside && !view.focus && ` · ${percent(outside / (outside + total))} of thread time outside phases`;
-  const share = `${shown.clock === 'sampled' ? '≈' : ''}${percent(self / total)}`;
+  const share = `${shown.clock === 'sampled' ? '≈' : ''}${percent(self / tree.top[by.total])}`
+    + (isByCpu(shown, view) ? ' of CPU time' : '');
   const hottest = self ? { ...phaseName(name), share } : undefined;
   return { caption, hottest, load: `${spent}, ${load}${unseen || ''}` };
 }
@@ -40,6 +47,7 @@ function historyNote(past) {
     past.coarsest > 1 && `in steps of up to ${past.coarsest} s`,
     past.shortened && 'shortened',
     past.scope === 'phases' && 'without metrics',
+    past.without_functions && 'without functions',
   ].filter(Boolean);
   const text = `History: ${past.last_ms > past.first_ms ? span((past.last_ms - past.first_ms) * 1e6) : 'starting'}`;
   return { text: limits.length ? `${text}, ${limits.join(' and ')} ${cap}` : text, title };

@@ -55,7 +55,7 @@ export function threadsTab(scene, view) {
       title: 'Threads', noun: 'Thread', scope: 'threads', sort: '',
       roots: threads.filter((t) => !matches || [t.name, t.key, ...t.stack.map(({ name }) => name)].some(matches)),
       columns: [
-        column({ id: 'busy', label: 'Busy for', hint: 'Since its outermost phase began', width: 88, kind: 'time' },
+        column({ id: 'busy', label: 'Open for', hint: 'Since its outermost phase began', width: 88, kind: 'time' },
           ({ stack }) => stack[0]?.open, time),
         {
           id: 'stack', label: 'Inside now, outermost first', width: 420, kind: 'text',

@@ -5,6 +5,7 @@ import { childKey, digest, groupBy, namesOf } from './phase.js';
 const choices = {
   tab: ['phases', 'metrics', 'threads', 'slowest', 'trace'],
   mode: ['top-down', 'bottom-up', 'flat'],
+  time: ['wall', 'cpu'],
   window: ['start', '60', '10', 'mark', 'range'],
   all: ['', 'open', 'closed'],
 };

@@ -53,7 +53,7 @@ export function nameContent(label, room) {
 }
 
 /** @param {Cell} cell @param {Heading} heading @param {Colour} [colour] The row's. */
-export function cellContent({ text, bar, spark, stack }, { kind }, colour) {
+export function cellContent({ text, bar, parts, spark, stack }, { kind }, colour) {
   if (spark) return [h('.tint', {}, curve(spark))];
   if (stack?.length) {
     return [h('.stack', {}, stack.flatMap((chip) => [
@@ -64,7 +64,8 @@ export function cellContent({ text, bar, spark, stack }, { kind }, colour) {
   }
   const [digits, unit] = kind === 'time' || kind === 'bytes' ? text.split(' ') : [text];
   return [
-    bar && h('i.bar.tint', { class: colour, style: { '--whole': share(bar[0]), '--part': share(bar[1]) } }),
+    bar && h('i.bar.tint', { class: colour, style: { '--whole': share(bar[0]), '--part': share(bar[1]) } },
+      parts?.map((part) => h('i', { class: part.name, style: { width: share(part.share) } }))),
     /^(–|0)$/.test(text) ? h('span.faint', {}, text) : digits,
     (kind === 'time' || kind === 'bytes') && h('span.unit', {}, unit && ` ${unit}`),
   ];

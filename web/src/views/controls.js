@@ -3,7 +3,7 @@ import { number, plural, span } from '../model/format.js';
 import { isWindowed } from '../model/view.js';
 import { linkNode } from './details.js';
 import { button, byId, fill, h } from './dom.js';
-import { breadcrumbs, nameNode } from './names.js';
+import { breadcrumbs, legend, nameNode } from './names.js';
 
 /** Data older than this is not called live. */
 const freshMs = 3000;
@@ -140,9 +140,21 @@ function tableBar({ status, summary, table, lanes, crumbs = [] }, page) {
     && 'Rows under a name split its self and total time by caller.');
 }
 
+/** Wall or CPU time, and the key to the share bars. @param {Frame} frame @param {Page} page */
+function profilingBar({ profiling, changes }, page) {
+  const { time } = page.view;
+  fill('profiling', profiling?.measured ? [
+    choice('Time', time, [{ wall: 'Wall time', cpu: 'CPU time' }], (to) => page.change({ time: to, sort: '' })),
+    ...(time === 'cpu' || changes ? []
+      : legend(['computing', 'blocked', 'preempted'].map((name) => ({ name, colour: name })))),
+  ] : [], profiling?.note && h('span.label', { title: profiling.note }, profiling.note));
+}
+
 /** @param {Frame} frame @param {Page} page */
 export function renderControls(frame, page) {
-  for (const part of [header, sourcePicker, renderStatus, banners, windowBar, tableBar]) part(frame, page);
+  for (const part of [header, sourcePicker, renderStatus, banners, windowBar, tableBar, profilingBar]) {
+    part(frame, page);
+  }
   const { empty, changes } = frame;
   fill('changes', changes && [h('h2', {}, 'Largest changes in self time per call'),
     ...(changes.length ? changes.map((link) => linkNode(link, page)) : [h('p.faint', {}, 'None that matters.')])]);

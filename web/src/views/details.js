@@ -8,11 +8,12 @@ const maxTitle = 24;
 
 /** @param {Link} link @param {Page} page */
 export function linkNode(link, page) {
-  const { colour, text, title, tone, select, change } = link;
+  const { colour, text, title, tone, select, change, place } = link;
   const onclick = change ? () => page.change(change) : select ? () => page.reveal(select) : undefined;
   return h(onclick ? 'button.link.tint' : '.link.tint', {
-    class: colour, style: { '--whole': share(link.share) }, onclick,
-  }, swatch(colour), nameNode(link), h('span', { title, class: tone }, text));
+    class: place ? 'placed' : colour, style: { '--whole': share(link.share) }, onclick,
+  }, swatch(colour), nameNode(link), place && h('small.label', { title: place.title }, place.text),
+  h('span', { title, class: tone }, text));
 }
 
 /** @param {Section} section @param {Page} page */

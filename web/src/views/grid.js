@@ -144,7 +144,7 @@ export class Grid {
       this.#toggle(row);
     };
     return h('', {
-      role: 'row', id: `row-${row.index}`, class: row.group && 'group',
+      role: 'row', id: `row-${row.index}`, class: row.group ? 'group' : row.inside && 'inside',
       style: { top: `${row.index * rowHeight}px` },
       'aria-rowindex': row.index + 2, 'aria-level': row.level, 'aria-posinset': row.position,
       'aria-setsize': row.siblings, 'aria-expanded': row.expanded, 'aria-selected': row.key === selected?.key,

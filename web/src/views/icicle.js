@@ -34,10 +34,10 @@ export class Icicle {
 
   /** @param {Block} block */
   #block(block) {
-    const { focus, select, name, text, tip, colour, left, width, depth, selected, dim } = block;
+    const { focus, select, name, text, tip, colour, left, width, depth, selected, dim, inside } = block;
     const named = width * this.#width() >= minLabelWidth;
     return h(named ? '.block.tint.named' : '.block.tint', {
-      class: `${colour} ${selected ? 'selected' : dim ? 'dim' : ''}`,
+      class: `${colour} ${selected ? 'selected' : dim ? 'dim' : ''}${inside ? ' inside' : ''}`,
       style: { left: share(left), width: share(width), top: `${depth * height}px` },
       title: `${name}\n${tip}`,
       onclick: (/** @type {MouseEvent} */ { detail }) => {

@@ -71,7 +71,7 @@ export class Timeline {
 
   #draw() {
     if (!this.#chart) return;
-    const { start, end, edges, bands, top, skew, window, mark } = this.#chart;
+    const { start, end, edges, bands, top, skew, window, mark, cpu, busy } = this.#chart;
     const x = (/** @type {number} */ ms) => Math.max(0, Math.min(1, (ms - start) / (end - start)));
     const heights = edges.slice(1).map(() => 0);
     const xs = edges.map((ms) => (x(ms) * 1e3).toFixed(1));
@@ -94,13 +94,14 @@ export class Timeline {
 
     // By the names alone: were it to wrap when the details open, the rows would move under the pointer.
     byId('legend').classList.toggle('rows', bands.map(({ name, short = name }) => short).join('').length > 90);
-    fill('legend', h('h2', {}, `${mark}Self time${thread && ', all threads'}${focus && ', all phases'}`),
+    fill('legend', h('h2', {}, `${mark}Self ${cpu ? 'CPU ' : ''}time${thread && ', all threads'}${focus && ', all phases'}`),
       legend(bands));
     fill('plot', svg(paths),
       h('span.scale', {}, top > 1 ? `${top} threads` : `${Number((top * 100).toPrecision(2))}% of a thread`),
       chosen && h('.chosen', { style: { left: share(chosen[0]), width: share(chosen[1] - chosen[0]) } }),
       step >= 0 && h('.cursor', { style: { left: share(this.#at) }, class: this.#at > 0.6 && 'flip' }, h('.tip', {},
-        h('b', {}, `${clock(edges[step + 1] + skew)} · ${mark}${short(heights[step] * top)} busy`),
+        h('b', {}, [clock(edges[step + 1] + skew), !cpu && `${mark}${short(heights[step] * top)} in phases`,
+          busy[step] !== undefined ? `${short(busy[step])} busy` : cpu && 'not measured'].filter(Boolean).join(' · ')),
         bands.filter(({ values }) => values[step]).reverse().map((band) => h('', {},
           swatch(band.colour) ?? h('i.swatch'), nameNode(band), `${mark}${time(band.values[step] * 1e9)}/s`)))));
     fill('axis', ticks.filter((ms) => Math.abs(x(ms) - 0.5) < 0.5 - 30 / width)
