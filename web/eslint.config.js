@@ -7,6 +7,26 @@ const markup = ['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((property) =
   message: 'Names come from the host program: show them as text.',
 }));
 
+/** The file that declares each top-level name. */
+const declaredIn = new Map();
+
+/** The build joins the modules, so they share one scope. */
+const joinable = {
+  create: ({ filename, sourceCode, report }) => ({
+    Program(program) {
+      for (const { name, defs: [{ type, node }] } of sourceCode.scopeManager.acquire(program, true).variables) {
+        if (type === 'ImportBinding') {
+          if (node.imported?.name !== name) report({ node, message: `Import ${name} under its own name.` });
+          continue;
+        }
+        const other = name in globals.browser ? 'the browser' : declaredIn.get(name) ?? filename;
+        if (other === filename) declaredIn.set(name, filename);
+        else report({ node, message: `${name} is declared by ${other} too.` });
+      }
+    },
+  }),
+};
+
 export default [
   js.configs.recommended,
   {
@@ -24,6 +44,7 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { 'no-restricted-properties': ['error', ...markup] },
   },
+  { files: ['web/src/**/*.js'], plugins: { page: { rules: { joinable } } }, rules: { 'page/joinable': 'error' } },
   // The model may use only what Node has too.
   { files: ['web/src/model/**/*.js'], languageOptions: { globals: globals['shared-node-browser'] } },
   // Tests hand functions to the browser.

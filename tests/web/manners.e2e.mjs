@@ -4,28 +4,37 @@ import { it } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 import { dumpText, phase } from './made_dumps.mjs';
 import { startProxy } from './proxy.mjs';
-import { checkAccess, eventually, fromWeb, shows, startHost, story, suite } from './rig.mjs';
+import { checkAccess, eventually, shows, startHost, story, suite } from './rig.mjs';
 
 suite('manners', (visit) => {
-  it('is under 100 KB as served, gzipped, and differs from its source in no token', async (t) => {
+  it('loads under 100 KB, gzipped, with its worker and the copy that it keeps for saving', async (t) => {
     const host = await startHost(t);
-    const files = (await readdir(new URL('../../web/src', import.meta.url), { recursive: true }))
-      .filter((file) => file.includes('.'));
-    const tokens = (file, text) => (!file.endsWith('.js') ? text.trim().split(/\n\s*/)
-      : fromWeb('espree').tokenize(text, { ecmaVersion: 'latest', sourceType: 'module' }).map(({ value }) => value));
-    let bytes = 0;
-    for (const file of files) {
-      const reply = await fetch(file === 'index.html' ? host.url : `${host.url}/internal/assets/${file}`);
-      assert.equal(reply.status, 200, file);
-      assert.match(reply.headers.get('content-security-policy'), /script-src 'self'; worker-src 'self';/);
-      const [served, source] = [await reply.text(),
-        await readFile(new URL(`../../web/src/${file}`, import.meta.url), 'utf8')];
-      assert.equal(reply.headers.get('content-encoding'), 'gzip', file);
-      assert.deepEqual(tokens(file, served), tokens(file, source), file);
-      bytes += Number(reply.headers.get('content-length') ?? NaN);
+    await host.run(story);
+    const proxy = await startProxy(t, host);
+    const page = await visit(t, proxy.url);
+    await page.row('link').waitFor();
+    await page.download('Save as HTML');
+    const files = proxy.sent.filter(({ path }) => path === '/stats' || path.includes('/assets/'));
+    for (const { path, headers } of files) {
+      assert.equal(headers['content-encoding'], 'gzip', path);
+      assert.match(headers['content-security-policy'], /script-src 'self'; worker-src 'self';/);
+      assert.equal(headers['cache-control'] === 'no-store', path === '/stats', path);
     }
-    t.diagnostic(`${bytes} bytes in ${files.length} files`);
-    assert.ok(files.length > 30 && bytes < 100e3, `${bytes} bytes`);
+    const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
+    t.diagnostic(`${bytes} bytes in ${files.length} replies`);
+    assert.ok(files.some(({ path }) => path.endsWith('/main.js')) && bytes <= 100e3, `${bytes} bytes`);
+  });
+
+  it('serves each module as it is written, but for its imports', async (t) => {
+    const { url } = await startHost(t);
+    const folder = new URL('../../web/src/', import.meta.url);
+    let rest = await (await fetch(`${url}/internal/assets/main.js`)).text();
+    for (const file of (await readdir(folder, { recursive: true })).filter((name) => name.endsWith('.js'))) {
+      const source = (await readFile(new URL(file, folder), 'utf8')).replace(/^import [^;]*;\n/gm, '');
+      assert.ok(rest.includes(source), file);
+      rest = rest.replace(source, '');
+    }
+    assert.equal(rest, '');
   });
 
   it('keeps selection, expansion, scroll and focus over a refresh, and the view over a reload', async (t) => {

@@ -15,9 +15,9 @@ export async function listen(t, handler) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-/** Serves a host under /apps/one/. It notes each request for data, and holds it for `state.delayMs`. */
+/** Serves a host under /apps/one/. It notes each reply, and holds each request for data for `state.delayMs`. */
 export async function startProxy(t, host) {
-  const state = { requests: 0, open: 0, mostOpen: 0, delayMs: 0, strays: [], paths: [] };
+  const state = { requests: 0, open: 0, mostOpen: 0, delayMs: 0, strays: [], paths: [], sent: [] };
   const origin = await listen(t, async (incoming, outgoing) => {
     const path = /^\/apps\/one(\/.*)/.exec(incoming.url)?.[1];
     if (!path) return state.strays.push(incoming.url) && outgoing.writeHead(404).end();
@@ -30,6 +30,9 @@ export async function startProxy(t, host) {
     }
     const { headers } = incoming;
     request(new URL(path, host.url), { headers, agent: false }, (reply) => {
+      const sent = { path, headers: reply.headers, bytes: 0 };
+      state.sent.push(sent);
+      reply.on('data', (chunk) => { sent.bytes += chunk.length; });
       reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
     }).on('error', () => outgoing.destroy()).end();
   });

@@ -1,5 +1,5 @@
-// Starts the page: live, or on the data that "Save as HTML" put in it.
-import { engineInPage, engineInWorker } from './engine/remote.js';
+// Starts the page: live, or on the data that "Save as HTML" put in it. In a worker it starts the engine.
+import { answerCalls, engineInThisThread, engineInWorker } from './engine/remote.js';
 import { Page } from './page.js';
 import { bindCommands } from './views/commands.js';
 import { byId } from './views/dom.js';
@@ -11,17 +11,19 @@ function plain(url) {
   return origin + pathname;
 }
 
-if (byId('saved')) {
+if (typeof document === 'undefined') {
+  answerCalls();
+} else if (byId('saved')) {
   const saved = JSON.parse(byId('saved').textContent ?? '');
   if (!location.hash) history.replaceState(null, '', saved.hash);
-  const call = engineInPage();
+  const call = engineInThisThread();
   const page = new Page(call, undefined, await call('restore', saved));
   page.tabs = saved.tabs;
   bindCommands(page);
   page.draw();
 } else {
   const [base, main] = [plain(location.href), plain(import.meta.url)];
-  const call = engineInWorker(new URL('engine/worker.js', main).href);
+  const call = engineInWorker(main);
   call('connect', base).catch(() => {});
   const page = new Page(call, new Export(base, main, [...document.styleSheets].map(({ href }) => plain(href ?? base))));
   bindCommands(page);

@@ -78,7 +78,7 @@ export class Page {
       const start = performance.now();
       if (!this.view.paused || !this.frame?.process) await this.#refresh(true);
       const connected = this.frame?.status === 'live' || this.frame?.status === 'paused';
-      await this.#enqueue(0, () => document.hidden || !connected || this.#export?.read(12)).catch(() => {});
+      await this.#enqueue(0, () => document.hidden || !connected || this.#export?.read()).catch(() => {});
       const spent = performance.now() - start;
       await new Promise((resolve) => {
         setTimeout(resolve, Math.max(periodMs - spent, Math.min(spent, 250)));
@@ -249,7 +249,7 @@ export class Page {
     const { view } = this;
     return await this.#enqueue(0, async () => {
       const saved = await this.call('save', view, this.tabs);
-      await this.#export?.read(Infinity);
+      await this.#export?.read();
       return saved && { name: saved.name, text: this.#export?.html({ ...saved, hash: viewToHash(view) }) ?? '' };
     });
   }

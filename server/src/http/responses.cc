@@ -20,6 +20,12 @@ Response content_response(std::string_view content_type, std::string body) {
           .body = std::move(body)};
 }
 
+void allow_caching(Response& response) {
+  for (auto& [name, value] : response.headers) {
+    if (name == "Cache-Control") value = "private, max-age=31536000, immutable";
+  }
+}
+
 Response error_response(int status, std::string_view reason) {
   Response response = content_response(plain_text_type, std::string(reason) + '\n');
   response.status = status;

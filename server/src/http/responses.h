@@ -13,6 +13,9 @@ inline constexpr std::string_view json_type = "application/json";
 
 Response content_response(std::string_view content_type, std::string body);
 
+/// Lets the browser keep a response whose URL never has another content.
+void allow_caching(Response& response);
+
 /// `reason` as a line of text, with the headers that HTTP asks of `status`.
 Response error_response(int status, std::string_view reason);
 

@@ -108,6 +108,7 @@ void Exchange::route() {
     const auto content = page_file(file);
     if (!content) refuse_path(path);
     answer_encoded(page_file_type(file), gzip_ ? gzip_compress_constant(*content) : std::string(*content));
+    if (response_ && is_content_addressed(file)) allow_caching(*response_);
   } else if (path.starts_with(internal_prefix) && !history_) {
     // This is how the page asks whether there is one, and a 404 would be an error in the browser's console.
     if (path != "/stats/internal/timeline") throw HttpError(404, "This server keeps no history.");

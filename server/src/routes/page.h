@@ -6,7 +6,10 @@
 
 namespace observatory::server_detail {
 
-/// The content of the file at `path` under web/src, less its indentation and comments.
+/// index.html, a style sheet, or main.js with all the modules that it imports, by its path under web/src.
 std::optional<std::string_view> page_file(std::string_view path);
+
+/// Whether `path` has the form by which index.html names a file, which changes whenever the content does.
+inline bool is_content_addressed(std::string_view path) noexcept { return path.starts_with("hashed/"); }
 
 }  // namespace observatory::server_detail

@@ -3,7 +3,7 @@ import { readDump } from '../model/dump.js';
 
 /** Threads past these are left out, and the page says so when one is chosen. */
 const maxThreads = 500;
-const maxBytes = 32e6;
+const maxMomentBytes = 32e6;
 
 /** @param {Dump} a @param {Dump} b */
 export const isSameProcess = (a, b) => a.pid === b.pid && a.startedUnixMs === b.startedUnixMs;
@@ -39,7 +39,7 @@ export class Moment {
         if (this.#texts.has(this.#key(thread, sinceStart))) continue;
         const dump = await server.dumpUnlessExited(thread, sinceStart).catch(() => null);
         if (dump === undefined) break;
-        if (!dump || !isSameProcess(dump, this.first) || bytes > maxBytes) return;
+        if (!dump || !isSameProcess(dump, this.first) || bytes > maxMomentBytes) return;
         bytes += dump.text.length;
         this.#texts.set(this.#key(thread, sinceStart), dump.text);
       }

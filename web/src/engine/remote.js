@@ -1,6 +1,7 @@
 // The page's handle on the engine, wherever it runs.
+import { Engine } from './engine.js';
 
-/** @param {string} url Of worker.js. @returns {Call} */
+/** @param {string} url Of the script that calls answerCalls() in a worker. @returns {Call} */
 export function engineInWorker(url) {
   const worker = new Worker(url, { type: 'module' });
   /** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} */
@@ -25,8 +26,20 @@ export function engineInWorker(url) {
   });
 }
 
-/** For a saved page, which has no file to start a worker from. @returns {Call} */
-export function engineInPage() {
-  const engine = import('./engine.js').then(({ Engine }) => /** @type {any} */ (new Engine()));
-  return async (method, ...args) => (await engine)[method](...args);
+/** A saved page has no file to start a worker from. @returns {Call} */
+export function engineInThisThread() {
+  const engine = /** @type {any} */ (new Engine());
+  return async (method, ...args) => engine[method](...args);
+}
+
+/** The worker's side of engineInWorker(). */
+export function answerCalls() {
+  const call = engineInThisThread();
+  onmessage = async ({ data: { id, method, args } }) => {
+    try {
+      postMessage({ id, result: await call(method, ...args) });
+    } catch (error) {
+      postMessage({ id, error: error instanceof Error ? error.message : String(error) });
+    }
+  };
 }

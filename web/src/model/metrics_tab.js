@@ -48,14 +48,14 @@ const isCumulative = ({ metric }) => metric?.type === 'counter' || metric?.type 
 const unitOf = ({ metric }) => (metric?.type === 'histogram' ? '' : metric?.unit ?? '');
 
 /** Gauges are not summed: the sum of two temperatures means nothing. @param {Entry} entry */
-function valueOf(entry) {
+function entryValue(entry) {
   return isCumulative(entry) || (entry.series.length && !entry.children.length)
     ? sum(entry.series, (series) => series.value) : undefined;
 }
 
 /** @param {Entry} entry */
 function meanOf(entry) {
-  const count = entry.metric?.type === 'histogram' && valueOf(entry);
+  const count = entry.metric?.type === 'histogram' && entryValue(entry);
   return count ? sum(entry.series, (series) => series.sum) / count : undefined;
 }
 
@@ -73,7 +73,7 @@ export function metricsTab(scene, view) {
   const charts = new MetricCharts(scene, latest);
 
   /** @param {Entry} entry */
-  const rateOf = (entry) => (isCumulative(entry) ? perSecond(valueOf(entry) ?? 0, shown) : undefined);
+  const rateOf = (entry) => (isCumulative(entry) ? perSecond(entryValue(entry) ?? 0, shown) : undefined);
   /** @param {Entry} entry */
   const rateNow = (entry) => {
     if (!previous || !isCumulative(entry)) return undefined;
@@ -90,7 +90,7 @@ export function metricsTab(scene, view) {
   /** @type {Column<Entry>[]} */
   const numbers = [
     column({ id: 'value', label: 'Value', hint: 'A histogram’s is its number of observations', width: 100 },
-      valueOf, inUnit(quantity)),
+      entryValue, inUnit(quantity)),
     column({ id: 'rate', label: 'Rate', hint: 'Per second, over the window', width: 104 }, rateOf, inUnit(rate)),
     column({ id: 'now', label: 'Rate now', hint: 'Per second, since the last refresh', width: 104 },
       rateNow, inUnit(rate)),
@@ -128,7 +128,7 @@ export function metricsTab(scene, view) {
       const first = children.length > maxCharts ? `, the first ${maxCharts} charted` : '';
       return { name, subtitle: plural(children.length, 'metric') + first, notes: [], sections };
     }
-    const value = valueOf(entry);
+    const value = entryValue(entry);
     const histogram = metric.type === 'histogram';
     /** @type {[string, string][]} */
     const facts = [

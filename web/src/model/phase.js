@@ -83,7 +83,7 @@ export function splitSelf(phase) {
  * @param {Phase} root
  * @param {string[]} names
  */
-export function find(root, names) {
+export function phaseAt(root, names) {
   /** @type {Phase | undefined} */
   let phase = root;
   for (const name of names) phase = phase?.children.find((child) => child.name === name);

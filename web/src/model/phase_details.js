@@ -5,7 +5,7 @@ import { bytes, number, percent, plural, rate, time } from './format.js';
 import { functionsSection, splitSection } from './function_details.js';
 import { callers, hasCaller, mergeByName, outermostAmong } from './merge.js';
 import { aboveWall, counterRate, isTooShort, overheadShare, peakText, perSecond, timesOf } from './phase_columns.js';
-import { childKey, find, flatten, heaviest, isHidden, pathTo, sum } from './phase.js';
+import { childKey, flatten, heaviest, isHidden, pathTo, phaseAt, sum } from './phase.js';
 import { noPlot, plot, ratesOf } from './plot.js';
 
 const maxLinks = 12;
@@ -105,7 +105,7 @@ export function phaseDetails(scene, view, tree, row) {
   const path = pathTo(main);
   const names = path.map((p) => p.hiddenName ?? p.name);
   const exact = byPath && !tree.merged;
-  const tracked = exact ? { parts: ['path', ...names], value: find(root, names)?.self ?? 0 }
+  const tracked = exact ? { parts: ['path', ...names], value: phaseAt(root, names)?.self ?? 0 }
     : { parts: ['name', name], value: sum(flatten(root.children), (p) => (p.name === name ? p.self : 0)) };
   const course = plot([{ name: '', values: ratesOf(scene.samples(tracked, true)) }], (ns) => `${estimate(ns)}/s`, true);
 

@@ -6,7 +6,7 @@ import { column } from './layout.js';
 import { withBaseline } from './merge.js';
 import { shortName } from './names.js';
 import { counterColumns, timesOf } from './phase_columns.js';
-import { find, flatten, heaviest, isHidden, keyPart, maskedName, newPhase, pathTo, sum } from './phase.js';
+import { flatten, heaviest, isHidden, keyPart, maskedName, newPhase, pathTo, phaseAt, sum } from './phase.js';
 import { withoutHidden } from './tree.js';
 import { matcher, noMatch } from './view.js';
 
@@ -48,7 +48,7 @@ function blame(top, runs, dump) {
 /** @param {Run} run @param {Dump} dump @param {boolean} hidden @returns {Details} */
 function runDetails(run, dump, hidden) {
   const time = timesOf(dump);
-  const all = find(dump.root, run.path);
+  const all = phaseAt(dump.root, run.path);
   const outermost = outermostCalls(all);
   const runs = outermost ?? all?.calls ?? 0;
   const compared = withBaseline(run.root.children[0] ?? newPhase(), runs ? all : undefined);
@@ -136,7 +136,7 @@ export function slowestTab({ dump }, view, kept) {
         column({ id: 'duration', label: 'Duration', width: 88, kind: 'time' }, ({ run }) => run?.duration,
           ofRun(timesOf(dump))),
         column({ id: 'factor', label: '× mean', hint: 'Against the mean of all runs on its path', width: 76 },
-          ({ run }) => (run && run.duration / (mean(find(dump.root, run.path)) || NaN)) || undefined, ofRun(short)),
+          ({ run }) => (run && run.duration / (mean(phaseAt(dump.root, run.path)) || NaN)) || undefined, ofRun(short)),
         column({ id: 'ended', label: 'Ended', width: 84 }, ({ run }) => run?.endedUnixMs, ofRun(clock)),
       ],
       matches: matches && (({ run }) => !!run),

@@ -10,7 +10,7 @@ export function svg(paths) {
 }
 
 /** @param {[number, number][]} points From 0 to 1, upwards. @param {boolean} filled */
-function pathOf(points, filled) {
+function svgPath(points, filled) {
   return points.map(([x, y], i) => {
     if (!Number.isFinite(y)) return '';
     const [first, last] = [i - 1, i + 1].map((next) => !Number.isFinite(points[next]?.[1]));
@@ -22,8 +22,8 @@ function pathOf(points, filled) {
 /** @param {Plot} plot */
 export function curve({ lines }) {
   return svg([
-    ...(lines[1] ? [] : [h('path.area', { d: pathOf(lines[0].points, true) })]),
-    ...lines.map(({ colour, points }) => h('path.line', { class: colour, d: pathOf(points, false) })),
+    ...(lines[1] ? [] : [h('path.area', { d: svgPath(lines[0].points, true) })]),
+    ...lines.map(({ colour, points }) => h('path.line', { class: colour, d: svgPath(points, false) })),
   ]);
 }
 

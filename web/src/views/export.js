@@ -1,53 +1,34 @@
 // "Save as HTML": the page's own files and the data on show, as one file.
 
-const moduleReference = /(from |import\()'(\.[^']+)'/g;
-
-/** Reads the page's files early, a few at a time, so that saving works after the program has exited. */
+/** Reads the page's files early, so that saving works after the program has exited. */
 export class Export {
-  /** @type {Map<string, string>} By URL. Empty until read. */
-  #files;
   #urls;
+  /** @type {string[]} In the order of the URLs. */
+  #texts = [];
 
   /** @param {string} page @param {string} main @param {string[]} styles All URLs. */
   constructor(page, main, styles) {
-    this.#urls = { page, main, styles };
-    this.#files = new Map([page, main, ...styles].map((url) => [url, '']));
+    this.#urls = [page, main, ...styles];
   }
 
-  /** @param {number} count */
-  async read(count) {
-    for (const [url, known] of this.#files) {
-      if (known || count-- <= 0) continue;
+  async read() {
+    for (const url of this.#urls.slice(this.#texts.length)) {
       const response = await fetch(url);
       if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-      const text = await response.text();
-      this.#files.set(url, !url.endsWith('.js') ? text : text.replace(moduleReference, (_, before, path) => {
-        const { href } = new URL(path, url);
-        if (!this.#files.has(href)) this.#files.set(href, '');
-        return `${before}'${this.#name(href)}'`;
-      }));
+      this.#texts.push(await response.text());
     }
-  }
-
-  /** @param {string} url */
-  #name(url) {
-    return `observatory${url.slice(this.#urls.main.lastIndexOf('/'))}`;
   }
 
   /** @param {Saved} saved */
   html(saved) {
-    const { page, main, styles } = this.#urls;
-    const modules = [...this.#files].filter(([url]) => url.endsWith('.js'))
-      .map(([url, text]) => [this.#name(url), `data:text/javascript;charset=utf-8,${encodeURIComponent(text)}`]);
-    /** @param {string} attributes @param {string} text */
-    const script = (attributes, text) => `<script ${attributes}>${text.replaceAll('<', '\\u003c')}</script>`;
-    const inlined = [
-      `<style>${styles.map((url) => this.#files.get(url)).join('')}</style>`,
-      script('type="importmap"', JSON.stringify({ imports: Object.fromEntries(modules) })),
-      script('type="application/json" id="saved"', JSON.stringify(saved)),
-      script('type="module"', `import '${this.#name(main)}';`),
-    ];
+    const [page, main, ...styles] = this.#texts;
     // As text, since the live page's policy forbids making these elements.
-    return (this.#files.get(page) ?? '').replace(/<link rel="stylesheet"[^]*<\/script>/, () => inlined.join('\n'));
+    /** @param {string} name @param {string} attributes @param {string} text */
+    const element = (name, attributes, text) => `<${name}${attributes}>${text}</${name}>`;
+    return page.replace(/<link rel="stylesheet"[^]*<\/script>/, () => [
+      element('style', '', styles.join('')),
+      element('script', ' type="application/json" id="saved"', JSON.stringify(saved).replaceAll('<', '\\u003c')),
+      element('script', ' type="module"', main),
+    ].join('\n'));
   }
 }

@@ -4,7 +4,7 @@ import { cellContent, indentation, levelWidth, nameContent } from './cells.js';
 import { button, byId, h, patch, watchWidth } from './dom.js';
 import { letterWidth } from './names.js';
 
-const rowHeight = 26;
+const gridRowHeight = 26;
 /** Rows drawn beyond each edge: many while scrolling, few for a refresh. */
 const spareRows = { scrolling: 24, still: 5 };
 /** What the name column leaves for the first number, and what a row has beside its name. */
@@ -56,19 +56,19 @@ export class Grid {
   get viewport() {
     const { scrollTop, clientHeight } = this.element;
     const spare = performance.now() - this.#scrolledMs < 1000 ? spareRows.scrolling : spareRows.still;
-    const first = Math.max(0, Math.floor(scrollTop / rowHeight) - spare);
-    const y = this.#pointerY - this.element.getBoundingClientRect().top - rowHeight;
-    const hold = y >= 0 && y + scrollTop < (this.#table?.count ?? 0) * rowHeight;
-    return { first, last: first + Math.ceil((clientHeight || innerHeight) / rowHeight) + 2 * spare, hold };
+    const first = Math.max(0, Math.floor(scrollTop / gridRowHeight) - spare);
+    const y = this.#pointerY - this.element.getBoundingClientRect().top - gridRowHeight;
+    const hold = y >= 0 && y + scrollTop < (this.#table?.count ?? 0) * gridRowHeight;
+    return { first, last: first + Math.ceil((clientHeight || innerHeight) / gridRowHeight) + 2 * spare, hold };
   }
 
   /** Scrolls no further than it must to show the selected row. */
   showSelected() {
     const { element } = this;
-    const top = (this.#table?.selected?.index ?? NaN) * rowHeight;
+    const top = (this.#table?.selected?.index ?? NaN) * gridRowHeight;
     if (top < element.scrollTop) element.scrollTop = top;
-    else if (top + 2 * rowHeight > element.scrollTop + element.clientHeight) {
-      element.scrollTop = top + 2 * rowHeight - element.clientHeight;
+    else if (top + 2 * gridRowHeight > element.scrollTop + element.clientHeight) {
+      element.scrollTop = top + 2 * gridRowHeight - element.clientHeight;
     }
   }
 
@@ -83,7 +83,7 @@ export class Grid {
     const page = this.#page;
     const row = this.#table?.selected;
     const at = row?.index ?? -1;
-    const screen = Math.floor(this.element.clientHeight / rowHeight) - 2;
+    const screen = Math.floor(this.element.clientHeight / gridRowHeight) - 2;
     /** @type {Record<string, number | undefined>} */
     const moves = {
       ArrowDown: at + times, ArrowUp: at - times, PageDown: at + screen * times, PageUp: at - screen * times,
@@ -145,7 +145,7 @@ export class Grid {
     };
     return h('', {
       role: 'row', id: `row-${row.index}`, class: row.group ? 'group' : row.inside && 'inside',
-      style: { top: `${row.index * rowHeight}px` },
+      style: { top: `${row.index * gridRowHeight}px` },
       'aria-rowindex': row.index + 2, 'aria-level': row.level, 'aria-posinset': row.position,
       'aria-setsize': row.siblings, 'aria-expanded': row.expanded, 'aria-selected': row.key === selected?.key,
       onclick: () => page.change({ select: row.key }),
@@ -194,7 +194,7 @@ export class Grid {
       h('.head', { role: 'rowgroup' },
         h('', { role: 'row', 'aria-rowindex': 1 },
           table.headings.map((heading) => this.#heading(heading, table.sort)))),
-      h('.body', { role: 'rowgroup', style: { height: `${table.count * rowHeight}px` } },
+      h('.body', { role: 'rowgroup', style: { height: `${table.count * gridRowHeight}px` } },
         table.rows.map((row) => this.#row(row, table))),
     ]);
   }

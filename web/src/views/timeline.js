@@ -94,8 +94,8 @@ export class Timeline {
 
     // By the names alone: were it to wrap when the details open, the rows would move under the pointer.
     byId('legend').classList.toggle('rows', bands.map(({ name, short = name }) => short).join('').length > 90);
-    fill('legend', h('h2', {}, `${mark}Self ${cpu ? 'CPU ' : ''}time${thread && ', all threads'}${focus && ', all phases'}`),
-      legend(bands));
+    const title = `${mark}Self ${cpu ? 'CPU ' : ''}time${thread && ', all threads'}${focus && ', all phases'}`;
+    fill('legend', h('h2', {}, title), legend(bands));
     fill('plot', svg(paths),
       h('span.scale', {}, top > 1 ? `${top} threads` : `${Number((top * 100).toPrecision(2))}% of a thread`),
       chosen && h('.chosen', { style: { left: share(chosen[0]), width: share(chosen[1] - chosen[0]) } }),

@@ -62,7 +62,7 @@ function pathOf(json, count, field = 'path') {
 }
 
 /** @param {any} json @param {Trace['paths']} paths */
-function timed(json, paths) {
+function readSpan(json, paths) {
   const start = required(json, 'start_ns', where);
   return { start, end: start + required(json, 'duration_ns', where), path: pathOf(json, paths.length) };
 }
@@ -95,7 +95,7 @@ export function readTrace(json) {
   const linked = [];
   const lanes = list(json, 'lanes', where).map((one, lane) => {
     const calls = list(one, 'calls', where).map((json) => {
-      const { start, end, path } = timed(json, paths);
+      const { start, end, path } = readSpan(json, paths);
       /** @type {Slice} */
       const call = { start, end, path, lane, depth: 0 };
       if (json.open === true) call.open = true;
@@ -127,7 +127,7 @@ export function readTrace(json) {
   });
   const claims = list(json, 'coverage', where).map((one) => claim(one, end));
   const incidents = list(json, 'incidents', where).map((one) => {
-    const call = timed(one, paths);
+    const call = readSpan(one, paths);
     claims.push(claim(one, call.end));
     return {
       ...call, thread: required(one, 'thread', where), pid: optional(one, 'pid', where) ?? 0, since: one.since_ns,

@@ -61,8 +61,11 @@ function pixelOf(hex) {
   return new Uint32Array(bytes.buffer)[0];
 }
 
-/** Narrow calls are set in one line of pixels for each row, which is then stretched. Rectangles are too slow. */
-const strips = document.createElement('canvas');
+/**
+ * Narrow calls are set in one line of pixels for each row, which is then stretched. Rectangles are too slow.
+ * @type {HTMLCanvasElement | undefined}
+ */
+let strips;
 
 /** @param {Picture} picture */
 export function paint({ trace, lanes, span, search, rows, rowOf, outlined, originMs }) {
@@ -155,6 +158,7 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
       i++;
     }
   }
+  strips ??= document.createElement('canvas');
   [strips.width, strips.height] = [image.width, image.height];
   strips.getContext('2d')?.putImageData(image, 0, 0);
   pen.imageSmoothingEnabled = false;
