@@ -20,6 +20,25 @@ export const plainFile = (content) => ({ size: content.length, arrayBuffer: asyn
 
 const ms = 1e6;
 
+/** A sampled function's JSON, with its time in milliseconds. */
+export const sampled = (name, cpu, children = [], line = 7) => (
+  { name, file: '/src/codec.cc', line, cpu_ns: cpu * ms, children });
+
+/** `seconds` of a program with both switches on. In each, "encode" mostly computes and "commit" is mostly blocked. */
+export function profiledText(seconds = 1, more = {}) {
+  const s = seconds * ms;
+  const functions = [sampled('run', 400 * seconds,
+    [sampled('mix', 300 * seconds, [], 20), sampled('pack', 60 * seconds, [sampled('mix', 20 * seconds, [], 20)])])];
+  return dumpText([
+    phase('encode', 500 * s, [phase('flush', 100 * s, [], { calls: seconds, blocked_ns: 50 * s })],
+      { calls: seconds, preempted_ns: 100 * s, functions }),
+    phase('commit', 1000 * s, [], { calls: seconds, blocked_ns: 950 * s }),
+  ], {
+    elapsed_ns: 1000 * s, cpu_profiled_ns: 1000 * s, functions_profiled_ns: 1000 * s,
+    outside_functions: [sampled('start', 30 * seconds)], ...more,
+  });
+}
+
 /** A call of a trace, with times in milliseconds. */
 export const call = (path, start, duration, more) => (
   { path, start_ns: Math.round(start * ms), duration_ns: Math.round(duration * ms), ...more });

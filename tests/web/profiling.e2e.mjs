@@ -1,0 +1,72 @@
+// Why a phase is slow, on a program that really computes and really waits.
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+import { checkAccess, eventually, savePage, shows, startHost, suite } from './rig.mjs';
+
+suite('profiling', (visit) => {
+  async function computed(t, switches) {
+    const host = await startHost(t,
+      { program: 'web_profiled_host', clock: 'real', env: { OBSERVATORY_PROFILE: switches } });
+    await host.run('compute');
+    return host;
+  }
+  const listsHotFunction = (page) => eventually(async () => (
+    assert.match((await page.section('Functions'))[0], /^codec::mix_checksum\(\) \| profiled_host\.cc:\d+ \| ≈/)));
+
+  it('names a hot function after one click and a blocked phase after none, and saves both', async (t) => {
+    const page = await visit(t, (await computed(t, 'cpu,functions')).url);
+    const findsBoth = async (shown) => {
+      await shown.row('commit').getByText('blocked', { exact: true }).waitFor();
+      await shown.row('encode').locator('.label').click();
+      await listsHotFunction(shown);
+    };
+    await findsBoth(page);
+    assert.equal(await page.row('commit').locator('.bar .blocked').isVisible(), true);
+    assert.equal(await page.row('encode').locator('.bar .computing').count(), 1);
+
+    await page.locator('#details button.link', { hasText: 'mix_checksum' }).click();
+    await eventually(async () => assert.match(await page.selected(), /mix_checksum/));
+    await page.locator('#icicle .block.selected[title^="codec::mix_checksum"]').waitFor({ state: 'attached' });
+    await checkAccess(page);
+
+    await page.button('Close the details').click();
+    await findsBoth(await visit(t, await savePage(t, page)));
+  });
+
+  it('goes by wall or CPU time, and has both figures in a window and in the history', async (t) => {
+    const host = await computed(t, 'cpu,functions');
+    const page = await visit(t, `${host.url}#mode=flat`);
+    await shows(() => page.rows(), ['commit', 'encode']);
+    await page.says('#summary', /computing: [\d.]+ busy threads/);
+    await page.button('CPU time').click();
+    await shows(() => page.rows(), ['encode', 'commit']);
+
+    await page.button('Mark').click();
+    await shows(() => page.rows(), ['commit']);
+    await host.run('compute');
+    await page.row('encode').locator('.label').click();
+    await listsHotFunction(page);
+    await page.says('#legend', /^Self CPU time.*encode/);
+
+    const { process: { started_unix_ms: start }, elapsed_ns: computedBy } = await host.get('stats.json');
+    const { first_ms: from, last_ms: to } = await eventually(async () => {
+      const past = await host.get('stats/internal/timeline');
+      assert.ok(past.last_ms * 1e6 > computedBy);
+      return past;
+    });
+    await page.goto(`${host.url}#window=range&from=${start + from}&to=${start + to}&select=encode`);
+    await page.says('#summary', / from .*busy threads/);
+    await listsHotFunction(page);
+  });
+
+  it('says how to turn on a switch that is off, where its figures would be', async (t) => {
+    const [neither, cpu] = await Promise.all(['', 'cpu'].map(async (switches) => (
+      visit(t, `${(await computed(t, switches)).url}#select=encode`))));
+    await neither.says('#profiling', /^To split time .* OBSERVATORY_PROFILE=cpu,/);
+    await cpu.says('#profiling', /^Wall timeCPU time/);
+    await cpu.says('#details', /Parts of self timecomputing/);
+    for (const page of [neither, cpu]) {
+      await page.says('#details', /FunctionsTo see .* observatory::profiler.*OBSERVATORY_PROFILE=cpu,functions/);
+    }
+  });
+});
