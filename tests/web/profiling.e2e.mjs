@@ -26,6 +26,7 @@ suite('profiling', (visit) => {
 
     await page.locator('#details button.link', { hasText: 'mix_checksum' }).click();
     await eventually(async () => assert.match(await page.selected(), /mix_checksum/));
+    await page.says('#details dl + p', /profiled_host\.cc:\d+$/);
     await page.locator('#icicle .block.selected[title^="codec::mix_checksum"]').waitFor({ state: 'attached' });
     await checkAccess(page);
 
@@ -37,7 +38,7 @@ suite('profiling', (visit) => {
     const host = await computed(t, 'cpu,functions');
     const page = await visit(t, `${host.url}#mode=flat`);
     await shows(() => page.rows(), ['commit', 'encode']);
-    await page.says('#summary', /computing: [\d.]+ busy threads/);
+    await page.says('#summary', /computing \([\d.]+ busy threads/);
     await page.button('CPU time').click();
     await shows(() => page.rows(), ['encode', 'commit']);
 

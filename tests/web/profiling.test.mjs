@@ -5,6 +5,7 @@ import { difference } from '../../web/src/model/difference.js';
 import { writeDump } from '../../web/src/model/dump_writer.js';
 import { readDump } from '../../web/src/model/dump.js';
 import { Layout } from '../../web/src/model/layout.js';
+import { shortenFunctions } from '../../web/src/model/names.js';
 import { phasesTab } from '../../web/src/model/phases_tab.js';
 import { summary } from '../../web/src/model/summary.js';
 import { timeline } from '../../web/src/model/timeline.js';
@@ -56,7 +57,7 @@ test('by CPU time, the order, the shares and the icicle leave out waiting', () =
 
 test('only computing threads count as busy, and none where that was not measured', () => {
   const load = (shown) => summary({ shown }, parseView('')).load;
-  assert.equal(load(profiled()), '1.60 s in phases, 500 ms computing: 0.500 busy threads on average');
+  assert.equal(load(profiled()), '1.60 s in phases, 500 ms computing (0.500 busy threads)');
   assert.equal(load(profiled(1, { cpu_profiled_ns: 100 * ms })),
     '1.60 s in phases, summed over 1.60 threads on average');
 
@@ -95,6 +96,12 @@ test('samples that come to more than the self time are scaled to fit', () => {
   const dump = dumpOf([phase('a', 10 * ms, [], { functions: [sampled('f', 30), sampled('g', 10)] })]);
   assert.deepEqual(show(dump, '#all=open', [selfKey(dump)]).rows('total').slice(2),
     ['..f | ≈7.50 ms', '..g | ≈2.50 ms']);
+});
+
+test('a function’s short name is not its return type, nor the end of its arguments', () => {
+  assert.deepEqual([...shortenFunctions(['unsigned long const& std::min<unsigned long>(unsigned long const&)',
+    'a::B<int>::size() const', 'a::R<int>::type&& a::move<a::B<a::C<ch...ar> > > >::type&) #61e92ba746', 'main',
+  ]).values()], ['std::min<…>', 'a::B<…>::size const', 'a::move<…>', 'main']);
 });
 
 test('a window subtracts the parts and the functions, and its dump has them', () => {

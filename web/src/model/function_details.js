@@ -35,8 +35,8 @@ function ownTimes(rows, scene, inTree) {
     place: sampled?.file ? { text: shortPlaceOf(sampled), title: placeOf(sampled) } : undefined,
     select: inTree ? key : undefined,
   }));
-  const title = 'Functions, by their own CPU time'
-    + (all.length > maxFunctions ? `: the first ${maxFunctions} of ${number(all.length)}` : '');
+  const title = 'Functions, by self CPU time'
+    + (all.length > maxFunctions ? `: top ${maxFunctions} of ${number(all.length)}` : '');
   const note = functionsNote(scene);
   return scene.shown.functionsProfiled || links.length
     ? { title, links, footnote: scene.shown.functionsProfiled ? note : '', empty: 'No sample fell in its self time.' }
@@ -53,14 +53,14 @@ export function functionsSection(phase, scene, inTree) {
 export function functionDetails(row, scene) {
   const { sampled, owner = row } = row;
   /** @type {[string, string][]} */
-  const facts = [['With callees', `≈${time(row.total)}`], ['Own', `≈${time(row.self)}`],
-    ['Defined in', (sampled && placeOf(sampled)) || 'unknown: no debug information']];
+  const facts = [['Total', `≈${time(row.total)}`], ['Self', `≈${time(row.self)}`]];
+  const footnote = (sampled && placeOf(sampled)) || 'Its file is unknown: it has no debug information.';
   return {
     ...functionLabel(row), subtitle: '', notes: [],
     crumbs: pathTo(row.parent).map((above) => ({ ...phaseName(above.name), change: { select: above.key } })),
     keys: owner.parent && { path: owner.key, name: childKey('', owner.name) },
     sections: [
-      ...(sampled ? [{ title: '', facts }] : owner.parent ? [splitSection(owner, scene.shown)] : []),
+      ...(sampled ? [{ title: '', facts, footnote }] : owner.parent ? [splitSection(owner, scene.shown)] : []),
       ownTimes(sampled ? [row] : row.children, scene, true),
     ],
   };

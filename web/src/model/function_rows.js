@@ -1,6 +1,6 @@
 // The rows that a phase's self time opens into. They have the form of phases, but are in no phase's `children`.
 import { phaseName } from './colours.js';
-import { byIdentity, ownNs, placeOf, sampledNs, shortPlaceOf } from './functions.js';
+import { byIdentity, ownNs, sampledNs } from './functions.js';
 import { digest, newPhase, splitSelf, sum } from './phase.js';
 
 /** A function with this much of its phase's samples starts open. */
@@ -68,7 +68,6 @@ export function startsOpen({ sampled, owner, total }) {
 }
 
 /** It has its phase's colour. @param {Phase} row @returns {Label} */
-export function functionLabel({ name, sampled, owner }) {
-  const tags = sampled?.file ? [{ text: shortPlaceOf(sampled), tone: 'quiet', title: placeOf(sampled) }] : [];
-  return { ...phaseName(name), colour: phaseName(owner?.name ?? '').colour, inside: true, tags };
+export function functionLabel({ name, owner }) {
+  return { ...phaseName(name), colour: phaseName(owner?.name ?? '').colour, inside: true };
 }

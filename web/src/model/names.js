@@ -56,11 +56,21 @@ export function shorten(names) {
   return result;
 }
 
+/** Also without return types. Overloads may read the same, since each has its file and line. @param {string[]} names */
+export function shortenFunctions(names) {
+  return new Map(names.map((name) => {
+    // Where the library has cut out the middle of a name, the brackets after the cut do not pair.
+    const start = name.replace(/\.\.\..* #[\da-f]+$/, '…');
+    return [name, abridged(start, []).replace(/^[^(]* (?=[\w:]+<…)/, '')];
+  }));
+}
+
 /** Works out the short forms anew if these trees have a name that is new. @param {Phase[]} roots */
 export function learnNames(roots) {
   const phases = flatten(roots);
   shortNames = [phases, allFunctions(phases.flatMap((phase) => phase.functions ?? []))].map((all, i) => (
-    all.every(({ name }) => shortNames[i].has(name)) ? shortNames[i] : shorten([...new Set(all.map((p) => p.name))])));
+    all.every(({ name }) => shortNames[i].has(name)) ? shortNames[i]
+      : (i ? shortenFunctions : shorten)([...new Set(all.map((p) => p.name))])));
 }
 
 /** @param {string} name */

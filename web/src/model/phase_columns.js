@@ -161,7 +161,7 @@ function columnsOfPhases(scene, view, phases, whole) {
   const divided = shown.cpuProfiled && !isByCpu(shown, view);
   /** @type {Column<Phase>[]} */
   const parts = !shown.cpuProfiled ? [] : timeParts.map(({ label, hint, [own]: field }) => column({
-    ...timed(label, label[0].toUpperCase() + label.slice(1), `The part of its ${own} time spent ${hint}`), width: 96,
+    ...timed(label, label[0].toUpperCase() + label.slice(1), `The part of its ${own} time spent ${hint}`), width: 108,
   }, (p) => p[field], (ns) => (ns ? time(ns) : '0')));
   /** @type {Column<Phase>[]} */
   const durations = [
@@ -176,7 +176,7 @@ function columnsOfPhases(scene, view, phases, whole) {
     ...split,
     self,
     {
-      id: 'share', label: 'Share', width: 140, kind: 'share', value: (p) => p[by[own]],
+      id: 'share', label: 'Share', width: shown.functionsProfiled ? 150 : 140, kind: 'share', value: (p) => p[by[own]],
       hint: `Its ${own} ${isByCpu(shown, view) ? 'CPU ' : ''}time as a share of all. The bar is `
         + (divided ? 'split as in the next three columns' : 'the total, its solid part self time'),
       cell: (p) => ({

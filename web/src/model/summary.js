@@ -28,7 +28,7 @@ export function summary(scene, view) {
   const [name, self] = [...byName].reduce((best, next) => (next[1] > best[1] ? next : best), ['', 0]);
   const load = view.focus ? `${percent(total / root.total)} of the time in phases`
     : isSplitThroughout(shown)
-      ? `${time(root.totalComputing)} computing: ${short(root.totalComputing / elapsed)} busy threads on average`
+      ? `${time(root.totalComputing)} computing (${short(root.totalComputing / elapsed)} busy threads)`
       : threads > 1.005 ? `summed over ${short(threads)} threads on average` : `${percent(threads)} of one thread`;
   const unseen = outside && !view.focus && ` · ${percent(outside / (outside + total))} of thread time outside phases`;
   const share = `${shown.clock === 'sampled' ? '≈' : ''}${percent(self / tree.top[by.total])}`
