@@ -27,24 +27,13 @@ foreach(library IN LISTS OBSERVATORY_CXX_RUNTIME)
   target_link_libraries(observatory_profiler INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
 endforeach()
 
-# An unwinder that finds its tables in any other way than by _dl_find_object takes the loader's lock.
-execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgcc_eh.a
-  OUTPUT_VARIABLE gcc_unwinder OUTPUT_STRIP_TRAILING_WHITESPACE)
-execute_process(COMMAND ${CMAKE_NM} --undefined-only ${gcc_unwinder} OUTPUT_VARIABLE its_needs ERROR_QUIET)
-if(NOT its_needs MATCHES "_dl_find_object")
-  message(STATUS "observatory::profiler will decline to sample: it needs the unwinder of GCC 12 on glibc 2.35.")
+# Any other way to find a module's unwind tables takes the loader's lock.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(_dl_find_object dlfcn.h OBSERVATORY_HAS_DL_FIND_OBJECT)
+if(NOT OBSERVATORY_HAS_DL_FIND_OBJECT)
+  message(STATUS "observatory::profiler will decline to sample: it needs glibc 2.35 or later.")
   return()
 endif()
-
-add_library(observatory_unwinder OBJECT unwinder.cc)
-observatory_target(observatory_unwinder)
-set_target_properties(observatory_unwinder PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
-target_compile_options(observatory_unwinder PRIVATE -fno-lto -fno-exceptions -fno-sanitize=all)
-add_custom_command(OUTPUT own_unwinder.o
-  COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o own_unwinder.o $<TARGET_OBJECTS:observatory_unwinder> ${gcc_unwinder}
-  COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=obs_detail_unwind --keep-global-symbol=obs_detail_enclosing_function
-    own_unwinder.o
-  DEPENDS observatory_unwinder $<TARGET_OBJECTS:observatory_unwinder> VERBATIM)
 target_sources(observatory_profiler PRIVATE elf_file.cc modules.cc source_index.cc stack_walk.cc symbolizer.cc
-  ${CMAKE_CURRENT_BINARY_DIR}/own_unwinder.o)
+  unwind_tables.cc unwinder.cc)
 target_compile_definitions(observatory_profiler PRIVATE OBSERVATORY_HAS_SAFE_UNWINDER)

@@ -6,11 +6,23 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <new>
 
 namespace observatory::detail {
 namespace {
 
-constexpr std::uint64_t max_debug_bytes_in_memory = std::uint64_t{256} << 20;
+// For all modules together.
+constinit std::uint64_t room_for_debug_bytes = std::uint64_t{256} << 20;
+
+// libdw's own handler ends the process.
+__attribute__((noreturn)) void throw_bad_alloc() { throw std::bad_alloc(); }
+
+/// What libdw holds of a section in memory: all of one that it inflates or reads, and none of one that it maps.
+std::uint64_t heap_bytes_of(Elf_Scn* section, const GElf_Shdr& header, ElfFile::Access access) noexcept {
+  GElf_Chdr compressed{};
+  if (gelf_getchdr(section, &compressed) != nullptr) return compressed.ch_size;
+  return access == ElfFile::Access::map ? 0 : header.sh_size;
+}
 
 class OpenFile {
  public:
@@ -45,23 +57,33 @@ ElfFile::ElfFile(const std::string& path, Access access, std::string_view build_
   elf_version(EV_CURRENT);
   elf_.reset(elf_begin(file.descriptor(), access == Access::map ? ELF_C_READ_MMAP : ELF_C_READ, nullptr));
   if (elf_ == nullptr || !build_id_of(elf_.get()).starts_with(build_id)) return;
-  const std::uint64_t debug_bytes = read_symbols();
-  if (debug_bytes != 0 && (access == Access::map || debug_bytes <= max_debug_bytes_in_memory)) {
-    dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
+  const std::optional<std::uint64_t> debug_bytes = read_symbols(access);
+  if (debug_bytes && *debug_bytes <= room_for_debug_bytes) {
+    dwarf_ = {dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), {*debug_bytes}};
   }
   elf_cntl(elf_.get(), ELF_C_FDDONE);
-  if (dwarf_ != nullptr) open_shared_debug_information();
+  if (dwarf_ == nullptr) return;
+  room_for_debug_bytes -= dwarf_.get_deleter().heap_bytes;
+  dwarf_new_oom_handler(dwarf_.get(), throw_bad_alloc);
+  open_shared_debug_information();
 }
 
-std::uint64_t ElfFile::read_symbols() {
-  std::uint64_t debug_bytes = 0;
+void ElfFile::DwarfCloser::operator()(Dwarf* dwarf) const noexcept {
+  dwarf_end(dwarf);
+  room_for_debug_bytes += heap_bytes;
+}
+
+std::optional<std::uint64_t> ElfFile::read_symbols(Access access) {
+  std::optional<std::uint64_t> debug_bytes;
   std::size_t section_names = 0;
   elf_getshdrstrndx(elf_.get(), &section_names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
     GElf_Shdr header{};
     gelf_getshdr(section, &header);
     const char* section_name = elf_strptr(elf_.get(), section_names, header.sh_name);
-    if (section_name != nullptr && std::string_view(section_name).starts_with(".debug_")) debug_bytes += header.sh_size;
+    if (section_name != nullptr && std::string_view(section_name).starts_with(".debug_")) {
+      debug_bytes = debug_bytes.value_or(0) + heap_bytes_of(section, header, access);
+    }
     if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) continue;
     Elf_Data* table = elf_getdata(section, nullptr);
     GElf_Sym symbol{};

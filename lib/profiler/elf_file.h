@@ -3,6 +3,7 @@
 #include <elfutils/libdw.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,7 +12,7 @@
 namespace observatory::detail {
 
 /// The symbols and debug information of one file. It holds no descriptor, and is empty if the file cannot be read.
-/// Threads: one.
+/// Threads: one at a time, over all files.
 class ElfFile {
  public:
   /// A file that can be overwritten is read into memory, since a mapping of it would then fault.
@@ -30,18 +31,22 @@ class ElfFile {
   [[nodiscard]] Dwarf* debug_information() const noexcept { return dwarf_.get(); }
 
  private:
-  struct Closer {
+  struct ElfCloser {
     void operator()(Elf* elf) const noexcept { elf_end(elf); }
-    void operator()(Dwarf* dwarf) const noexcept { dwarf_end(dwarf); }
   };
 
-  /// Gives the size of the debug information.
-  std::uint64_t read_symbols();
+  struct DwarfCloser {
+    std::uint64_t heap_bytes;
+    void operator()(Dwarf* dwarf) const noexcept;
+  };
+
+  /// Gives the memory that the debug information would take, if there is any.
+  std::optional<std::uint64_t> read_symbols(Access access);
   void open_shared_debug_information();
 
-  std::unique_ptr<Elf, Closer> elf_;
+  std::unique_ptr<Elf, ElfCloser> elf_;
   std::unique_ptr<ElfFile> shared_;  // What dwz has moved out of this file.
-  std::unique_ptr<Dwarf, Closer> dwarf_;
+  std::unique_ptr<Dwarf, DwarfCloser> dwarf_;
   RangeIndex<const char*> symbols_;
 };
 

@@ -16,27 +16,31 @@ class StackWalk {
     stack_.opener = {};
   }
 
-  bool add_frame(std::uintptr_t address, std::uintptr_t function) noexcept {
+  /// Adds the unwinder's frame, and says whether it has moved on to another.
+  bool add_frame(Unwinder& unwinder) noexcept {
+    const std::uintptr_t address = unwinder.address();
     stack_.is_cut = stack_.depth == stack_.frames.size();
     if (stack_.is_cut) return false;
     CodePlace& place = stack_.frames[stack_.depth++] = {};
     if (!find_module(address)) return false;
-    // For a frame without unwind tables, the unwinder still has the function of the frame before.
-    if (stack_.depth > 1 && function == last_function_) function = obs_detail_enclosing_function(address + 1);
-    last_function_ = function;
-    if (!is_in_module(function)) function = address;
+    const FunctionEntry entry(found_.dlfo_eh_frame, address);
+    const std::uintptr_t function = entry.function() != 0 ? entry.function() : address;
     place = place_of(address, function);
     for (const std::uintptr_t opener : openers_) {
       // Only a module that is on the stack is sure to stay loaded.
-      if (opener > function && is_in_module(opener) && obs_detail_enclosing_function(opener) == function) {
+      if (opener > function && is_in_module(opener) && function_at(opener - 1) == function) {
         stack_.opener = place_of(opener - 1, function);
         return false;
       }
     }
-    return true;
+    return unwinder.step_to_caller(entry);
   }
 
  private:
+  [[nodiscard]] std::uintptr_t function_at(std::uintptr_t address) const noexcept {
+    return FunctionEntry(found_.dlfo_eh_frame, address).function();
+  }
+
   [[nodiscard]] bool is_in_module(std::uintptr_t address) const noexcept {
     return address >= reinterpret_cast<std::uintptr_t>(found_.dlfo_map_start) &&
            address < reinterpret_cast<std::uintptr_t>(found_.dlfo_map_end);
@@ -59,18 +63,16 @@ class StackWalk {
   SampledStack& stack_;
   dl_find_object found_{};
   std::uint32_t module_ = 0;
-  std::uintptr_t last_function_ = 0;
 };
 
 }  // namespace
 
-void walk_interrupted_stack(std::span<const std::uintptr_t> openers, SampledStack& stack) noexcept {
+void walk_interrupted_stack(const ucontext_t& interrupted, std::span<const std::uintptr_t> openers,
+                            SampledStack& stack) noexcept {
   StackWalk walk(openers, stack);
-  obs_detail_unwind(
-      [](void* state, std::uintptr_t address, std::uintptr_t function) {
-        return static_cast<StackWalk*>(state)->add_frame(address, function);
-      },
-      &walk);
+  Unwinder unwinder(interrupted);
+  while (walk.add_frame(unwinder)) {
+  }
 }
 
 }  // namespace observatory::detail

@@ -84,7 +84,12 @@ class FileSymbolizer final : public Symbolizer {
     } else {
       open_.splice(open_.begin(), open_, known);
     }
-    return open_.front().functions_at(place);
+    // If memory runs out, libdw is left in the middle of a change, so the module is closed.
+    std::list<ModuleSymbols> in_use;
+    in_use.splice(in_use.begin(), open_, open_.begin());
+    std::vector<SourceFunction> functions = in_use.front().functions_at(place);
+    open_.splice(open_.begin(), in_use);
+    return functions;
   }
 
  private:

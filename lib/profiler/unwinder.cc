@@ -1,35 +1,125 @@
-// The build links this file with libgcc_eh.a and hides every symbol but these two. So it must use no inline function.
 #include "unwinder.h"
 
-#include <unwind.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
+
+#include "table_reader.h"
+
+namespace observatory::detail {
 namespace {
 
-struct Unwinding {
-  ObsDetailVisitFrame visit;
-  void* state;
-  bool is_past_handler;
-};
+constexpr std::uintptr_t smallest_page_size = 4096;
+// Above these bits, AArch64 may keep a return address's signature.
+constexpr std::uintptr_t code_address_bits = (std::uintptr_t{1} << 48) - 1;
 
-_Unwind_Reason_Code on_frame(_Unwind_Context* frame, void* argument) {
-  auto& unwinding = *static_cast<Unwinding*>(argument);
-  int was_interrupted = 0;
-  const std::uintptr_t address = _Unwind_GetIPInfo(frame, &was_interrupted);
-  if (was_interrupted != 0) unwinding.is_past_handler = true;
-  if (!unwinding.is_past_handler) return _URC_NO_REASON;
-  // A return address is past its call, perhaps in the next function.
-  const bool go_on = address != 0 && unwinding.visit(unwinding.state, was_interrupted != 0 ? address : address - 1,
-                                                     _Unwind_GetRegionStart(frame));
-  return go_on ? _URC_NO_REASON : _URC_END_OF_STACK;
+/// The kernel reads the eight bytes of the mask, and only then finds that it has been asked for no known change.
+bool is_readable(std::uintptr_t address) noexcept {
+  return syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof address) != 0 && errno == EINVAL;
+}
+
+std::optional<std::uintptr_t> combine(std::uint8_t operation, std::uintptr_t left, std::uintptr_t right) noexcept {
+  switch (operation) {
+    case DW_OP_plus:
+      return left + right;
+    case DW_OP_minus:
+      return left - right;
+    case DW_OP_and:
+      return left & right;
+    case DW_OP_shl:
+      return left << (right % 64);
+    case DW_OP_ge:
+      return static_cast<std::intptr_t>(left) >= static_cast<std::intptr_t>(right) ? 1 : 0;
+    default:
+      return std::nullopt;
+  }
 }
 
 }  // namespace
 
-void obs_detail_unwind(ObsDetailVisitFrame visit, void* state) noexcept {
-  Unwinding unwinding{visit, state, false};
-  _Unwind_Backtrace(on_frame, &unwinding);
+Unwinder::Unwinder(const ucontext_t& interrupted) noexcept {
+  const mcontext_t& machine = interrupted.uc_mcontext;
+#ifdef __aarch64__
+  std::ranges::copy(machine.regs, registers_.begin());
+  registers_[stack_register] = machine.sp;
+  address_ = machine.pc;
+#else
+  constexpr std::array places{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+                              REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  std::ranges::transform(places, registers_.begin(),
+                         [&](int place) { return static_cast<std::uintptr_t>(machine.gregs[place]); });
+  address_ = registers_[return_register];
+#endif
 }
 
-std::uintptr_t obs_detail_enclosing_function(std::uintptr_t return_address) noexcept {
-  return reinterpret_cast<std::uintptr_t>(_Unwind_FindEnclosingFunction(reinterpret_cast<void*>(return_address)));
+bool Unwinder::step_to_caller(const FunctionEntry& entry) noexcept {
+  FrameRules rules;
+  if (entry.function() == 0 || !entry.read_rules(rules)) return false;
+  const Value frame_address = follow(entry, rules.frame_address, std::nullopt);
+  if (!frame_address) return false;
+  auto callers = registers_;
+  callers[stack_register] = *frame_address;
+  for (std::size_t i = 0; i < register_count; ++i) {
+    const Rule rule = rules.registers[i];
+    if (rule.kind != Rule::Kind::unchanged) callers[i] = follow(entry, rule, frame_address).value_or(0);
+  }
+  registers_ = callers;
+  const std::uintptr_t resumes_at = callers[return_register] & code_address_bits;
+  // A return address is past its call, perhaps in the next function.
+  address_ = entry.is_signal_frame() ? resumes_at : resumes_at - 1;
+  return resumes_at != 0;
 }
+
+Unwinder::Value Unwinder::follow(const FunctionEntry& entry, Rule rule, Value frame_address) noexcept {
+  Value value;
+  if (rule.kind == Rule::Kind::register_plus) value = register_plus(rule.base, rule.offset);
+  if (rule.kind == Rule::Kind::expression) value = evaluate(entry.expression_of(rule), frame_address);
+  if (rule.kind == Rule::Kind::frame_plus && frame_address) {
+    value = *frame_address + static_cast<std::uintptr_t>(rule.offset);
+  }
+  return rule.is_address ? load(value) : value;
+}
+
+// It knows the operations of linkage tables, signal frames and realigned stacks.
+Unwinder::Value Unwinder::evaluate(const std::uint8_t* expression, Value frame_address) noexcept {
+  std::array<std::uintptr_t, 8> stack{frame_address.value_or(0)};
+  std::size_t size = 1;
+  TableReader reader(expression);
+  const std::int64_t length = reader.uleb128();
+  for (const std::uint8_t* end = reader.position() + length; reader.position() < end;) {
+    const std::uint8_t operation = reader.fixed();
+    Value result;
+    if (operation >= DW_OP_lit0 && operation <= DW_OP_lit31) {
+      result = operation - DW_OP_lit0;
+    } else if (operation >= DW_OP_breg0 && operation <= DW_OP_breg31) {
+      result = register_plus(operation - std::size_t{DW_OP_breg0}, reader.sleb128());
+    } else if (operation == DW_OP_deref) {
+      result = load(stack[--size]);
+    } else if (operation == DW_OP_plus_uconst) {
+      result = stack[--size] + static_cast<std::uintptr_t>(reader.uleb128());
+    } else if (size >= 2) {
+      size -= 2;
+      result = combine(operation, stack[size], stack[size + 1]);
+    }
+    if (!result || size == stack.size()) return std::nullopt;
+    stack[size++] = *result;
+  }
+  return stack[size - 1];
+}
+
+Unwinder::Value Unwinder::register_plus(std::size_t number, std::int64_t offset) const noexcept {
+  return number < register_count ? Value(registers_[number] + static_cast<std::uintptr_t>(offset)) : std::nullopt;
+}
+
+// A wrong address may be in a part of the stack that a sanitizer guards.
+[[gnu::no_sanitize_address]] Unwinder::Value Unwinder::load(Value address) noexcept {
+  if (!address || *address % sizeof(std::uintptr_t) != 0) return std::nullopt;
+  const std::uintptr_t page = *address / smallest_page_size;
+  if (page != readable_page_ && !is_readable(*address)) return std::nullopt;
+  readable_page_ = page;
+  return *reinterpret_cast<const std::uintptr_t*>(*address);
+}
+
+}  // namespace observatory::detail

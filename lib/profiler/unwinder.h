@@ -1,19 +1,39 @@
-// GCC's unwinder, in a copy that is this library's alone. The program's own copy takes a lock, and may allocate, once
-// a JIT compiler has registered frames with it. None is ever registered with this one. Threads: any, also in a signal
-// handler.
 #pragma once
 
+#include <ucontext.h>
+
+#include <array>
 #include <cstdint>
+#include <optional>
 
-extern "C" {
+#include "unwind_tables.h"
 
-/// Says whether to go on. `address` is in the instruction that is running, and `function` is zero without unwind
-/// tables.
-using ObsDetailVisitFrame = bool (*)(void* state, std::uintptr_t address, std::uintptr_t function);
+namespace observatory::detail {
 
-/// Visits the frames that the innermost signal interrupted, innermost first.
-void obs_detail_unwind(ObsDetailVisitFrame visit, void* state) noexcept;
+/// Steps from the frame that a signal interrupted to its callers. Unwind tables are wrong at some instructions, such
+/// as the last ones of a `throw` and of swapcontext(). GCC's unwinder crashes there, so this one checks each address
+/// before it reads. Threads: one, also in a signal handler.
+class Unwinder {
+ public:
+  explicit Unwinder(const ucontext_t& interrupted) noexcept;
 
-/// The start of the function that a call returns to. Its module must stay loaded meanwhile.
-std::uintptr_t obs_detail_enclosing_function(std::uintptr_t return_address) noexcept;
-}
+  /// In the instruction that this frame is running.
+  [[nodiscard]] std::uintptr_t address() const noexcept { return address_; }
+
+  /// `entry` is that of address(). False at the end of the stack, or where it cannot be followed.
+  bool step_to_caller(const FunctionEntry& entry) noexcept;
+
+ private:
+  using Value = std::optional<std::uintptr_t>;
+
+  Value follow(const FunctionEntry& entry, Rule rule, Value frame_address) noexcept;
+  Value evaluate(const std::uint8_t* expression, Value frame_address) noexcept;
+  [[nodiscard]] Value register_plus(std::size_t number, std::int64_t offset) const noexcept;
+  Value load(Value address) noexcept;
+
+  std::array<std::uintptr_t, register_count> registers_{};
+  std::uintptr_t address_;
+  Value readable_page_;
+};
+
+}  // namespace observatory::detail

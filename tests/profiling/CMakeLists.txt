@@ -13,7 +13,7 @@ endif()
 
 # What is sampled is compiled as a release is, with debug information and without frame pointers.
 set(as_released -O2 -g -fomit-frame-pointer -fno-sanitize=all -fno-lto)
-add_library(known_mix OBJECT known_mix.cc)
+add_library(known_mix OBJECT hard_frames.cc known_mix.cc)
 observatory_target(known_mix)
 target_compile_options(known_mix PRIVATE ${as_released})
 target_link_libraries(known_mix PUBLIC observatory::profiler)

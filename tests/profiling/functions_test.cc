@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <thread>
 
 #include "cpu_time.h"
+#include "hard_frames.h"
 #include "known_mix.h"
 #include "readings.h"
 
@@ -177,6 +179,85 @@ TEST(Functions, OfAStrippedModuleAreItsNameAndTheirOffset) {
   EXPECT_NEAR(in_ms(hot.cpu_ns), 300, tolerance_ms);
 }
 
+TEST(Functions, GiveThreadsThatLiveForLessThanAKernelTickTheirShare) {
+  set_profiling({.functions = true});
+  std::chrono::nanoseconds computed{};
+  while (computed < 1s) {
+    std::thread([&] {
+      OBS_PHASE("request");
+      const std::chrono::nanoseconds start = thread_cpu_time();
+      for (int i = 0; i < 4; ++i) compute_for(500us);
+      computed += thread_cpu_time() - start;
+    }).join();
+  }
+  EXPECT_NEAR(ms_in(phase_at({"request"}).functions, ""), 1000, 600);
+}
+
+/// Samples the calling thread every 50 us as well, so that rare instructions are met soon.
+class RapidSamples {
+ public:
+  RapidSamples() {
+    sigevent event{};
+    event.sigev_notify = SIGEV_THREAD_ID;
+    event.sigev_signo = SIGURG;
+    event._sigev_un._tid = gettid();
+    const itimerspec times{{0, 50'000}, {0, 50'000}};
+    EXPECT_EQ(timer_create(CLOCK_MONOTONIC, &event, &timer_), 0);
+    EXPECT_EQ(timer_settime(timer_, 0, &times, nullptr), 0);
+  }
+  RapidSamples(const RapidSamples&) = delete;
+  RapidSamples& operator=(const RapidSamples&) = delete;
+  ~RapidSamples() { timer_delete(timer_); }
+
+ private:
+  timer_t timer_{};
+};
+
+TEST(Functions, SurviveTheInstructionsWhoseUnwindTablesAreWrong) {
+  set_profiling({.functions = true});
+  {
+    OBS_PHASE("hard");
+    const RapidSamples rapid;
+    hard::throw_and_catch(300ms);
+    hard::switch_fibers(300ms);
+    hard::compute_with_wild_frame_pointer(50ms);
+  }
+  const Functions functions = phase_at({"hard"}).functions;
+  for (const char* name : {"throw_and_catch", "swapcontext", "spin_with_frame_pointer"}) {
+    EXPECT_GT(ms_in(functions, name), 0) << name;
+  }
+}
+
+TEST(Functions, AreFollowedThroughARealignedStack) {
+  set_profiling({.functions = true});
+  {
+    OBS_PHASE("hard");
+    hard::compute_on_realigned_stack(200ms);
+  }
+  const FunctionStats opener = costliest(phase_at({"hard"}).functions);
+  EXPECT_THAT(opener.name, HasSubstr("TestBody"));
+  EXPECT_NEAR(ms_in(opener.children, "compute_on_realigned_stack"), 200, tolerance_ms);
+}
+
+TEST(Functions, AreSampledInAHostsHandlerUnlessItHasAStackOfItsOwn) {
+  set_profiling({.functions = true});
+  std::vector<char> memory(std::size_t{1} << 17);
+  const stack_t own{memory.data(), 0, memory.size()};
+  stack_t earlier{};
+  ASSERT_EQ(sigaltstack(&own, &earlier), 0);
+  for (const int flags : {0, SA_ONSTACK}) {
+    const Phase phase(flags == 0 ? "shared" : "own");
+    struct sigaction action {};
+    action.sa_handler = [](int) { hard::compute_on_realigned_stack(200ms); };
+    action.sa_flags = flags;
+    sigaction(SIGUSR1, &action, nullptr);
+    raise(SIGUSR1);
+  }
+  sigaltstack(&earlier, nullptr);
+  EXPECT_NEAR(ms_in(phase_at({"shared"}).functions, "compute_on_realigned_stack"), 200, tolerance_ms);
+  EXPECT_EQ(ms_in(phase_at({"own"}).functions, "compute_on_realigned_stack"), 0);
+}
+
 TEST(Functions, InstallNothingUntilSwitchedOnAndLeaveNothingAfterwards) {
   OBS_PHASE("open");
   EXPECT_TRUE(timer_count() == 0 && has_default_action());
@@ -216,6 +297,25 @@ TEST(Functions, AreDeclinedOnAThreadThatBlocksTheSignal) {
   mix::run(10ms);
   sigpending(&signals);
   EXPECT_EQ(sigismember(&signals, SIGURG), 0);
+  EXPECT_THAT(declined(), HasSubstr("a thread that blocks SIGURG"));
+}
+
+TEST(Functions, StopOnAThreadThatBlocksTheSignalLaterAndLetsItThroughToWait) {
+  set_profiling({.functions = true});
+  OBS_PHASE("open");
+  sigset_t all;
+  sigset_t none;
+  sigfillset(&all);
+  sigemptyset(&none);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  int interruptions = 0;
+  for (int round = 0; round < 10; ++round) {
+    compute_for(25ms);
+    const timespec briefly{0, 1};
+    interruptions += ppoll(nullptr, 0, &briefly, &none) < 0 ? 1 : 0;
+  }
+  EXPECT_EQ(interruptions, 1);
+  while (declined().empty()) std::this_thread::yield();
   EXPECT_THAT(declined(), HasSubstr("a thread that blocks SIGURG"));
 }
 

@@ -64,6 +64,31 @@ TEST(SelfTimeSplit, OutlivesItsThreadAndTheSwitch) {
   EXPECT_EQ(phase_at({"outer", "sleep"}, since).blocked_ns, 0U);
 }
 
+TEST(SelfTimeSplit, CountsOfAWaitOnlyThePartWhileItWasOn) {
+  std::latch inside(1);
+  std::latch released(1);
+  std::thread waiter([&] {
+    OBS_PHASE("wait");
+    inside.count_down();
+    released.wait();
+  });
+  inside.wait();
+  for (int round = 0; round < 2; ++round) {
+    set_profiling({.cpu = true});
+    std::this_thread::sleep_for(50ms);
+    set_profiling({});
+    std::this_thread::sleep_for(100ms);
+  }
+  const PhaseStats running = phase_at({"wait"});
+  released.count_down();
+  waiter.join();
+  const Snapshot now = snapshot();
+  for (const PhaseStats& wait : {running, phase_at({"wait"}, now)}) {
+    EXPECT_GT(in_ms(wait.blocked_ns + wait.preempted_ns), 90);
+    EXPECT_LT(in_ms(wait.blocked_ns + wait.preempted_ns), in_ms(now.cpu_profiled_ns) + 5);
+  }
+}
+
 TEST(SelfTimeSplit, ShowsAThreadAsBlockedWhileItIsAndNeverFalls) {
   std::mutex lock;
   lock.lock();

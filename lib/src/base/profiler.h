@@ -2,6 +2,7 @@
 #pragma once
 
 #include <observatory/detail/config.h>
+#include <ucontext.h>
 
 #include <array>
 #include <cstddef>
@@ -45,7 +46,8 @@ class Symbolizer {
 struct Profiler {
   /// Reads the stack that a signal has interrupted, from its handler, up to a function that has one of `openers` in it.
   /// Null if this build has no unwinder that is safe there.
-  void (*walk_stack)(std::span<const std::uintptr_t> openers, SampledStack& stack) noexcept;
+  void (*walk_stack)(const ucontext_t& interrupted, std::span<const std::uintptr_t> openers,
+                     SampledStack& stack) noexcept;
   std::unique_ptr<Symbolizer> (*make_symbolizer)();
 };
 

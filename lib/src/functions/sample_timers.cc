@@ -28,18 +28,39 @@ namespace {
 constexpr int sample_signal = SIGURG;
 constexpr long sample_period_ns = 10'000'000;
 
-void on_sample_signal(int /*signal*/, siginfo_t* info, void* /*context*/) noexcept {
-  const ThreadState* thread = info->si_code == SI_TIMER ? state_in_signal_handler() : nullptr;
+constinit std::atomic<bool> some_thread_began_to_block{false};
+
+/// A handler of the host's is running there, on a stack that was sized for it alone.
+bool is_on_alternate_stack(const ucontext_t& interrupted) noexcept {
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  return here - reinterpret_cast<std::uintptr_t>(interrupted.uc_stack.ss_sp) < interrupted.uc_stack.ss_size;
+}
+
+[[gnu::noinline]] void take_sample(const siginfo_t& info, const ucontext_t& interrupted) noexcept {
+  const ThreadState* thread = state_in_signal_handler();
   if (thread == nullptr) return;
-  const int error = errno;
   const Path& path = *thread->top.get()->node.get()->path;
   std::array<std::uintptr_t, Path::max_openers> openers{};
   for (std::size_t i = 0; i < openers.size(); ++i) openers[i] = path.openers[i].load(std::memory_order_relaxed);
   sample_buffer.load()->add([&](FunctionSample& sample) {
     sample.path = &path;
-    sample.cpu_ns = (1 + static_cast<std::uint64_t>(info->si_overrun)) * sample_period_ns;
-    obs_detail_profiler.walk_stack(openers, sample.stack);
+    sample.cpu_ns = (1 + static_cast<std::uint64_t>(info.si_overrun)) * sample_period_ns;
+    obs_detail_profiler.walk_stack(interrupted, openers, sample.stack);
   });
+}
+
+void on_sample_signal(int /*signal*/, siginfo_t* info, void* context) noexcept {
+  const auto& interrupted = *static_cast<const ucontext_t*>(context);
+  if (info->si_code != SI_TIMER || is_on_alternate_stack(interrupted)) return;
+  const int error = errno;
+  if (sigismember(&interrupted.uc_sigmask, sample_signal) == 1) {
+    // The thread has blocked it since it got its timer, and a call such as ppoll() has now let it through.
+    const itimerspec stopped{};
+    syscall(SYS_timer_settime, info->si_timerid, 0, &stopped, nullptr);
+    some_thread_began_to_block = true;
+  } else {
+    take_sample(*info, interrupted);
+  }
   errno = error;
 }
 
@@ -62,6 +83,11 @@ bool decline_for_hosts_handler() noexcept {
                            "Leave that signal at its default.");
 }
 
+void decline_for_blocked_signal() noexcept {
+  decline_functions("Functions are not sampled on a thread that blocks SIGURG",
+                    "Take that signal out of the mask of the threads that record.");
+}
+
 /// Its pages are zero, which is an empty one, and take no memory until they are used.
 bool make_sample_buffer() noexcept {
   if (sample_buffer != nullptr) return true;
@@ -71,10 +97,27 @@ bool make_sample_buffer() noexcept {
   return memory != MAP_FAILED;
 }
 
+/// The loader would otherwise do so in the handler, which takes more stack than a walk.
+[[gnu::noinline]] void bind_the_walks_calls() noexcept {
+  ucontext_t here;
+  SampledStack unused;
+  getcontext(&here);
+  obs_detail_profiler.walk_stack(here, {}, unused);
+}
+
 // Raw system calls, since an older libc has these in librt. Under the thread list's lock.
 void delete_sample_timer(ThreadState& thread) noexcept {
   if (thread.sample_timer) syscall(SYS_timer_delete, *thread.sample_timer);
   thread.sample_timer.reset();
+}
+
+/// Random, so that threads which live for less than a period get their share. It is a whole number of the kernel's
+/// ticks, since a timer fires only at the tick after it is due.
+long time_to_first_sample_ns(const ThreadState& thread) noexcept {
+  timespec tick{0, 1};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+  const std::uint64_t random = mix(mix(thread.serial, thread.id), static_cast<std::uint64_t>(wall_ns()));
+  return 1 + static_cast<long>(random % sample_period_ns) / tick.tv_nsec * tick.tv_nsec;
 }
 
 bool create_sample_timer(ThreadState& thread) noexcept {
@@ -86,9 +129,7 @@ bool create_sample_timer(ThreadState& thread) noexcept {
   // A thread that has just ended needs none.
   if (syscall(SYS_timer_create, thread.cpu_clock, &event, &timer) != 0) return errno == EINVAL;
   thread.sample_timer = timer;
-  // The first comes at a random time, so that threads which live for less than a period get their share.
-  const std::uint64_t random = mix(mix(thread.serial, thread.id), static_cast<std::uint64_t>(wall_ns()));
-  const itimerspec times{{0, sample_period_ns}, {0, 1 + static_cast<long>(random % sample_period_ns)}};
+  const itimerspec times{{0, sample_period_ns}, {0, time_to_first_sample_ns(thread)}};
   return syscall(SYS_timer_settime, timer, 0, &times, nullptr) == 0 || errno == ESRCH;
 }
 
@@ -101,16 +142,14 @@ bool install_sample_handler() noexcept {
   }
   if (obs_detail_profiler.walk_stack == nullptr) {
     return decline_functions("Functions are not sampled: this build has no unwinder that is safe in a signal handler",
-                             "Build Observatory where there is GCC 12 and glibc 2.35, or later ones.");
+                             "Build Observatory where there is glibc 2.35 or later.");
   }
   if (&__tsan_init != nullptr) {
     return decline_functions("Functions are not sampled: ThreadSanitizer delays signals", "Build without it.");
   }
   if (sample_signal_owner() == SignalOwner::host) return decline_for_hosts_handler();
   if (!make_sample_buffer()) return false;
-  // The loader binds the unwinder's calls now, which takes more stack than a walk.
-  SampledStack none;
-  obs_detail_profiler.walk_stack({}, none);
+  bind_the_walks_calls();
   struct sigaction action {};
   action.sa_sigaction = on_sample_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -121,6 +160,7 @@ bool install_sample_handler() noexcept {
 }
 
 bool check_sample_handler() noexcept {
+  if (some_thread_began_to_block.exchange(false)) decline_for_blocked_signal();
   const SignalOwner owner = sample_signal_owner();
   if (owner == SignalOwner::host) return decline_for_hosts_handler();
   // A daemon may reset every signal.
@@ -139,8 +179,8 @@ void start_sample_timer(ThreadState& thread) noexcept {
   if (!process_state.profiles_functions) return;
   // A signal that stayed pending there could reach the host's sigwait() or interrupt its ppoll().
   if ((read_thread_status(thread.id).value_or(ThreadStatus{}).blocked_signals >> (sample_signal - 1) & 1) != 0) {
-    decline_functions("Functions are not sampled on a thread that blocks SIGURG",
-                      "Take that signal out of the mask of the threads that record.");
+    // Another thread may be inside pthread_create(). It looks again itself, at its next record.
+    if (thread.id == static_cast<std::uint64_t>(syscall(SYS_gettid))) decline_for_blocked_signal();
     return;
   }
   const std::lock_guard lock(locks->thread_list);

@@ -128,10 +128,12 @@ void learn_from_stretch(MeasuredStretches& like, std::uint64_t stretch_ns, OffCp
 }
 
 /// Only wall time has waits in it, and only a clock that is read has stretches.
-bool wants_off_cpu_meter() noexcept {
+bool clock_has_waits() noexcept {
   const Clock clock = process_state.clock;
-  return process_state.profiles_cpu && !clock_is_manual() && (clock == Clock::tsc || clock == Clock::steady);
+  return !clock_is_manual() && (clock == Clock::tsc || clock == Clock::steady);
 }
+
+bool wants_off_cpu_meter() noexcept { return process_state.profiles_cpu && clock_has_waits(); }
 
 }  // namespace
 
@@ -141,7 +143,7 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
   Stamp from = thread.last_stamp;
   const MeasuredStretches* known = stretches_like(node.extras.get(), ns_between(from, now));
   if (known != nullptr && known->count < fewest_measured_stretches) known = nullptr;
-  if (known != nullptr && !take_read(meter, thread.wall_ns_at(now))) {
+  if (known != nullptr && !take_read(meter, cpu_profiled_time_ns(thread.wall_ns_at(now)))) {
     const OffCpuTime wait = estimate_wait(meter, *known, ns_between(from, now));
     meter.has_estimates = true;
     advance(meter.off_cpu_ns, wait.blocked_ns + wait.preempted_ns);
@@ -153,7 +155,7 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
     const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
     now = stamp_after(thread, now);
     const std::uint64_t stretch_ns = ns_between(from, now);
-    const std::int64_t off_cpu_ns = thread.wall_ns_at(now) - cpu_ns;
+    const std::int64_t off_cpu_ns = cpu_profiled_time_ns(thread.wall_ns_at(now)) - cpu_ns;
     const std::uint64_t wait_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, stretch_ns);
     meter.off_cpu_ns.publish(off_cpu_ns);
     // After estimates, their errors are in this wait too.
@@ -179,7 +181,7 @@ void start_off_cpu_meter(ThreadState& thread) noexcept {
   const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{});
   const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
   const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
-  const std::int64_t now_ns = wall_ns();
+  const std::int64_t now_ns = cpu_profiled_time_ns(wall_ns());
   const std::lock_guard lock(locks->thread_list);
   if (meter.is_started.get() || !cpu_ns) return;
   meter.off_cpu_ns.set(now_ns - *cpu_ns);
@@ -212,9 +214,9 @@ void forget_off_cpu_meter(ThreadState& thread) noexcept {
 
 OffCpuTime running_off_cpu_time(const ThreadState& thread) noexcept {
   const OffCpuMeter& meter = thread.off_cpu;
-  if (!meter.is_started.read() || !wants_off_cpu_meter()) return {};
+  if (!meter.is_started.read() || !clock_has_waits()) return {};
   const std::int64_t accounted_ns = meter.off_cpu_ns.read();
-  const std::int64_t now_ns = wall_ns();
+  const std::int64_t now_ns = cpu_profiled_time_ns(wall_ns());
   const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
   const std::uint64_t ns = cpu_ns ? growth(accounted_ns, now_ns - *cpu_ns, UINT64_MAX) : 0;
   if (ns < slept_ns_per_delay_read) return {};

@@ -1,0 +1,17 @@
+// Code whose stacks are hard to walk.
+#pragma once
+
+#include <chrono>
+
+namespace hard {
+
+void throw_and_catch(std::chrono::milliseconds length);
+void switch_fibers(std::chrono::milliseconds length);
+
+/// In assembly whose tables say that its frame is where nothing is mapped.
+void compute_with_wild_frame_pointer(std::chrono::milliseconds length);
+
+/// GCC describes such a frame by expressions.
+void compute_on_realigned_stack(std::chrono::milliseconds length);
+
+}  // namespace hard
