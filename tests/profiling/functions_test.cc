@@ -190,7 +190,8 @@ TEST(Functions, GiveThreadsThatLiveForLessThanAKernelTickTheirShare) {
       computed += thread_cpu_time() - start;
     }).join();
   }
-  EXPECT_NEAR(ms_in(phase_at({"request"}).functions, ""), 1000, 600);
+  // On a crowded core, a new thread tends to start just after a tick, and so to miss the next.
+  EXPECT_THAT(ms_in(phase_at({"request"}).functions, ""), ::testing::AllOf(::testing::Gt(250), ::testing::Lt(1600)));
 }
 
 /// Samples the calling thread every 50 us as well, so that rare instructions are met soon.

@@ -160,7 +160,7 @@ void sum_samples() noexcept {
   const SuppressRecording suppress;
   const std::lock_guard lock(summed_samples->lock);
   try_allocating([&] {
-    if (summed_samples->trees == nullptr) summed_samples->trees = new FunctionTrees;
+    if (summed_samples->trees == nullptr) summed_samples->trees = std::make_unique<FunctionTrees>().release();
     buffer->take_all([](const FunctionSample& sample) { summed_samples->trees->add(sample); });
   });
 }

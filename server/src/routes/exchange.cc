@@ -115,7 +115,13 @@ void Exchange::route() {
     answer(json_type, "");
   } else if (path.starts_with(internal_prefix)) {
     route_ = Route::history;
-  } else if (path == "/stats.pprof") {
+  } else {
+    route_to_report(path);
+  }
+}
+
+void Exchange::route_to_report(std::string_view path) {
+  if (path == "/stats.pprof") {
     route_ = Route::pprof;
     parameters_ = parse_parameters(target_.query, pprof_parameters);
   } else if (path == "/stats.json") {

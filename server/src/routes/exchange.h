@@ -37,6 +37,7 @@ class Exchange {
 
   void choose_source();
   void route();
+  void route_to_report(std::string_view path);
   void answer(std::string_view content_type, std::string body);
   void answer_encoded(std::string_view content_type, std::string body);
   void answer_from_history();
