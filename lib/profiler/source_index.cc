@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+#include "readable_name.h"
+
 namespace observatory::detail {
 namespace {
 
@@ -27,12 +29,13 @@ void add_functions_below(RangeIndex<Dwarf_Die>& index, Dwarf_Die parent) {
 
 SourceFunction describe_function(Dwarf_Die& entry) {
   Dwarf_Attribute attribute;
-  const char* name = dwarf_formstring(dwarf_attr_integrate(&entry, DW_AT_linkage_name, &attribute));
-  if (name == nullptr) name = dwarf_diename(&entry);
+  const char* symbol = dwarf_formstring(dwarf_attr_integrate(&entry, DW_AT_linkage_name, &attribute));
+  const char* name = dwarf_diename(&entry);
   const char* file = dwarf_decl_file(&entry);
   int line = 0;
   dwarf_decl_line(&entry, &line);
-  return {name == nullptr ? "" : name, file == nullptr ? "" : file, static_cast<std::uint32_t>(line)};
+  return {readable_name(symbol == nullptr ? "" : symbol, name == nullptr ? "" : name), file == nullptr ? "" : file,
+          static_cast<std::uint32_t>(line)};
 }
 
 }  // namespace

@@ -1,31 +1,20 @@
 #include "symbolizer.h"
 
-#include <cxxabi.h>
-
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <cstdlib>
 #include <list>
 #include <string>
 
 #include "elf_file.h"
 #include "modules.h"
+#include "readable_name.h"
 #include "source_index.h"
 
 namespace observatory::detail {
 namespace {
 
 constexpr std::size_t max_open_modules = 64;
-
-/// The compiler's clones and cold parts, as in `parse.cold`, count as their function.
-std::string demangled(std::string_view symbol) {
-  std::string name(symbol.substr(0, symbol.find_first_of(".@", 1)));
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                         std::free);
-  return text == nullptr ? name : text.get();
-}
 
 std::string module_and_offset(const Module& module, std::uint32_t address) {
   const std::string_view path = module.path[0] == '\0' ? program_invocation_short_name : module.path.data();
@@ -57,9 +46,9 @@ class ModuleSymbols {
     // Debug information has only the bare name of a function that is local to its file.
     const char* symbol = file_.symbol_at(place.address);
     if (symbol == nullptr) symbol = debug_file_.symbol_at(place.address);
-    if (symbol != nullptr) functions[0].name = symbol;
+    if (symbol != nullptr) functions[0].name = readable_name(symbol, functions[0].name);
     for (SourceFunction& function : functions) {
-      function.name = function.name.empty() ? module_and_offset(module(), place.function) : demangled(function.name);
+      if (function.name.empty()) function.name = module_and_offset(module(), place.function);
     }
     return functions;
   }

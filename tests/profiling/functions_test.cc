@@ -92,6 +92,14 @@ TEST(Functions, StartAtAnOpenerThatIsInlinedOrNamesItsPhaseAtRunTime) {
   EXPECT_THAT(costliest(phase_at({"named"}).functions).name, HasSubstr("::TestBody()"));
 }
 
+TEST(Functions, ALongNameLosesItsInnerTemplateArgumentsAndKeepsItsOwn) {
+  set_profiling({.functions = true});
+  mix::run_long_name(100ms);
+  EXPECT_THAT(
+      costliest(costliest(phase_at({"long"}).functions).children).name,
+      StartsWith("mix::Table<mix::Table<...>, mix::Table<...>, mix::Table<...> >::store(std::chrono::duration<"));
+}
+
 TEST(Functions, AreOfSelfTimeAndOfTimeOutsideEveryPhase) {
   set_profiling({.functions = true});
   {

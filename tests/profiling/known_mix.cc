@@ -26,6 +26,17 @@ void run(milliseconds part) {
   heavy(length);
 }
 
+template <class... Types>
+struct Table {
+  [[gnu::noinline]] static void store(milliseconds length, Table* /*other*/) { compute_for(length); }
+};
+
+void run_long_name(milliseconds length) {
+  using Row = Table<milliseconds, milliseconds, milliseconds, milliseconds>;
+  OBS_PHASE("long");
+  Table<Row, Row, Row>::store(length, nullptr);
+}
+
 void run_inlined_opener(milliseconds length) { opener(length); }
 
 [[gnu::noinline]] void descend_again(int depth, milliseconds length) {

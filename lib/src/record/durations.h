@@ -21,7 +21,8 @@ class Durations {
 
   /// Not if it is a new maximum, is over the budget, is long enough for the trace or needs a new bin.
   [[nodiscard, gnu::always_inline]] bool is_usual(HalfNs duration) const noexcept {
-    return duration.count <= usual_.count && bin_unless_zero(duration.count) - first_bin_ < bin_count_;
+    return duration.count <= usual_.count &&
+           static_cast<std::uint32_t>(bin_unless_zero(duration.count)) - first_bin_ < bin_count_;
   }
 
   /// Counts a call that is usual. Unless `summed`, the caller keeps its share of the sum.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -20,7 +21,7 @@ class NodeTable {
   }
 
   [[gnu::always_inline]] Node* find(std::uint32_t key) const noexcept {
-    for (std::uint32_t index = key & mask_;; index = (index * 5 + 1) & mask_) {
+    for (std::size_t index = key & mask_;; index = (index * 5 + 1) & mask_) {
       Node* node = slots_[index];
       if (node == nullptr) [[unlikely]]
         return nullptr;
