@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/excess.h"
 #include "model/functions.h"
 #include "model/overflow.h"
 #include "model/tree_walk.h"
