@@ -14,8 +14,13 @@ namespace {
 // For all modules together.
 constinit std::uint64_t room_for_debug_bytes = std::uint64_t{256} << 20;
 
-// libdw's own handler ends the process.
-__attribute__((noreturn)) void throw_bad_alloc() { throw std::bad_alloc(); }
+// libdw's own handler ends the process. It may be left unable to free what it was working on, so that is leaked.
+constinit bool libdw_has_failed = false;
+
+__attribute__((noreturn)) void throw_bad_alloc() {
+  libdw_has_failed = true;
+  throw std::bad_alloc();
+}
 
 /// What libdw holds of a section in memory: all of one that it inflates or reads, and none of one that it maps.
 std::uint64_t heap_bytes_of(Elf_Scn* section, const GElf_Shdr& header, ElfFile::Access access) noexcept {
@@ -58,7 +63,7 @@ ElfFile::ElfFile(const std::string& path, Access access, std::string_view build_
   elf_.reset(elf_begin(file.descriptor(), access == Access::map ? ELF_C_READ_MMAP : ELF_C_READ, nullptr));
   if (elf_ == nullptr || !build_id_of(elf_.get()).starts_with(build_id)) return;
   const std::optional<std::uint64_t> debug_bytes = read_symbols(access);
-  if (debug_bytes && *debug_bytes <= room_for_debug_bytes) {
+  if (debug_bytes && !libdw_has_failed && *debug_bytes <= room_for_debug_bytes) {
     dwarf_ = {dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), {*debug_bytes}};
   }
   elf_cntl(elf_.get(), ELF_C_FDDONE);
@@ -69,6 +74,7 @@ ElfFile::ElfFile(const std::string& path, Access access, std::string_view build_
 }
 
 void ElfFile::DwarfCloser::operator()(Dwarf* dwarf) const noexcept {
+  if (libdw_has_failed) return;
   dwarf_end(dwarf);
   room_for_debug_bytes += heap_bytes;
 }

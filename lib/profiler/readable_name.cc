@@ -13,7 +13,8 @@ namespace {
 constexpr int most_template_levels_kept = 3;
 
 bool is_in_operator(std::string_view before) noexcept {
-  return before.ends_with('-') || before.substr(0, before.find_last_not_of("<=>") + 1).ends_with("operator");
+  const std::string_view words = before.substr(0, before.find_last_not_of("<=>") + 1);
+  return before.ends_with('-') || words.substr(words.find_last_of(": ") + 1) == "operator";
 }
 
 std::string with_template_levels(std::string_view name, int levels) {

@@ -49,6 +49,8 @@ class StackWalk {
   bool find_module(std::uintptr_t address) noexcept {
     if (is_in_module(address)) return true;
     if (_dl_find_object(reinterpret_cast<void*>(address), &found_) != 0) return false;
+    // A wrong return address may be in a module that is being unloaded, which is still found once it is unmapped.
+    if (found_.dlfo_link_map == nullptr || !is_readable(found_.dlfo_map_start)) return false;
     module_ = number_of_module(*found_.dlfo_link_map, found_.dlfo_map_start);
     return true;
   }

@@ -61,7 +61,6 @@ class RuleProgram {
 
   bool follow(std::uint8_t instruction) noexcept {
     const std::uint8_t operand = instruction & 0x3f;
-    Rule& frame = rules_.frame_address;
     switch (instruction == operand ? instruction : instruction - operand) {
       case DW_CFA_advance_loc:
         return advance(operand);
@@ -76,22 +75,17 @@ class RuleProgram {
       case DW_CFA_restore:
         return set(operand, DW_CFA_restore_extended);
       case DW_CFA_def_cfa:
-        frame = {Kind::register_plus, false, read_base(), narrow(reader_.uleb128())};
-        return true;
+        return set_frame_base() && set_frame_offset(narrow(reader_.uleb128()));
       case DW_CFA_def_cfa_sf:
-        frame = {Kind::register_plus, false, read_base(), scale(reader_.sleb128())};
-        return true;
+        return set_frame_base() && set_frame_offset(scale(reader_.sleb128()));
       case DW_CFA_def_cfa_register:
-        frame = {Kind::register_plus, false, read_base(), frame.offset};
-        return true;
+        return set_frame_base();
       case DW_CFA_def_cfa_offset:
-        frame.offset = narrow(reader_.uleb128());
-        return true;
+        return set_frame_offset(narrow(reader_.uleb128()));
       case DW_CFA_def_cfa_offset_sf:
-        frame.offset = scale(reader_.sleb128());
-        return true;
+        return set_frame_offset(scale(reader_.sleb128()));
       case DW_CFA_def_cfa_expression:
-        frame = read_expression(false);
+        rules_.frame_address = read_expression(false);
         return true;
       case DW_CFA_remember_state:
         if (remembered_count_ == remembered_.size()) return false;
@@ -150,6 +144,17 @@ class RuleProgram {
       default:
         return false;
     }
+  }
+
+  bool set_frame_base() noexcept {
+    rules_.frame_address = {Kind::register_plus, false, read_base(), rules_.frame_offset};
+    return true;
+  }
+
+  bool set_frame_offset(std::int32_t offset) noexcept {
+    rules_.frame_offset = offset;
+    if (rules_.frame_address.kind == Kind::register_plus) rules_.frame_address.offset = offset;
+    return true;
   }
 
   bool advance(std::int64_t steps) noexcept {

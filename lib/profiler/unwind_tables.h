@@ -32,6 +32,7 @@ struct Rule {
 
 struct FrameRules {
   Rule frame_address;
+  std::int32_t frame_offset = 0;  ///< The last one given. It outlasts an expression.
   std::array<Rule, register_count> registers;
 };
 

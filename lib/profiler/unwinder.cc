@@ -12,12 +12,13 @@ namespace observatory::detail {
 namespace {
 
 constexpr std::uintptr_t smallest_page_size = 4096;
-// Above these bits, AArch64 may keep a return address's signature.
-constexpr std::uintptr_t code_address_bits = (std::uintptr_t{1} << 48) - 1;
 
-/// The kernel reads the eight bytes of the mask, and only then finds that it has been asked for no known change.
-bool is_readable(std::uintptr_t address) noexcept {
-  return syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof address) != 0 && errno == EINVAL;
+std::uintptr_t without_signature(std::uintptr_t return_address) noexcept {
+#ifdef __aarch64__
+  // XPACLRI, which a processor without pointer authentication skips.
+  asm("mov x30, %0\n hint #7\n mov %0, x30" : "+r"(return_address) : : "x30");
+#endif
+  return return_address;
 }
 
 std::optional<std::uintptr_t> combine(std::uint8_t operation, std::uintptr_t left, std::uintptr_t right) noexcept {
@@ -38,6 +39,11 @@ std::optional<std::uintptr_t> combine(std::uint8_t operation, std::uintptr_t lef
 }
 
 }  // namespace
+
+// The kernel reads the eight bytes of the mask, and only then finds that it has been asked for no known change.
+bool is_readable(const void* address) noexcept {
+  return syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof address) != 0 && errno == EINVAL;
+}
 
 Unwinder::Unwinder(const ucontext_t& interrupted) noexcept {
   const mcontext_t& machine = interrupted.uc_mcontext;
@@ -66,7 +72,7 @@ bool Unwinder::step_to_caller(const FunctionEntry& entry) noexcept {
     if (rule.kind != Rule::Kind::unchanged) callers[i] = follow(entry, rule, frame_address).value_or(0);
   }
   registers_ = callers;
-  const std::uintptr_t resumes_at = callers[return_register] & code_address_bits;
+  const std::uintptr_t resumes_at = without_signature(callers[return_register]);
   // A return address is past its call, perhaps in the next function.
   address_ = entry.is_signal_frame() ? resumes_at : resumes_at - 1;
   return resumes_at != 0;
@@ -117,9 +123,11 @@ Unwinder::Value Unwinder::register_plus(std::size_t number, std::int64_t offset)
 [[gnu::no_sanitize_address]] Unwinder::Value Unwinder::load(Value address) noexcept {
   if (!address || *address % sizeof(std::uintptr_t) != 0) return std::nullopt;
   const std::uintptr_t page = *address / smallest_page_size;
-  if (page != readable_page_ && !is_readable(*address)) return std::nullopt;
+  const auto* place = reinterpret_cast<const std::uintptr_t*>(*address);
+  if (page != readable_page_ && !is_readable(place)) return std::nullopt;
   readable_page_ = page;
-  return *reinterpret_cast<const std::uintptr_t*>(*address);
+  const std::uintptr_t word = *place;
+  return word;
 }
 
 }  // namespace observatory::detail

@@ -10,6 +10,9 @@
 
 namespace observatory::detail {
 
+/// Whether the eight bytes there can be read now. It changes errno.
+bool is_readable(const void* address) noexcept;
+
 /// Steps from the frame that a signal interrupted to its callers. Unwind tables are wrong at some instructions, such
 /// as the last ones of a `throw` and of swapcontext(). GCC's unwinder crashes there, so this one checks each address
 /// before it reads. Threads: one, also in a signal handler.

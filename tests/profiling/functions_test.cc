@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <latch>
+#include <map>
 #include <thread>
 
 #include "cpu_time.h"
@@ -94,7 +95,7 @@ TEST(Functions, StartAtAnOpenerThatIsInlinedOrNamesItsPhaseAtRunTime) {
 
 TEST(Functions, ALongNameLosesItsInnerTemplateArgumentsAndKeepsItsOwn) {
   set_profiling({.functions = true});
-  mix::run_long_name(100ms);
+  mix::run_long_name(200ms);
   EXPECT_THAT(
       costliest(costliest(phase_at({"long"}).functions).children).name,
       StartsWith("mix::Table<mix::Table<...>, mix::Table<...>, mix::Table<...> >::store(std::chrono::duration<"));
@@ -190,16 +191,17 @@ TEST(Functions, OfAStrippedModuleAreItsNameAndTheirOffset) {
 TEST(Functions, GiveThreadsThatLiveForLessThanAKernelTickTheirShare) {
   set_profiling({.functions = true});
   std::chrono::nanoseconds computed{};
-  while (computed < 1s) {
+  for (int round = 0; computed < 600ms; ++round) {
     std::thread([&] {
+      // On a crowded core a new thread starts just after a tick, and would always miss the next.
+      compute_for(std::chrono::microseconds(round * 617 % 4000));
       OBS_PHASE("request");
       const std::chrono::nanoseconds start = thread_cpu_time();
       for (int i = 0; i < 4; ++i) compute_for(500us);
       computed += thread_cpu_time() - start;
     }).join();
   }
-  // On a crowded core, a new thread tends to start just after a tick, and so to miss the next.
-  EXPECT_THAT(ms_in(phase_at({"request"}).functions, ""), ::testing::AllOf(::testing::Gt(250), ::testing::Lt(1600)));
+  EXPECT_THAT(ms_in(phase_at({"request"}).functions, ""), ::testing::AllOf(::testing::Gt(200), ::testing::Lt(1100)));
 }
 
 /// Samples the calling thread every 50 us as well, so that rare instructions are met soon.
@@ -224,16 +226,17 @@ class RapidSamples {
 
 TEST(Functions, SurviveTheInstructionsWhoseUnwindTablesAreWrong) {
   set_profiling({.functions = true});
-  {
-    OBS_PHASE("hard");
-    const RapidSamples rapid;
-    hard::throw_and_catch(300ms);
-    hard::switch_fibers(300ms);
-    hard::compute_with_wild_frame_pointer(50ms);
-  }
-  const Functions functions = phase_at({"hard"}).functions;
-  for (const char* name : {"throw_and_catch", "swapcontext", "spin_with_frame_pointer"}) {
-    EXPECT_GT(ms_in(functions, name), 0) << name;
+  const std::map<std::string, void (*)(std::chrono::milliseconds)> stages{
+      {"throw_and_catch", hard::throw_and_catch},
+      {"swapcontext", hard::switch_fibers},
+      {"spin_with_frame_pointer", hard::compute_with_wild_frame_pointer}};
+  for (const auto& [name, stage] : stages) {
+    {
+      OBS_PHASE("hard");
+      const RapidSamples rapid;
+      stage(200ms);
+    }
+    EXPECT_GT(ms_in(phase_at({"hard"}).functions, name), 0) << name;
   }
 }
 

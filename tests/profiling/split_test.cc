@@ -89,6 +89,18 @@ TEST(SelfTimeSplit, CountsOfAWaitOnlyThePartWhileItWasOn) {
   }
 }
 
+TEST(SelfTimeSplit, ComputingWhileItWasOffHidesNoLaterWait) {
+  set_profiling({.cpu = true});
+  {
+    OBS_PHASE("long");
+    set_profiling({});
+    compute_for(100ms);
+    set_profiling({.cpu = true});
+    std::this_thread::sleep_for(100ms);
+  }
+  EXPECT_GT(in_ms(phase_at({"long"}).blocked_ns), 80);
+}
+
 TEST(SelfTimeSplit, ShowsAThreadAsBlockedWhileItIsAndNeverFalls) {
   std::mutex lock;
   lock.lock();

@@ -191,7 +191,7 @@ void switch_profiling(Profiling in_force) {
   const std::lock_guard lock(locks->collector);
   Collected until_now;
   take_elapsed_time(collector_state.get(), until_now);
-  set_profiles_cpu(in_force.cpu);
+  process_state.profiles_cpu = in_force.cpu;
   process_state.profiles_functions = in_force.functions;
 }
 

@@ -102,6 +102,7 @@ bool make_sample_buffer() noexcept {
   ucontext_t here;
   SampledStack unused;
   getcontext(&here);
+  asm volatile("" : : "r"(sigismember(&here.uc_sigmask, sample_signal)), "r"(state_in_signal_handler()));
   obs_detail_profiler.walk_stack(here, {}, unused);
 }
 

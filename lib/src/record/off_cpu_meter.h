@@ -36,6 +36,11 @@ struct OffCpuMeter {
   Cell<std::int64_t> run_delay_ns;
   Sum sleeps;
 
+  // One stretch can outlast a switch of `cpu`. Whoever switches it writes these, under the profiling lock.
+  static constexpr std::int64_t not_paused = INT64_MAX;
+  Cell<std::int64_t> paused_at_ns{not_paused};  ///< What `off_cpu_ns` may reach while it is off.
+  Cell<std::int64_t> unprofiled_ns;             ///< The time off the CPU while it was off.
+
   bool has_estimates = false;  ///< Since the CPU clock was last read.
   // In earned time. Each read moves the first on, and once that passes the present, reads rest.
   std::int64_t reads_paid_until_ns = 0;

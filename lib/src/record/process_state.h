@@ -24,8 +24,6 @@ struct ProcessState {
   // Of set_profiling(), as far as it can work. They change under the collector lock.
   std::atomic<bool> profiles_cpu{false};
   std::atomic<bool> profiles_functions{false};
-  /// For how long `cpu` has been switched off. While it is, less the wall time of the switch, which makes it negative.
-  std::atomic<std::int64_t> cpu_unprofiled_ns{0};
   std::atomic<pid_t> pid{0};
   std::atomic<std::int64_t> started_ns{0};
   std::atomic<std::int64_t> started_unix_ms{0};
@@ -39,19 +37,6 @@ inline std::uint64_t since_process_start(std::int64_t wall_ns) noexcept {
 }
 
 inline std::uint64_t process_age_ns() noexcept { return since_process_start(wall_ns()); }
-
-/// A wall time, by a clock that stands still while `cpu` is switched off.
-inline std::int64_t cpu_profiled_time_ns(std::int64_t wall_ns) noexcept {
-  const std::int64_t unprofiled_ns = process_state.cpu_unprofiled_ns;
-  return unprofiled_ns < 0 ? -unprofiled_ns : wall_ns - unprofiled_ns;
-}
-
-/// Under the collector lock.
-inline void set_profiles_cpu(bool on) noexcept {
-  std::atomic<std::int64_t>& unprofiled_ns = process_state.cpu_unprofiled_ns;
-  if (on == (unprofiled_ns < 0)) unprofiled_ns += on ? wall_ns() : -wall_ns();
-  process_state.profiles_cpu = on;
-}
 
 /// The clock that phases follow now: the chosen one, unless a manual clock overrides it.
 inline Clock effective_clock() noexcept { return clock_is_manual() ? Clock::steady : process_state.clock.load(); }

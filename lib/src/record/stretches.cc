@@ -50,6 +50,12 @@ std::uint64_t part_of_ns(std::uint64_t ns, float share) noexcept {
   return std::min(ns, static_cast<std::uint64_t>(static_cast<double>(ns) * share));
 }
 
+/// A thread's time off the CPU, less the part while `cpu` was switched off.
+std::int64_t profiled_off_cpu_ns(const OffCpuMeter& meter, std::int64_t now_ns, std::int64_t cpu_ns) noexcept {
+  const std::int64_t paused_at_ns = meter.paused_at_ns.read();
+  return std::min(paused_at_ns, now_ns - cpu_ns - meter.unprofiled_ns.read());
+}
+
 Stamp stamp_after(const ThreadState& thread, Stamp earlier) noexcept {
   return std::max(earlier, peek_stamp(thread).value_or(earlier));
 }
@@ -135,6 +141,22 @@ bool clock_has_waits() noexcept {
 
 bool wants_off_cpu_meter() noexcept { return process_state.profiles_cpu && clock_has_waits(); }
 
+void start_off_cpu_meter(ThreadState& thread) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  if (meter.is_started.read() || !wants_off_cpu_meter()) return;
+  const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{});
+  const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
+  const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
+  const std::int64_t now_ns = wall_ns();
+  const std::lock_guard lock(locks->thread_list);
+  if (meter.is_started.get() || !cpu_ns) return;
+  meter.off_cpu_ns.set(profiled_off_cpu_ns(meter, now_ns, *cpu_ns));
+  meter.run_delay_ns.set(delay_ns);
+  meter.reads_paid_until_ns = meter.resting_until_ns = INT64_MIN;
+  meter.sleeps.set(status.sleeps - (status.runnable ? 0 : 1));  // A sleep that is going on is still to be charged.
+  meter.is_started.publish(true);
+}
+
 }  // namespace
 
 Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
@@ -143,7 +165,7 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
   Stamp from = thread.last_stamp;
   const MeasuredStretches* known = stretches_like(node.extras.get(), ns_between(from, now));
   if (known != nullptr && known->count < fewest_measured_stretches) known = nullptr;
-  if (known != nullptr && !take_read(meter, cpu_profiled_time_ns(thread.wall_ns_at(now)))) {
+  if (known != nullptr && !take_read(meter, thread.wall_ns_at(now))) {
     const OffCpuTime wait = estimate_wait(meter, *known, ns_between(from, now));
     meter.has_estimates = true;
     advance(meter.off_cpu_ns, wait.blocked_ns + wait.preempted_ns);
@@ -155,7 +177,7 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
     const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
     now = stamp_after(thread, now);
     const std::uint64_t stretch_ns = ns_between(from, now);
-    const std::int64_t off_cpu_ns = cpu_profiled_time_ns(thread.wall_ns_at(now)) - cpu_ns;
+    const std::int64_t off_cpu_ns = profiled_off_cpu_ns(meter, thread.wall_ns_at(now), cpu_ns);
     const std::uint64_t wait_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, stretch_ns);
     meter.off_cpu_ns.publish(off_cpu_ns);
     // After estimates, their errors are in this wait too.
@@ -175,20 +197,16 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
   return now;
 }
 
-void start_off_cpu_meter(ThreadState& thread) noexcept {
+void apply_cpu_switch(ThreadState& thread) noexcept {
   OffCpuMeter& meter = thread.off_cpu;
-  if (meter.is_started.read() || !wants_off_cpu_meter()) return;
-  const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{});
-  const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
-  const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
-  const std::int64_t now_ns = cpu_profiled_time_ns(wall_ns());
-  const std::lock_guard lock(locks->thread_list);
-  if (meter.is_started.get() || !cpu_ns) return;
-  meter.off_cpu_ns.set(now_ns - *cpu_ns);
-  meter.run_delay_ns.set(delay_ns);
-  meter.reads_paid_until_ns = meter.resting_until_ns = INT64_MIN;
-  meter.sleeps.set(status.sleeps - (status.runnable ? 0 : 1));  // A sleep that is going on is still to be charged.
-  meter.is_started.publish(true);
+  const bool is_paused = meter.paused_at_ns.get() != OffCpuMeter::not_paused;
+  if (process_state.profiles_cpu ? is_paused : !is_paused && meter.is_started.read()) {
+    const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
+    const std::int64_t now_ns = wall_ns();
+    if (is_paused) meter.unprofiled_ns.publish(now_ns - cpu_ns - meter.paused_at_ns.get());
+    meter.paused_at_ns.publish(is_paused ? OffCpuMeter::not_paused : profiled_off_cpu_ns(meter, now_ns, cpu_ns));
+  }
+  start_off_cpu_meter(thread);
 }
 
 void adopt_off_cpu_meter(ThreadState& thread) noexcept {
@@ -216,9 +234,9 @@ OffCpuTime running_off_cpu_time(const ThreadState& thread) noexcept {
   const OffCpuMeter& meter = thread.off_cpu;
   if (!meter.is_started.read() || !clock_has_waits()) return {};
   const std::int64_t accounted_ns = meter.off_cpu_ns.read();
-  const std::int64_t now_ns = cpu_profiled_time_ns(wall_ns());
+  const std::int64_t now_ns = wall_ns();
   const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
-  const std::uint64_t ns = cpu_ns ? growth(accounted_ns, now_ns - *cpu_ns, UINT64_MAX) : 0;
+  const std::uint64_t ns = cpu_ns ? growth(accounted_ns, profiled_off_cpu_ns(meter, now_ns, *cpu_ns), UINT64_MAX) : 0;
   if (ns < slept_ns_per_delay_read) return {};
   const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{.sleeps = UINT64_MAX});
   OffCpuTime wait{.preempted_ns = ns};

@@ -10,8 +10,8 @@ namespace observatory::detail {
 /// phase which follows does not pay for it. Threads: the owner, with recording suppressed.
 Stamp end_stretch(ThreadState& thread, Stamp now) noexcept;
 
-/// Starts the meter of any thread, which may be in the middle of a wait, if the settings ask for it.
-void start_off_cpu_meter(ThreadState& thread) noexcept;
+/// Starts, pauses or resumes the meter of any thread, which may be in the middle of a wait. Under the profiling lock.
+void apply_cpu_switch(ThreadState& thread) noexcept;
 
 /// Has the thread's next transition use a meter that another thread started. Threads: the owner.
 void adopt_off_cpu_meter(ThreadState& thread) noexcept;

@@ -87,7 +87,7 @@ void change_profiling(std::optional<Profiling> wanted) {
   if (sampled_before && !in_force.functions) stop_sampling_functions();
   // A thread in a long phase would not hear of it until that ends.
   for (const ThreadRef& thread : all_threads.copy()) {
-    start_off_cpu_meter(*thread);
+    apply_cpu_switch(*thread);
     sample_functions_of(*thread);
   }
 }
