@@ -181,7 +181,7 @@ void functions() {
   }
   std::printf("functions_points_off %f\n", worst);
   std::printf("functions_cost %f\n",
-              slowdown({.functions = true}, CLOCK_PROCESS_CPUTIME_ID, 11, [] { known_mix(700); }));
+              slowdown({.functions = true}, CLOCK_PROCESS_CPUTIME_ID, 21, [] { known_mix(700); }));
 }
 
 }  // namespace

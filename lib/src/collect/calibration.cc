@@ -177,6 +177,7 @@ float time_event_ns(RecordKind kind, Name& name) {
                                            : shape.type == MetricType::counter && shape.labels.empty();
   });
   std::vector<LabelValue> values(series.labels.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = series.labels[i].value;
   Site counter{.name = "", .size = 0, .line = 0, .id = series.key};
 
   Scratch scratch(name);
@@ -194,7 +195,6 @@ float time_event_ns(RecordKind kind, Name& name) {
   if (kind == RecordKind::series_look_up) {
     const auto look_up = [&] {
       count_record(kind);
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] = series.labels[i].value;
       look_up_series(*series.metric, values.data(), values.size());
     };
     return scratch.time(look_up).total_ns;

@@ -125,7 +125,7 @@ struct ThreadState : ThreadCells {
 
   std::vector<CallObserver*> observers;  ///< Owned; outermost first.
   ObjectPool<8> observer_pool;
-  ObjectPool<64> task_pool;
+  ObjectPool<32> task_pool;
 
   Cell<ThreadClock> clock;
   clockid_t cpu_clock = 0;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <span>
 
-#include "clock/wall_clock.h"
 #include "record/memory.h"
 #include "record/observers.h"
 #include "record/process_state.h"
@@ -69,7 +68,9 @@ void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept
     propagate_peak(frame, *(&frame - 1));
     log_event(thread, LogEvent::drop, now, frame.own_detail());
     note_logged_detail(thread, frame.own_detail());
-    trace_top(thread, now, task.frames[i].open_ns);
+    // A turn of a long task is mostly too short for the trace.
+    const std::int64_t turn_ns = task.suspended_ns - frame.resumed_ns.get();
+    trace_top(thread, now, frame.has(was_suspended) ? static_cast<std::uint64_t>(turn_ns) : task.frames[i].open_ns);
     pop_frame(thread, now);
     node.count(RecordKind::suspension);
     node.extras.get()->suspensions.add(task.frames[i].recurses ? std::nullopt : std::optional(task.suspended_ns));
@@ -136,8 +137,7 @@ Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first, S
 
 void restore_frames(ThreadState& thread, SuspendedTask& task) {
   const Stamp now = take_stamp(thread);
-  const std::int64_t now_ns = wall_ns();
-  const std::int64_t resumed_ns = wall_ns_of(thread, now);
+  const std::int64_t now_ns = wall_ns_of(thread, now);
   const bool same_process = task.forks == process_state.forks;
   if (!same_process) forget_parent_process(task, now_ns);
   const std::int64_t wait_ns = std::max<std::int64_t>(now_ns - task.suspended_ns, 0);
@@ -150,7 +150,7 @@ void restore_frames(ThreadState& thread, SuspendedTask& task) {
       continue;
     }
     const Stamp start = now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns));
-    Frame& frame = restore_frame(thread, saved, i == task.first_call, start, now, resumed_ns);
+    Frame& frame = restore_frame(thread, saved, i == task.first_call, start, now, now_ns);
     if ((saved.token & has_detail) != 0) set_frame_detail(thread, frame, details.substr(0, saved.detail_size));
     details.remove_prefix(saved.detail_size);
     log_event(thread, frame.node.get(), now);
@@ -203,7 +203,7 @@ SuspendedTask* suspend(Token token) noexcept {
   return unless_out_of_memory<SuspendedTask*>(nullptr, [&] {
     std::unique_ptr<SuspendedTask> task = thread->task_pool.take<SuspendedTask>();
     const Stamp now = take_stamp(*thread);
-    task->suspended_ns = wall_ns();
+    task->suspended_ns = wall_ns_of(*thread, now);
     task->forks = process_state.forks;
     task->stray_ends = stray_ends.count();
     if (!process_state.has_tasks) process_state.has_tasks = true;
