@@ -76,19 +76,20 @@ class Scratch {
     for (CallObserver* observer : state_->observers) observer->give_up();
   }
 
-  /// What the open Capture takes to read one call from its log.
+  /// What the open Capture takes to read one call from its log. The median round is past a run's first calls, which
+  /// cost more since each is listed.
   float time_replay_ns() {
-    constexpr int calls = 8;
-    const auto log_calls = [&] {
+    constexpr int calls = 256;
+    std::array<std::int64_t, 41> rounds_ns{};
+    for (std::int64_t& ns : rounds_ns) {
       for (int i = 0; i < calls; ++i) leave(enter(site_));
-    };
-    const Price replayed = time([&] {
-      log_calls();
       const SuppressRecording suppress;
+      const std::int64_t start_ns = read_clock_ns(CLOCK_MONOTONIC).value_or(0);
       flush_log(*state_);
-    });
-    discard_log();
-    return (replayed.total_ns - time(log_calls).total_ns) / calls;
+      ns = read_clock_ns(CLOCK_MONOTONIC).value_or(0) - start_ns;
+    }
+    std::ranges::sort(rounds_ns);
+    return static_cast<float>(rounds_ns[rounds_ns.size() / 2]) / calls;
   }
 
   /// The median batch, which one interruption cannot move.
@@ -149,6 +150,7 @@ Price time_call(RecordKind kind, Scratch& scratch) {
     case RecordKind::captured_call:
       enter_capture(nullptr, overflow_text, {});
       scratch.discard_log();
+      time_plain_phase(scratch);  // It takes the page faults of the new log.
       return time_plain_phase(scratch) - plain;
     case RecordKind::suspension: {
       const Token task = enter(scratch.site());
