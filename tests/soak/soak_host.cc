@@ -47,13 +47,14 @@ int main() {
   sigaddset(&orders, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &orders, nullptr);
 
+  // The trace and the history fill early, so that any growth after the warm-up is a leak.
+  observatory::set_limits({.trace_bytes = 512 << 10});
   OBS_PHASE("main");
   const observatory::CallbackGauge gauge("soak_jobs", "Jobs started.", [] { return static_cast<double>(jobs); });
   const observatory::CallbackGauge heap("soak_heap_kib", "Heap in use.", [] {
     const struct mallinfo2 info = mallinfo2();
     return static_cast<double>((info.uordblks + info.hblkhd) >> 10U);
   });
-  // A history that fills early, so that any growth after the warm-up is a leak.
   const observatory::Server server =
       observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 32 << 10});
   if (!server) {
