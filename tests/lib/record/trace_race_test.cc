@@ -35,7 +35,7 @@ TEST_F(TraceRaces, AReaderNeverSeesATornCall) {
     });
   }
   std::size_t seen = 0;
-  for (int reads = 0; (reads < 20 || rounds < 5000) && !HasFailure(); ++reads) {
+  for (int reads = 0; (reads < 20 || rounds < 5000 || seen == 0) && !HasFailure(); ++reads) {
     const Trace trace = take_trace();
     expect_nested(trace);
     EXPECT_LE(trace.incidents.size(), 8U);
