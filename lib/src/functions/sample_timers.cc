@@ -181,7 +181,7 @@ void start_sample_timer(ThreadState& thread) noexcept {
   // A signal that stayed pending there could reach the host's sigwait() or interrupt its ppoll().
   if ((read_thread_status(thread.id).value_or(ThreadStatus{}).blocked_signals >> (sample_signal - 1) & 1) != 0) {
     // Another thread may be inside pthread_create(). It looks again itself, at its next record.
-    if (thread.id == static_cast<std::uint64_t>(syscall(SYS_gettid))) decline_for_blocked_signal();
+    if (thread.id == os_thread_id()) decline_for_blocked_signal();
     return;
   }
   const std::lock_guard lock(locks->thread_list);

@@ -200,11 +200,15 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
 void apply_cpu_switch(ThreadState& thread) noexcept {
   OffCpuMeter& meter = thread.off_cpu;
   const bool is_paused = meter.paused_at_ns.get() != OffCpuMeter::not_paused;
-  if (process_state.profiles_cpu ? is_paused : !is_paused && meter.is_started.read()) {
+  const auto off_cpu_ns = [&] {
     const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
-    const std::int64_t now_ns = wall_ns();
-    if (is_paused) meter.unprofiled_ns.publish(now_ns - cpu_ns - meter.paused_at_ns.get());
-    meter.paused_at_ns.publish(is_paused ? OffCpuMeter::not_paused : profiled_off_cpu_ns(meter, now_ns, cpu_ns));
+    return wall_ns() - cpu_ns;
+  };
+  if (process_state.profiles_cpu && is_paused) {
+    meter.unprofiled_ns.publish(off_cpu_ns() - meter.paused_at_ns.get());
+    meter.paused_at_ns.publish(OffCpuMeter::not_paused);
+  } else if (!process_state.profiles_cpu && !is_paused && meter.is_started.read()) {
+    meter.paused_at_ns.publish(off_cpu_ns() - meter.unprofiled_ns.get());
   }
   start_off_cpu_meter(thread);
 }
