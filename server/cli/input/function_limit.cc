@@ -24,17 +24,18 @@ void for_each_function_tree(AnySnapshot& snapshot, Visit visit) {
   }
 }
 
-void append_costs(const Functions& functions, std::vector<std::uint64_t>& costs_ns) {
+/// Leaves out those named `(overflow)`.
+template <class Visit>
+void for_each_function(const Functions& functions, const Visit& visit) {
   for (const FunctionStats& function : functions) {
-    if (function.name != detail::overflow_text) costs_ns.push_back(function.cpu_ns);
-    append_costs(function.children, costs_ns);
+    if (function.name != detail::overflow_text) visit(function);
+    for_each_function(function.children, visit);
   }
 }
 
-std::vector<std::uint64_t> function_costs_ns(const Snapshot& snapshot) {
-  std::vector<std::uint64_t> costs_ns;
-  for_each_function_tree(snapshot, [&](const Functions& functions) { append_costs(functions, costs_ns); });
-  return costs_ns;
+template <class Visit>
+void for_each_function(const Snapshot& snapshot, const Visit& visit) {
+  for_each_function_tree(snapshot, [&](const Functions& functions) { for_each_function(functions, visit); });
 }
 
 void fold_cheap_functions(Functions& functions, std::uint64_t most_ns) {
@@ -53,10 +54,15 @@ void fold_cheap_functions(Functions& functions, std::uint64_t most_ns) {
 
 }  // namespace
 
-std::size_t count_functions(const Snapshot& snapshot) { return function_costs_ns(snapshot).size(); }
+std::size_t count_functions(const Snapshot& snapshot) {
+  std::size_t count = 0;
+  for_each_function(snapshot, [&](const FunctionStats&) { ++count; });
+  return count;
+}
 
 std::size_t keep_costliest_functions(Snapshot& snapshot, std::size_t limit) {
-  std::vector<std::uint64_t> costs_ns = function_costs_ns(snapshot);
+  std::vector<std::uint64_t> costs_ns;
+  for_each_function(snapshot, [&](const FunctionStats& function) { costs_ns.push_back(function.cpu_ns); });
   if (costs_ns.size() <= limit) return 0;
   const auto first_to_go = costs_ns.begin() + static_cast<std::ptrdiff_t>(limit);
   std::ranges::nth_element(costs_ns, first_to_go, std::greater());

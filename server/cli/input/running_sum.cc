@@ -30,10 +30,9 @@ std::size_t calls_in(const Trace& trace) noexcept {
   return calls;
 }
 
-/// Roughly what a merge costs for it.
-std::size_t size_of(const Snapshot& snapshot) {
-  std::size_t size =
-      1 + rows_in(snapshot.phases) + count_functions(snapshot) + snapshot.threads.size() + snapshot.problems.size();
+/// Roughly what a merge costs for it, given its number of functions.
+std::size_t size_of(const Snapshot& snapshot, std::size_t functions) noexcept {
+  std::size_t size = 1 + rows_in(snapshot.phases) + functions + snapshot.threads.size() + snapshot.problems.size();
   for (const Metric& metric : snapshot.metrics) size += 1 + metric.series.size();
   for (const SlowestRuns& list : snapshot.slowest) {
     for (const auto* runs : {&list.runs, &list.recent}) {
@@ -59,15 +58,16 @@ std::size_t keep_highest(std::vector<Item>& items, std::size_t limit, Rank rank)
 
 void RunningSum::add(Snapshot snapshot) {
   if (by_process_ && !snapshot.phases.empty()) put_under_own_row(snapshot);
-  raise_limits_for(snapshot);
-  added_size_ += size_of(snapshot);
+  const std::size_t functions = count_functions(snapshot);
+  raise_limits_for(snapshot, functions);
+  added_size_ += size_of(snapshot, functions);
   parts_.push_back(std::move(snapshot));
   // A fold copies the sum, so it waits until as much has been added.
   if (added_size_ >= std::max(sum_size_, smallest_fold)) fold();
 }
 
-void RunningSum::raise_limits_for(const Snapshot& snapshot) {
-  limits_.functions = std::max(limits_.functions, count_functions(snapshot));
+void RunningSum::raise_limits_for(const Snapshot& snapshot, std::size_t functions) {
+  limits_.functions = std::max(limits_.functions, functions);
   limits_.list = std::max(limits_.list, snapshot.threads.size());
   for (const Metric& metric : snapshot.metrics) {
     if (metric.type == MetricType::gauge) limits_.list = std::max(limits_.list, metric.series.size());
@@ -107,7 +107,7 @@ void RunningSum::fold() {
   }
   functions_left_out_ += keep_costliest_functions(sum, limits_.functions);
   if (sum.trace) limit_trace(*sum.trace);
-  sum_size_ = size_of(sum);
+  sum_size_ = size_of(sum, count_functions(sum));
   added_size_ = 0;
   parts_.clear();
   parts_.push_back(std::move(sum));

@@ -32,7 +32,7 @@ class RunningSum {
 
  private:
   void put_under_own_row(Snapshot& snapshot);
-  void raise_limits_for(const Snapshot& snapshot);
+  void raise_limits_for(const Snapshot& snapshot, std::size_t functions);
   void fold();
   void limit_trace(Trace& trace);
 
