@@ -27,9 +27,9 @@ void add_functions_below(RangeIndex<Dwarf_Die>& index, Dwarf_Die parent) {
   }
 }
 
-SourceFunction describe_function(Dwarf_Die& entry) {
+SourceFunction describe_function(Dwarf_Die& entry, const char* symbol = nullptr) {
   Dwarf_Attribute attribute;
-  const char* symbol = dwarf_formstring(dwarf_attr_integrate(&entry, DW_AT_linkage_name, &attribute));
+  if (symbol == nullptr) symbol = dwarf_formstring(dwarf_attr_integrate(&entry, DW_AT_linkage_name, &attribute));
   const char* name = dwarf_diename(&entry);
   const char* file = dwarf_decl_file(&entry);
   int line = 0;
@@ -53,12 +53,12 @@ RangeIndex<Dwarf_Die>& SourceIndex::functions_in(Dwarf_Die unit) {
   return place->second;
 }
 
-std::vector<SourceFunction> SourceIndex::functions_at(std::uint64_t address) {
+std::vector<SourceFunction> SourceIndex::functions_at(std::uint64_t address, const char* symbol) {
   const Dwarf_Die* unit = units_.find(address);
   const Dwarf_Die* function = unit == nullptr ? nullptr : functions_in(*unit).find(address);
   if (function == nullptr) return {};
   Dwarf_Die entry = *function;
-  std::vector<SourceFunction> functions{describe_function(entry)};
+  std::vector<SourceFunction> functions{describe_function(entry, symbol)};
   for (int past_last = dwarf_child(&entry, &entry); past_last == 0;) {
     if (dwarf_haspc(&entry, address) != 1) {
       past_last = dwarf_siblingof(&entry, &entry);

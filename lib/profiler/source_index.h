@@ -18,8 +18,9 @@ class SourceIndex {
   /// `dwarf` may be null, and must outlive this.
   explicit SourceIndex(Dwarf* dwarf);
 
-  /// As Symbolizer::functions_at(), but the names are mangled. Empty if it does not know the address.
-  std::vector<SourceFunction> functions_at(std::uint64_t address);
+  /// As Symbolizer::functions_at(). Empty if it does not know the address. `symbol`, unless null, names the outermost
+  /// function: debug information has only the bare name of one that is local to its file.
+  std::vector<SourceFunction> functions_at(std::uint64_t address, const char* symbol);
 
  private:
   RangeIndex<Dwarf_Die>& functions_in(Dwarf_Die unit);

@@ -41,12 +41,10 @@ class ModuleSymbols {
   [[nodiscard]] std::uint32_t number() const noexcept { return number_; }
 
   std::vector<SourceFunction> functions_at(CodePlace place) {
-    std::vector<SourceFunction> functions = sources_.functions_at(place.address);
-    if (functions.empty()) functions.emplace_back();
-    // Debug information has only the bare name of a function that is local to its file.
     const char* symbol = file_.symbol_at(place.address);
     if (symbol == nullptr) symbol = debug_file_.symbol_at(place.address);
-    if (symbol != nullptr) functions[0].name = readable_name(symbol, functions[0].name);
+    std::vector<SourceFunction> functions = sources_.functions_at(place.address, symbol);
+    if (functions.empty()) functions.push_back({readable_name(symbol == nullptr ? "" : symbol, "")});
     for (SourceFunction& function : functions) {
       if (function.name.empty()) function.name = module_and_offset(module(), place.function);
     }
