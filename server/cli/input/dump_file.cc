@@ -27,7 +27,7 @@ std::string read_unpacked(const std::string& path, std::string_view source) {
   for (int size = 0; (size = gzread(file.get(), block.data(), block.size())) > 0;) {
     bytes.append(block.data(), static_cast<std::size_t>(size));
     if (bytes.size() > max_input_bytes)
-      throw Failure(source, "It is over the limit of 100 MB. Save less with a filter.");
+      throw Failure(source, "It is over the limit of 100 MB. Save less, with a filter or a shorter trace.");
   }
   int error = Z_OK;
   gzerror(file.get(), &error);
