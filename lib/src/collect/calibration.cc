@@ -15,6 +15,7 @@
 #include "metrics/families.h"
 #include "record/observers.h"
 #include "record/process_state.h"
+#include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
 #include "registry/metric_table.h"
@@ -116,6 +117,7 @@ class Scratch {
   }
 
   const SignalBlocker no_handler_records_here_;
+  const OutsideSignalHandlers despite_the_blocked_signals_;
   const Path outer_;
   const Path inner_;
   const Path top_;

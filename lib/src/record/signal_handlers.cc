@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "record/suppress_recording.h"
 #include "registry/problems.h"
@@ -18,7 +19,7 @@ constexpr int max_frames_searched = 64;
 
 // The signal mask that this thread last had outside a handler.
 OBS_DETAIL_TLS std::uint64_t ordinary_mask = 0;
-OBS_DETAIL_TLS bool is_unwinding = false;
+OBS_DETAIL_TLS bool is_known_outside = false;
 
 std::uint64_t current_mask() noexcept {
   sigset_t blocked{};
@@ -45,15 +46,17 @@ bool stack_has_signal_frame() noexcept {
 
 }  // namespace
 
+OutsideSignalHandlers::OutsideSignalHandlers() noexcept : outer_(std::exchange(is_known_outside, true)) {}
+OutsideSignalHandlers::~OutsideSignalHandlers() { is_known_outside = outer_; }
+
 // A handler runs with its own signal blocked, so a thread that blocks none is spared the unwinding.
 bool in_signal_handler() noexcept {
-  // The unwinder may allocate, and a host that records in its allocator then asks again.
-  if (is_unwinding) return false;
+  if (is_known_outside) return false;
   const SuppressRecording suppress;
   const std::uint64_t mask = current_mask();
-  is_unwinding = true;
+  // The unwinder may allocate, and a host that records in its allocator then asks again.
+  const OutsideSignalHandlers no_second_search;
   const bool in_handler = mask != 0 && stack_has_signal_frame();
-  is_unwinding = false;
   if (!in_handler) ordinary_mask = mask;
   return in_handler;
 }
