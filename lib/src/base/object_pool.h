@@ -28,6 +28,7 @@ class ObjectPool {
   }
 
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] bool full() const noexcept { return size_ == capacity; }
 
   template <class T>
   std::unique_ptr<T> take() {
@@ -35,12 +36,12 @@ class ObjectPool {
   }
 
   void give(std::unique_ptr<Poolable> object) noexcept {
-    if (size_ < capacity) kept_[size_++] = object.release();
+    if (!full()) kept_[size_++] = object.release();
   }
 
  private:
-  std::array<Poolable*, capacity> kept_{};
   std::size_t size_ = 0;
+  std::array<Poolable*, capacity> kept_{};
 };
 
 }  // namespace observatory::detail

@@ -7,8 +7,10 @@
 #include "base/cancellation_guard.h"
 #include "capture/run_recorder.h"
 #include "capture/slowest.h"
+#include "record/fast_enter.h"
 #include "record/memory.h"
 #include "record/observers.h"
+#include "record/process_state.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/threads.h"
@@ -53,13 +55,11 @@ RunRecorder* recorder_of(Token token) noexcept {
   return static_cast<RunRecorder*>(thread->observers[place]);
 }
 
-}  // namespace
-
-Token enter_capture(const Origin* origin, std::string_view name, std::string_view text) noexcept {
+[[gnu::noinline]] Token enter_capture_slowly(const Origin* origin, std::string_view name, std::string_view text,
+                                             const void* caller) noexcept {
   ThreadState* thread = ready_thread_for(name);
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
-  const void* caller = __builtin_return_address(0);
   Token token = 0;
   try_allocating([&] {
     Name* stored = thread->recent_names.find(name);
@@ -72,6 +72,44 @@ Token enter_capture(const Origin* origin, std::string_view name, std::string_vie
     set_frame_detail(*thread, *thread->top.get(), text);
   });
   return token;
+}
+
+/// Opens a Capture inside no other, where this thread has had one before. Zero if it cannot.
+[[gnu::always_inline]] inline Token try_enter_capture(ThreadState& thread, const Name& name, std::string_view text,
+                                                      const void* caller) noexcept {
+  Frame* top = thread.top.get();
+  Frame* limit = thread.fast_limit.get();
+  if (thread.has(any_flag) || top >= limit) return 0;
+  FastPathGuard guard(thread, limit);
+  Frame& frame = *(top + 1);
+  Node& outer = *top->node.get();
+  Node* node = outer.children.find(name.id);
+  Token token = 0;
+  if (thread.observer_pool.empty() || thread.observers.capacity() == 0 ||
+      (!text.empty() && frame.detail.get() == nullptr) ||
+      !try_begin_call<Logged::no>(thread, top, outer, {node, is_capture}, token)) [[unlikely]] {
+    return 0;
+  }
+  node->count(RecordKind::capture);
+  std::unique_ptr<RunRecorder> recorder = thread.observer_pool.take<RunRecorder>();
+  recorder->begin(*node->path, thread.last_stamp);
+  push_observer(thread, std::move(recorder), guard);
+  if (process_state.profiles_functions.load(std::memory_order_relaxed)) node->path->add_opener(caller);
+  if (!text.empty()) {
+    node->count(RecordKind::detail);
+    write_detail(thread, frame, text);
+  }
+  return token;
+}
+
+}  // namespace
+
+[[gnu::hot]] Token enter_capture_on(ThreadCells& cells, const Origin* origin, std::string_view name,
+                                    std::string_view text) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
+  const Name* known = origin == nullptr ? thread.recent_names.find_recent(name) : nullptr;
+  const Token token = known == nullptr ? 0 : try_enter_capture(thread, *known, text, __builtin_return_address(0));
+  return token != 0 ? token : enter_capture_slowly(origin, name, text, __builtin_return_address(0));
 }
 
 Snapshot finish_capture(Token token) noexcept {

@@ -151,6 +151,11 @@ void RunRecorder::restart(Stamp now) noexcept {
   calls_seen_ = 0;
 }
 
+[[gnu::hot]] bool RunRecorder::can_discard(const ThreadState& thread, Stamp now,
+                                           std::uint64_t duration_ns) const noexcept {
+  return state_ == State::unread && is_below_slowest(thread, now, duration_ns);
+}
+
 bool RunRecorder::finish(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept {
   try_allocating([&] {
     const bool ranks = is_among_slowest(thread, now, duration_ns);

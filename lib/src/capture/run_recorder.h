@@ -32,6 +32,8 @@ class RunRecorder final : public CallObserver {
   void suspend(ThreadState& thread, Stamp now) noexcept override;
   void resume(Stamp now, std::uint64_t wait_ns) noexcept override;
   void restart(Stamp now) noexcept override;
+  [[nodiscard]] bool can_discard(const ThreadState& thread, Stamp now,
+                                 std::uint64_t duration_ns) const noexcept override;
   bool finish(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept override;
 
   /// If this run is to be kept, has it wait in `place` instead. That must outlive finish().

@@ -177,13 +177,16 @@ void rank_in(SlowList& list, const SharedRun& kept) noexcept {
 
 }  // namespace
 
+[[gnu::hot]] bool is_below_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) noexcept {
+  // Acquire pairs with the release in slow_list_of().
+  const SlowList* list = thread.top.get()->name().slowest.load(std::memory_order_acquire);
+  return (list != nullptr && duration_ns <= list->threshold_ns &&
+          since_process_start(wall_ns_of(thread, now)) < list->threshold_until_ns) ||
+         thread.is_scratch;
+}
+
 bool is_among_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) {
-  Name& name = thread.top.get()->name();
-  const SlowList* list = thread.is_scratch ? name.slowest.load() : slow_list_of(name);
-  if (list == nullptr) return false;
-  return (since_process_start(wall_ns_of(thread, now)) >= list->threshold_until_ns ||
-          duration_ns > list->threshold_ns) &&
-         !thread.is_scratch;
+  return !is_below_slowest(thread, now, duration_ns) && slow_list_of(thread.top.get()->name()) != nullptr;
 }
 
 void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now, std::uint64_t duration_ns,

@@ -26,6 +26,9 @@ struct HeldRun {
 /// takes no lock and allocates nothing.
 bool is_among_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns);
 
+/// Whether it is already known not to be. Asking never takes a lock or allocates.
+bool is_below_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) noexcept;
+
 /// Keeps such a run, which `recorder` has read. With a `holder`, the run goes there instead.
 void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now, std::uint64_t duration_ns,
               HeldRun* holder);

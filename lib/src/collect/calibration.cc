@@ -60,7 +60,7 @@ class Scratch {
     pthread_getcpuclockid(pthread_self(), &state_->cpu_clock);
     start_clock(*state_, 0);
     for (const Path* path : {&top_, &outer_, &inner_}) {
-      NodeTable<NameOf>& siblings = state_->node_of(*path->parent).children;
+      auto& siblings = state_->node_of(*path->parent).children;
       Node& node = state_->node_of(*path);
       siblings.reserve_one();
       if (siblings.find(path->name->id) == nullptr) siblings.insert(node);
@@ -205,7 +205,7 @@ float time_event_ns(RecordKind kind, Name& name) {
   }
   leave(phase);
   enter_capture(nullptr, overflow_text, {});
-  return scratch.time([&] { obs_detail_add_to_phase_slowly(&counter, 1); }).total_ns;
+  return scratch.time([&] { obs_detail_add_to_phase(obs_detail_this_thread, &counter, 1); }).total_ns;
 }
 
 // By clock, and by kind with the plain phase last. Zero until measured.

@@ -59,6 +59,21 @@ CounterCell* ensure_counter(Node& node, SeriesKey key, std::string_view name) {
   return cell;
 }
 
+[[gnu::noinline]] void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
+  const SeriesKey key = key_of_site(site);
+  ThreadState* thread = key == 0 || key == refused_key ? nullptr : ready_thread_for(name_of(site));
+  if (thread == nullptr) return;
+  const SuppressRecording suppress;
+  Node& node = *thread->top.get()->node.get();
+  try_allocating([&] {
+    CounterCell* cell = ensure_counter(node, key, name_of(site));
+    if (cell == nullptr) return;
+    cell->value.add(amount);
+    if (!thread->observers.empty()) node.count(RecordKind::captured_count);
+    try_log(*thread, LogEvent::count, key, amount);
+  });
+}
+
 void record_series_problem(ProblemKind kind, SeriesKey key, std::string_view what) noexcept {
   if (const SeriesSlot* slot = live_slot(key, what)) record_problem(kind, slot->metric->name);
 }
@@ -140,19 +155,20 @@ extern "C" OBS_DETAIL_API void obs_detail_add_slowly(Site* site, std::uint64_t a
   if (const SeriesKey key = key_of_site(*site)) add_slowly(key, amount);
 }
 
-extern "C" OBS_DETAIL_API void obs_detail_add_to_phase_slowly(Site* site, std::uint64_t amount) noexcept {
-  const SeriesKey key = key_of_site(*site);
-  ThreadState* thread = key == 0 || key == refused_key ? nullptr : ready_thread_for(name_of(*site));
-  if (thread == nullptr) return;
-  const SuppressRecording suppress;
-  Node& node = *thread->top.get()->node.get();
-  try_allocating([&] {
-    CounterCell* cell = ensure_counter(node, key, name_of(*site));
-    if (cell == nullptr) return;
-    cell->value.add(amount);
-    if (!thread->observers.empty()) node.count(RecordKind::captured_count);
-    try_log(*thread, LogEvent::count, key, amount);
-  });
+// Inline code comes here for every count inside a Capture, since those are logged.
+extern "C" [[gnu::hot]] OBS_DETAIL_API void obs_detail_add_to_phase(ThreadCells* cells, Site* site,
+                                                                    std::uint64_t amount) noexcept {
+  auto& thread = *static_cast<ThreadState*>(cells);
+  if (!is_ready(thread)) [[unlikely]]
+    return add_to_phase_slowly(*site, amount);
+  const SeriesKey key = OBS_DETAIL_GET(site->id);
+  Node& node = *thread.top.get()->node.get();
+  CounterCell* cell = &node.counters;
+  while (cell != nullptr && cell->key.get() != key) cell = cell->next.get();
+  if (cell == nullptr || !try_log_quickly(thread, LogEvent::count, key, amount)) [[unlikely]]
+    return add_to_phase_slowly(*site, amount);
+  cell->value.add(amount);
+  node.count(RecordKind::captured_count);
 }
 
 void refuse_negative(SeriesKey key) noexcept {

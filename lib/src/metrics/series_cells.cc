@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "registry/metric_table.h"
-
 namespace observatory::detail {
 
 SeriesCell* find_cell(ThreadState& thread, SeriesKey key) noexcept {

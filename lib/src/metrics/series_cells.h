@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/thread_state.h"
+#include "registry/metric_table.h"
 
 namespace observatory::detail {
 
@@ -13,7 +14,7 @@ SeriesCell* find_cell(ThreadState& thread, SeriesKey key) noexcept;
 
 /// The sum of the fractions of the counter that has this claimed cell, as the bits of a double.
 inline Sum& fraction_beside(SeriesCell& cell, SeriesKey key) noexcept {
-  const std::uint32_t place = static_cast<std::uint32_t>(key) % cells_per_page;
+  const std::uint32_t place = slot_of(key) % cells_per_page;
   return SeriesPage::of(&cell - place).fractions[place];
 }
 

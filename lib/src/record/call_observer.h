@@ -30,6 +30,11 @@ class CallObserver : public Poolable {
   /// As LogEvent::restart, for one that is suspended.
   virtual void restart(Stamp now) noexcept = 0;
 
+  /// Whether finish() would have nothing to do for a call that ends so, and would say that this object may be kept.
+  /// It takes no lock and allocates nothing, so it needs no more than a FastPathGuard.
+  [[nodiscard]] virtual bool can_discard(const ThreadState& thread, Stamp now,
+                                         std::uint64_t duration_ns) const noexcept = 0;
+
   /// The observed call has ended and is still the top frame of `thread`. `result`, if given, gets its tree.
   /// Says whether this object's memory is small enough to wait in a pool for the next call.
   virtual bool finish(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept = 0;

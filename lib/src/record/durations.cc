@@ -14,7 +14,7 @@ void Durations::cover(std::uint32_t bin, DeferredReclaimer& reclaimer) {
   }
   auto* block = Block<Sum>::make(first, end - first);
   for (std::uint32_t i = first; i < end; ++i) {
-    block->items()[i - first].set(i - first_bin_ < bin_count_ ? cell(i).get() : i);
+    block->items()[i - first].set(i - first_bin_ < bin_count_ ? cell(bin_zero_, i).get() : i);
   }
   reclaimer.replace(block_, block);
   if (bin_count_ == 0) pending_.publish(first);
@@ -28,15 +28,15 @@ void Durations::add(std::uint64_t ns, bool summed, std::uint64_t budget_ns, Defe
   if (needs_bin(ns)) cover(bin, reclaimer);
   max_.set(std::max(max_.get(), ns));
   recent_max_.set(std::max(recent_max_.get(), ns));
-  usual_ =
+  if (ns != 0) shortest_usual_.count = std::min(shortest_usual_.count, HalfNs::from_ns(ns).count);
+  longest_usual_ =
       HalfNs::from_ns(std::min({recent_max_.get(), budget_ns == 0 ? UINT64_MAX : budget_ns, shortest_traced_ns - 1}));
   if (summed) sum_half_ns_.add(HalfNs::from_ns(ns).count);
-  cell(pending_.get() & bin_mask).set(pending_.get());
-  pending_.publish(cell(bin).get() + one_call);
+  count_in(bin);
 }
 
 void Durations::clear() noexcept {
-  for (std::uint32_t bin = first_bin_; bin < first_bin_ + bin_count_; ++bin) cell(bin).set(bin);
+  for (std::uint32_t bin = first_bin_; bin < first_bin_ + bin_count_; ++bin) cell(bin_zero_, bin).set(bin);
   pending_.set(first_bin_);
   sum_half_ns_.set(0);
   max_.set(0);

@@ -19,18 +19,15 @@ class Durations {
   Durations& operator=(const Durations&) = delete;
   ~Durations() { Block<Sum>::free(block_.load(std::memory_order_relaxed)); }
 
-  /// Not if it is a new maximum, is over the budget, is long enough for the trace or needs a new bin.
+  /// Not if it is a new minimum or maximum, is over the budget or is long enough for the trace.
   [[nodiscard, gnu::always_inline]] bool is_usual(HalfNs duration) const noexcept {
-    return duration.count <= usual_.count &&
-           static_cast<std::uint32_t>(bin_unless_zero(duration.count)) - first_bin_ < bin_count_;
+    return duration.count <= longest_usual_.count && duration.count >= shortest_usual_.count;
   }
 
   /// Counts a call that is usual. Unless `summed`, the caller keeps its share of the sum.
   [[gnu::always_inline]] void add_usual(HalfNs duration, bool summed = true) noexcept {
     if (summed) sum_half_ns_.add(duration.count);
-    const std::uint64_t previous = pending_.get();
-    cell(previous & bin_mask).set(previous);
-    pending_.publish(cell(bin_unless_zero(duration.count)).get() + one_call);
+    count_in(bin_unless_zero(duration.count));
   }
 
   /// Counts any call. `budget_ns` is zero for none.
@@ -39,7 +36,7 @@ class Durations {
   [[nodiscard]] bool needs_bin(std::uint64_t ns) const noexcept { return bin_of(ns) - first_bin_ >= bin_count_; }
 
   /// Sends the next call to add(), after a change of budget.
-  void bypass_fast_path() noexcept { usual_ = {}; }
+  void bypass_fast_path() noexcept { longest_usual_ = {}; }
   void forget_recent_max() noexcept {
     recent_max_.set(0);
     bypass_fast_path();
@@ -66,7 +63,15 @@ class Durations {
  private:
   static constexpr std::uint64_t one_call = bin_mask + 1;
 
-  Sum& cell(std::uint64_t bin) const noexcept { return *reinterpret_cast<Sum*>(bin_zero_ + bin * sizeof(Sum)); }
+  static Sum& cell(std::uintptr_t bin_zero, std::uint64_t bin) noexcept {
+    return *reinterpret_cast<Sum*>(bin_zero + bin * sizeof(Sum));
+  }
+  [[gnu::always_inline]] void count_in(std::uint64_t bin) noexcept {
+    const std::uintptr_t bin_zero = bin_zero_;
+    const std::uint64_t previous = pending_.get();
+    cell(bin_zero, previous & bin_mask).set(previous);
+    pending_.publish(cell(bin_zero, bin).get() + one_call);
+  }
   void cover(std::uint32_t bin, DeferredReclaimer& reclaimer);
 
   Sum sum_half_ns_;
@@ -75,7 +80,10 @@ class Durations {
   /// above its own number, which makes this one word say both where and what: a reader takes the larger of the two
   /// and can neither miss the call nor count it twice.
   Sum pending_;
-  HalfNs usual_;  ///< The lowest of the recent maximum, the budget and the longest call that is not traced.
+  // Usual durations run from the shortest so far but zero, to the lowest of the recent maximum, the budget and the
+  // longest call that is not traced. The block has every bin between two that were used.
+  HalfNs shortest_usual_{UINT64_MAX};
+  HalfNs longest_usual_;
   std::uintptr_t bin_zero_ = 0;  ///< Where bin 0 would be if the block reached that far down.
   std::uint32_t first_bin_ = 0;
   std::uint32_t bin_count_ = 0;

@@ -47,10 +47,12 @@ struct CounterCell {
 
 /// The fields of a Node that inline code reads.
 struct NodeHead {
-  std::uint32_t name_id = 0;
-  Node* last_outer = nullptr;  ///< Under the sampled clock, the caller from which this node was last entered.
-  Sum untimed_calls{};         ///< Finished calls that have no duration.
   CounterCell counters{};      ///< Heads a list. It is unused until its key is set.
+  Sum untimed_calls{};         ///< Finished calls that have no duration.
+  Node* last_outer = nullptr;  ///< Under the sampled clock, the caller from which this node was last entered.
+  // Last, so that they share a cache line with what a timed call goes on to write.
+  std::uint32_t name_id = 0;
+  std::uint32_t path_id = 0;
 };
 
 /// The fields of a Frame that inline code reads. A reader checks that `token` is the same before and after it reads the
@@ -73,6 +75,7 @@ enum ThreadFlag : std::uint32_t {
   sampled_clock = 16,
   clock_moved = 32,  ///< As settings_changed: the conversion of the counter to time is out of date.
   pending_requests = settings_changed | ended_elsewhere | clock_moved,
+  any_flag = ~0U,
 };
 
 inline constexpr std::uint32_t recent_node_count = obs_detail_recent_nodes;
@@ -96,13 +99,14 @@ struct ThreadCells {
 // detail/fast_paths.h sees these through structs of its own, which C can compile.
 #define OBS_SAME_PLACE(Own, View, member) static_assert(offsetof(Own, member) == offsetof(View, member))
 static_assert(sizeof(SeriesCell) == sizeof(obs_detail_series_cell) && sizeof(obs_detail_frame) == frame_bytes);
+static_assert(cells_per_page * sizeof(SeriesCell) == 256 * sizeof(std::uint64_t));
 static_assert(+ended_elsewhere == +obs_detail_ended_elsewhere && +sampled_clock == +obs_detail_sampled_clock);
 OBS_SAME_PLACE(SeriesCell, obs_detail_series_cell, value);
 OBS_SAME_PLACE(CounterCell, obs_detail_counter_cell, value);
 OBS_SAME_PLACE(CounterCell, obs_detail_counter_cell, next);
 OBS_SAME_PLACE(NodeHead, obs_detail_node, last_outer);
 OBS_SAME_PLACE(NodeHead, obs_detail_node, untimed_calls);
-OBS_SAME_PLACE(NodeHead, obs_detail_node, counters);
+OBS_SAME_PLACE(NodeHead, obs_detail_node, name_id);
 OBS_SAME_PLACE(FrameHead, obs_detail_frame, node);
 OBS_SAME_PLACE(FrameHead, obs_detail_frame, start);
 OBS_SAME_PLACE(ThreadCells, obs_detail_thread, flags);

@@ -35,25 +35,57 @@ void add_unmatched_free(std::uint64_t bytes) noexcept {
 }
 
 void update_doubt(ThreadState& thread) noexcept {
-  const std::uint64_t foreign = unmatched_frees.load(std::memory_order_relaxed) - own_unmatched_frees;
-  const std::uint64_t fresh = foreign - std::exchange(thread.foreign_frees_seen, foreign);
-  thread.live.doubt = thread.live.bytes == 0 ? 0 : thread.live.doubt + fresh;
+  thread.unmatched_frees_seen = unmatched_frees.load(std::memory_order_relaxed);
+  const std::uint64_t foreign = thread.unmatched_frees_seen - own_unmatched_frees;
+  thread.live.doubt += foreign - std::exchange(thread.foreign_frees_seen, foreign);
 }
 
-/// A frame without the mark has seen no change in live bytes, so what is live now was live at its start.
-void begin_peaks(Frame& frame, LiveBytes live, std::uint64_t resets) noexcept {
-  if (frame.has(has_memory)) return;
-  frame.start_bytes.publish(live);
-  frame.peak_bytes.publish(live);
-  frame.peak_resets.publish(resets);
-  frame.mark(has_memory);
+/// Comes before a change in live bytes that is no peak.
+[[gnu::always_inline]] inline void keep_start_bytes(const ThreadState& thread, Frame& frame) noexcept {
+  if (!frame.has(has_memory)) begin_peaks(frame, thread.live, thread.live, thread.resets.get());
 }
 
-void raise_peak(Frame& frame, LiveBytes live, std::uint64_t resets) noexcept {
-  const std::uint64_t peak = frame.peak_bytes.bytes.get();
-  if (live.bytes < peak) return;
-  if (live.bytes > peak) frame.peak_bytes.publish(live);
-  frame.peak_resets.publish(resets);
+[[gnu::always_inline]] inline void add_live_bytes(ThreadState& thread, Frame& frame, Node& node, NodeExtras& extras,
+                                                  std::uint64_t bytes) noexcept {
+  node.count(RecordKind::memory_change);
+  extras.allocated_bytes.add(bytes);
+  const LiveBytes before{thread.live.bytes, thread.live.bytes == 0 ? 0 : thread.live.doubt};
+  const LiveBytes after{before.bytes + bytes, before.doubt};
+  thread.live.bytes = after.bytes;
+  thread.live.doubt = after.doubt;
+  raise_peak(frame, before, after, thread.resets.get());
+}
+
+[[gnu::always_inline]] inline void subtract_live_bytes(ThreadState& thread, std::uint64_t bytes) noexcept {
+  Frame& frame = *thread.top.get();
+  frame.node.get()->count(RecordKind::memory_change);
+  keep_start_bytes(thread, frame);
+  thread.live.bytes -= bytes;
+}
+
+[[gnu::noinline]] void allocate_slowly(std::uint64_t bytes) noexcept {
+  ThreadState* thread = bytes == 0 ? nullptr : ready_thread();
+  if (thread == nullptr) {
+    if (bytes != 0 && !SuppressRecording::active()) count_dropped_record("record_allocation()");
+    suppressed_bytes += bytes;
+    return;
+  }
+  Frame& frame = *thread->top.get();
+  Node& node = *frame.node.get();
+  NodeExtras* extras = node.try_ensure_extras();
+  if (extras == nullptr) return;
+  update_doubt(*thread);
+  add_live_bytes(*thread, frame, node, *extras, bytes);
+  if (thread->observers.empty()) return;
+  const SuppressRecording suppress;
+  try_log(*thread, LogEvent::allocate, bytes);
+}
+
+[[gnu::noinline]] void free_slowly(std::uint64_t bytes) noexcept {
+  ThreadState* thread = ready_thread_if_any();
+  const std::uint64_t freed = thread == nullptr ? 0 : std::min(bytes, thread->live.bytes);
+  if (freed != bytes && !SuppressRecording::active()) add_unmatched_free(bytes - freed);
+  if (freed != 0) subtract_live_bytes(*thread, freed);
 }
 
 void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail) {
@@ -71,12 +103,6 @@ void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail)
 }
 
 }  // namespace
-
-void propagate_peak(const Frame& frame, Frame& below) noexcept {
-  if (!frame.has(has_memory) || frame.has(is_resumed)) return;
-  begin_peaks(below, frame.start_bytes.get(), frame.peak_resets.get());
-  raise_peak(below, frame.peak_bytes.get(), frame.peak_resets.get());
-}
 
 void finish_peaks(ThreadState& thread) noexcept {
   Frame& frame = *thread.top.get();
@@ -106,42 +132,31 @@ void count_as_live(Snapshot& snapshot) noexcept {
     Snapshot copy = copy_of(snapshot);
     if (copy.since_start) copy.since_start = std::make_shared<const Snapshot>(copy_of(*copy.since_start));
     std::swap(copy, snapshot);
-    begin_peaks(*thread->top.get(), thread->live, thread->resets.get());
+    keep_start_bytes(*thread, *thread->top.get());
     thread->live.bytes += suppressed_bytes - before;
   });
 }
 
-void record_allocation(std::size_t bytes) noexcept {
-  ThreadState* thread = bytes == 0 ? nullptr : ready_thread();
-  if (thread == nullptr) {
-    if (bytes != 0 && !SuppressRecording::active()) count_dropped_record("record_allocation()");
-    suppressed_bytes += bytes;
-    return;
-  }
-  Frame& frame = *thread->top.get();
+[[gnu::hot]] void allocate_on(ThreadCells& cells, std::size_t bytes) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
+  if (!is_ready(thread) || bytes == 0) [[unlikely]]
+    return allocate_slowly(bytes);
+  Frame& frame = *thread.top.get();
   Node& node = *frame.node.get();
-  NodeExtras* extras = node.try_ensure_extras();
-  if (extras == nullptr) return;
-  node.count(RecordKind::memory_change);
-  extras->allocated_bytes.add(bytes);
-  update_doubt(*thread);
-  begin_peaks(frame, thread->live, thread->resets.get());
-  thread->live.bytes += bytes;
-  raise_peak(frame, thread->live, thread->resets.get());
-  if (thread->observers.empty()) return;
-  const SuppressRecording suppress;
-  try_log(*thread, LogEvent::allocate, std::uint64_t{bytes});
+  NodeExtras* extras = node.extras.get();
+  if (extras == nullptr || unmatched_frees.load(std::memory_order_relaxed) != thread.unmatched_frees_seen) [[unlikely]]
+    return allocate_slowly(bytes);
+  if (thread.log.frame_limit != nullptr && !try_log_quickly(thread, LogEvent::allocate, std::uint64_t{bytes}))
+      [[unlikely]]
+    return allocate_slowly(bytes);
+  add_live_bytes(thread, frame, node, *extras, bytes);
 }
 
-void record_free(std::size_t bytes) noexcept {
-  ThreadState* thread = ready_thread_if_any();
-  const std::uint64_t freed = thread == nullptr ? 0 : std::min<std::uint64_t>(bytes, thread->live.bytes);
-  if (freed != bytes && !SuppressRecording::active()) add_unmatched_free(bytes - freed);
-  if (freed == 0) return;
-  Frame& frame = *thread->top.get();
-  frame.node.get()->count(RecordKind::memory_change);
-  begin_peaks(frame, thread->live, thread->resets.get());
-  thread->live.bytes -= freed;
+[[gnu::hot]] void free_on(ThreadCells& cells, std::size_t bytes) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
+  if (!is_ready(thread) || bytes == 0 || bytes > thread.live.bytes) [[unlikely]]
+    return free_slowly(bytes);
+  subtract_live_bytes(thread, bytes);
 }
 
 }  // namespace observatory::detail

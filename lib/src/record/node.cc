@@ -16,8 +16,8 @@ Node::~Node() {
   }
 }
 
-NodeExtras& Node::ensure_extras() {
-  if (extras.get() == nullptr) extras.publish(new NodeExtras);
+NodeExtras& Node::make_extras() {
+  extras.publish(new NodeExtras);
   return *extras.get();
 }
 

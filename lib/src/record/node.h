@@ -36,21 +36,16 @@ struct NodeExtras {
   WideSum task_durations_ns;  ///< Of calls that were suspended. They overlap, so their sum soon passes 64 bits.
 };
 
-struct NameOf {
-  std::uint32_t operator()(const Node& node) const noexcept;
-};
-struct PathOf {
-  std::uint32_t operator()(const Node& node) const noexcept;
-};
-
 /// Threads: the owner writes; the collector reads the cells.
 struct Node : NodeHead {
-  constexpr Node(const Path& its_path, std::uint32_t its_name_id) noexcept : NodeHead{its_name_id}, path(&its_path) {}
+  constexpr Node(const Path& its_path, std::uint32_t its_name_id) noexcept
+      : NodeHead{.name_id = its_name_id, .path_id = its_path.id}, path(&its_path) {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  NodeExtras& ensure_extras();
+  NodeExtras& ensure_extras() { return extras.get() != nullptr ? *extras.get() : make_extras(); }
+  NodeExtras& make_extras();
   /// Null if they are missing and cannot be made now.
   NodeExtras* try_ensure_extras() noexcept { return extras.get() != nullptr ? extras.get() : try_make_extras(); }
   NodeExtras* try_make_extras() noexcept;
@@ -61,15 +56,12 @@ struct Node : NodeHead {
 
   SelfTime self;
   /// Where each name is recorded when it starts inside this node: itself, for direct recursion.
-  NodeTable<NameOf> children;
+  NodeTable<&NodeHead::name_id> children;
   Durations durations;
   std::array<Sum, record_kind_count> records{};
   Cell<NodeExtras*> extras;
   const Path* path;
   Node* older = nullptr;  ///< The next in the thread's list.
 };
-
-inline std::uint32_t NameOf::operator()(const Node& node) const noexcept { return node.name_id; }
-inline std::uint32_t PathOf::operator()(const Node& node) const noexcept { return node.path->id; }
 
 }  // namespace observatory::detail

@@ -1,59 +1,78 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
+#include <span>
+
+#include "record/layout.h"
 
 namespace observatory::detail {
 
-struct Node;
+/// Fills a table's empty slots. No id matches it, so a look-up that hits makes one test. Never written.
+inline constinit NodeHead no_node{.name_id = UINT32_MAX, .path_id = UINT32_MAX};
 
 /// A thread's nodes by a small, dense id: an open hash table whose hash is the id. Threads: the owner.
-/// `KeyOf` gives a node's id.
-template <class KeyOf>
+template <std::uint32_t NodeHead::*id>
 class NodeTable {
  public:
   constexpr NodeTable() noexcept = default;
   NodeTable(const NodeTable&) = delete;
   NodeTable& operator=(const NodeTable&) = delete;
-  ~NodeTable() {
-    if (slots_ != &no_node) delete[] slots_;
+  ~NodeTable() { free_slots(slots_); }
+
+  /// Null also if another id has its slot. Without a loop, a fast path has no register to save.
+  [[nodiscard, gnu::always_inline]] Node* find_at_once(std::uint32_t key) const noexcept {
+    NodeHead* head = slots_[key & mask_];
+    return head->*id == key ? as_node(head) : nullptr;
   }
 
-  [[gnu::always_inline]] Node* find(std::uint32_t key) const noexcept {
-    for (std::size_t index = key & mask_;; index = (index * 5 + 1) & mask_) {
-      Node* node = slots_[index];
-      if (node == nullptr) [[unlikely]]
-        return nullptr;
-      if (KeyOf{}(*node) == key) [[likely]]
-        return node;
+  [[nodiscard, gnu::always_inline]] Node* find(std::uint32_t key) const noexcept {
+    for (std::uint32_t index = key;; index = next_index(index)) {
+      NodeHead* head = slots_[index & mask_];
+      if (head->*id == key) [[likely]]
+        return as_node(head);
+      if (head == &no_node) return nullptr;
     }
   }
 
   /// Makes room, so that the next insert() cannot fail.
   void reserve_one() {
     if (size_ * 2 < mask_) return;
-    NodeTable old;
-    old.slots_ = std::exchange(slots_, new Node*[(mask_ + 1) * 2]());
-    old.mask_ = std::exchange(mask_, mask_ * 2 + 1);
+    const std::span old(slots_, mask_ + 1);
+    slots_ = new NodeHead*[old.size() * 2];
+    std::fill_n(slots_, old.size() * 2, &no_node);
+    mask_ = mask_ * 2 + 1;
     size_ = 0;
-    for (std::uint32_t i = 0; i <= old.mask_; ++i) {
-      if (old.slots_[i] != nullptr) insert(*old.slots_[i]);
+    for (NodeHead* head : old) {
+      if (head != &no_node) insert(*head);
     }
+    free_slots(old.data());
   }
 
-  void insert(Node& node) noexcept {
-    std::uint32_t index = KeyOf{}(node)&mask_;
-    // Dense ids fill long runs of slots, which this step jumps out of. It visits every slot.
-    while (slots_[index] != nullptr) index = (index * 5 + 1) & mask_;
-    slots_[index] = &node;
+  void insert(NodeHead& head) noexcept {
+    std::uint32_t index = head.*id;
+    while (slots_[index & mask_] != &no_node) index = next_index(index);
+    slots_[index & mask_] = &head;
     ++size_;
   }
 
  private:
-  static inline constinit Node* no_node = nullptr;
+  [[gnu::always_inline]] static Node* as_node(NodeHead* head) noexcept {
+    if (head == nullptr) __builtin_unreachable();  // Spares the caller its test.
+    return reinterpret_cast<Node*>(head);
+  }
 
-  Node** slots_ = &no_node;
+  /// Dense ids fill long runs of slots, which this step jumps out of. It visits every slot.
+  static std::uint32_t next_index(std::uint32_t index) noexcept { return index * 5 + 1; }
+
+  static void free_slots(NodeHead** slots) noexcept {
+    if (slots != &only_slot) delete[] slots;
+  }
+
+  static inline constinit NodeHead* only_slot = &no_node;
+
+  NodeHead** slots_ = &only_slot;
   std::uint32_t mask_ = 0;
   std::uint32_t size_ = 0;
 };

@@ -1,7 +1,7 @@
-// What phase.h calls. The two functions at the heart of it take no lock, allocate nothing and read the clock once.
+// What phase.h calls, but for the end of a phase, which is in leave.cc.
 #include <observatory/phase.h>
 
-#include "record/observers.h"
+#include "record/fast_enter.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
 #include "record/thread_clock.h"
@@ -35,195 +35,152 @@ Token open_site(Site& site) noexcept {
   });
 }
 
+/// The sampled clock's case, where inline code has not met the node lately or the name is known at run time.
+[[gnu::always_inline]] inline Token try_enter_sampled(ThreadState& thread, std::uint32_t name_id) noexcept {
+  Frame* top = thread.top.get();
+  Frame* limit = thread.fast_limit.get();
+  if (thread.flags.load(std::memory_order_relaxed) != sampled_clock || top >= limit) return 0;
+  const FastPathGuard guard(thread, limit);
+  Node* outer = top->node.get();
+  Node* node = outer->children.find(name_id);
+  if (node == nullptr) return 0;
+  node->last_outer = outer;
+  thread.recent_nodes[name_id % recent_node_count] = node;
+  const Token token = next_token(thread);
+  push_frame(thread, top, token, node, 0);
+  return token;
+}
+
+[[gnu::always_inline]] inline std::uint32_t id_of(const Site& site) noexcept {
+  return static_cast<std::uint32_t>(OBS_DETAIL_GET(site.id));
+}
+
 [[gnu::noinline]] Token enter_slowly(Site& site, const void* caller) noexcept {
   return opened_from(caller, open_site(site));
 }
 
-/// Each fast path comes in two forms. Only inside a Capture is the one that logs reached, after the first test of the
-/// other has failed.
-enum class Logged : bool { no, yes };
-
-/// Reads the clock for a transition, unless it has stepped back or the thread may have waited.
-[[gnu::always_inline]] inline bool try_stamp(ThreadState& thread, Stamp& now) noexcept {
-  now = counter_stamp(thread);
-  if (thread.is_notable_stretch(now)) [[unlikely]]
-    return false;
-  thread.last_stamp = now;
-  return true;
+[[gnu::noinline]] Token enter_untimed(ThreadState& thread, Site& site, const void* caller) noexcept {
+  const Token token = try_enter_sampled(thread, id_of(site));
+  return token != 0 ? token : enter_slowly(site, caller);
 }
 
-/// Where a call is recorded, and the marks of its frame.
-struct Place {
-  Node* node;
-  std::uint64_t marks = 0;
-};
-
-/// Opens a phase that this thread has had in this place before, and gives its node. Null if it cannot.
-/// `top` and `limit` are the thread's, and there is room for a frame. `find` gives the Place under the innermost node.
-template <Logged logged, class Find>
-[[gnu::always_inline]] inline Node* try_enter(ThreadState& thread, Frame* top, Frame* limit, Token& token,
-                                              Find find) noexcept {
-  const FastPathGuard guard(thread, limit);
-  Node* outer = top->node.get();
-  const auto [node, marks] = find(*outer);
-  if (node == nullptr || (logged == Logged::yes && !thread.log.has_room())) [[unlikely]]
-    return nullptr;
-  const std::uint32_t flags = thread.flags.load(std::memory_order_relaxed);
-  if (flags != 0) [[unlikely]] {
-    if (flags != sampled_clock || logged == Logged::yes || marks != 0) return nullptr;
-    node->last_outer = outer;
-    thread.recent_nodes[node->name_id % recent_node_count] = node;
-    begin_call(thread, top, *outer, *node, token = next_token(thread), {}, {}, false);
-    return node;
-  }
-  Stamp now;
-  if (!try_stamp(thread, now)) [[unlikely]]
-    return nullptr;
-  token = next_token(thread);
-  begin_call(thread, top, *outer, *node, token | marks | (logged == Logged::yes ? +is_captured : 0), now, now, true);
-  if constexpr (logged == Logged::yes) log_enter(thread, *node, now);
-  return node;
+[[gnu::always_inline]] inline Place child_of(const Frame* top, std::uint32_t name_id) noexcept {
+  return {top->node.get()->children.find(name_id)};
 }
 
-/// Whether the fast path that logs may open a phase, once the plain one may not.
-[[gnu::always_inline]] inline bool is_logging(const ThreadState& thread, const Frame* top,
-                                              const Frame* limit) noexcept {
-  return limit != nullptr && top < thread.log.frame_limit;
-}
-
-[[gnu::always_inline]] inline auto child_for(const Site& site) noexcept {
-  return [&site](const Node& outer) {
-    return Place{outer.children.find(static_cast<std::uint32_t>(OBS_DETAIL_GET(site.id)))};
-  };
-}
-
-[[gnu::noinline]] Token enter_logged(ThreadState& thread, Site& site, Frame* top, Frame* limit,
-                                     const void* caller) noexcept {
-  Token token = 0;
-  const bool entered =
-      is_logging(thread, top, limit) && try_enter<Logged::yes>(thread, top, limit, token, child_for(site)) != nullptr;
-  return entered ? token : enter_slowly(site, caller);
-}
-
-/// Opens a phase that is named at run time, and counts it as `kind`. Zero if no fast path can.
-/// `find` is as for try_enter(), and also takes the name's id.
+/// Opens a timed call, inside a Capture or not, and gives its node. `find(top, name_id)` gives its Place.
 template <class Find>
-[[gnu::always_inline]] inline Token try_enter_named(ThreadState& thread, std::string_view text, RecordKind kind,
-                                                    Find find) noexcept {
-  const Name* name = thread.has(cannot_record) ? nullptr : thread.recent_names.find(text);
-  if (name == nullptr) return 0;
-  const auto place = [&](Node& outer) { return find(outer, name->id); };
+[[gnu::always_inline]] inline Node* try_enter(ThreadState& thread, std::uint32_t name_id, Token& token,
+                                              Find find) noexcept {
+  Frame* top = thread.top.get();
+  Frame* limit = thread.fast_limit.get();
+  const bool plain = top < limit;
+  if (!plain && !is_logging(thread, top, limit)) [[unlikely]]
+    return nullptr;
+  const FastPathGuard guard(thread, limit);
+  Node& outer = *top->node.get();
+  const Place place = find(top, name_id);
+  const bool entered = plain ? try_begin_call<Logged::no>(thread, top, outer, place, token)
+                             : try_begin_call<Logged::yes>(thread, top, outer, place, token);
+  return entered ? place.node : nullptr;
+}
+
+[[gnu::hot, gnu::noinline]] Token enter_after_collision(ThreadState& thread, Site& site, const void* caller) noexcept {
+  Token token = 0;
+  return try_enter(thread, id_of(site), token, child_of) != nullptr ? token : enter_slowly(site, caller);
+}
+
+/// `top` and `limit` are the thread's, and there is room for a frame.
+template <Logged logged>
+[[gnu::always_inline]] inline bool try_enter_at_once(ThreadState& thread, const Site& site, Frame* top, Frame* limit,
+                                                     Token& token) noexcept {
+  const FastPathGuard guard(thread, limit);
+  Node& outer = *top->node.get();
+  return try_begin_call<logged>(thread, top, outer, {outer.children.find_at_once(id_of(site))}, token);
+}
+
+[[gnu::hot, gnu::noinline]] Token enter_logged(ThreadState& thread, Site& site, const void* caller) noexcept {
   Frame* top = thread.top.get();
   Frame* limit = thread.fast_limit.get();
   Token token = 0;
-  Node* node = top < limit                      ? try_enter<Logged::no>(thread, top, limit, token, place)
-               : is_logging(thread, top, limit) ? try_enter<Logged::yes>(thread, top, limit, token, place)
-                                                : nullptr;
-  if (node != nullptr) node->count(kind);
-  return token;
+  if (is_logging(thread, top, limit) && try_enter_at_once<Logged::yes>(thread, site, top, limit, token)) [[likely]]
+    return token;
+  return enter_after_collision(thread, site, caller);
 }
 
-/// Ends a call at the stamp that a fast path has just taken. With a later one, a duration below the node's lowest
-/// bucket might fall inside it, and the bucket that it lacks would never be made.
-[[gnu::noinline]] void leave_unusual(ThreadState& thread, Token token) noexcept {
-  if (thread.top.get()->bare_token() != token) return end_phase(token);
-  const SuppressRecording suppress;
-  close_top(thread, thread.last_stamp);
+/// Opens a phase that is named at run time, and counts it as `kind`.
+template <class Find>
+[[gnu::always_inline]] inline bool try_enter_named(ThreadState& thread, std::string_view text, RecordKind kind,
+                                                   Token& token, Find find) noexcept {
+  const Name* name = thread.has(any_flag) ? nullptr : thread.recent_names.find_recent(text);
+  Node* node = name == nullptr ? nullptr : try_enter(thread, name->id, token, find);
+  if (node == nullptr) [[unlikely]]
+    return false;
+  node->count(kind);
+  return true;
 }
 
-/// Closes `top`, whose marks ask for nothing more than this.
-template <Logged logged>
-[[gnu::always_inline]] inline void leave_top(ThreadState& thread, Frame* top, Token token) noexcept {
-  bool stamped = false;
-  {
-    Node* node = top->node.get();
-    const FastPathGuard guard(thread, thread.fast_limit.get());
-    Stamp now;
-    stamped = (logged == Logged::no || thread.log.has_room()) && try_stamp(thread, now);
-    if (stamped) [[likely]] {
-      Node* outer = (top - 1)->node.get();
-      const HalfNs duration = now - top->started();
-      if (node == outer) [[unlikely]] {
-        pop_untimed(thread, top, node);
-        if constexpr (logged == Logged::yes) thread.log.append(now);
-        return;
-      }
-      if (node->durations.is_usual(duration)) [[likely]] {
-        thread.top.publish(top - 1);
-        switch_self_time(*node, *outer, now);
-        node->durations.add_usual(duration);
-        if constexpr (logged == Logged::yes) thread.log.append(now);
-        return;
-      }
-    }
+/// Finds the Place of a call under `origin`.
+[[gnu::always_inline]] inline auto place_under(const ThreadState& thread, Origin origin) noexcept {
+  return [&thread, origin](Frame* top, std::uint32_t name_id) {
+    const Node* outer = top->node.get();
+    const bool detached = origin.path != outer->path_id;
+    const Node* caller = detached ? thread.find_node(origin.path) : outer;
+    (top + 1)->origin.publish(origin.call);
+    return Place{caller == nullptr ? nullptr : caller->children.find(name_id),
+                 (detached ? +is_detached : 0) | (origin.call != 0 ? +has_origin : 0)};
+  };
+}
+
+/// After a miss, which may be no more than a name that the thread has not met at this address lately.
+[[gnu::noinline]] Token enter_named_slowly(ThreadState& thread, const Origin* origin, std::string_view text,
+                                           const void* caller) noexcept {
+  const RecordKind kind = origin == nullptr ? RecordKind::run_time_name : RecordKind::context;
+  if (const Name* name = thread.has(cannot_record) ? nullptr : thread.recent_names.find(text)) {
+    const Origin here{thread.top.get()->node.get()->path_id};
+    const Origin parent = origin == nullptr ? here : *origin;
+    Token token = parent.path == here.path && parent.call == 0 ? try_enter_sampled(thread, name->id) : 0;
+    if (token != 0) thread.top.get()->node.get()->count(kind);
+    if (token != 0 || try_enter_named(thread, text, kind, token, place_under(thread, parent))) return token;
   }
-  stamped ? leave_unusual(thread, token) : end_phase(token);
+  return opened_from(caller, open_named(origin, text, kind));
 }
 
-/// For a frame that has more marks than `is_captured`.
-[[gnu::noinline]] void leave_with_marks(ThreadState& thread, Token token, Frame* top) noexcept {
-  if (top->bare_token() != token) return end_phase(token);
-  const std::uint64_t marks = (top->token.get() ^ token) & ~std::uint64_t{is_detached | has_origin};
-  // Under a Context, a call of the node below it is no recursion.
-  if (top->node.get() != (top - 1)->node.get()) {
-    if (marks == 0) return leave_top<Logged::no>(thread, top, token);
-    if (marks == is_captured) return leave_top<Logged::yes>(thread, top, token);
-  }
-  if (thread.fast_limit.get() == nullptr) return end_phase(token);
-  const SuppressRecording suppress;
-  close_top(thread, take_stamp(thread));
-}
-
-[[gnu::noinline]] void leave_marked(ThreadState& thread, Token token, Frame* top) noexcept {
-  if (top->token.get() != (token | is_captured)) return leave_with_marks(thread, token, top);
-  leave_top<Logged::yes>(thread, top, token);
+[[gnu::noinline]] Token enter_under_slowly(ThreadState& thread, Origin origin, std::string_view text,
+                                           const void* caller) noexcept {
+  return enter_named_slowly(thread, &origin, text, caller);
 }
 
 }  // namespace
 
-extern "C" OBS_DETAIL_API Token obs_detail_enter(ThreadCells* cells, Site* site) noexcept {
+extern "C" [[gnu::hot]] OBS_DETAIL_API Token obs_detail_enter(ThreadCells* cells, Site* site) noexcept {
   auto& thread = *static_cast<ThreadState*>(cells);
+  if (thread.has(any_flag)) [[unlikely]]
+    return enter_untimed(thread, *site, __builtin_return_address(0));
   Frame* top = thread.top.get();
   Frame* limit = thread.fast_limit.get();
   if (top >= limit) [[unlikely]]
-    return enter_logged(thread, *site, top, limit, __builtin_return_address(0));
+    return enter_logged(thread, *site, __builtin_return_address(0));
   Token token = 0;
-  return try_enter<Logged::no>(thread, top, limit, token, child_for(*site)) != nullptr
-             ? token
-             : enter_slowly(*site, __builtin_return_address(0));
+  if (try_enter_at_once<Logged::no>(thread, *site, top, limit, token)) [[likely]]
+    return token;
+  return enter_after_collision(thread, *site, __builtin_return_address(0));
 }
 
-extern "C" OBS_DETAIL_API void obs_detail_leave(ThreadCells* cells, Token token) noexcept {
-  auto& thread = *static_cast<ThreadState*>(cells);
-  const std::uint32_t flags = thread.flags.load(std::memory_order_relaxed);
-  Frame* top = thread.top.get();
-  if (flags != 0) [[unlikely]] {
-    if (flags != sampled_clock || top->token.get() != token) return end_phase(token);
-    return pop_untimed(thread, top, top->node.get());
-  }
-  if (top->token.get() != token) [[unlikely]]
-    return leave_marked(thread, token, top);
-  leave_top<Logged::no>(thread, top, token);
+[[gnu::hot]] Token enter_on(ThreadCells& cells, std::string_view name) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
+  Token token = 0;
+  if (try_enter_named(thread, name, RecordKind::run_time_name, token, child_of)) [[likely]]
+    return token;
+  return enter_named_slowly(thread, nullptr, name, __builtin_return_address(0));
 }
 
-Token enter_on(ThreadCells& cells, std::string_view name) noexcept {
-  const Token token =
-      try_enter_named(static_cast<ThreadState&>(cells), name, RecordKind::run_time_name,
-                      [](const Node& outer, std::uint32_t id) { return Place{outer.children.find(id)}; });
-  return token != 0 ? token
-                    : opened_from(__builtin_return_address(0), open_named(nullptr, name, RecordKind::run_time_name));
-}
-
-Token enter_under(Origin origin, std::string_view name) noexcept {
-  ThreadState& thread = current_state();
-  const Token token = try_enter_named(thread, name, RecordKind::context, [&](const Node& outer, std::uint32_t id) {
-    const bool detached = origin.path != outer.path->id;
-    const Node* caller = detached ? thread.find_node(origin.path) : &outer;
-    (thread.top.get() + 1)->origin.publish(origin.call);
-    return Place{caller == nullptr ? nullptr : caller->children.find(id),
-                 (detached ? +is_detached : 0) | (origin.call != 0 ? +has_origin : 0)};
-  });
-  return token != 0 ? token : opened_from(__builtin_return_address(0), open_named(&origin, name, RecordKind::context));
+[[gnu::hot]] Token enter_under_on(ThreadCells& cells, Origin origin, std::string_view name) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
+  Token token = 0;
+  if (try_enter_named(thread, name, RecordKind::context, token, place_under(thread, origin))) [[likely]]
+    return token;
+  return enter_under_slowly(thread, origin, name, __builtin_return_address(0));
 }
 
 void set_detail(Token token, std::string_view text) noexcept {
@@ -242,7 +199,7 @@ Origin current_origin() noexcept {
   constexpr int max_frames_searched = 64;
   const Frame* frame = thread->top.get();
   for (int i = 0; i < max_frames_searched && frame != thread->bottom && frame->recurses(); ++i) --frame;
-  return {frame->node.get()->path->id, frame == thread->bottom ? 0 : call_id_of(frame->token.get())};
+  return {frame->node.get()->path_id, frame == thread->bottom ? 0 : call_id_of(frame->token.get())};
 }
 
 Token innermost_token() noexcept {

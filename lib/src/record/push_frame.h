@@ -19,6 +19,9 @@ class FastPathGuard {
     thread_.fast_limit.set(limit_);
   }
 
+  /// Has the thread go on with this limit afterwards, instead of the one that it had.
+  [[gnu::always_inline]] void then_use(Frame* limit) noexcept { limit_ = limit; }
+
  private:
   ThreadCells& thread_;
   Frame* limit_;

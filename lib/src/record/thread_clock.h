@@ -15,6 +15,15 @@ namespace observatory::detail {
   return thread.counter_origin.plus_ns(ticks_to_ns(read_counter(), thread.counter_scale));
 }
 
+/// Reads the counter for a transition, unless it has stepped back or the thread may have waited.
+[[gnu::always_inline]] inline bool try_stamp(ThreadState& thread, Stamp& now) noexcept {
+  now = counter_stamp(thread);
+  if (thread.is_notable_stretch(now)) [[unlikely]]
+    return false;
+  thread.last_stamp = now;
+  return true;
+}
+
 /// Lets the thread read the CPU's counter by itself if that is what its timeline follows.
 void choose_fast_clock(ThreadState& thread) noexcept;
 

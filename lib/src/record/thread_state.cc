@@ -68,13 +68,13 @@ void ThreadState::open() {
   top.set(bottom);
   recent_nodes.fill(&root);
   newest_node.set(&root);
-  update_fast_limit();
+  last_frame = bottom + first_frames - 1;
+  fast_limit.set(choose_fast_path());
   flags = slow_clock | settings_changed;
 }
 
-Node& ThreadState::node_of(const Path& path) {
+Node& ThreadState::add_node(const Path& path) {
   if (&path == &root_path) return root;
-  if (Node* known = nodes.find(path.id)) return *known;
   nodes.reserve_one();
   auto* node = new Node(path, path.name->id);
   node->older = newest_node.get();
@@ -93,25 +93,18 @@ Node& ThreadState::child_of(Node& parent, Name& child_name) {
   return child;
 }
 
-bool ThreadState::reserve_frames(std::size_t count) {
+bool ThreadState::grow_stack(std::size_t count) {
   Block<Frame>* old = stack.load(std::memory_order_relaxed);
   const auto depth = static_cast<std::size_t>(top.get() - bottom);
-  if (has_room_for_frames(count)) return true;
   if (depth + count >= max_frames) return false;
   auto* grown = Block<Frame>::make(0, static_cast<std::uint32_t>(std::bit_ceil(depth + count + 1)));
   for (std::size_t i = 0; i < old->size; ++i) copy_frame(old->items()[i], grown->items()[i]);
   bottom = grown->data();
   top.publish(bottom + depth);
   reclaimer.replace(stack, grown);
-  update_fast_limit();
+  last_frame = bottom + grown->size - 1;
+  fast_limit.set(choose_fast_path());
   return true;
-}
-
-Frame* ThreadState::find_frame(Token token) const noexcept {
-  for (Frame* frame = top.get();; --frame) {
-    if (frame->bare_token() == token) return frame;
-    if (frame == bottom) return nullptr;
-  }
 }
 
 }  // namespace observatory::detail

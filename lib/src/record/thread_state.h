@@ -68,25 +68,35 @@ struct ThreadState : ThreadCells {
   [[nodiscard]] const Node* find_node(std::uint32_t path_id) const noexcept {
     return path_id == root_path.id ? &root : nodes.find(path_id);
   }
-  Node& node_of(const Path& path);
+  Node& node_of(const Path& path) {
+    Node* known = nodes.find(path.id);
+    return known != nullptr ? *known : add_node(path);
+  }
+  Node& add_node(const Path& path);
   Node& child_of(Node& parent, Name& child_name);
   [[nodiscard]] bool has_room_for_frames(std::size_t count) const noexcept {
-    return static_cast<std::size_t>(top.get() - bottom) + count < stack.load(std::memory_order_relaxed)->size;
+    return count <= static_cast<std::size_t>(last_frame - top.get());
   }
   /// Makes room for `count` more frames, and says whether the stack may be that deep.
-  bool reserve_frames(std::size_t count);
+  bool reserve_frames(std::size_t count) { return has_room_for_frames(count) || grow_stack(count); }
+  bool grow_stack(std::size_t count);
   /// The open frame with this token, else null.
-  [[nodiscard]] Frame* find_frame(Token token) const noexcept;
-  /// Sends new phases to the fast path that logs them while there is an observer, and to the plain one otherwise.
-  void update_fast_limit() noexcept {
-    Frame* last = bottom + stack.load(std::memory_order_relaxed)->size - 1;
-    fast_limit.set(observers.empty() ? last : bottom);
-    log.frame_limit = observers.empty() ? nullptr : last;
+  [[nodiscard]] Frame* find_frame(Token token) const noexcept {
+    for (Frame* frame = top.get();; --frame) {
+      if (frame->bare_token() == token) return frame;
+      if (frame == bottom) return nullptr;
+    }
   }
-  /// Call it when the first observer has come or the last has gone.
-  void switch_log() noexcept {
+  /// Sends new phases to the fast path that logs them while there is an observer, and to the plain one otherwise.
+  /// Gives what `fast_limit` must be for that.
+  [[nodiscard]] Frame* choose_fast_path() noexcept {
+    log.frame_limit = observers.empty() ? nullptr : last_frame;
+    return observers.empty() ? last_frame : bottom;
+  }
+  /// The same, when the first observer has come or the last has gone.
+  [[nodiscard]] Frame* switch_log() noexcept {
     log.reset(!observers.empty());
-    update_fast_limit();
+    return choose_fast_path();
   }
 
   /// Right while the timeline follows the wall time, for a stamp taken since it began to. Threads: any.
@@ -106,25 +116,27 @@ struct ThreadState : ThreadCells {
   Stamp counter_origin;  ///< The stamp at tick zero.
   CallLog log;
   LiveBytes live;
-  std::uint64_t foreign_frees_seen = 0;
+  std::uint64_t unmatched_frees_seen = 0;  ///< Of all threads, when `live.doubt` was last brought up to date.
+  std::uint64_t foreign_frees_seen = 0;    ///< The other threads' part of that.
   Sum resets;  ///< How many this thread has caught up with. Its recent maxima mean nothing while it is behind.
 
-  Frame* bottom = nullptr;  ///< Not a phase: it stands for the root.
+  Frame* bottom = nullptr;               ///< Not a phase: it stands for the root.
+  Frame* last_frame = nullptr;           ///< The last that `stack` has room for.
+  std::size_t innermost_detail = 0;      ///< The depth of the innermost frame with a detail; zero for none.
+  std::vector<CallObserver*> observers;  ///< Owned; outermost first.
+  ObjectPool<8> observer_pool;
+
   std::atomic<Block<Frame>*> stack{nullptr};
   std::atomic<Block<Page>*> directory{nullptr};
   std::span<Page> pages;  ///< The items of `directory`.
   DeferredReclaimer reclaimer;
-  std::size_t innermost_detail = 0;  ///< The depth of the innermost frame with a detail; zero for none.
 
   Node root{root_path, 0};
   Cell<Node*> newest_node{};  ///< Heads the list of all nodes, `root` included.
-  NodeTable<PathOf> nodes;
+  NodeTable<&NodeHead::path_id> nodes;
   RecentNames recent_names;
   std::size_t overflow_links = 0;
   std::uint64_t budget_changes = 0;
-
-  std::vector<CallObserver*> observers;  ///< Owned; outermost first.
-  ObjectPool<8> observer_pool;
   ObjectPool<32> task_pool;
 
   Cell<ThreadClock> clock;

@@ -153,7 +153,7 @@ void finish_interrupted_record() noexcept {
     if (node->self.read().running()) node->self.stop(thread.last_stamp);
   }
   if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.start(thread.last_stamp);
-  thread.switch_log();
+  thread.fast_limit.set(thread.switch_log());
 }
 
 void request_from_all_threads(ThreadFlag request) noexcept {

@@ -19,11 +19,15 @@ void count_dropped_record(std::string_view what) noexcept;
 /// Makes the calling thread whole again if a longjmp() out of a signal handler has left a record unfinished.
 void finish_interrupted_record() noexcept;
 
+/// Whether it can record and has no pending requests. A state that cannot has no `fast_limit`.
+[[gnu::always_inline]] inline bool is_ready(const ThreadState& thread) noexcept {
+  return !thread.has(pending_requests) && thread.fast_limit.get() != nullptr;
+}
+
 /// The calling thread's state, made if need be and with its pending requests done. Null if the thread cannot record.
 inline ThreadState* ready_thread() noexcept {
   ThreadState& thread = current_state();
-  const bool ready = !thread.has(cannot_record | pending_requests) && thread.fast_limit.get() != nullptr;
-  return ready ? &thread : ready_thread_slowly();
+  return is_ready(thread) ? &thread : ready_thread_slowly();
 }
 
 /// As ready_thread(), for a record of `what`. One that is refused because of a signal handler is counted.

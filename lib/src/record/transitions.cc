@@ -1,7 +1,5 @@
 #include "record/transitions.h"
 
-#include <algorithm>
-
 #include "base/locks.h"
 #include "clock/wall_clock.h"
 #include "record/hooks.h"
@@ -95,19 +93,6 @@ Name* try_intern_name(std::string_view text) {
   return may_allocate_for(text) ? &intern_name(text) : nullptr;
 }
 
-void pop_frame(ThreadState& thread, Stamp now) noexcept {
-  Frame& frame = *thread.top.get();
-  Frame& below = *(&frame - 1);
-  if (frame.has(is_resumed)) thread.live = frame.outer_bytes;
-  if (frame.has(has_detail)) {
-    const Frame* next = &below;
-    while (next != thread.bottom && !next->has(has_detail)) --next;
-    thread.innermost_detail = static_cast<std::size_t>(next - thread.bottom);
-  }
-  thread.top.publish(&below);
-  if (!thread.has(sampled_clock)) switch_self_time(*frame.node.get(), *below.node.get(), now);
-}
-
 void close_top(ThreadState& thread, Stamp now, Snapshot* result) noexcept {
   Frame& frame = *thread.top.get();
   if (frame.has(is_placeholder)) {
@@ -173,9 +158,7 @@ void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view text) 
     frame.detail.publish(new SharedText);
   }
   if (thread.log.refers_to_details && !flush_log(thread)) return;
-  frame.detail.get()->set(text);
-  frame.mark(has_detail);
-  thread.innermost_detail = std::max(thread.innermost_detail, static_cast<std::size_t>(&frame - thread.bottom));
+  write_detail(thread, frame, text);
 }
 
 }  // namespace observatory::detail

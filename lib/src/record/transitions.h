@@ -1,7 +1,8 @@
-// Opening and closing phases in the general case. phase.cc has the fast path, which does the same in the usual one.
+// Opening and closing phases in the general case. fast_enter.h and leave.cc do the same in the usual ones.
 // Threads: the owner of the state, with recording suppressed.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "record/push_frame.h"
@@ -48,9 +49,6 @@ void close_above(ThreadState& thread, const Frame* kept, Stamp now) noexcept;
 /// Closes `frame` and whatever is open inside it, which is a problem.
 void close_through(ThreadState& thread, const Frame& frame, Stamp now, Snapshot* result) noexcept;
 
-/// Takes the top frame off the stack without finishing its call.
-void pop_frame(ThreadState& thread, Stamp now) noexcept;
-
 /// Ends the call with this token, wherever it is open. Threads: any, with recording not suppressed.
 void end_phase(Token token, Snapshot* result = nullptr) noexcept;
 
@@ -63,5 +61,29 @@ inline const SharedText* innermost_detail(const ThreadState& thread) noexcept {
 }
 
 void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view text);
+
+/// Its last step. The frame must have a text to write to, to which the log does not refer.
+[[gnu::always_inline]] inline void write_detail(ThreadState& thread, Frame& frame, std::string_view text) noexcept {
+  frame.detail.get()->set(text);
+  frame.mark(has_detail);
+  thread.innermost_detail = std::max(thread.innermost_detail, static_cast<std::size_t>(&frame - thread.bottom));
+}
+
+/// The innermost frame, which has a detail, is about to leave the stack.
+[[gnu::always_inline]] inline void pop_detail(ThreadState& thread, const Frame& frame) noexcept {
+  const Frame* next = &frame - 1;
+  while (next != thread.bottom && !next->has(has_detail)) --next;
+  thread.innermost_detail = static_cast<std::size_t>(next - thread.bottom);
+}
+
+/// Takes the top frame off the stack without finishing its call.
+inline void pop_frame(ThreadState& thread, Stamp now) noexcept {
+  Frame& frame = *thread.top.get();
+  Frame& below = *(&frame - 1);
+  if (frame.has(is_resumed)) thread.live = frame.outer_bytes;
+  if (frame.has(has_detail)) pop_detail(thread, frame);
+  thread.top.publish(&below);
+  if (!thread.has(sampled_clock)) switch_self_time(*frame.node.get(), *below.node.get(), now);
+}
 
 }  // namespace observatory::detail

@@ -150,7 +150,7 @@ SeriesSlot& vacant_slot(MetricEntry& metric) {
     if (metric.slots.size() == metric.slots.capacity()) metric.slots.reserve(metric.slots.size() * 2 + 1);
     auto slot = std::make_unique<SeriesSlot>();
     slot->metric = &metric;
-    slot->last_key = series_slots.size() | first_series_generation() * one_generation |
+    slot->last_key = key_bits_of(series_slots.size()) | first_series_generation() * one_generation |
                      (metric.shape.type == MetricType::histogram ? histogram_bit : 0);
     series_slots.append(std::move(slot), [&](SeriesSlot& added) {
       metric.slots.push_back(&added);

@@ -16,13 +16,14 @@
 namespace observatory::detail {
 
 /// The key of a handle whose declaration was refused. It records nothing; its problem is already listed.
-inline constexpr SeriesKey refused_key = 0xffffffff;
+inline constexpr SeriesKey refused_key = 0xfffffffe;
 
 /// Set in the keys of histograms, whose cells hold a pointer instead of a sum.
 inline constexpr SeriesKey histogram_bit = SeriesKey{1} << 62;
 inline constexpr SeriesKey one_generation = SeriesKey{1} << 32;
 
-inline std::uint32_t slot_of(SeriesKey key) noexcept { return static_cast<std::uint32_t>(key); }
+inline std::uint32_t slot_of(SeriesKey key) noexcept { return static_cast<std::uint32_t>(key) / 2; }
+inline SeriesKey key_bits_of(std::size_t slot) noexcept { return slot * 2; }
 
 /// What a gauge holds until it is first given a value: a NaN that arithmetic does not produce. It reads as zero.
 inline constexpr std::uint64_t unset_gauge_bits = 0x7ff8'0b5e'0b5e'0b5e;

@@ -19,7 +19,9 @@ class Peak {
   constexpr Peak() noexcept = default;
   static Peak absolute(LiveBytes peak) noexcept { return {peak.bytes, peak.doubt}; }
   static Peak above(LiveBytes start, LiveBytes peak) noexcept {
-    return {peak.bytes - start.bytes, peak.doubt > start.doubt ? peak.doubt - start.doubt : 0};
+    if (peak.doubt <= start.doubt) [[likely]]
+      return {peak.bytes - start.bytes, 0};
+    return {peak.bytes - start.bytes, peak.doubt - start.doubt};
   }
 
   explicit operator bool() const noexcept { return word_ != 0; }
@@ -35,8 +37,10 @@ class Peak {
   // Every program frees a little across threads, such as what a new thread is started with.
   static constexpr std::uint64_t tolerated_share = 16;
 
-  Peak(std::uint64_t bytes, std::uint64_t doubt) noexcept
-      : word_((bytes + 1) * 2 + (bytes == 0 || doubt <= bytes / tolerated_share ? 1 : 0)) {}
+  Peak(std::uint64_t bytes, std::uint64_t doubt) noexcept : word_((bytes + 1) * 2 + 1) {
+    if (doubt > bytes / tolerated_share && bytes != 0) [[unlikely]]
+      --word_;
+  }
 
   std::uint64_t word_ = 0;
 };

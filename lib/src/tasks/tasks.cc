@@ -22,33 +22,46 @@ namespace {
 alignas(SuspendedTask) constinit char nothing_marker = 0;
 SuspendedTask* nothing_suspended() noexcept { return reinterpret_cast<SuspendedTask*>(&nothing_marker); }
 
+/// Adds the frame's detail to the task's, and gives its mark. The first call takes along the one that it started under.
+std::uint64_t save_detail(const ThreadState& thread, const Frame* frame, bool first, SuspendedTask& task) {
+  while (first && frame != thread.bottom && !frame->has(has_detail)) --frame;
+  SharedText::Buffer buffer;
+  task.details += frame->own_detail(buffer);
+  return frame->token.get() & has_detail;
+}
+
 /// Does all of suspending that can fail, and changes nothing that a snapshot shows.
-void save_frames(const ThreadState& thread, std::span<const Frame> frames, Stamp now, SuspendedTask& task) {
-  task.frames.clear();
+[[gnu::always_inline]] inline void save_frames(const ThreadState& thread, std::span<const Frame> frames, Stamp now,
+                                               SuspendedTask& task) {
+  if (task.frames.size() != frames.size()) task.frames.resize(frames.size());
   task.details.clear();
-  const auto first_call = std::ranges::find_if(frames, [](const Frame& frame) { return !frame.has(is_placeholder); });
-  task.first_call = static_cast<std::size_t>(first_call - frames.begin());
+  task.first_call = 0;
+  while (task.first_call < frames.size() && frames[task.first_call].has(is_placeholder)) ++task.first_call;
   std::size_t captures = 0;
-  for (const Frame& frame : frames) {
-    const bool first = task.frames.size() == task.first_call;
-    frame.node.get()->ensure_extras();
-    SharedText::Buffer buffer;
-    // The task takes along the detail that it started under.
-    const Frame* described = &frame;
-    if (first && thread.innermost_detail != 0) {
-      while (described != thread.bottom && !described->has(has_detail)) --described;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const Frame& frame = frames[i];
+    SavedFrame& saved = task.frames[i];
+    Node& node = *frame.node.get();
+    node.ensure_extras();
+    const Token token = frame.token.get();
+    saved.token = token | (frame.started() ? 0 : +is_untimed);
+    saved.path = node.path;
+    saved.recurses = i != task.first_call && frame.recurses();
+    saved.open_ns = frame.open_ns(now);
+    saved.wall_start =
+        (token & has_wall_start) != 0 ? frame.wall_start.get() : Stamp::at(task.suspended_ns).minus_ns(saved.open_ns);
+    saved.origin = frame.origin.get();
+    saved.outer_bytes = frame.outer_bytes;
+    if ((token & has_memory) != 0) {
+      saved.start_bytes = frame.start_bytes.get();
+      saved.peak_bytes = frame.peak_bytes.get();
+      saved.peak_resets = frame.peak_resets.get();
     }
-    const std::string_view detail = described->has(has_detail) ? described->detail.get()->read(buffer) : "";
-    task.details += detail;
-    const Token token = frame.token.get() | (described->token.get() & has_detail) | (frame.started() ? 0 : +is_untimed);
-    const Stamp wall_start =
-        frame.has(has_wall_start) ? frame.wall_start.get() : Stamp::at(task.suspended_ns).minus_ns(frame.open_ns(now));
-    task.frames.push_back({token, frame.node.get()->path, !first && frame.recurses(), frame.open_ns(now), wall_start,
-                           frame.origin.get(), frame.start_bytes.get(), frame.peak_bytes.get(), frame.peak_resets.get(),
-                           frame.outer_bytes, detail.size()});
-    captures += frame.has(is_capture) ? 1 : 0;
+    if (thread.innermost_detail != 0) saved.token |= save_detail(thread, &frame, i == task.first_call, task);
+    saved.details_end = task.details.size();
+    captures += (token & is_capture) != 0 ? 1 : 0;
   }
-  task.observers.resize(captures);
+  if (captures != task.observers.size()) task.observers.resize(captures);
 }
 
 void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept {
@@ -66,8 +79,10 @@ void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept
     }
     Node& node = *frame.node.get();
     propagate_peak(frame, *(&frame - 1));
-    log_event(thread, LogEvent::drop, now, frame.own_detail());
-    note_logged_detail(thread, frame.own_detail());
+    if (!thread.observers.empty()) {
+      log_event(thread, LogEvent::drop, now, frame.own_detail());
+      note_logged_detail(thread, frame.own_detail());
+    }
     // A turn of a long task is mostly too short for the trace.
     const std::int64_t turn_ns = task.suspended_ns - frame.resumed_ns.get();
     trace_top(thread, now, frame.has(was_suspended) ? static_cast<std::uint64_t>(turn_ns) : task.frames[i].open_ns);
@@ -87,13 +102,14 @@ bool make_room(ThreadState& thread, SuspendedTask& task) {
     record_problem(ProblemKind::stack_limit, task.frames[0].path->name->text);
     return false;
   }
-  reserve_observers(thread, task.observers.size());
+  if (!task.observers.empty()) reserve_observers(thread, task.observers.size());
   Frame* frame = thread.top.get();
-  for (const SavedFrame& saved : task.frames) {
+  for (SavedFrame& saved : task.frames) {
     ++frame;
     if (!saved.is_call()) continue;
-    thread.node_of(*saved.path).ensure_extras();
-    if (frame->detail.get() == nullptr && (saved.token & has_detail) != 0) frame->detail.publish(new SharedText);
+    saved.node = &thread.node_of(*saved.path);
+    saved.node->ensure_extras();
+    if ((saved.token & has_detail) != 0 && frame->detail.get() == nullptr) frame->detail.publish(new SharedText);
   }
   return true;
 }
@@ -109,12 +125,8 @@ void forget_parent_process(SuspendedTask& task, std::int64_t now_ns) noexcept {
   for (const auto& observer : task.observers) observer->restart(Stamp::at(0));
 }
 
-/// The memory cells are marked only once they are written.
 void restore_peaks(Frame& frame, const SavedFrame& saved) noexcept {
-  frame.start_bytes.publish(saved.start_bytes);
-  frame.peak_bytes.publish(saved.peak_bytes);
-  frame.peak_resets.publish(saved.peak_resets);
-  frame.mark(saved.token & has_memory);
+  if ((saved.token & has_memory) != 0) begin_peaks(frame, saved.start_bytes, saved.peak_bytes, saved.peak_resets);
 }
 
 Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first, Stamp start, Stamp now,
@@ -122,11 +134,11 @@ Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first, S
   const Token token = (saved.token & ~std::uint64_t{has_memory | has_detail | has_wall_start}) | was_suspended |
                       (first ? +is_resumed : 0);
   // Ahead of the token, whose marks say that they are set.
-  (thread.top.get() + 1)->resumed_ns.publish(resumed_ns);
-  (thread.top.get() + 1)->origin.publish(saved.origin);
-  begin_call(thread, thread.top.get(), *thread.top.get()->node.get(), *thread.nodes.find(saved.path->id), token, start,
-             now, !thread.has(sampled_clock));
-  Frame& frame = *thread.top.get();
+  Frame* top = thread.top.get();
+  Frame& frame = *(top + 1);
+  frame.resumed_ns.publish(resumed_ns);
+  frame.origin.publish(saved.origin);
+  begin_call(thread, top, *top->node.get(), *saved.node, token, start, now, !thread.has(sampled_clock));
   restore_peaks(frame, saved);
   frame.outer_bytes = first ? thread.live : saved.outer_bytes;
   if ((saved.token & has_wall_start) != 0 || thread.clock.get().source() == ThreadSource::cpu) {
@@ -141,7 +153,6 @@ void restore_frames(ThreadState& thread, SuspendedTask& task) {
   const bool same_process = task.forks == process_state.forks;
   if (!same_process) forget_parent_process(task, now_ns);
   const std::int64_t wait_ns = std::max<std::int64_t>(now_ns - task.suspended_ns, 0);
-  std::string_view details = task.details;
   for (std::size_t i = 0; i < task.frames.size(); ++i) {
     const SavedFrame& saved = task.frames[i];
     if (!saved.is_call()) {
@@ -151,12 +162,13 @@ void restore_frames(ThreadState& thread, SuspendedTask& task) {
     }
     const Stamp start = now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns));
     Frame& frame = restore_frame(thread, saved, i == task.first_call, start, now, now_ns);
-    if ((saved.token & has_detail) != 0) set_frame_detail(thread, frame, details.substr(0, saved.detail_size));
-    details.remove_prefix(saved.detail_size);
-    log_event(thread, frame.node.get(), now);
-    log_event(thread, LogEvent::wait, wait_ns);
+    if ((saved.token & has_detail) != 0) set_frame_detail(thread, frame, task.detail_of(i));
+    if (!thread.observers.empty()) {
+      log_event(thread, saved.node, now);
+      log_event(thread, LogEvent::wait, wait_ns);
+    }
     if (!same_process) continue;
-    WaitCell& resumptions = frame.node.get()->extras.get()->resumptions;
+    WaitCell& resumptions = saved.node->extras.get()->resumptions;
     resumptions.add(saved.recurses ? std::nullopt : std::optional(task.suspended_ns + wait_ns));
   }
   for (auto& observer : task.observers) {

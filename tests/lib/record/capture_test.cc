@@ -78,6 +78,40 @@ TEST_F(Captures, TheTenSlowestAreKeptWithTheirTrees) {
   EXPECT_THAT(snapshot({.slowest = false}).slowest, IsEmpty());
 }
 
+TEST_F(Captures, RunsThatAreNotKeptCountInFullAndLeaveNothingBehind) {
+  const auto run = [&](const std::string& detail, int ns) {
+    const Capture capture("query", detail);
+    OBS_PHASE("scan");
+    OBS_PHASE_COUNT("rows", 2);
+    record_allocation(10);
+    pass(std::chrono::nanoseconds(ns));
+    record_free(10);
+  };
+  OBS_PHASE("serve");
+  for (int i = 0; i < 10; ++i) run("kept", 20);
+  for (int i = 0; i < 100; ++i) run("dropped", 10);
+  {
+    OBS_PHASE("idle");
+    record_allocation(5);
+    record_free(5);
+  }
+  run("slowest", 21);
+
+  EXPECT_THAT(rows(),
+              ElementsAre("serve calls=0 open=1 total=1221 self=0", "serve/query calls=111 total=1221 self=0",
+                          "serve/query/scan calls=111 total=1221 self=1221", "serve/idle calls=1 total=0 self=0"));
+  EXPECT_EQ(row({"serve", "query", "scan"}).counters.at(0).value, 222U);
+  EXPECT_EQ(memory(row({"serve", "query"})), "1110/10/10 kept");
+  EXPECT_EQ(memory(row({"serve", "idle"})), "5/5/5");
+  const std::vector<SlowRun> kept = snapshot().slowest.at(0).runs;
+  EXPECT_THAT(details(kept), ::testing::Not(Contains("dropped")));
+  EXPECT_EQ(kept.at(0).detail, "slowest");
+  EXPECT_THAT(rows(kept[0].phases),
+              ElementsAre("query calls=1 total=21 self=0", "query/scan calls=1 total=21 self=21"));
+  EXPECT_EQ(kept[0].phases[0].children[0].counters.at(0).value, 2U);
+  EXPECT_EQ(memory(kept[0].phases[0].children[0]), "10/10/10 slowest");
+}
+
 TEST_F(Captures, RecentRunsAgeOutAndWindowsAndResetsLeaveOutOlderOnes) {
   for (int ns = 100; ns < 120; ++ns) query(ns);
   const Snapshot earlier = snapshot();

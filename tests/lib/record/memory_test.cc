@@ -36,6 +36,25 @@ TEST(Memory, IncludesChildrenAndNamesTheRunWithTheHighestPeak) {
   EXPECT_EQ(memory(row({"compile", "parse"})), "600/500/501 large.h");
 }
 
+TEST(Memory, CallsOfUsualLengthRaiseEveryKindOfPeak) {
+  testing::ManualClock clock;
+  const auto run = [&](std::size_t taken, std::size_t freed) {
+    OBS_PHASE("outer");
+    OBS_PHASE("inner");
+    record_allocation(taken);
+    clock.advance(10ns);
+    record_free(freed);
+  };
+  for (int i = 0; i < 5; ++i) run(100, 90);
+  EXPECT_EQ(memory(row({"outer"})), "500/100/140");
+  run(101, 101);
+  EXPECT_EQ(memory(row({"outer", "inner"})), "601/101/151");
+  reset();
+  for (const std::size_t bytes : {20, 20, 30, 20}) run(bytes, bytes - 1);
+  EXPECT_EQ(memory(row({"outer"})), "90/30/82");
+  EXPECT_EQ(memory(row({"outer", "inner"})), "90/30/82");
+}
+
 TEST(Memory, RunningPhasesShowThePeaksOfThoseInsideThem) {
   const Phase outer("outer");
   outer.set_detail("main.cc");

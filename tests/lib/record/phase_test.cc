@@ -72,6 +72,25 @@ TEST_F(Phases, IndirectRecursionKeepsItsPath) {
               ElementsAre("a calls=1 total=7 self=1", "a/b calls=1 total=6 self=2", "a/b/a calls=1 total=4 self=4"));
 }
 
+TEST_F(Phases, NamesInOneBufferThatDifferInOneByteStayApart) {
+  std::string name;
+  name.reserve(32);
+  std::size_t names = 0;
+  for (std::size_t size = 1; size <= 25; ++size) {
+    for (std::size_t at = 0; at < size; ++at, ++names) {
+      name.assign(size, 'a');
+      for (int i = 0; i < 2; ++i) call(name, 1ns);
+      name[at] = 'b';
+      call(name, 1ns);
+    }
+  }
+  const Snapshot now = snapshot();
+  EXPECT_EQ(now.phases.size(), names + 25);
+  for (const PhaseStats& phase : now.phases) {
+    EXPECT_EQ(phase.calls, phase.name.find('b') == std::string::npos ? 2 * phase.name.size() : 1) << phase.name;
+  }
+}
+
 TEST_F(Phases, DurationsDescribeFinishedCallsOnly) {
   call("step", 100ns);
   call("step", 0ns);

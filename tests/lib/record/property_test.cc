@@ -113,8 +113,7 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
     if (choice < 62) {
       contexts_.emplace_back(current_context(), strand.path());
     } else if (choice < 76) {
-      pass(std::chrono::nanoseconds(amount));
-      model_.advance(amount);
+      advance(has_even_calls_ && below(50) != 0 ? 1 : amount);
     } else if (choice < 84) {
       OBS_PHASE_COUNT("tokens", amount);
       if (enabled_) model_.count(strand, amount);
@@ -126,6 +125,11 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
       record_free(freed);
       if (freed != 0) model::Process::free(strand, freed);
     }
+  }
+
+  void advance(std::uint64_t ns) {
+    pass(std::chrono::nanoseconds(ns));
+    model_.advance(ns);
   }
 
   /// More than a thread logs before its captures must read it.
@@ -154,12 +158,13 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
     }
     opened.recorded = enabled_;
     if (enabled_) model_.enter(strand, parent, name, kind == 1);
+    if (has_even_calls_) advance(1 + below(3));
   }
 
   void leave(std::size_t thread) {
     const auto run = stacks_[thread].back().recorded ? model_.leave(model_.threads[thread]) : std::nullopt;
     // A run that nobody asks for leaves its log to the runs around it.
-    if (run && below(3) != 0) {
+    if (run && below(has_even_calls_ ? 2 : 3) != 0) {
       expect_same("capture: ", figures_of(stacks_[thread].back().capture->finish()), figures_of(*run),
                   {"wait", "timed", "sum", "max", "peak", "absolute"});
     }
@@ -257,6 +262,8 @@ class RandomProgram : public Timed, public ::testing::WithParamInterface<std::tu
   std::mt19937_64 random_{static_cast<std::uint64_t>(std::get<int>(GetParam()))};
   const Limits limits_{.depth = 2 + below(6), .repeats = 1 + below(3), .paths = std::size_t{8} << below(6)};
   const bool frees_too_much_ = std::get<int>(GetParam()) % 3 == 0;
+  // Only a call that is about as long as earlier ones ends by a fast path.
+  const bool has_even_calls_ = std::get<int>(GetParam()) > 4;
   bool enabled_ = true;
   model::Process model_{limits_};
   std::array<std::vector<Opened>, thread_count> stacks_;
@@ -285,7 +292,7 @@ TEST_P(RandomProgram, AgreesWithTheModel) {
 
 // The manual clock stands in for the chosen one, so `tsc` runs the fast path and `steady` the general one.
 INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram,
-                         ::testing::Combine(::testing::Range(1, 7), ::testing::Values(Clock::tsc, Clock::steady)),
+                         ::testing::Combine(::testing::Range(1, 9), ::testing::Values(Clock::tsc, Clock::steady)),
                          [](const auto& test) {
                            const bool fast = std::get<Clock>(test.param) == Clock::tsc;
                            return std::to_string(std::get<int>(test.param)) + (fast ? "_fast" : "_general");

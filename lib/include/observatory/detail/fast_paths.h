@@ -29,9 +29,9 @@ enum {
   obs_detail_cached_pages = 64,
   obs_detail_recent_nodes = 128,
   obs_detail_frame_bytes = 112,
-  // Bits of obs_detail_mode.
-  obs_detail_switched_on = 1,
-  obs_detail_sampling = 2,
+  // Bits of obs_detail_mode, in such an order that one comparison tells off, on and sampling apart.
+  obs_detail_sampling = 1,
+  obs_detail_switched_on = 2,
   // Bits of a thread's flags.
   obs_detail_ended_elsewhere = 2,
   obs_detail_sampled_clock = 16
@@ -49,10 +49,10 @@ struct __attribute__((may_alias)) obs_detail_counter_cell {
 };
 
 struct __attribute__((may_alias)) obs_detail_node {
-  uint32_t name_id;
-  struct obs_detail_node* last_outer;
-  uint64_t untimed_calls;
   struct obs_detail_counter_cell counters;
+  uint64_t untimed_calls;
+  struct obs_detail_node* last_outer;
+  uint32_t name_id;
 };
 
 struct __attribute__((may_alias)) obs_detail_frame {
@@ -80,8 +80,8 @@ OBS_DETAIL_HOT_API uint64_t obs_detail_enter(obs_detail_state* thread,
                                              struct obs_detail_site* site) OBS_DETAIL_NOEXCEPT;
 OBS_DETAIL_HOT_API void obs_detail_leave(obs_detail_state* thread, uint64_t token) OBS_DETAIL_NOEXCEPT;
 OBS_DETAIL_API void obs_detail_add_slowly(struct obs_detail_site* site, uint64_t amount) OBS_DETAIL_NOEXCEPT;
-OBS_DETAIL_HOT_API void obs_detail_add_to_phase_slowly(struct obs_detail_site* site,
-                                                       uint64_t amount) OBS_DETAIL_NOEXCEPT;
+OBS_DETAIL_HOT_API void obs_detail_add_to_phase(obs_detail_state* thread, struct obs_detail_site* site,
+                                                uint64_t amount) OBS_DETAIL_NOEXCEPT;
 OBS_DETAIL_API void obs_detail_refuse_negative(const struct obs_detail_site* site) OBS_DETAIL_NOEXCEPT;
 
 #define OBS_DETAIL_GET(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
@@ -108,11 +108,12 @@ OBS_DETAIL_INLINE void obs_detail_add_as_owner(uint64_t* word, uint64_t amount) 
 #endif
 }
 
-/// The cached cell for `key`. It is the right one only if its own key matches.
+/// The cached cell for `key`. It is the right one only if its own key matches. The key's second byte picks the page,
+/// and its first is the cell's offset there in words, so that neither takes a shift.
 OBS_DETAIL_INLINE struct obs_detail_series_cell* obs_detail_cached_cell(uint64_t key) OBS_DETAIL_NOEXCEPT {
-  const uint32_t slot = OBS_DETAIL_CAST(uint32_t, key);
-  const uint32_t page = slot / obs_detail_cells_per_page % obs_detail_cached_pages;
-  return OBS_DETAIL_GET(obs_detail_own_thread()->cached_pages[page]) + slot % obs_detail_cells_per_page;
+  void* page = OBS_DETAIL_GET(obs_detail_own_thread()->cached_pages[key / 256 % obs_detail_cached_pages]);
+  void* cell = OBS_DETAIL_CAST(uint64_t*, page) + key % 256;
+  return OBS_DETAIL_CAST(struct obs_detail_series_cell*, cell);
 }
 
 OBS_DETAIL_INLINE int obs_detail_try_add(uint64_t key, uint64_t amount) OBS_DETAIL_NOEXCEPT {
@@ -156,7 +157,7 @@ OBS_DETAIL_INLINE void obs_detail_count_in_phase(struct obs_detail_site* site, u
   if (negative) {
     obs_detail_refuse_negative(site);
   } else if (!obs_detail_try_add_to_phase(site, amount)) {
-    obs_detail_add_to_phase_slowly(site, amount);
+    obs_detail_add_to_phase(obs_detail_this_thread, site, amount);
   }
 }
 
@@ -199,8 +200,8 @@ OBS_DETAIL_INLINE int obs_detail_try_sampled(struct obs_detail_site* site,
 OBS_DETAIL_INLINE struct obs_detail_call obs_detail_open(struct obs_detail_site* site, int wanted) OBS_DETAIL_NOEXCEPT {
   struct obs_detail_call call = {0, OBS_DETAIL_NULL};
   const uint8_t mode = OBS_DETAIL_GET(obs_detail_mode);
-  if (!wanted || !OBS_DETAIL_LIKELY((mode & obs_detail_switched_on) != 0)) return call;
-  if ((mode & obs_detail_sampling) == 0 || !obs_detail_try_sampled(site, &call)) {
+  if (!wanted || !OBS_DETAIL_LIKELY(mode >= obs_detail_switched_on)) return call;
+  if (mode == obs_detail_switched_on || !obs_detail_try_sampled(site, &call)) {
     call.sampled_node = OBS_DETAIL_NULL;
     call.token = obs_detail_enter(obs_detail_this_thread, site);
   }

@@ -14,7 +14,7 @@ namespace observatory::detail {
 /// Names one call of a phase. Zero is a call that is not being recorded.
 using Token = std::uint64_t;
 
-/// Names one series: its slot in the low half, the slot's generation in the high half. Zero is an unset handle.
+/// Names one series: twice its slot in the low half, the slot's generation in the high half. Zero is an unset handle.
 using SeriesKey = std::uint64_t;
 
 /// What a Context holds: a path, and for the trace which call of it. One word, so that it can be an atomic.
@@ -26,11 +26,14 @@ struct Origin {
 OBS_DETAIL_SWITCHED inline bool recording() noexcept { return compiled_in && obs_detail_is_on() != 0; }
 
 OBS_DETAIL_HOT_API Token enter_on(ThreadCells& thread, std::string_view name) noexcept;
+OBS_DETAIL_HOT_API Token enter_under_on(ThreadCells& thread, Origin origin, std::string_view name) noexcept;
 OBS_DETAIL_INLINE Token enter(Site& site) noexcept { return obs_detail_enter(obs_detail_this_thread, &site); }
 OBS_DETAIL_INLINE Token enter(std::string_view name) noexcept { return enter_on(*obs_detail_this_thread, name); }
 OBS_DETAIL_INLINE void leave(Token token) noexcept { obs_detail_leave(obs_detail_this_thread, token); }
+OBS_DETAIL_INLINE Token enter_under(Origin origin, std::string_view name) noexcept {
+  return enter_under_on(*obs_detail_this_thread, origin, name);
+}
 
-OBS_DETAIL_API Token enter_under(Origin origin, std::string_view name) noexcept;
 OBS_DETAIL_API void set_detail(Token token, std::string_view text) noexcept;
 
 }  // namespace observatory::detail
