@@ -7,10 +7,11 @@ find_path(OBSERVATORY_LLVM_INCLUDE_DIR llvm/Support/TimeProfiler.h HINTS /usr/li
 # The static library, whose scopes are cheaper than those of the shared one.
 find_library(OBSERVATORY_LLVM_LIBRARY LLVMSupport HINTS /usr/lib/llvm-14/lib)
 find_library(OBSERVATORY_MICROPROFILE_LIBRARY microprofile)
-if(NOT (benchmark_FOUND AND OBSERVATORY_LLVM_INCLUDE_DIR AND OBSERVATORY_LLVM_LIBRARY AND
+find_library(OBSERVATORY_LEVELDB_LIBRARY leveldb)
+if(NOT (benchmark_FOUND AND OBSERVATORY_LLVM_INCLUDE_DIR AND OBSERVATORY_LLVM_LIBRARY AND OBSERVATORY_LEVELDB_LIBRARY AND
         OBSERVATORY_MICROPROFILE_LIBRARY AND TARGET observatory::server AND TARGET observatory::profiler))
-  message(FATAL_ERROR "The benchmarks need the server, the profiler, Google Benchmark, LLVM 14 and microprofile (Debian: "
-    "libbenchmark-dev, llvm-14-dev and libmicroprofile-dev). tests/bench/run installs them.")
+  message(FATAL_ERROR "The benchmarks need the server, the profiler, Google Benchmark, LLVM 14, LevelDB and microprofile "
+    "(Debian: libbenchmark-dev, llvm-14-dev, libleveldb-dev and libmicroprofile-dev). tests/bench/run installs them.")
 endif()
 
 get_filename_component(llvm_folder ${OBSERVATORY_LLVM_LIBRARY} DIRECTORY)
@@ -30,6 +31,19 @@ enable_language(C)
 observatory_benchmark(recording_bench phases.cc metrics.cc languages.cc macro_loops.c)
 target_link_libraries(recording_bench PRIVATE
   observatory::core benchmark::benchmark_main ${OBSERVATORY_MICROPROFILE_LIBRARY})
+
+add_library(plugin_loops MODULE languages.cc macro_loops.c)
+observatory_target(plugin_loops)
+target_link_libraries(plugin_loops PRIVATE observatory::core benchmark::benchmark)
+observatory_benchmark(plugin_bench plugin_host.cc)
+target_link_libraries(plugin_bench PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS})
+add_dependencies(plugin_bench plugin_loops)
+
+observatory_benchmark(store_bench store.cc)
+target_link_libraries(store_bench PRIVATE observatory::core ${OBSERVATORY_LEVELDB_LIBRARY})
+
+observatory_benchmark(tenfold_host tenfold_host.cc)
+target_link_libraries(tenfold_host PRIVATE observatory::core)
 
 observatory_benchmark(instructions_bench instructions.cc)
 target_link_libraries(instructions_bench PRIVATE observatory::core)

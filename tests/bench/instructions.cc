@@ -31,11 +31,45 @@ void counter() {
   tick();
 }
 
+void named() {
+  const observatory::Phase phase("resolve names");
+  tick();
+}
+
+observatory::Context elsewhere;
+
+void context() {
+  const observatory::Phase phase(elsewhere, "resolve names");
+  tick();
+}
+
+void allocation() {
+  OBS_PHASE("allocating");
+  observatory::record_allocation(64);
+  observatory::record_free(64);
+  tick();
+}
+
+std::optional<observatory::Task> running_task;
+
+void suspension() {
+  running_task->suspend();
+  tick();
+  running_task->resume();
+}
+
+void capture() {
+  const observatory::Capture run("write", "user:0000000000001234");
+  tick();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> operations{
-      {"nothing", nothing}, {"phase", phase}, {"untraced", phase}, {"sampled", phase}, {"counter", counter}};
+      {"nothing", nothing},       {"phase", phase},    {"untraced", phase},  {"sampled", phase},
+      {"counter", counter},       {"named", named},    {"context", context}, {"allocation", allocation},
+      {"suspension", suspension}, {"capture", capture}};
   const auto operation = argc == 3 ? operations.find(argv[1]) : operations.end();
   if (operation == operations.end()) {
     std::fputs("Give an operation and how often to repeat it.\n", stderr);
@@ -47,8 +81,14 @@ int main(int argc, char** argv) {
   } else {
     manual_clock.emplace();
   }
-  for (int warm_up = 0; warm_up < 10; ++warm_up) operation->second();
+  {
+    OBS_PHASE("submit");
+    elsewhere = observatory::current_context();
+  }
+  if (operation->first == "suspension") running_task.emplace("task");
+  for (int warm_up = 0; warm_up < 100; ++warm_up) operation->second();
   CALLGRIND_TOGGLE_COLLECT;
   for (long left = std::stol(argv[2]); left > 0; --left) operation->second();
   CALLGRIND_TOGGLE_COLLECT;
+  running_task.reset();
 }

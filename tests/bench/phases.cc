@@ -4,8 +4,12 @@
 #include <microprofile.h>
 #include <observatory/observatory.h>
 
+#include <array>
 #include <cstdint>
+#include <random>
+#include <string>
 #include <thread>
+#include <vector>
 
 namespace {
 
@@ -89,6 +93,41 @@ void phase_named_at_run_time(benchmark::State& state) {
   time_phases(state, 1, 1, [] { const obs::Phase named("resolve names"); });
 }
 BENCHMARK(phase_named_at_run_time);
+
+// The sites are data, so that the loop has no branch of its own to mispredict. OBS_PHASE makes this same object.
+void phase_1000_random_paths(benchmark::State& state) {
+  static std::array<std::string, 1000> names;
+  static std::array<obs::detail::Site, names.size()> sites;
+  for (std::size_t i = 0; i < names.size() && sites[i].name == nullptr; ++i) {
+    names[i] = "path " + std::to_string(i);
+    sites[i].name = names[i].c_str();
+  }
+  std::mt19937 random(1);
+  std::vector<std::uint16_t> order(1U << 16U);
+  for (std::uint16_t& path : order) path = random() % sites.size();
+  time_phases(state, static_cast<int>(order.size()), order.size(), [&] {
+    for (const std::uint16_t path : order) const obs::detail::SitePhase entered(sites[path]);
+  });
+}
+BENCHMARK(phase_1000_random_paths);
+
+void phase_under_context(benchmark::State& state) {
+  const obs::Context elsewhere = [] {
+    OBS_PHASE("submit");
+    return obs::current_context();
+  }();
+  time_phases(state, 1, 1, [&] { const obs::Phase named(elsewhere, "resolve names"); });
+}
+BENCHMARK(phase_under_context);
+
+void phase_with_allocation(benchmark::State& state) {
+  time_phases(state, 1, 1, [] {
+    OBS_PHASE("allocating");
+    obs::record_allocation(64);
+    obs::record_free(64);
+  });
+}
+BENCHMARK(phase_with_allocation);
 
 void phase_sampled(benchmark::State& state) {
   obs::set_clock(obs::Clock::sampled);

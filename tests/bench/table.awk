@@ -2,6 +2,9 @@
 function median(key) { return (samples[key, int((count[key] + 1) / 2)] + samples[key, int(count[key] / 2) + 1]) / 2 }
 function figure(value, unit) { return sprintf(value >= 100 ? "%.0f%s" : "%.3g%s", value, unit == "" ? "" : " " unit) }
 
+# A ratio of paired runs comes with its lowest and highest.
+function spread(key) { return sprintf("%.3fx (%.3f to %.3f)", median(key), samples[key, 1], samples[key, count[key]]) }
+
 function print_row(what, unit, key, peer, peer_key, target,    ours, ratio, words, against, verdict) {
   ratio = ours = median(key)
   split(target, words, " ")
@@ -12,10 +15,10 @@ function print_row(what, unit, key, peer, peer_key, target,    ours, ratio, word
     against = " | "
   }
   if (target != "") {
-    verdict = words[1] == "faster" ? words[2] "x faster" : "at most " words[2] (peer != "" ? "x" : " " unit)
+    verdict = words[1] == "faster" ? words[2] "x faster" : "at most " words[2] (peer != "" || unit == "x" ? "x" : " " unit)
     if (words[1] == "faster" ? ratio < words[2] + 0 : ratio > words[2] + 0) verdict = verdict ": MISSED"
   }
-  printf "| %s | %s | %s | %s |\n", what, figure(ours, unit), against, verdict
+  printf "| %s | %s | %s | %s |\n", what, unit == "x" ? spread(key) : figure(ours, unit), against, verdict
 }
 
 function print_growth(kind, sizes,    size, reader, i, j, key, line) {
@@ -44,12 +47,15 @@ function print_estimates(    kind, clock, i, j, line, ratio) {
   }
 }
 
-BEGIN { print "| operation | Observatory | peer or floor | ratio | target |\n|---|---|---|---|---|" }
 FILENAME == ARGV[1] { samples[$1, ++count[$1]] = $2; next }
-/^#/ { next }
+/^## / { heading = $0 }
+/^(#|$)/ { next }
 {
   split($0, cell, / *\| */)
-  if (cell[3] in count) print_row(cell[1], cell[2], cell[3], cell[4], cell[5], cell[6])
+  if (!(cell[3] in count)) next
+  if (heading != "") print "\n" heading "\n\n| measure | Observatory | beside | ratio | target |\n|---|---|---|---|---|"
+  heading = ""
+  print_row(cell[1], cell[2], cell[3], cell[4], cell[5], cell[6])
 }
 END {
   if ("estimate_tsc_phase" in count) print_estimates()
