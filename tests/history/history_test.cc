@@ -250,7 +250,9 @@ TEST(History, TooManyFunctionsCostOnlyTheFunctionsAndItSaysSo) {
   EXPECT_EQ(timeline["without_functions"], true);
   EXPECT_LE(timeline["bytes"], 50'000);
   EXPECT_FALSE(history.keeps_functions());
-  EXPECT_EQ(at(history, "before", 1000), dump_of(busy(1, 2, {hits(0, 5, 1)})));
+  json marked = dump_of(busy(1, 2, {hits(0, 5, 1)}));
+  marked["without_functions"] = true;
+  EXPECT_EQ(at(history, "before", 1000), marked);
 }
 
 TEST(History, TooManySeriesLeaveTheFunctions) {

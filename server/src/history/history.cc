@@ -1,11 +1,7 @@
 #include "history/history.h"
 
-#include <observatory/report.h>
-#include <observatory/zone.h>
-
 #include <algorithm>
 #include <mutex>
-#include <new>
 
 #include "history/replies.h"
 #include "text/ascii.h"
@@ -71,11 +67,9 @@ std::optional<std::string> History::json(std::string_view name, const std::map<s
     const auto ms = ascii::number<std::uint64_t>(parameter(after ? "after" : "before"));
     if (!ms || timeline.phases() == nullptr) return std::nullopt;
     const Snapshot then = timeline.at(*ms, after);
+    const bool without_functions = timeline.is_without_functions();
     lock.unlock();
-    Zone zone;
-    const std::string_view dump = report(then, zone, Format::json);
-    if (dump.empty()) throw std::bad_alloc();
-    return std::string(dump);
+    return history::dump_json(then, without_functions);
   }
   const auto since_ms = ascii::number<std::uint64_t>(parameter("since", "0"));
   if (!since_ms) return std::nullopt;

@@ -1,9 +1,13 @@
 #include "history/replies.h"
 
+#include <observatory/report.h>
+#include <observatory/zone.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <map>
+#include <new>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -125,6 +129,15 @@ const char* scope_name(const Timeline& timeline) {
 }
 
 }  // namespace
+
+std::string dump_json(const Snapshot& sample, bool without_functions) {
+  Zone zone;
+  const std::string_view dump = report(sample, zone, Format::json);
+  if (dump.empty()) throw std::bad_alloc();
+  std::string reply = without_functions ? R"({"without_functions":true,)" : "{";
+  reply += dump.substr(1);
+  return reply;
+}
 
 std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
   JsonDocument reply;

@@ -7,6 +7,9 @@
 
 namespace observatory::server_detail::history {
 
+/// A sample as a dump. The key `without_functions` tells functions that were not kept from ones that had not yet run.
+std::string dump_json(const Snapshot& sample, bool without_functions);
+
 /// Self time and computing time by name in each step that ends after `since_ms`, and what the cap has cost.
 std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms);
 

@@ -16,8 +16,6 @@ export class Refusal extends Error {
 
 export class Server {
   #base;
-  /** What the last timeline said. */
-  #withoutFunctions = false;
 
   /** @param {string} base The page's URL, without credentials. @param {string} source As in the view. */
   constructor(base, source) {
@@ -62,9 +60,7 @@ export class Server {
   async timeline(since) {
     try {
       const body = await this.get('stats/internal/timeline', { since });
-      const past = body ? JSON.parse(body) : undefined;
-      this.#withoutFunctions = !!past?.without_functions;
-      return past;
+      return body ? JSON.parse(body) : undefined;
     } catch (error) {
       if (error instanceof Refusal && error.status === 404) return undefined;
       throw error;
@@ -73,9 +69,7 @@ export class Server {
 
   /** The dump at the nearest step on one side of a time. @param {'before' | 'after'} side @param {number} ms */
   async at(side, ms) {
-    const text = await this.get('stats/internal/at', { [side]: Math.max(0, Math.round(ms)) });
-    // In the text, so that a saved page knows it too.
-    return readDump(this.#withoutFunctions ? text.replace('{', '{"without_functions":true,') : text);
+    return readDump(await this.get('stats/internal/at', { [side]: Math.max(0, Math.round(ms)) }));
   }
 
   /**
