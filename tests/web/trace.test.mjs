@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Engine } from '../../web/src/engine/engine.js';
 import { DumpError } from '../../web/src/model/dump.js';
-import { completeness, readTrace } from '../../web/src/model/trace/calls.js';
+import { callsIn, completeness, readTrace } from '../../web/src/model/trace/calls.js';
 import { parseView } from '../../web/src/model/view.js';
 import { call, paths, plainFile, storeDump, storeTrace } from './made_dumps.mjs';
 
@@ -18,7 +18,7 @@ async function opened(text) {
 
 const traceOf = (keys, ...lanes) => readTrace({ start_ns: 0, end_ns: 100 * ms, paths: paths(...keys), lanes });
 const rowsOf = ({ lanes, paths }) => (
-  lanes.map(({ rows }) => rows.map((row) => row.map(({ path }) => paths[path].name))));
+  lanes.map(({ rows }) => rows.map((row) => [...row.paths].map((path) => paths[path].name))));
 
 test('depth comes from nesting in time, and a call of no length at its parent’s end stays inside it', () => {
   const calls = [call(0, 0, 10), call(1, 0, 4), call(2, 4, 6), call(1, 10, 0), call(0, 10, 0), call(2, 10, 5)];
@@ -38,7 +38,8 @@ test('a link ends at the context’s call or the task’s last slice, in the lan
     { thread: 1, pid: 9, calls: [call(0, 0, 5)] },
     { thread: 1, pid: 9, calls: [call(0, 10, 10), call(1, 12, 8)] },
     { thread: 2, pid: 9, calls: [call(2, 30, 1, from(15)), call(1, 40, 1, from(20)), call(2, 50, 1, from(25))] });
-  assert.deepEqual(lanes[3].rows[0].map(({ from: { source } }) => source && [source.lane, source.depth]),
+  const calls = callsIn(lanes[3], { start: 0, end: 100 * ms });
+  assert.deepEqual(calls.map(({ from: { source } }) => source && [source.lane, source.depth]),
     [[2, 0], [2, 1], undefined]);
 });
 
@@ -63,6 +64,23 @@ test('a run’s lanes are its own thread’s, then those that coincide best, and
     ['fsync, compactor (12) · 1.50 s', 'serve, main (11) · 10.0 s', 'index, pool (14) · 900 ms']);
   const there = frame('', details.action.change);
   assert.deepEqual([there.lanes.order, there.details.name], [[2, 1, 0, 3, 4], 'put']);
+});
+
+test('a search steps through its calls from the longest, both ways round, and ties keep their order', async () => {
+  const lanes = [
+    { thread: 1, calls: [call(0, 0, 2), call(0, 3, 5), call(1, 9, 7), call(0, 20, 2)] },
+    { thread: 2, calls: [call(0, 1, 2), call(1, 4, 3, { detail: 'forget' }), call(0, 8, 1)] },
+    { thread: 3, calls: [call(1, 0, 4)] },
+  ];
+  const frame = await opened(storeDump({ start_ns: 0, end_ns: 30 * ms, paths: paths('get', 'put'), lanes }));
+  const found = (select) => frame('tab=trace&search=get', { select }).lanes;
+  const keys = [[3, 1], [4, 2], [0, 1], [20, 1], [1, 2], [8, 2]].map(([at, thread]) => `${at * ms}-${thread}-0-0`);
+  keys.forEach((key, at) => assert.deepEqual(found(key).matches,
+    { count: 6, at, next: keys[(at + 1) % 6], previous: keys.at(at - 1) }));
+  for (const other of ['', `${9 * ms}-1-0-0`]) {
+    assert.deepEqual(found(other).matches, { count: 6, at: -1, next: keys[0], previous: keys[5] });
+  }
+  assert.deepEqual(found('').order, [0, 1]);
 });
 
 test('a trace that is absent, empty or off says so', async () => {

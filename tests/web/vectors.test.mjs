@@ -69,7 +69,7 @@ test('on one thread a call’s row is its path’s depth, and a merge gives each
     const depthOf = (path) => (paths[path].parent === undefined ? 0 : 1 + depthOf(paths[path].parent));
     assert.equal(new Set(lanes.map(({ name }) => /^vectors \d+ › /.exec(name)[0])).size, 2);
     assert.equal(lanes[0].rows.length, 4);
-    for (const call of lanes[0].rows.flat()) assert.equal(call.depth, depthOf(call.path));
+    for (const row of lanes[0].rows) for (const path of row.paths) assert.equal(row.depth, depthOf(path));
   }
 });
 

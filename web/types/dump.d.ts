@@ -251,8 +251,19 @@ interface Lane {
   thread: number;
   pid: number;
   name: string;
-  /** Its calls by depth, each row in order of time. */
-  rows: Slice[][];
+  /** By depth. */
+  rows: CallRow[];
+}
+
+/** A lane's calls at one depth, in order of time. As objects, a million would take the page seconds to receive. */
+interface CallRow {
+  lane: number;
+  depth: number;
+  starts: Float64Array;
+  ends: Float64Array;
+  paths: Uint32Array;
+  /** By index, the calls that have more than those. */
+  annotated: Map<number, Slice>;
 }
 
 /** It has every call of `least` or more. */

@@ -261,7 +261,7 @@ interface Picture {
   lanes: Lanes;
   span: Span;
   search?: (text: string) => boolean;
-  rows: { lane: Lane; calls?: Slice[] }[];
+  rows: { lane: Lane; calls?: CallRow }[];
   rowOf(call: { lane: number; depth: number }): number;
   outlined: (Slice | undefined)[];
   originMs: number;

@@ -5,19 +5,29 @@ import { groupBy } from '../phase.js';
 
 const where = 'the trace';
 
-/** The first call of a row that ends at or after `ns`. @param {Slice[]} row @param {number} ns */
-export function firstFrom(row, ns, low = 0) {
-  for (let high = row.length; low < high;) {
+/** The index of a row's first call that ends at or after `ns`. @param {CallRow} row @param {number} ns */
+export function firstFrom({ ends }, ns, low = 0) {
+  for (let high = ends.length; low < high;) {
     const middle = (low + high) >> 1;
-    if (row[middle].end < ns) low = middle + 1;
+    if (ends[middle] < ns) low = middle + 1;
     else high = middle;
   }
   return low;
 }
 
+/** @param {CallRow} row @param {number} i @returns {Slice | undefined} */
+export function callAt({ lane, depth, starts, ends, paths, annotated }, i) {
+  if (i in starts) return annotated.get(i) ?? { start: starts[i], end: ends[i], path: paths[i], lane, depth };
+}
+
 /** Outermost first. @param {Lane} lane @param {Span} span */
-export const callsIn = ({ rows }, { start, end }) => rows.flatMap((row) => (
-  row.slice(firstFrom(row, start), firstFrom(row, end + 1) + 1).filter((call) => call.start <= end)));
+export function callsIn({ rows }, { start, end }) {
+  const calls = [];
+  for (const row of rows) {
+    for (let i = firstFrom(row, start), call; (call = callAt(row, i)) && call.start <= end; i++) calls.push(call);
+  }
+  return calls;
+}
 
 /** @param {Span} a @param {Span} b */
 export const overlap = (a, b) => Math.min(a.end, b.end) - Math.max(a.start, b.start);
@@ -67,6 +77,20 @@ function readSpan(json, paths) {
   return { start, end: start + required(json, 'duration_ns', where), path: pathOf(json, paths.length) };
 }
 
+/** @param {Slice[]} calls Of one lane and depth. @returns {CallRow} */
+function packRow(calls) {
+  const [{ lane, depth }, { length }] = [calls[0], calls];
+  const [starts, ends, paths] = [new Float64Array(length), new Float64Array(length), new Uint32Array(length)];
+  const annotated = new Map();
+  calls.forEach((call, i) => {
+    starts[i] = call.start;
+    ends[i] = call.end;
+    paths[i] = call.path;
+    if (call.open || call.detail || call.from) annotated.set(i, call);
+  });
+  return { lane, depth, starts, ends, paths, annotated };
+}
+
 /** Depth comes from time, since a path's ancestors may be on another thread. @param {Slice[]} calls */
 function stack(calls, /** @type {Trace['paths']} */ paths) {
   /** @type {Slice[][]} */
@@ -81,7 +105,7 @@ function stack(calls, /** @type {Trace['paths']} */ paths) {
     }
     (rows[call.depth = open.push(call) - 1] ??= []).push(call);
   }
-  return rows;
+  return rows.map(packRow);
 }
 
 /** @param {any} json @returns {Trace} */
@@ -135,7 +159,7 @@ export function readTrace(json) {
     };
   });
   const coverage = stretches(claims, end);
-  const first = lanes.reduce((ns, { rows }) => Math.min(ns, rows[0]?.[0].start ?? ns), end);
+  const first = lanes.reduce((ns, { rows }) => Math.min(ns, rows[0]?.starts[0] ?? ns), end);
   const offReason = text(json, 'off_reason', where, '');
   return { start: Math.max(start, first), end, paths, lanes, incidents, coverage, offReason };
 }

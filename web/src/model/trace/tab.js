@@ -3,6 +3,7 @@ import { phaseName } from '../colours.js';
 import { clock, number, time } from '../format.js';
 import { childKey, isHidden, maskedName } from '../phase.js';
 import { callKey, callsIn, overlap, parseSpan, readTrace } from './calls.js';
+import { searchCalls } from './search.js';
 import { matcher, noMatch } from '../view.js';
 
 const maxMeanwhile = 8;
@@ -139,20 +140,8 @@ export class TraceTab {
     const subject = incident ?? selected;
 
     const search = matcher(view);
-    /** @type {Matches | undefined} */
-    let matches;
-    if (search) {
-      const named = names.map(({ name }) => search(name));
-      const found = order.flatMap((lane) => trace.lanes[lane].rows.flat())
-        .filter(({ path, detail }) => named[path] || (detail && search(detail)))
-        .sort((a, b) => b.end - b.start - (a.end - a.start));
-      const lanes = new Set(found.map(({ lane }) => lane));
-      order = order.filter((lane) => lanes.has(lane) || search(trace.lanes[lane].name));
-      const at = selected ? found.indexOf(selected) : -1;
-      const [next, previous] = [found[at + 1] ?? found[0], found.at(Math.max(0, at) - 1)]
-        .map((call) => (call ? callKey(trace, call) : ''));
-      matches = { count: found.length, at, next, previous };
-    }
+    const found = search && searchCalls(trace, names, search, order, selected);
+    if (found) order = order.filter((lane) => found.lanes.has(lane) || search(trace.lanes[lane].name));
     const incidents = trace.incidents.map((one) => ({
       label: `${clock(dump.startedUnixMs + one.start / 1e6)} ${names[one.path].short}, ${time(one.end - one.start)}`,
       change: { select: keyOf(one), around: around(one, one.thread), zoom: `${one.since}-${one.end}`, search: '' },
@@ -160,7 +149,8 @@ export class TraceTab {
     return {
       lanes: order.length ? {
         ...this.#lanes(span ? widened(span) : { start: recent, end: trace.end }, order, names, why),
-        marked: subject ?? span, selected, matches, incidents, taken: clock(dump.startedUnixMs + trace.end / 1e6),
+        marked: subject ?? span, selected, matches: found?.matches, incidents,
+        taken: clock(dump.startedUnixMs + trace.end / 1e6),
       } : undefined,
       empty: search ? noMatch(view) : {
         title: trace.offReason ? 'The trace is off' : 'No calls yet',

@@ -1,7 +1,7 @@
 // Paints the lanes in sight. The work goes with the number of pixels, not of calls.
 import { clock, time } from '../../model/format.js';
 import { cutTo } from '../../model/names.js';
-import { firstFrom } from '../../model/trace/calls.js';
+import { callAt, firstFrom } from '../../model/trace/calls.js';
 import { byId } from '../dom.js';
 import { letterWidth } from '../names.js';
 
@@ -129,29 +129,32 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
       continue;
     }
     let stretch = { path: -1, left: 0, right: 0, y };
-    for (let i = firstFrom(calls, span.start), free = 0; calls[i]?.start <= span.end && free < width;) {
-      const call = calls[i];
-      const named = lanes.names[call.path];
-      let look = looks.get(call.path);
+    const { starts, ends, paths, annotated } = calls;
+    for (let i = firstFrom(calls, span.start), free = 0; starts[i] <= span.end && free < width;) {
+      const path = paths[i];
+      const named = lanes.names[path];
+      let look = looks.get(path);
       if (!look) {
         look = { pixel: pixelOf(colour('solid', named.colour)), found: !search || search(named.name) };
-        looks.set(call.path, look);
+        looks.set(path, look);
       }
-      const found = look.found || (call.detail && search?.(call.detail));
-      const left = Math.max(xOf(call.start), free);
-      const size = Math.max(xOf(call.end) - left, grain);
+      const detail = !look.found && annotated.get(i)?.detail;
+      const found = look.found || (detail && search?.(detail));
+      const left = Math.max(xOf(starts[i]), free);
+      const size = Math.max(xOf(ends[i]) - left, grain);
       free = left + size;
       if (size <= narrow) {
         const line = (row - top) * width;
         for (let x = left; x < free && x < width; x++) pixels[line + x] = found ? look.pixel : dimPixel;
-        if (stretch.path !== call.path || stretch.right < left) stretch = { path: call.path, left, right: left, y };
+        if (stretch.path !== path || stretch.right < left) stretch = { path, left, right: left, y };
         const isLong = (stretch.right - stretch.left < labelledStretch) && free - stretch.left >= labelledStretch;
         if (isLong && found) stretches.push(stretch);
         stretch.right = free;
         const ns = span.start + free * perPixel;
-        i = calls[i + 1]?.end < ns ? firstFrom(calls, ns, i + 1) : i + 1;
+        i = ends[i + 1] < ns ? firstFrom(calls, ns, i + 1) : i + 1;
         continue;
       }
+      const call = /** @type {Slice} */ (callAt(calls, i));
       fill(found ? colour('wash', named.colour) : colour('hover'), left, y, size - 1, rowHeight - 1);
       if (call.from) linked.push(call);
       if (size > labelled) write(label(call, named, size - 10), left + 5, y, size - 10, found ? 'ink' : 'faint');

@@ -1,5 +1,5 @@
 // A trace's lanes: where each row is, and zooming, panning and selecting by pointer and by key.
-import { callKey, completeness, firstFrom, parseSpan } from '../../model/trace/calls.js';
+import { callAt, callKey, completeness, firstFrom, parseSpan } from '../../model/trace/calls.js';
 import { matcher } from '../../model/view.js';
 import { button, byId, h, patch } from '../dom.js';
 import { axisHeight, caption, paint, rowHeight } from './canvas.js';
@@ -14,7 +14,7 @@ export class LanesView {
   #trace;
   /** @type {Lanes | undefined} */
   #lanes;
-  /** @type {{lane: Lane, calls?: Slice[]}[]} From the top. A row without calls is a lane's name. */
+  /** @type {{lane: Lane, calls?: CallRow}[]} From the top. A row without calls is a lane's name. */
   #rows = [];
   /** @type {Map<number, number>} Each lane's first row of calls. */
   #tops = new Map();
@@ -70,7 +70,7 @@ export class LanesView {
     for (const index of order) {
       const { rows } = lanes[index];
       let depth = this.#depths.get(index) ?? 0;
-      while (rows[depth]?.[firstFrom(rows[depth], start)]?.start <= end) depth++;
+      while (rows[depth]?.starts[firstFrom(rows[depth], start)] <= end) depth++;
       grown ||= depth !== this.#depths.get(index);
       this.#depths.set(index, depth);
     }
@@ -134,11 +134,13 @@ export class LanesView {
 
   /** @param {number} row @param {number} ns @param {number} within */
   #nearest(row, ns, within = Infinity) {
-    const calls = this.#rows[row]?.calls ?? [];
+    const calls = this.#rows[row]?.calls;
+    if (!calls) return undefined;
     /** @param {Slice} [call] */
     const distance = (call) => (call ? Math.max(call.start - ns, ns - call.end) : Infinity);
     const i = firstFrom(calls, ns);
-    const call = distance(calls[i - 1]) < distance(calls[i]) ? calls[i - 1] : calls[i];
+    const [before, after] = [callAt(calls, i - 1), callAt(calls, i)];
+    const call = distance(before) < distance(after) ? before : after;
     return distance(call) <= within ? call : undefined;
   }
 
@@ -166,8 +168,9 @@ export class LanesView {
     let row = from ? this.#rowOf(from) : NaN;
     let call;
     if (from && row && /Left|Right/.test(key)) {
-      const calls = this.#trace?.lanes[from.lane].rows[from.depth] ?? [];
-      call = calls[calls.findIndex((one) => one.start === from.start && one.end === from.end) + by];
+      const calls = this.#trace?.lanes[from.lane].rows[from.depth];
+      const at = calls?.starts.findIndex((ns, i) => ns === from.start && calls.ends[i] === from.end) ?? 0;
+      call = calls && callAt(calls, at + by);
     } else {
       const ns = (Math.max(start, from?.start ?? 0) + Math.min(end, from?.end ?? end)) / 2;
       for (row = row ? row + by : 0; !call && this.#rows[row]; row += from ? by : 1) {
