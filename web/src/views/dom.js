@@ -1,8 +1,12 @@
 // Describes elements, and changes the page in place to match, so that focus, scroll and selected text survive.
 
 const svgTags = ['svg', 'path'];
-/** @type {WeakMap<Element, VNode['props']>} */
-const applied = new WeakMap();
+/** The key under which a node keeps its last description. Comparing with that is much cheaper than asking the DOM. */
+const drawn = Symbol();
+/** @type {VNode} */
+const blank = { tag: '', props: {}, children: [] };
+/** @type {Map<string, [string, string]>} Each tag's name and classes. */
+const parsedTags = new Map();
 
 /**
  * Strings are always text, never markup.
@@ -12,49 +16,82 @@ const applied = new WeakMap();
  * @returns {VNode}
  */
 export function h(tag, props = {}, ...children) {
-  const [name, ...classes] = tag.split('.');
-  if (props.class) classes.push(props.class);
-  props.class = classes.join(' ') || undefined;
-  return { tag: name || 'div', props, children: children.flat() };
+  let parsed = parsedTags.get(tag);
+  if (!parsed) {
+    const [name, ...classes] = tag.split('.');
+    parsedTags.set(tag, parsed = [name || 'div', classes.join(' ')]);
+  }
+  props.class = (parsed[1] && props.class ? `${parsed[1]} ${props.class}` : parsed[1] || props.class) || undefined;
+  /** @type {Child[]} */
+  const flat = [];
+  for (const child of children) {
+    if (!Array.isArray(child)) flat.push(child);
+    else for (const one of child) flat.push(one);
+  }
+  return { tag: parsed[0], props, children: flat };
+}
+
+/** Every element's listener, so that a new handler costs no change to the DOM. @this {any} @param {Event} event */
+function dispatch(event) {
+  return this[drawn].props[`on${event.type}`](event);
+}
+
+/** @param {any} element @param {string} name @param {any} value @param {any} old */
+function setProp(element, name, value, old) {
+  if (name === 'style') {
+    for (const key in value) if (value[key] !== old?.[key]) element.style.setProperty(key, value[key] ?? '');
+    for (const key in old) if (!value || !(key in value)) element.style.removeProperty(key);
+  } else if (name === 'value' || name === 'checked') {
+    if (element[name] !== value) element[name] = value ?? null;
+  } else if (name.startsWith('on')) {
+    if (!value !== !old) element[name] = value ? dispatch : null;
+  } else if (value === undefined) element.removeAttribute(name);
+  else element.setAttribute(name, value);
 }
 
 /** @param {any} element @param {VNode} node */
-function update(element, { props, children }) {
-  const old = applied.get(element) ?? {};
-  applied.set(element, props);
+function update(element, node) {
+  const { tag, props, children } = node;
+  const old = element[drawn] ?? blank;
+  element[drawn] = node;
   // A figure is filled by whoever draws it.
-  if (element.localName !== 'figure') patch(element, children);
-  for (const name in { ...old, ...props }) {
-    const value = props[name];
-    if (value === old[name] && name !== 'value' && name !== 'checked') continue;
-    if (name === 'style') {
-      for (const key in { ...old.style, ...value }) {
-        if (value?.[key] !== old.style?.[key]) element.style.setProperty(key, value?.[key] ?? '');
-      }
-    } else if (/^(on|value|checked)/.test(name)) {
-      if (element[name] !== value) element[name] = value ?? null;
-    } else if (value === undefined) element.removeAttribute(name);
-    else element.setAttribute(name, value);
+  if (tag !== 'figure' && (children.length || old.children.length)) patch(element, children);
+  for (const name in props) {
+    const [value, was] = [props[name], old.props[name]];
+    // The user changes these two.
+    if (value !== was || name === 'value' || name === 'checked') setProp(element, name, value, was);
   }
+  for (const name in old.props) if (!(name in props)) setProp(element, name, undefined, old.props[name]);
+}
+
+/** @param {string | undefined} tag Absent for text. */
+function createNode(tag) {
+  if (!tag) return new Text();
+  return svgTags.includes(tag) ? document.createElementNS('http://www.w3.org/2000/svg', tag)
+    : document.createElement(tag);
 }
 
 /** A child that is left out keeps its place as empty text. @param {Element} parent @param {Child[]} children */
 export function patch(parent, children) {
+  /** @type {any} */
   let node = parent.firstChild;
   for (const child of children) {
-    const tag = typeof child === 'object' ? child.tag : '#text';
-    if (node?.nodeName.toLowerCase() !== tag) {
-      const made = tag === '#text' ? new Text() : svgTags.includes(tag)
-        ? document.createElementNS('http://www.w3.org/2000/svg', tag) : document.createElement(tag);
+    const tag = typeof child === 'object' ? child.tag : undefined;
+    if (node?.[drawn] === undefined || node[drawn].tag !== tag) {
+      const made = createNode(tag);
       if (node) node.replaceWith(made);
       else parent.append(made);
       node = made;
     }
     if (typeof child === 'object') update(node, child);
-    else if (node.nodeValue !== (child || '')) node.nodeValue = child || '';
+    else if (node[drawn] !== (child || '')) node.nodeValue = node[drawn] = child || '';
     node = node.nextSibling;
   }
-  while (parent.childNodes.length > children.length) parent.lastChild?.remove();
+  while (node) {
+    const next = node.nextSibling;
+    node.remove();
+    node = next;
+  }
 }
 
 /** @param {string} id */

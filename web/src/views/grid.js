@@ -6,7 +6,7 @@ import { letterWidth } from './names.js';
 
 const gridRowHeight = 26;
 /** Rows drawn beyond each edge: many while scrolling, few for a refresh. */
-const spareRows = { scrolling: 24, still: 5 };
+const spareRows = { scrolling: 24, still: 3 };
 /** What the name column leaves for the first number, and what a row has beside its name. */
 const numberWidth = 90;
 const nameMargin = 56;
@@ -56,10 +56,12 @@ export class Grid {
   get viewport() {
     const { scrollTop, clientHeight } = this.element;
     const spare = performance.now() - this.#scrolledMs < 1000 ? spareRows.scrolling : spareRows.still;
-    const first = Math.max(0, Math.floor(scrollTop / gridRowHeight) - spare);
+    const top = Math.floor(scrollTop / gridRowHeight);
     const y = this.#pointerY - this.element.getBoundingClientRect().top - gridRowHeight;
     const hold = y >= 0 && y + scrollTop < (this.#table?.count ?? 0) * gridRowHeight;
-    return { first, last: first + Math.ceil((clientHeight || innerHeight) / gridRowHeight) + 2 * spare, hold };
+    // The headings take the room of one row.
+    const bottom = top + Math.ceil((clientHeight || innerHeight) / gridRowHeight) - 1;
+    return { first: Math.max(0, top - spare), last: bottom + spare, hold };
   }
 
   /** Scrolls no further than it must to show the selected row. */
