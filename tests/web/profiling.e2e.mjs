@@ -58,6 +58,8 @@ suite('profiling', (visit) => {
     await page.goto(`${host.url}#window=range&from=${start + from}&to=${start + to}&select=encode`);
     await page.says('#summary', / from .*busy threads/);
     await listsHotFunction(page);
+    // The longest headline, beside the most controls and the details.
+    assert.equal(await page.$eval('#load .label', (line) => line.scrollWidth - line.clientWidth), 0);
   });
 
   it('says how to turn on a switch that is off, where its figures would be', async (t) => {

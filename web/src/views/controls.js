@@ -97,7 +97,7 @@ function windowBar({ status, threads, summary }, page) {
   ], h('', { id: 'summary' },
     h('p', { title: caption }, h('b.label', {}, caption),
       hottest && h('span.key', {}, h('span.dot', {}, ' · '), 'most in ', nameNode(hottest), ` (${hottest.share})`)),
-    load && h('p', { title: load }, h('span.label', {}, load))));
+    load && h('p', { id: 'load', title: load }, h('span.label', {}, load))));
 }
 
 /** @param {Frame} frame @param {Page} page */
