@@ -211,7 +211,7 @@ interface Scene {
   later: Dump;
   earlier?: Dump;
   /** The dump before the latest, for the rates now. */
-  previous?: Dump;
+  previous?: Pick<Dump, 'elapsed' | 'metrics'>;
   baseline?: Dump;
   past?: Past;
   live: boolean;

@@ -175,7 +175,8 @@ export class Live {
     this.scene = {
       ...ends, dump, past, thread, live: true, holds: `${ends.caption}, ${of}`,
       shown: old && same ? old.shown : difference(ends.later, ends.earlier),
-      previous: !old || !continues ? undefined : dump.elapsed > old.dump.elapsed ? old.dump : old.previous,
+      previous: !old || !continues ? undefined : dump.elapsed <= old.dump.elapsed ? old.previous
+        : { elapsed: old.dump.elapsed, metrics: old.dump.metrics },
       samples: (tracked, long) => this.#trends[Number(long)].samples(tracked, history ? undefined : msOf(dump)),
     };
   }

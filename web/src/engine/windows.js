@@ -1,14 +1,16 @@
 // Finds the two dumps that a window lies between. All of it is this viewer's own: the server keeps no window.
+import { readDump } from '../model/dump.js';
 import { clock, span } from '../model/format.js';
 import { isSameProcess } from './moment.js';
 
 /** @typedef {Pick<Scene, 'later' | 'earlier' | 'caption' | 'notice'>} Ends */
 /** @typedef {import('./moment.js').Moment} Moment */
+/** @typedef {Pick<Dump, 'elapsed' | 'text'>} Held A dump as its text, which takes less room than its tree. */
 
 /** A thread's dump is taken just after the mark. Within this, that is not worth a word. */
 const markSlackMs = 100;
 
-/** @param {Dump} dump */
+/** @param {{elapsed: number}} dump */
 export const msOf = (dump) => Math.floor(dump.elapsed / 1e6);
 
 /** @param {Dump} dump @returns {Ends} */
@@ -21,8 +23,10 @@ const instead = (later, why) => ({ later, caption: `${span(later.elapsed)} since
 
 export class Windows {
   #server;
-  /** @type {Map<string, Dump[]>} By window and thread, earlier dumps for a window that history cannot give. */
+  /** @type {Map<string, Held[]>} By window and thread, earlier dumps for a window that history cannot give. */
   #recent = new Map();
+  /** @type {Dump | undefined} The one of those that the window starts at. */
+  #oldest;
   /** @type {{mark: number, dump?: Dump} | undefined} The step of history at a mark that this page did not set. */
   #nearMark;
   /** @type {{key: string, ends: Ends} | undefined} */
@@ -56,13 +60,14 @@ export class Windows {
     const recent = this.#recent.get(key) ?? [];
     if (!view.paused) this.#recent.clear();
     this.#recent.set(key, recent);
+    if (!recent.length) this.#oldest = undefined;
     if (view.window === 'start') return wholeOf(dump);
     if (view.window === 'range') return this.#between(view, dump, past);
     if (view.window === 'mark') return this.#sinceMark(view, dump, past, marked);
     return this.#last(Number(view.window) * 1000, dump, recent, past);
   }
 
-  /** @param {number} ms @param {Dump} later @param {Dump[]} recent @param {Past} [past] @returns {Promise<Ends>} */
+  /** @param {number} ms @param {Dump} later @param {Held[]} recent @param {Past} [past] @returns {Promise<Ends>} */
   async #last(ms, later, recent, past) {
     // Half a step's slack picks the nearest one.
     const start = msOf(later) - ms + 500;
@@ -74,9 +79,11 @@ export class Windows {
     } else {
       // About ten dumps are kept, however long the window.
       const newest = recent.at(-1);
-      if (!newest || msOf(later) - msOf(newest) >= ms * 0.09) recent.push(later);
+      const { elapsed, text: latest } = later;
+      if (!newest || msOf(later) - msOf(newest) >= ms * 0.09) recent.push({ elapsed, text: latest });
       recent.splice(0, recent.findLastIndex((dump) => msOf(dump) <= start));
-      [earlier] = recent;
+      const [{ text }] = recent;
+      earlier = this.#oldest = [later, this.#oldest].find((dump) => dump?.text === text) ?? readDump(text);
     }
     const covered = span(Math.max(0, later.elapsed - earlier.elapsed));
     return { later, earlier, caption: `The last ${covered}${msOf(earlier) > start ? ', all there is so far' : ''}` };

@@ -51,7 +51,7 @@ function subtractPhase(later, earlier, parent) {
   return splitSelf(phase);
 }
 
-/** @param {Dump} [dump] */
+/** @param {Pick<Dump, 'metrics'>} [dump] */
 export function seriesByKey(dump) {
   return new Map(dump?.metrics.flatMap((metric) => metric.series.map((series) => [series.key, series])));
 }
