@@ -53,17 +53,26 @@ obs::MetricOptions options_for(const std::string& name) {
   return name.ends_with("seconds") ? obs::MetricOptions{"A time", obs::Unit::seconds} : obs::MetricOptions{};
 }
 
-/// One call of each of `count` paths, and one add to each of as many series.
-void touch_many(int count) {
+/// One call of each of `count` paths, and one add to each of as many series. The inner calls run `work`.
+void touch_many(int count, const std::function<void(int id)>& work) {
   obs::set_limits({.paths = 20000, .series = 20000});
   const obs::Family<obs::Counter> many{"many", "", {"group", "id"}};
   for (int group = 0; group < count / 100; ++group) {
     const obs::Phase outer("group " + std::to_string(group));
     for (int id = 0; id < 100; ++id) {
       many.with({group, id}).add(id + 1);
-      if (id != 0) const obs::Phase inner("step " + std::to_string(id));
+      if (id == 0) continue;
+      const obs::Phase inner("step " + std::to_string(id));
+      work(id);
     }
   }
+}
+
+/// As touch_many(), but each path takes twenty durations by turns, so the dump stops growing after twenty rounds.
+void cycle_many(obs::testing::ManualClock& clock, int count, int round) {
+  touch_many(count, [&](int id) {
+    clock.advance(std::chrono::nanoseconds(std::llround(1000 * std::pow(1.2, (round + id) % 20))));
+  });
 }
 
 /// The server's time, which stands still until it is moved on to the history's next sample.
@@ -204,7 +213,8 @@ class Program {
        [this] {
          requests().with({name(), words_.at(2)}).add(whole());
        }},
-      {"many", [this] { touch_many(std::stoi(name())); }},
+      {"many", [this] { touch_many(std::stoi(name()), [](int) {}); }},
+      {"cycle", [this] { cycle_many(*clock_, std::stoi(name()), cycles_++); }},
       {"stall", [this] { stall_a_writer(*clock_, std::stoi(name())); }},
       {"reset", [] { obs::reset(); }},
   };
@@ -212,6 +222,7 @@ class Program {
   std::optional<obs::testing::ManualClock> clock_;
   obs::Context context_;
   std::optional<obs::Task> task_;
+  int cycles_ = 0;
   std::string current_ = "main";
   Words words_;                                         ///< Of the command that is running.
   std::vector<std::shared_ptr<void>>* open_ = nullptr;  ///< Of its thread.
