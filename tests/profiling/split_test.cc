@@ -168,6 +168,30 @@ TEST(SelfTimeSplit, BriefWaitsStayWithTheirPhaseAndNotTheLongOneAfterThem) {
   EXPECT_GT(computing_ms(phase_at({"compute"}, now)), 1500 * 0.080 * 0.8);
 }
 
+TEST(SelfTimeSplit, APhaseThatNeverSleepsIsNotBlockedByTheSleepsAroundIt) {
+  set_profiling({.cpu = true});
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  std::atomic<bool> done = false;
+  std::thread rival([&] {
+    while (!done) compute_for(1ms);
+  });
+  for (int round = 0; round < 20; ++round) {
+    for (int i = 0; i < 12; ++i) {
+      OBS_PHASE("nap");
+      std::this_thread::sleep_for(1ms);
+    }
+    OBS_PHASE("compute");
+    compute_for(5ms);
+  }
+  done = true;
+  rival.join();
+  const PhaseStats compute = phase_at({"compute"});
+  EXPECT_LT(compute.blocked_ns, compute.self_ns / 20);
+  EXPECT_NEAR(computing_ms(compute), 100, 10);
+}
+
 TEST(SelfTimeSplit, GoesOnInAForkedChild) {
   GTEST_FLAG_SET(death_test_style, "fast");
   set_profiling({.cpu = true});

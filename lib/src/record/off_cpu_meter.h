@@ -2,12 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "record/cell.h"
 
 namespace observatory::detail {
 
 struct OffCpuTime {
+  [[nodiscard]] std::uint64_t ns() const noexcept { return blocked_ns + preempted_ns; }
+
   std::uint64_t blocked_ns = 0;
   std::uint64_t preempted_ns = 0;
 };
@@ -18,6 +21,13 @@ struct MeasuredStretches {
   float ns = 0;
   float blocked_ns = 0;
   float preempted_ns = 0;
+  float sleeps = 0;
+};
+
+/// What was assumed of the stretches since the CPU clock was last read.
+struct EstimatedStretches {
+  float sleeps = 0;
+  std::uint64_t computing_ns = 0;  ///< So the next read can find this much waiting that was theirs.
 };
 
 /// A node's time off the CPU. Threads: the owner writes, and the collector reads the cells.
@@ -41,7 +51,7 @@ struct OffCpuMeter {
   Cell<std::int64_t> paused_at_ns{not_paused};  ///< What `off_cpu_ns` may reach while it is off.
   Cell<std::int64_t> unprofiled_ns;             ///< The time off the CPU while it was off.
 
-  bool has_estimates = false;  ///< Since the CPU clock was last read.
+  std::optional<EstimatedStretches> estimated;
   // In earned time. Each read moves the first on, and once that passes the present, reads rest.
   std::int64_t reads_paid_until_ns = 0;
   std::int64_t resting_until_ns = 0;

@@ -20,6 +20,9 @@ namespace {
 // as many are measured as the budget allows. The others are taken to be like their phase's measured ones of that
 // length.
 constexpr std::array<std::uint64_t, 5> stretch_bounds_ns{6'000, 50'000, 400'000, 3'000'000, 25'000'000};
+// From this length on, a read is too cheap to save unless the phase is one that blocks.
+constexpr std::uint64_t long_stretch_ns = stretch_bounds_ns[2];
+constexpr float least_blocking_share = 0.25F;
 constexpr float fewest_measured_stretches = 8;
 constexpr float measured_stretch_fade = 63.0F / 64;
 
@@ -62,8 +65,8 @@ Stamp stamp_after(const ThreadState& thread, Stamp earlier) noexcept {
 
 /// Whether the budget allows a read now. Reads come in runs, since one tells of a single stretch only after another,
 /// and rests are of random length, so that they keep step with no loop.
-bool take_read(OffCpuMeter& meter, std::int64_t now_ns) noexcept {
-  const std::int64_t earned_ns = now_ns - meter.off_cpu_ns.get() + now_ns / wall_ns_per_earned_ns;
+bool take_read(OffCpuMeter& meter, std::int64_t now_ns, std::int64_t off_cpu_ns) noexcept {
+  const std::int64_t earned_ns = now_ns - off_cpu_ns + now_ns / wall_ns_per_earned_ns;
   if (earned_ns < meter.resting_until_ns) return false;
   std::int64_t& paid_ns = meter.reads_paid_until_ns;
   paid_ns = std::max(paid_ns, earned_ns - most_reads_saved_up * earned_ns_per_read) + earned_ns_per_read;
@@ -102,9 +105,24 @@ OffCpuTime split_wait(ThreadState& thread, std::uint64_t ns) noexcept {
   return {ns - preempted_ns, preempted_ns};
 }
 
+/// The same after estimates, whose sleeps and errors are in what the kernel reports.
+OffCpuTime split_wait_after(ThreadState& thread, const EstimatedStretches& estimated, std::uint64_t ns) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  const std::uint64_t sleeps = own_sleeps();
+  const auto new_sleeps = static_cast<float>(sleeps - meter.sleeps.get());
+  if (new_sleeps == 0 || new_sleeps > estimated.sleeps + 0.5F) return split_wait(thread, ns);
+  const std::uint64_t preempted_ns =
+      ns < stretch_bounds_ns[1] ? 0 : growth(meter.run_delay_ns.get(), read_run_delay_ns(thread.id).value_or(0), ns);
+  // Neither a wait for a core nor an error explains it, so one of those sleeps was this stretch's.
+  if (ns - preempted_ns > estimated.computing_ns + ns / 2) return split_wait(thread, ns);
+  meter.sleeps.publish(sleeps);
+  advance(meter.run_delay_ns, preempted_ns);
+  return {.preempted_ns = preempted_ns};
+}
+
 /// After the meter has moved, so that a reader never counts a wait both here and as running.
 void charge_wait(Node& node, OffCpuTime wait) noexcept {
-  NodeExtras* extras = wait.blocked_ns + wait.preempted_ns == 0 ? nullptr : node.try_ensure_extras();
+  NodeExtras* extras = wait.ns() == 0 ? nullptr : node.try_ensure_extras();
   if (extras == nullptr) return;
   OffCpuCells& cells = extras->off_cpu;
   cells.blocked_ns.publish(cells.blocked_ns.get() + wait.blocked_ns);
@@ -118,19 +136,63 @@ MeasuredStretches* stretches_like(NodeExtras* extras, std::uint64_t stretch_ns) 
   return extras == nullptr || index + 1 == stretch_bounds_ns.size() ? nullptr : &extras->off_cpu.by_length[index];
 }
 
-OffCpuTime estimate_wait(OffCpuMeter& meter, const MeasuredStretches& like, std::uint64_t stretch_ns) noexcept {
-  const OffCpuTime wait{part_of_ns(stretch_ns, like.blocked_ns / like.ns),
-                        part_of_ns(stretch_ns, like.preempted_ns / like.ns)};
-  meter.slept_ns += wait.blocked_ns + wait.preempted_ns;
-  return wait;
+bool may_estimate(const MeasuredStretches* like, std::uint64_t stretch_ns) noexcept {
+  return like != nullptr && like->count >= fewest_measured_stretches &&
+         (stretch_ns < long_stretch_ns || like->blocked_ns >= least_blocking_share * like->ns);
 }
 
-void learn_from_stretch(MeasuredStretches& like, std::uint64_t stretch_ns, OffCpuTime wait) noexcept {
-  const auto add = [](float& sum, std::uint64_t more) { sum = sum * measured_stretch_fade + static_cast<float>(more); };
+OffCpuTime estimate_wait(const MeasuredStretches& like, std::uint64_t stretch_ns) noexcept {
+  return {part_of_ns(stretch_ns, like.blocked_ns / like.ns), part_of_ns(stretch_ns, like.preempted_ns / like.ns)};
+}
+
+/// Charges the stretch that ends `now` with the waits of those `like` it, unless the budget allows a read.
+bool try_estimate(ThreadState& thread, Node& node, const MeasuredStretches& like, Stamp now) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  const std::uint64_t stretch_ns = ns_between(thread.last_stamp, now);
+  const OffCpuTime wait = estimate_wait(like, stretch_ns);
+  // If this wait earned reads, they would all fall at the ends of waits, and other phases would never be measured.
+  if (take_read(meter, thread.wall_ns_at(now), meter.off_cpu_ns.get() + static_cast<std::int64_t>(wait.ns())))
+    return false;
+  EstimatedStretches& estimated = meter.estimated ? *meter.estimated : meter.estimated.emplace();
+  estimated.sleeps += like.sleeps / like.count;
+  estimated.computing_ns += stretch_ns - std::min(stretch_ns, wait.ns());
+  meter.slept_ns += wait.ns();
+  advance(meter.off_cpu_ns, wait.ns());
+  charge_wait(node, wait);
+  return true;
+}
+
+void learn_from_stretch(MeasuredStretches& like, std::uint64_t stretch_ns, OffCpuTime wait, float sleeps) noexcept {
+  const auto add = [](float& sum, auto more) { sum = sum * measured_stretch_fade + static_cast<float>(more); };
   add(like.count, 1);
   add(like.ns, stretch_ns);
   add(like.blocked_ns, wait.blocked_ns);
   add(like.preempted_ns, wait.preempted_ns);
+  add(like.sleeps, sleeps);
+}
+
+/// Splits `wait_ns`, which the CPU clock has just shown for a stretch that is `like` others.
+OffCpuTime measure_wait(ThreadState& thread, MeasuredStretches* like, std::uint64_t stretch_ns,
+                        std::uint64_t wait_ns) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  const std::optional<EstimatedStretches> estimated = std::exchange(meter.estimated, std::nullopt);
+  const std::uint64_t sleeps_before = meter.sleeps.get();
+  OffCpuTime wait;
+  // The errors of the estimates are in this wait too, so another estimate is the better figure.
+  if (estimated && may_estimate(like, stretch_ns)) {
+    meter.sleeps.publish(own_sleeps());
+    wait = estimate_wait(*like, stretch_ns);
+    meter.slept_ns += wait.ns();
+    return wait;
+  }
+  if (estimated) {
+    wait = split_wait_after(thread, *estimated, wait_ns);
+  } else if (wait_ns >= least_wait_ns) {
+    wait = split_wait(thread, wait_ns);
+  }
+  const float sleeps = static_cast<float>(meter.sleeps.get() - sleeps_before) - (estimated ? estimated->sleeps : 0);
+  if (like != nullptr) learn_from_stretch(*like, stretch_ns, wait, wait.blocked_ns == 0 ? 0 : std::max(sleeps, 1.0F));
+  return wait;
 }
 
 /// Only wall time has waits in it, and only a clock that is read has stretches.
@@ -164,33 +226,19 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
   Node& node = *thread.top.get()->node.get();
   Stamp from = thread.last_stamp;
   const MeasuredStretches* known = stretches_like(node.extras.get(), ns_between(from, now));
-  if (known != nullptr && known->count < fewest_measured_stretches) known = nullptr;
-  if (known != nullptr && !take_read(meter, thread.wall_ns_at(now))) {
-    const OffCpuTime wait = estimate_wait(meter, *known, ns_between(from, now));
-    meter.has_estimates = true;
-    advance(meter.off_cpu_ns, wait.blocked_ns + wait.preempted_ns);
-    charge_wait(node, wait);
-    return now;
-  }
+  if (may_estimate(known, ns_between(from, now)) && try_estimate(thread, node, *known, now)) return now;
   // A thread is often preempted as a system call returns, so those of one round may leave a wait for another.
+  // Stretches that are not measured have no such wait, so nothing is learnt from it.
   for (int round = 0; round < max_stretch_rounds; ++round) {
     const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
-    now = stamp_after(thread, now);
+    // The call's start takes longer with cold caches, so the stamp after it is the closer one, unless it had a wait.
+    if (const Stamp after = stamp_after(thread, now); ns_between(now, after) < stretch_bounds_ns[1]) now = after;
     const std::uint64_t stretch_ns = ns_between(from, now);
     const std::int64_t off_cpu_ns = profiled_off_cpu_ns(meter, thread.wall_ns_at(now), cpu_ns);
     const std::uint64_t wait_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, stretch_ns);
     meter.off_cpu_ns.publish(off_cpu_ns);
-    // After estimates, their errors are in this wait too.
-    const bool follows_estimates = std::exchange(meter.has_estimates, false);
-    MeasuredStretches* like = stretches_like(node.try_ensure_extras(), stretch_ns);
-    if (follows_estimates && like != nullptr && like->count >= fewest_measured_stretches) {
-      meter.sleeps.publish(own_sleeps());
-      charge_wait(node, estimate_wait(meter, *like, stretch_ns));
-    } else {
-      const OffCpuTime wait = wait_ns < least_wait_ns ? OffCpuTime{} : split_wait(thread, wait_ns);
-      if (like != nullptr) learn_from_stretch(*like, stretch_ns, wait);
-      charge_wait(node, wait);
-    }
+    MeasuredStretches* like = round == 0 ? stretches_like(node.try_ensure_extras(), stretch_ns) : nullptr;
+    charge_wait(node, measure_wait(thread, like, stretch_ns, wait_ns));
     from = std::exchange(now, stamp_after(thread, now));
     if (ns_between(from, now) < stretch_bounds_ns[1]) break;
   }
