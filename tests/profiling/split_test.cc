@@ -73,10 +73,14 @@ TEST(SelfTimeSplit, CountsOfAWaitOnlyThePartWhileItWasOn) {
     released.wait();
   });
   inside.wait();
+  // A switch reaches each thread at some moment during its call, which may be preempted.
+  std::chrono::duration<double, std::milli> on_at_most{};
   for (int round = 0; round < 2; ++round) {
+    const auto start = std::chrono::steady_clock::now();
     set_profiling({.cpu = true});
     std::this_thread::sleep_for(50ms);
     set_profiling({});
+    on_at_most += std::chrono::steady_clock::now() - start;
     std::this_thread::sleep_for(100ms);
   }
   const PhaseStats running = phase_at({"wait"});
@@ -85,8 +89,9 @@ TEST(SelfTimeSplit, CountsOfAWaitOnlyThePartWhileItWasOn) {
   const Snapshot now = snapshot();
   for (const PhaseStats& wait : {running, phase_at({"wait"}, now)}) {
     EXPECT_GT(in_ms(wait.blocked_ns + wait.preempted_ns), 90);
-    EXPECT_LT(in_ms(wait.blocked_ns + wait.preempted_ns), in_ms(now.cpu_profiled_ns) + 5);
+    EXPECT_LT(in_ms(wait.blocked_ns + wait.preempted_ns), on_at_most.count() + 5);
   }
+  EXPECT_LT(in_ms(now.cpu_profiled_ns), on_at_most.count() + 5);
 }
 
 TEST(SelfTimeSplit, ComputingWhileItWasOffHidesNoLaterWait) {

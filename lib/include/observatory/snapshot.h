@@ -241,7 +241,7 @@ struct SnapshotOptions {
   bool since_start = false;  ///< Count from the start of the process, whatever reset() has done.
   /// The phases and stack of this live thread alone; metrics stay process-wide. `threads` is empty if there is none.
   std::optional<std::uint64_t> thread{};
-  bool callbacks = true;                     ///< Read each CallbackGauge.
+  bool callbacks = true;                     ///< Read each CallbackGauge and CallbackCounter.
   bool slowest = true;                       ///< Fill in Snapshot::slowest.
   bool trace = false;                        ///< Fill in Snapshot::trace, whatever reset() has done.
   std::uint64_t trace_last_ns = UINT64_MAX;  ///< Of the trace, only what overlaps so long a span up to now.

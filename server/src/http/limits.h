@@ -8,7 +8,7 @@ namespace observatory::server_detail::http_limits {
 
 inline constexpr std::size_t head_bytes = std::size_t{16} << 10U;
 inline constexpr std::size_t connections = 256;
-/// Timeline `connections`, this many more stay open just long enough for their 503 to arrive.
+/// Beyond `connections`, this many more stay open just long enough for their 503 to arrive.
 inline constexpr std::size_t rejected = 16;
 inline constexpr std::size_t windows = 16;
 inline constexpr std::size_t buffered_bytes = std::size_t{32} << 20U;
