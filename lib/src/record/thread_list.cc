@@ -1,5 +1,6 @@
 #include "record/thread_list.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace observatory::detail {
@@ -10,6 +11,7 @@ void ThreadList::add(ThreadState& thread) noexcept {
   (thread.older == nullptr ? oldest_ : thread.older->newer) = &thread;
   thread.listed = true;
   ++size_;
+  ++additions_;
 }
 
 void ThreadList::unlink(ThreadState& thread) noexcept {
@@ -27,15 +29,27 @@ ThreadRef ThreadList::remove(ThreadState& thread) noexcept {
 }
 
 std::vector<ThreadRef> ThreadList::copy() const {
+  std::uint64_t none = 0;
+  return copy_newer(none);
+}
+
+std::vector<ThreadRef> ThreadList::copy_newer(std::uint64_t& seen) const {
   constexpr std::size_t room_for_newcomers = 16;
+  const auto wanted = [&] { return static_cast<std::size_t>(std::min<std::uint64_t>(size_, additions_ - seen)); };
   std::vector<ThreadRef> threads;
-  for (;;) {
-    threads.reserve(size_ + room_for_newcomers);
+  while (seen != additions_) {
+    threads.reserve(wanted() + room_for_newcomers);
     const std::lock_guard lock(locks->thread_list);
-    if (size_ > threads.capacity()) continue;
-    for (ThreadState* thread = oldest_; thread != nullptr; thread = thread->newer) threads.push_back(share(*thread));
-    return threads;
+    const std::size_t count = wanted();
+    if (count > threads.capacity()) continue;
+    for (ThreadState* thread = newest_; threads.size() < count; thread = thread->older) {
+      threads.push_back(share(*thread));
+    }
+    seen = additions_;
+    break;
   }
+  std::ranges::reverse(threads);
+  return threads;
 }
 
 ThreadRef ThreadList::next_in_rotation() noexcept {

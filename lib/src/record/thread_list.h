@@ -35,6 +35,9 @@ class ThreadList {
   ThreadRef remove(ThreadState& thread) noexcept;
 
   [[nodiscard]] std::vector<ThreadRef> copy() const;
+  /// Those that came after the first `seen` of all additions, and perhaps some older ones. Brings `seen` up to date.
+  [[nodiscard]] std::vector<ThreadRef> copy_newer(std::uint64_t& seen) const;
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
   /// Each state in turn, round and round. Null if there is none.
   ThreadRef next_in_rotation() noexcept;
 
@@ -56,6 +59,7 @@ class ThreadList {
   ThreadState* rotation_ = nullptr;
   ThreadState* abandoned_ = nullptr;
   std::atomic<std::size_t> size_{0};
+  std::atomic<std::uint64_t> additions_{0};
 };
 
 inline constinit ThreadList all_threads;

@@ -16,6 +16,7 @@
 #include "record/thread_list.h"
 #include "record/tracing.h"
 #include "record/transitions.h"
+#include "record/wake_ups.h"
 #include "registry/problems.h"
 
 namespace observatory::detail {
@@ -118,6 +119,7 @@ ThreadState* ready_thread_slowly() noexcept {
   const bool attached = thread != &*unattached_state;
   // These may allocate or lock, so a signal handler leaves them for later.
   if ((!attached || thread->has(settings_changed | ended_elsewhere)) && in_signal_handler()) {
+    if (attached) wake_ups.post(thread->serial);
     return attached ? thread : nullptr;
   }
   if (!attached) {
@@ -131,6 +133,7 @@ ThreadState* ready_thread_slowly() noexcept {
   if ((requests & ended_elsewhere) != 0) close_foreign_ends(*thread);
   if ((requests & settings_changed) != 0) catch_up_with_settings(*thread);
   if ((requests & clock_moved) != 0) choose_fast_clock(*thread);
+  wake_ups.post(thread->serial);
   return thread;
 }
 
