@@ -27,6 +27,8 @@ class SnapshotDelegate {
 
   /// If not, Snapshot::metrics stays empty.
   [[nodiscard]] virtual bool wants_metrics() const noexcept = 0;
+  /// If not, Snapshot::threads stays empty, which saves several system calls for each thread.
+  [[nodiscard]] virtual bool wants_threads() const noexcept = 0;
   /// Fills in `value` or `stuck`. May throw std::bad_alloc.
   virtual void read_callbacks(std::span<CallbackReading> readings) = 0;
 };

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/locks.h"
+#include "base/snapshot_delegate.h"
 #include "capture/slowest.h"
 #include "clock/wall_clock.h"
 #include "collect/metric_list.h"
@@ -113,7 +114,10 @@ ThreadReading read_thread(ThreadState& thread, TotalsByPath& paths) {
 /// Fills in `all`, and gives the threads that it read.
 std::vector<ThreadRef> collect_all(CollectorState& state, Collected& all) {
   recover_from_clock_steps();
-  retire_vanished_threads();
+  const SnapshotDelegate* delegate = snapshot_delegate();
+  const bool lists_threads = delegate == nullptr || delegate->wants_threads();
+  // In a snapshot that lists no thread, one that has vanished looks like an idle one, so it can wait its turn.
+  lists_threads ? retire_vanished_threads() : retire_some_vanished_threads();
   std::vector<ThreadRef> threads = split_threads([&](const RetiredTotals& retired) {
     all.paths = retired.paths;
     all.series = retired.series;
@@ -122,7 +126,11 @@ std::vector<ThreadRef> collect_all(CollectorState& state, Collected& all) {
   all.resets = process_state.resets;
   all.baseline = state.baseline;
   for (const ThreadRef& thread : threads) {
-    all.threads.push_back(read_thread(*thread, all.paths));
+    if (lists_threads) {
+      all.threads.push_back(read_thread(*thread, all.paths));
+    } else {
+      read_phases(*thread, all.paths);
+    }
     all.series.add_thread(*thread);
   }
   add_samples(nullptr, all.paths);

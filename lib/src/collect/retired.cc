@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "collect/per_process.h"
@@ -16,6 +17,7 @@ namespace {
 
 // More than one, so that a host whose every thread vanishes has them retired faster than they come.
 constexpr int threads_probed_per_exit = 4;
+constexpr std::size_t threads_probed_per_turn = 256;
 
 constinit PerProcess<RetiredTotals> retired_state;
 
@@ -72,6 +74,13 @@ void retire_calling_thread(ThreadState& thread) noexcept {
 void retire_vanished_threads() {
   for (const ThreadRef& thread : all_threads.copy()) {
     if (has_exited(*thread)) retire(*thread);
+  }
+}
+
+void retire_some_vanished_threads() {
+  for (std::size_t left = std::min(all_threads.size(), threads_probed_per_turn); left > 0; --left) {
+    const ThreadRef thread = all_threads.next_in_rotation();
+    if (thread && has_exited(*thread)) retire(*thread);
   }
 }
 

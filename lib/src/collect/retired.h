@@ -34,4 +34,7 @@ void retire_calling_thread(ThreadState& thread) noexcept;
 /// Retires the threads that ended without doing so themselves.
 void retire_vanished_threads();
 
+/// As that, for a bounded number of threads at each call, by turns. Each takes a system call to ask after.
+void retire_some_vanished_threads();
+
 }  // namespace observatory::detail

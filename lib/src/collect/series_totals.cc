@@ -16,11 +16,15 @@ void read_series(ThreadState& thread, Take take) {
   const DeferredReclaimer::ReadGuard guard(thread.reclaimer);
   Block<Page>* directory = thread.directory.load();
   if (directory == nullptr) return;
+  // Most programs fill a small part of one page. A slot can be in use just before it is counted.
+  std::size_t slots_left = series_slots.size() + 1;
   // These acquires pair with the releases in claim_cell().
   for (const Page& place : directory->items()) {
+    const std::size_t count = std::min<std::size_t>(slots_left, cells_per_page);
+    slots_left -= count;
     SeriesCell* page = place.load(std::memory_order_acquire);
     if (page == empty_page()) continue;
-    for (SeriesCell& cell : std::span(page, cells_per_page)) {
+    for (SeriesCell& cell : std::span(page, count)) {
       const SeriesKey key = cell.key.load(std::memory_order_acquire);
       if (key != ~SeriesKey{0}) take(key, cell);
     }

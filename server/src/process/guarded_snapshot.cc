@@ -11,12 +11,14 @@ namespace {
 /// This thread's delegate while it lives.
 class GuardingDelegate final : public detail::SnapshotDelegate {
  public:
-  GuardingDelegate(const StopFlag& stopped, WithMetrics metrics) noexcept : stopped_(stopped), metrics_(metrics) {}
+  GuardingDelegate(const StopFlag& stopped, WithMetrics metrics, WithThreads threads) noexcept
+      : stopped_(stopped), metrics_(metrics), threads_(threads) {}
   GuardingDelegate(const GuardingDelegate&) = delete;
   GuardingDelegate& operator=(const GuardingDelegate&) = delete;
   ~GuardingDelegate() override { detail::snapshot_delegate() = outer_; }
 
   [[nodiscard]] bool wants_metrics() const noexcept override { return metrics_ == WithMetrics::yes; }
+  [[nodiscard]] bool wants_threads() const noexcept override { return threads_ == WithThreads::yes; }
 
   void read_callbacks(std::span<detail::CallbackReading> readings) override {
     const auto values = std::make_shared<std::vector<std::optional<double>>>(readings.size());
@@ -37,14 +39,15 @@ class GuardingDelegate final : public detail::SnapshotDelegate {
  private:
   const StopFlag& stopped_;
   WithMetrics metrics_;
+  WithThreads threads_;
   detail::SnapshotDelegate* outer_ = std::exchange(detail::snapshot_delegate(), this);
 };
 
 }  // namespace
 
-Snapshot guarded_snapshot(SnapshotOptions options, const StopFlag& stopped, WithMetrics metrics) {
+Snapshot guarded_snapshot(SnapshotOptions options, const StopFlag& stopped, WithMetrics metrics, WithThreads threads) {
   if (metrics == WithMetrics::no) options.callbacks = false;
-  GuardingDelegate delegate(stopped, metrics);
+  GuardingDelegate delegate(stopped, metrics, threads);
   return throw_if_failed(snapshot(options));
 }
 
