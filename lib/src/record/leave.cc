@@ -60,39 +60,45 @@ template <class TryFinish>
   return true;
 }
 
-[[gnu::hot, gnu::noinline, gnu::flatten]] void leave_with_memory(ThreadState& thread, Token token, Frame* top,
-                                                                 std::uint64_t marks) noexcept {
-  leave_top(thread, top, token, marks, [&](const Ending& ending) {
-    if ((marks & is_captured) == 0) return try_finish_peaks<Logged::no>(thread, *top, ending.recurses);
-    if (!thread.log.has_room() || !try_finish_peaks<Logged::yes>(thread, *top, ending.recurses)) return false;
-    thread.log.append(ending.now);
-    return true;
-  });
+[[gnu::hot, gnu::noinline]] void leave_with_memory(ThreadState& thread, Token token, Frame* top,
+                                                   std::uint64_t marks) noexcept {
+  leave_top(
+      thread, top, token, marks, [&](const Ending& ending) __attribute__((always_inline)) {
+        if ((marks & is_captured) == 0) return try_finish_peaks<Logged::no>(thread, *top, ending.recurses);
+        if (!thread.log.has_room() || !try_finish_peaks<Logged::yes>(thread, *top, ending.recurses)) return false;
+        thread.log.append(ending.now);
+        return true;
+      });
 }
 
 /// The only open Capture ends. Most are not kept, and then nobody reads their log.
-[[gnu::hot, gnu::noinline, gnu::flatten]] void leave_capture(ThreadState& thread, Token token, Frame* top,
-                                                             std::uint64_t marks) noexcept {
-  leave_top(thread, top, token, marks, [&](const Ending& ending) {
-    if (thread.observers.size() != 1 || thread.observer_pool.full() ||
-        !thread.observers.back()->can_discard(thread, ending.now, ending.duration.ns()) ||
-        ((marks & has_memory) != 0 && !try_finish_peaks<Logged::no>(thread, *top, ending.recurses))) {
-      return false;
-    }
-    if ((marks & has_detail) != 0) pop_detail(thread, *top);
-    thread.observer_pool.give(pop_observer(thread, ending.guard));
-    return true;
-  });
+[[gnu::hot, gnu::noinline]] void leave_capture(ThreadState& thread, Token token, Frame* top,
+                                               std::uint64_t marks) noexcept {
+  leave_top(
+      thread, top, token, marks, [&](const Ending& ending) __attribute__((always_inline)) {
+        if (thread.observers.size() != 1 || thread.observer_pool.full() ||
+            !thread.observers.back()->can_discard(thread, ending.now, ending.duration.ns()) ||
+            ((marks & has_memory) != 0 && !try_finish_peaks<Logged::no>(thread, *top, ending.recurses))) {
+          return false;
+        }
+        if ((marks & has_detail) != 0) pop_detail(thread, *top);
+        thread.observer_pool.give(pop_observer(thread, ending.guard));
+        return true;
+      });
 }
 
-[[gnu::hot, gnu::noinline, gnu::flatten]] void leave_under_context(ThreadState& thread, Token token, Frame* top,
-                                                                   std::uint64_t marks) noexcept {
-  leave_top(thread, top, token, marks,
-            [&](const Ending& ending) { return (marks & is_captured) == 0 || try_log_leave(thread, ending.now); });
+[[gnu::hot, gnu::noinline]] void leave_under_context(ThreadState& thread, Token token, Frame* top,
+                                                     std::uint64_t marks) noexcept {
+  leave_top(
+      thread, top, token, marks, [&](const Ending& ending) __attribute__((always_inline)) {
+        return (marks & is_captured) == 0 || try_log_leave(thread, ending.now);
+      });
 }
 
-[[gnu::hot, gnu::noinline, gnu::flatten]] void leave_logged(ThreadState& thread, Token token, Frame* top) noexcept {
-  leave_top(thread, top, token, 0, [&](const Ending& ending) { return try_log_leave(thread, ending.now); });
+[[gnu::hot, gnu::noinline]] void leave_logged(ThreadState& thread, Token token, Frame* top) noexcept {
+  leave_top(
+      thread, top, token,
+      0, [&](const Ending& ending) __attribute__((always_inline)) { return try_log_leave(thread, ending.now); });
 }
 
 [[gnu::noinline]] void leave_generally(ThreadState& thread, Token token, const Frame* top) noexcept {
