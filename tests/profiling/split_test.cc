@@ -182,19 +182,22 @@ TEST(SelfTimeSplit, APhaseThatNeverSleepsIsNotBlockedByTheSleepsAroundIt) {
   std::thread rival([&] {
     while (!done) compute_for(1ms);
   });
+  std::chrono::duration<double, std::milli> computed{};
   for (int round = 0; round < 20; ++round) {
     for (int i = 0; i < 12; ++i) {
       OBS_PHASE("nap");
       std::this_thread::sleep_for(1ms);
     }
     OBS_PHASE("compute");
+    const std::chrono::nanoseconds start = thread_cpu_time();
     compute_for(5ms);
+    computed += thread_cpu_time() - start;
   }
   done = true;
   rival.join();
   const PhaseStats compute = phase_at({"compute"});
   EXPECT_LT(compute.blocked_ns, compute.self_ns / 20);
-  EXPECT_NEAR(computing_ms(compute), 100, 10);
+  EXPECT_NEAR(computing_ms(compute), computed.count(), 10);
 }
 
 TEST(SelfTimeSplit, GoesOnInAForkedChild) {

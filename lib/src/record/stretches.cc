@@ -110,6 +110,10 @@ OffCpuTime split_wait_after(ThreadState& thread, const EstimatedStretches& estim
   OffCpuMeter& meter = thread.off_cpu;
   const std::uint64_t sleeps = own_sleeps();
   const auto new_sleeps = static_cast<float>(sleeps - meter.sleeps.get());
+  if (ns < least_wait_ns) {
+    meter.sleeps.publish(sleeps);
+    return {};
+  }
   if (new_sleeps == 0 || new_sleeps > estimated.sleeps + 0.5F) return split_wait(thread, ns);
   const std::uint64_t preempted_ns =
       ns < stretch_bounds_ns[1] ? 0 : growth(meter.run_delay_ns.get(), read_run_delay_ns(thread.id).value_or(0), ns);
@@ -273,12 +277,14 @@ void follow_cpu_profiling(ThreadState& thread) noexcept {
   } else if (thread.off_cpu.is_started.get()) {
     const std::lock_guard lock(locks->thread_list);
     thread.off_cpu.is_started.set(false);
+    thread.off_cpu.estimated.reset();
   }
   adopt_off_cpu_meter(thread);
 }
 
 void forget_off_cpu_meter(ThreadState& thread) noexcept {
   thread.off_cpu.is_started.set(false);
+  thread.off_cpu.estimated.reset();
   adopt_off_cpu_meter(thread);
 }
 
