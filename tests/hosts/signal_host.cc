@@ -184,6 +184,29 @@ HOST_CASE(UnwindToRecoversFromAJumpOutOfAHandlerWhereverItInterrupts) {
   }
 }
 
+HOST_CASE(DetailsOutliveAJumpOutOfTheWritingOfOne) {
+  static sigjmp_buf timed_out;
+  handle_with([] {
+    in_handler = false;
+    siglongjmp(timed_out, 1);
+  });
+  static const std::string text(200, 'd');
+  static const obs::Phase call("call");
+  call.set_detail(text);
+  static const obs::PhaseMark place = obs::mark();
+  handled = 0;
+  if (sigsetjmp(timed_out, 1) != 0) {
+    obs::unwind_to(place);
+    call.set_detail("afterwards");
+    obs::record_allocation(1);
+    CHECK(phase_at({"call"}).memory->peak_detail == "afterwards");
+  }
+  if (handled == 20) return;
+  const itimerval once{{}, {0, 100}};
+  setitimer(ITIMER_REAL, &once, nullptr);
+  for (;;) call.set_detail(text);
+}
+
 pid_t find_sampler() {
   for (;; sched_yield()) {
     for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {

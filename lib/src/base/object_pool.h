@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <utility>
@@ -32,11 +33,20 @@ class ObjectPool {
 
   template <class T>
   std::unique_ptr<T> take() {
-    return size_ == 0 ? std::make_unique<T>() : std::unique_ptr<T>(static_cast<T*>(kept_[--size_]));
+    if (empty()) return std::make_unique<T>();
+    std::unique_ptr<T> object(static_cast<T*>(kept_[--size_]));
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // As in give().
+    return object;
   }
 
   void give(std::unique_ptr<Poolable> object) noexcept {
-    if (!full()) kept_[size_++] = object.release();
+    if (full()) return;
+    // A longjmp() out of a signal handler may leak the object, but never leaves it here and with its last owner, or
+    // leaves a slot that is counted and not written.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    kept_[size_] = object.release();
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    ++size_;
   }
 
  private:

@@ -21,7 +21,7 @@ class SharedText {
 
   void set(std::string_view raw) noexcept {
     const std::size_t size = std::min(raw.size(), sizeof words_);
-    version_.add(1);
+    version_.set(version_.get() | 1);  // It is odd already if a longjmp() left the last write unfinished.
     size_.publish(size);
     std::uint64_t word = 0;
     for (std::size_t i = 0; i < size / 8; ++i) {

@@ -49,6 +49,8 @@ bool stack_has_signal_frame() noexcept {
 OutsideSignalHandlers::OutsideSignalHandlers() noexcept : outer_(std::exchange(is_known_outside, true)) {}
 OutsideSignalHandlers::~OutsideSignalHandlers() { is_known_outside = outer_; }
 
+void OutsideSignalHandlers::forget() noexcept { is_known_outside = false; }
+
 // A handler runs with its own signal blocked, so a thread that blocks none is spared the unwinding.
 bool in_signal_handler() noexcept {
   if (is_known_outside) return false;

@@ -23,6 +23,9 @@ class OutsideSignalHandlers {
   OutsideSignalHandlers& operator=(const OutsideSignalHandlers&) = delete;
   ~OutsideSignalHandlers();
 
+  /// For one whose destructor a longjmp() has skipped.
+  static void forget() noexcept;
+
  private:
   bool outer_;
 };
