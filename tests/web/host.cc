@@ -68,10 +68,12 @@ void touch_many(int count, const std::function<void(int id)>& work) {
   }
 }
 
-/// As touch_many(), but each path takes twenty durations by turns, so the dump stops growing after twenty rounds.
+/// As touch_many(), but the dump soon stops growing. Each path takes twenty durations by turns, after a first call so
+/// long that its sums gain no digit for hours. They are then also past 2^30, where a browser's numbers take more room.
 void cycle_many(obs::testing::ManualClock& clock, int count, int round) {
   touch_many(count, [&](int id) {
-    clock.advance(std::chrono::nanoseconds(std::llround(1000 * std::pow(1.2, (round + id) % 20))));
+    const double ns = round == 0 ? 2e9 : 1000 * std::pow(1.2, (round + id) % 20);
+    clock.advance(std::chrono::nanoseconds(std::llround(ns)));
   });
 }
 
