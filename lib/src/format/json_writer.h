@@ -3,12 +3,14 @@
 #include <concepts>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include "format/zone_text.h"
 
 namespace observatory::detail {
 
 /// Streams JSON into a text, with no document in between, so its cost is linear and its memory is the text's.
+/// What runs for each value is out of line, since it has hundreds of callers.
 /// Threads: one.
 class JsonWriter {
  public:
@@ -20,16 +22,11 @@ class JsonWriter {
   void value(double number);
   template <std::integral Integer>
   void value(Integer number) {
-    separate();
-    out_ << number;
+    whole_value(std::conditional_t<std::is_signed_v<Integer>, std::int64_t, std::uint64_t>{number});
   }
 
   /// `name` is written as it is, so it must need no escape.
-  void key(std::string_view name) {
-    separate();
-    out_ << '"' << name << "\":";
-    needs_comma_ = false;
-  }
+  void key(std::string_view name);
 
   template <class Value>
   void field(std::string_view name, const Value& content) {
@@ -72,18 +69,13 @@ class JsonWriter {
     value(content);
   }
 
-  void open(char bracket) {
-    separate();
-    out_ << bracket;
-    needs_comma_ = false;
-  }
-
-  void close(char bracket) {
-    out_ << bracket;
-    needs_comma_ = true;
-  }
+  void open(char bracket);
+  void close(char bracket);
 
  private:
+  void whole_value(std::int64_t number);
+  void whole_value(std::uint64_t number);
+
   void separate() {
     if (needs_comma_) out_ << ',';
     needs_comma_ = true;

@@ -37,6 +37,13 @@ class ZoneText {
     return *this;
   }
 
+  /// Appends several short parts, for the price of one.
+  template <class... Parts>
+  void append(Parts... parts) {
+    char* next = extend((size_of(parts) + ...));
+    ((next = put(next, parts)), ...);
+  }
+
   void repeat(char character, std::size_t count) {
     if (count != 0) std::memset(extend(count), character, count);
   }
@@ -45,6 +52,11 @@ class ZoneText {
   std::string_view give_to(Zone& zone);
 
  private:
+  static std::size_t size_of(char /*character*/) noexcept { return 1; }
+  static std::size_t size_of(std::string_view text) noexcept { return text.size(); }
+  static char* put(char* next, char character) noexcept { return &(*next = character) + 1; }
+  static char* put(char* next, std::string_view text) noexcept { return next + text.copy(next, text.size()); }
+
   char* extend(std::size_t bytes) {
     if (bytes > static_cast<std::size_t>(end_ - next_)) reserve(bytes);
     char* first = next_;
