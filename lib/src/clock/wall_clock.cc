@@ -127,7 +127,7 @@ void measure_counter(std::int64_t now_ns) noexcept {
     const double rate = usable ? static_cast<double>(sample->ns - last_sample.ns) /
                                      static_cast<double>(sample->ticks - last_sample.ticks)
                                : 0;
-    const double scale = std::ldexp((rate + last_rate) / 2, scale_bits);
+    const double scale = (rate + last_rate) / 2 * static_cast<double>(Wide{1} << scale_bits);
     if (rate > 0 && std::abs(rate - last_rate) <= rate * rate_tolerance && scale < 0x1p64) {
       counter_scale.store(static_cast<std::uint64_t>(scale), std::memory_order_relaxed);
       next_sample_ns = never;
