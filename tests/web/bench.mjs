@@ -14,6 +14,8 @@ import { atEnd, launchBrowser, scratchFolder, startHost, visit } from './rig.mjs
 const historySeconds = 600;
 const heapSeconds = Number(process.argv[2] ?? 720);
 const heapSamples = 12;
+/** Both heaps rise a little over this many, even with a tiny dump, and then stop. */
+const warmUpRefreshes = 900;
 /** From the first third of those to the last. */
 const maxGrowthMiB = 0.25;
 const refreshes = 15;
@@ -215,7 +217,12 @@ test('the heaps with 10,000 paths and 10,000 series', async (t) => {
     while (second < until) await runFrame(10);
     await sample();
   }
-  console.log('Then at one:');
+  console.log('While the page warms up, at one:');
+  for (let i = 1; i <= warmUpRefreshes; i++) {
+    await runFrame(1);
+    if (i % 300 === 0) await sample();
+  }
+  console.log('Steady:');
   const samples = [];
   while (samples.length < heapSamples) {
     for (let i = 0; i < heapSeconds / heapSamples; i++) await runFrame(1);
