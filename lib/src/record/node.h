@@ -38,8 +38,10 @@ struct NodeExtras {
 
 /// Threads: the owner writes; the collector reads the cells.
 struct Node : NodeHead {
-  constexpr Node(const Path& its_path, std::uint32_t its_name_id) noexcept
-      : NodeHead{.name_id = its_name_id, .path_id = its_path.id}, path(&its_path) {}
+  /// The root.
+  constexpr Node() noexcept : path(&root_path) {}
+  explicit Node(const Path& its_path) noexcept
+      : NodeHead{.name_id = its_path.name->id, .path_id = its_path.id}, path(&its_path) {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();

@@ -76,7 +76,7 @@ void ThreadState::open() {
 Node& ThreadState::add_node(const Path& path) {
   if (&path == &root_path) return root;
   nodes.reserve_one();
-  auto* node = new Node(path, path.name->id);
+  auto* node = new Node(path);
   node->older = newest_node.get();
   nodes.insert(*node);
   newest_node.publish(node);

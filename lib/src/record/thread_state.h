@@ -131,7 +131,7 @@ struct ThreadState : ThreadCells {
   std::span<Page> pages;  ///< The items of `directory`.
   DeferredReclaimer reclaimer;
 
-  Node root{root_path, 0};
+  Node root;
   Cell<Node*> newest_node{};  ///< Heads the list of all nodes, `root` included.
   NodeTable<&NodeHead::path_id> nodes;
   RecentNames recent_names;
