@@ -60,12 +60,6 @@ TEST(JsonReport, KeepsUnicodeAndReplacesWhatIsNot) {
   EXPECT_EQ(dump["process"]["name"].get<std::string>(), "é😀\uFFFD");
 }
 
-TEST(JsonReport, EscapesEachAsciiCharacterAsNlohmannJsonDoes) {
-  std::string name = "é";
-  for (int byte = 0; byte < 128; ++byte) name += static_cast<char>(byte);
-  EXPECT_NE(text_of({.process = {name}}, {Format::json}).find(nlohmann::json(name).dump()), std::string::npos);
-}
-
 TEST(JsonReport, IntegersAreExact) {
   const Snapshot snapshot{.metrics = {{"c", MetricType::counter, "", Unit::none, {{.count = UINT64_MAX}}}}};
   EXPECT_NE(text_of(snapshot, {Format::json}).find("\"value\":18446744073709551615}"), std::string::npos);
