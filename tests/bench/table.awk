@@ -1,6 +1,6 @@
 # Prints the table. The first file has `key value` samples, sorted by key and value; the second is rows.txt.
 function median(key) { return (samples[key, int((count[key] + 1) / 2)] + samples[key, int(count[key] / 2) + 1]) / 2 }
-function figure(value, unit) { return sprintf(value >= 100 ? "%.0f%s" : "%.3g%s", value, unit == "" ? "" : " " unit) }
+function figure(value, unit) { return sprintf(value >= 100 ? "%.0f%s" : "%.3g%s", value, unit == "" || unit ~ /^%/ ? unit : " " unit) }
 
 # A ratio of paired runs comes with its lowest and highest.
 function spread(key) { return sprintf("%.3fx (%.3f to %.3f)", median(key), samples[key, 1], samples[key, count[key]]) }
@@ -15,7 +15,7 @@ function print_row(what, unit, key, peer, peer_key, target,    ours, ratio, word
     against = " | "
   }
   if (target != "") {
-    verdict = words[1] == "faster" ? words[2] "x faster" : "at most " words[2] (peer != "" || unit == "x" ? "x" : " " unit)
+    verdict = words[1] == "faster" ? words[2] "x faster" : "at most " words[2] (peer != "" || unit == "x" ? "x" : unit ~ /^%/ ? "%" : " " unit)
     if (words[1] == "faster" ? ratio < words[2] + 0 : ratio > words[2] + 0) verdict = verdict ": MISSED"
   }
   printf "| %s | %s | %s | %s |\n", what, unit == "x" ? spread(key) : figure(ours, unit), against, verdict
