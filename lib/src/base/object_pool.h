@@ -31,6 +31,12 @@ class ObjectPool {
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] bool full() const noexcept { return size_ == capacity; }
 
+  /// What take() would give without allocating, else null.
+  template <class T>
+  [[nodiscard]] const T* next() const noexcept {
+    return empty() ? nullptr : static_cast<const T*>(kept_[size_ - 1]);
+  }
+
   template <class T>
   std::unique_ptr<T> take() {
     if (empty()) return std::make_unique<T>();

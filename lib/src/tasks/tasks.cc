@@ -13,7 +13,8 @@
 #include "record/threads.h"
 #include "record/tracing.h"
 #include "record/transitions.h"
-#include "tasks/suspended_task.h"
+#include "tasks/lone_task.h"
+#include "tasks/task_steps.h"
 
 namespace observatory::detail {
 namespace {
@@ -65,7 +66,6 @@ std::uint64_t save_detail(const ThreadState& thread, const Frame* frame, bool fi
 }
 
 void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept {
-  task.live = thread.live;
   for (std::size_t i = task.observers.size(); i-- > 0;) {
     thread.observers.back()->suspend(thread, now);
     task.observers[i] = pop_observer(thread);
@@ -83,9 +83,7 @@ void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept
       log_event(thread, LogEvent::drop, now, frame.own_detail());
       note_logged_detail(thread, frame.own_detail());
     }
-    // A turn of a long task is mostly too short for the trace.
-    const std::int64_t turn_ns = task.suspended_ns - frame.resumed_ns.get();
-    trace_top(thread, now, frame.has(was_suspended) ? static_cast<std::uint64_t>(turn_ns) : task.frames[i].open_ns);
+    trace_top(thread, now, turn_ns(frame, task.suspended_ns, task.frames[i].open_ns));
     pop_frame(thread, now);
     node.count(RecordKind::suspension);
     node.extras.get()->suspensions.add(task.frames[i].recurses ? std::nullopt : std::optional(task.suspended_ns));
@@ -123,28 +121,6 @@ void forget_parent_process(SuspendedTask& task, std::int64_t now_ns) noexcept {
     saved.token &= ~std::uint64_t{has_memory};
   }
   for (const auto& observer : task.observers) observer->restart(Stamp::at(0));
-}
-
-void restore_peaks(Frame& frame, const SavedFrame& saved) noexcept {
-  if ((saved.token & has_memory) != 0) begin_peaks(frame, saved.start_bytes, saved.peak_bytes, saved.peak_resets);
-}
-
-Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first, Stamp start, Stamp now,
-                     std::int64_t resumed_ns) noexcept {
-  const Token token = (saved.token & ~std::uint64_t{has_memory | has_detail | has_wall_start}) | was_suspended |
-                      (first ? +is_resumed : 0);
-  // Ahead of the token, whose marks say that they are set.
-  Frame* top = thread.top.get();
-  Frame& frame = *(top + 1);
-  frame.resumed_ns.publish(resumed_ns);
-  frame.origin.publish(saved.origin);
-  begin_call(thread, top, *top->node.get(), *saved.node, token, start, now, !thread.has(sampled_clock));
-  restore_peaks(frame, saved);
-  frame.outer_bytes = first ? thread.live : saved.outer_bytes;
-  if ((saved.token & has_wall_start) != 0 || thread.clock.get().source() == ThreadSource::cpu) {
-    frame.set_wall_start(saved.wall_start);
-  }
-  return frame;
 }
 
 void restore_frames(ThreadState& thread, SuspendedTask& task) {
@@ -188,18 +164,7 @@ void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
   }
 }
 
-}  // namespace
-
-Token enter_task(const Origin* origin, std::string_view name) noexcept {
-  if (recording()) return opened_from(__builtin_return_address(0), open_named(origin, name, RecordKind::context));
-  // Recording may be switched on while it runs, and suspend() must then know which phases are inside it.
-  ThreadState* thread = ready_thread();
-  if (thread == nullptr) return 0;
-  const SuppressRecording suppress;
-  return unless_out_of_memory(Token{0}, [&] { return open_placeholder(*thread, 0); });
-}
-
-SuspendedTask* suspend(Token token) noexcept {
+[[gnu::noinline]] SuspendedTask* suspend_slowly(Token token) noexcept {
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return nullptr;
   const SuppressRecording suppress;
@@ -215,9 +180,7 @@ SuspendedTask* suspend(Token token) noexcept {
   return unless_out_of_memory<SuspendedTask*>(nullptr, [&] {
     std::unique_ptr<SuspendedTask> task = thread->task_pool.take<SuspendedTask>();
     const Stamp now = take_stamp(*thread);
-    task->suspended_ns = wall_ns_of(*thread, now);
-    task->forks = process_state.forks;
-    task->stray_ends = stray_ends.count();
+    begin_suspension(*thread, wall_ns_of(*thread, now), *task);
     if (!process_state.has_tasks) process_state.has_tasks = true;
     save_frames(*thread, {first, static_cast<std::size_t>(thread->top.get() - first) + 1}, now, *task);
     detach_frames(*thread, now, *task);
@@ -225,7 +188,7 @@ SuspendedTask* suspend(Token token) noexcept {
   });
 }
 
-void resume(Token token, SuspendedTask* task) noexcept {
+[[gnu::noinline]] void resume_slowly(Token token, SuspendedTask* task) noexcept {
   ThreadState* thread = ready_thread();
   const SuppressRecording suppress;
   if (task == nothing_suspended()) {
@@ -242,6 +205,26 @@ void resume(Token token, SuspendedTask* task) noexcept {
   restore_frames(*thread, *task);
   close_stray_ends(*thread, *task);
   thread->task_pool.give(std::move(owned));
+}
+
+}  // namespace
+
+Token enter_task(const Origin* origin, std::string_view name) noexcept {
+  if (recording()) return opened_from(__builtin_return_address(0), open_named(origin, name, RecordKind::context));
+  // Recording may be switched on while it runs, and suspend() must then know which phases are inside it.
+  ThreadState* thread = ready_thread();
+  if (thread == nullptr) return 0;
+  const SuppressRecording suppress;
+  return unless_out_of_memory(Token{0}, [&] { return open_placeholder(*thread, 0); });
+}
+
+[[gnu::hot]] SuspendedTask* suspend(Token token) noexcept {
+  SuspendedTask* task = try_suspend_lone_task(current_state(), token);
+  return task != nullptr ? task : suspend_slowly(token);
+}
+
+[[gnu::hot]] void resume(Token token, SuspendedTask* task) noexcept {
+  if (task == nothing_suspended() || !try_resume_lone_task(current_state(), *task)) resume_slowly(token, task);
 }
 
 }  // namespace observatory::detail

@@ -100,6 +100,32 @@ TEST_F(Tasks, RunningIsSelfSuspendedIsWaitAndTheWholeIsOneCall) {
   EXPECT_THAT(problems(), IsEmpty());
 }
 
+TEST_F(Tasks, ManyShortTurnsOnTwoThreadsAddUpAndKeepTheirBytesApart) {
+  Worker worker;
+  Task task("task");
+  const auto turn = [&] {
+    OBS_PHASE("loop");
+    record_allocation(100);
+    task.resume();
+    pass(3ns);
+    task.suspend();
+    pass(2ns);
+    record_free(100);
+  };
+  task.suspend();
+  for (int i = 0; i < 10; ++i) {
+    turn();
+    worker.run(turn);
+  }
+  EXPECT_THAT(rows(), ElementsAre("task calls=0 open=1 total=60 self=60 wait=40", "loop calls=20 total=40 self=40"));
+  task.resume();
+  record_allocation(7);
+  task.end();
+  EXPECT_EQ(row({"task"}).duration->sum_ns, 100U);
+  EXPECT_EQ(memory(row({"task"})), "7/7/7");
+  EXPECT_EQ(memory(row({"loop"})), "2000/100/100");
+}
+
 TEST_F(Tasks, OneDestroyedWhileSuspendedEndsProperly) {
   std::optional<Task> task;
   std::optional<Phase> inner;
