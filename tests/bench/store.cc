@@ -1,6 +1,6 @@
 // What recording costs a real store: LevelDB's writes with a Capture and four phases around each, and without.
 //
-//   store_bench EMPTY_FOLDER
+//   store_bench EMPTY_FOLDER VALUE_BYTES
 #include <leveldb/db.h>
 #include <leveldb/write_batch.h>
 #include <observatory/observatory.h>
@@ -27,7 +27,7 @@ struct NoCapture {
 
 class Store {
  public:
-  explicit Store(leveldb::DB* db) : db_(db) {}
+  Store(leveldb::DB* db, std::size_t value_bytes) : db_(db), value_(value_bytes, 'v') {}
 
   template <bool recorded>
   [[gnu::noinline]] void write() {
@@ -59,7 +59,7 @@ class Store {
   std::mutex mutex_;
   std::mt19937_64 random_{1};
   leveldb::WriteBatch batch_;
-  const std::string value_ = std::string(100, 'v');
+  const std::string value_;
   std::string reply_;
   bool failed_ = false;
 };
@@ -84,13 +84,13 @@ int main(int argc, char** argv) {
   leveldb::Options options;
   options.create_if_missing = options.error_if_exists = true;
   leveldb::DB* db = nullptr;
-  const leveldb::Status opened =
-      argc == 2 ? leveldb::DB::Open(options, argv[1], &db) : leveldb::Status::InvalidArgument("give an empty folder");
+  const leveldb::Status opened = argc == 3 ? leveldb::DB::Open(options, argv[1], &db)
+                                           : leveldb::Status::InvalidArgument("give a folder and a size");
   if (!opened.ok()) {
     std::fprintf(stderr, "store_bench: %s\n", opened.ToString().c_str());
     return 2;
   }
-  Store store(db);
+  Store store(db, std::stoul(argv[2]));
   double with_us = 0;
   double without_us = 0;
   // A write gets slower as LevelDB's table in memory fills, so each kind goes first by turns.
@@ -106,6 +106,7 @@ int main(int argc, char** argv) {
     std::fputs("store_bench: writes or their records were lost\n", stderr);
     return 1;
   }
-  std::printf("store_us %.4f\nstore_off_us %.4f\nstore_cost %.4f\n", with_us / writes, without_us / writes,
-              with_us / without_us);
+  std::printf("store_%s_us %.4f\n", argv[2], with_us / writes);
+  std::printf("store_%s_off_us %.4f\n", argv[2], without_us / writes);
+  std::printf("store_%s_cost %.4f\n", argv[2], with_us / without_us);
 }

@@ -5,20 +5,30 @@ function figure(value, unit) { return sprintf(value >= 100 ? "%.0f%s" : "%.3g%s"
 # A ratio of paired runs comes with its lowest and highest.
 function spread(key) { return sprintf("%.3fx (%.3f to %.3f)", median(key), samples[key, 1], samples[key, count[key]]) }
 
-function print_row(what, unit, key, peer, peer_key, target,    ours, ratio, words, against, verdict) {
-  ratio = ours = median(key)
+# The median; but for times in ns, the second fastest sample at end 1 and the second slowest at end 2.
+function value_at(key, unit, end) { return unit != "ns" ? median(key) : samples[key, end == 1 ? 2 : count[key] - 1] }
+function both_ends(first, second) { return first == second ? first : first " to " second }
+function figures(key, unit) {
+  if (unit == "x") return spread(key)
+  return unit == "ns" ? figure(value_at(key, unit, 1)) " to " figure(value_at(key, unit, 2), unit) : figure(median(key), unit)
+}
+
+function print_row(what, unit, key, peer, peer_key, target,    words, faster, end, ours, theirs, ratio, missed, against, verdict) {
   split(target, words, " ")
-  if (peer != "") {
-    ratio = words[1] == "faster" ? median(peer_key) / ours : ours == 0 ? 0 : ours / median(peer_key)
-    against = sprintf("%s %s | %.3gx%s", peer, figure(median(peer_key), unit), ratio, words[1] == "faster" ? " faster" : "")
-  } else {
-    against = " | "
+  faster = words[1] == "faster"
+  for (end = 1; end <= 2; end++) {
+    ours = value_at(key, unit, end)
+    theirs = peer == "" ? 1 : value_at(peer_key, unit, end)
+    ratio[end] = faster ? theirs / ours : ours == 0 ? 0 : ours / theirs
+    missed[end] = faster ? ratio[end] < words[2] + 0 : ratio[end] > words[2] + 0
   }
+  against = peer == "" ? " | " : peer " " figures(peer_key, unit) " | " \
+    both_ends(sprintf("%.3gx", ratio[1]), sprintf("%.3gx", ratio[2])) (faster ? " faster" : "")
   if (target != "") {
-    verdict = words[1] == "faster" ? words[2] "x faster" : "at most " words[2] (peer != "" || unit == "x" ? "x" : unit ~ /^%/ ? "%" : " " unit)
-    if (words[1] == "faster" ? ratio < words[2] + 0 : ratio > words[2] + 0) verdict = verdict ": MISSED"
+    verdict = faster ? words[2] "x faster" : "at most " words[2] (peer != "" || unit == "x" ? "x" : unit ~ /^%/ ? "%" : " " unit)
+    if (missed[1] || missed[2]) verdict = verdict ": MISSED" (!missed[1] ? " when slow" : !missed[2] ? " when fast" : "")
   }
-  printf "| %s | %s | %s | %s |\n", what, unit == "x" ? spread(key) : figure(ours, unit), against, verdict
+  printf "| %s | %s | %s | %s |\n", what, figures(key, unit), against, verdict
 }
 
 function print_growth(kind, sizes,    size, reader, i, j, key, line) {
