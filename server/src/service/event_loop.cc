@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "process/host_threads.h"
 #include "process/server_thread.h"
 
 namespace observatory::server_detail {
@@ -18,6 +19,8 @@ constexpr std::chrono::milliseconds error_backoff{50};
 constexpr std::chrono::milliseconds worker_grace{100};
 /// The longest sleep, and so how long stopping takes if the host has closed the descriptor that would wake the loop.
 constexpr std::chrono::milliseconds max_poll_timeout{1000};
+/// Below the longest sleep, so that an idle loop looks each time it wakes.
+constexpr std::chrono::milliseconds host_check_interval{250};
 constexpr int accepts_per_poll = 32;
 
 // Not an eventfd, which could not be told from one of the host's under the same number.
@@ -47,13 +50,14 @@ EventLoop::EventLoop(Listener listener, const std::shared_ptr<const RouteContext
 }
 
 EventLoop::~EventLoop() {
-  const Instant deadline = std::chrono::steady_clock::now() + worker_grace;
   serving_ = false;
   wake();
-  thread_.join();
-  scrapes_.stop(deadline);
-  reports_.stop(deadline);
-  history_.stop(deadline);
+  // A process's last thread runs its exit handlers as it ends, and that may be this one.
+  if (thread_.get_id() == std::this_thread::get_id()) {
+    thread_.detach();
+  } else {
+    thread_.join();
+  }
 }
 
 void EventLoop::wake() const noexcept { ::send(wakeup_[1].get(), "", 1, MSG_NOSIGNAL); }
@@ -62,12 +66,23 @@ void EventLoop::run() noexcept {
   while (serving_) {
     try {
       poll_once();
+      stop_if_abandoned(deadline_clock::now());
     } catch (...) {  // Out of memory.
       std::this_thread::sleep_for(error_backoff);
     }
   }
   listener_.close();
   clients_.close_all();
+  const Instant deadline = std::chrono::steady_clock::now() + worker_grace;
+  scrapes_.stop(deadline);
+  reports_.stop(deadline);
+  history_.stop(deadline);
+}
+
+void EventLoop::stop_if_abandoned(Instant now) noexcept {
+  if (now < host_check_due_) return;
+  host_check_due_ = now + host_check_interval;
+  if (have_host_threads_ended()) serving_ = false;
 }
 
 void EventLoop::poll_once() {

@@ -30,6 +30,8 @@ class EventLoop {
  private:
   void run() noexcept;
   void poll_once();
+  /// The server's threads must not keep a process alive whose own have all ended: they block its signals.
+  void stop_if_abandoned(Instant now) noexcept;
   void accept_clients(Instant now);
   void wake() const noexcept;
 
@@ -42,6 +44,7 @@ class EventLoop {
   Clients clients_;
   std::vector<pollfd> entries_;
   Instant resume_accepting_{};
+  Instant host_check_due_{};
   std::thread thread_;
 };
 

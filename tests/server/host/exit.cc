@@ -102,6 +102,25 @@ HOST_CASE(ExitFromACallback) {
   wait_for_ever();
 }
 
+HOST_CASE(main_ends_before_its_threads) {
+  static const std::array servers{scenes::start(), scenes::start()};
+  static std::atomic<bool> finished{false};
+  std::atexit([] { CHECK(finished); });
+  std::thread([] {
+    CHECK(eventually([] { return line_of("/proc/self/status", "State:\t").starts_with('Z'); }));
+    // Longer than the server takes to notice.
+    CHECK(get(servers[0].port(), "/stats.json?seconds=1").status == 200);
+    CHECK(servers[1]);
+    finished = true;
+  }).detach();
+  ::pthread_exit(nullptr);
+}
+
+HOST_CASE(ServersEndWithTheLastThreadOfTheirHost) {
+  if (sanitized) scenes::skip("a sanitizer's own thread outlives the main one");
+  CHECK(scenes::succeeds(scenes::spawn("main_ends_before_its_threads")));
+}
+
 HOST_CASE(served_since_before_main) {
   CHECK(get(early_and_late.server.port(), "/stats.json").status == 200);
   ::setenv("SERVE_AFTER_EXIT", "1", 1);
