@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -28,7 +29,26 @@ void use_ordinary_scheduling(pthread_t thread) noexcept {
   pthread_setaffinity_np(thread, sizeof affinity_at_load, &affinity_at_load);
 }
 
+constinit std::atomic<QuietThreadCount> thread_count{};
+
+QuietThreadCount in_this_process(QuietThreadCount count) noexcept {
+  const pid_t process = getpid();
+  return count.process == process ? count : QuietThreadCount{.process = process};
+}
+
+void count_threads(int change) noexcept {
+  QuietThreadCount seen = thread_count;
+  QuietThreadCount next;
+  do {
+    next = in_this_process(seen);
+    next.running = static_cast<std::int16_t>(next.running + change);
+    ++next.changes;
+  } while (!thread_count.compare_exchange_weak(seen, next));
+}
+
 }  // namespace
+
+QuietThreadCount quiet_thread_count() noexcept { return in_this_process(thread_count); }
 
 std::thread start_quiet_thread(const char* name, std::function<void()> body) {
   // The thread inherits this mask, which leaves it no moment at which it could take a signal.
@@ -39,7 +59,9 @@ std::thread start_quiet_thread(const char* name, std::function<void()> body) {
     // Had it already ended, its id would be zero, and the calls below would change their caller.
     { const std::lock_guard wait(*ready); }
     pthread_setname_np(pthread_self(), name);
+    count_threads(1);
     run();
+    count_threads(-1);
   });
   use_ordinary_scheduling(thread.native_handle());
   return thread;

@@ -2,14 +2,26 @@
 
 #include <observatory/detail/config.h>
 
+#include <cstdint>
 #include <functional>
 #include <thread>
 
 namespace observatory::detail {
 
 /// Starts a named thread that none of the host's signals can land on, and that inherits neither a real-time policy nor
-/// a narrowed affinity from the caller. `name` is a literal of at most 15 bytes that starts with "obs-", by which the
-/// server tells the library's threads from the host's. Throws std::system_error.
+/// a narrowed affinity from the caller. `name` is a literal of at most 15 bytes. Throws std::system_error.
 OBS_DETAIL_API std::thread start_quiet_thread(const char* name, std::function<void()> body);
+
+/// Counts a thread only while its body runs, so it is never above the kernel's count of them.
+struct QuietThreadCount {
+  std::int32_t process = 0;  ///< A child of fork() has none of its parent's threads.
+  std::int16_t running = 0;
+  std::uint16_t changes = 0;  ///< Tells that `running` held between two readings.
+
+  bool operator==(const QuietThreadCount& other) const noexcept = default;
+};
+
+/// Of this process. Threads: any.
+OBS_DETAIL_API QuietThreadCount quiet_thread_count() noexcept;
 
 }  // namespace observatory::detail

@@ -1,9 +1,10 @@
 #include "runtime/periodic_thread.h"
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
-#include "base/main_thread.h"
+#include "base/kernel_file.h"
 #include "base/quiet_thread.h"
 #include "record/thread_list.h"
 
@@ -20,6 +21,12 @@ bool any_thread_records() noexcept {
   bool found = false;
   all_threads.for_each([&](const ThreadState& thread) { found = found || !thread.exited; });
   return found;
+}
+
+bool has_main_thread_exited() noexcept {
+  std::array<char, 64> buffer{};
+  const std::string_view status = read_kernel_line("/proc/self/stat", buffer);
+  return status.substr(status.rfind(')') + 1).starts_with(" Z");
 }
 
 void wait_for_next_turn(std::chrono::milliseconds interval) noexcept {

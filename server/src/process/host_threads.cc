@@ -1,28 +1,30 @@
 #include "process/host_threads.h"
 
-#include <array>
-#include <filesystem>
+#include <sys/stat.h>
 
-#include "base/kernel_file.h"
-#include "base/main_thread.h"
+#include <atomic>
+#include <cstdlib>
+#include <string>
+
+#include "base/quiet_thread.h"
+#include "process/proc_file.h"
 
 namespace observatory::server_detail {
 
-bool have_host_threads_ended() noexcept {
-  if (!detail::has_main_thread_exited()) return false;
-  try {
-    // The main thread stays listed until the process ends.
-    const std::filesystem::path main_thread = std::filesystem::read_symlink("/proc/self");
-    for (const std::filesystem::path& thread : std::filesystem::directory_iterator("/proc/self/task")) {
-      if (thread.filename() == main_thread) continue;
-      // One that ended meanwhile has no name and counts as the host's, since it may have started another.
-      std::array<char, 16> name{};
-      if (!detail::read_kernel_line((thread / "comm").c_str(), name).starts_with("obs-")) return false;
-    }
-    return true;
-  } catch (...) {
-    return false;
-  }
+bool have_host_threads_ended() {
+  // This link goes with the main thread, and looking at it takes no descriptor.
+  if (struct stat root{}; ::stat("/proc/self/root", &root) == 0) return false;
+  constexpr int thread_count_field = 20;
+  const detail::QuietThreadCount own = detail::quiet_thread_count();
+  const std::string status = read_proc_file("/proc/self/stat");
+  // The main thread is counted until the process ends, as a zombie.
+  return status.substr(status.rfind(')') + 1).starts_with(" Z") &&
+         stat_field(status, thread_count_field) == own.running + 1 && detail::quiet_thread_count() == own;
+}
+
+void exit_for_host() noexcept {
+  static constinit std::atomic<bool> exiting{false};
+  if (!exiting.exchange(true)) std::exit(0);
 }
 
 }  // namespace observatory::server_detail

@@ -52,8 +52,7 @@ EventLoop::EventLoop(Listener listener, const std::shared_ptr<const RouteContext
 EventLoop::~EventLoop() {
   serving_ = false;
   wake();
-  // A process's last thread runs its exit handlers as it ends, and that may be this one.
-  if (thread_.get_id() == std::this_thread::get_id()) {
+  if (thread_.get_id() == std::this_thread::get_id()) {  // In exit_for_host().
     thread_.detach();
   } else {
     thread_.join();
@@ -63,26 +62,29 @@ EventLoop::~EventLoop() {
 void EventLoop::wake() const noexcept { ::send(wakeup_[1].get(), "", 1, MSG_NOSIGNAL); }
 
 void EventLoop::run() noexcept {
-  while (serving_) {
+  bool host_has_ended = false;
+  while (serving_ && !host_has_ended) {
     try {
       poll_once();
-      stop_if_abandoned(deadline_clock::now());
+      host_has_ended = check_for_host_end(deadline_clock::now());
     } catch (...) {  // Out of memory.
       std::this_thread::sleep_for(error_backoff);
     }
   }
+  serving_ = false;
   listener_.close();
   clients_.close_all();
   const Instant deadline = std::chrono::steady_clock::now() + worker_grace;
   scrapes_.stop(deadline);
   reports_.stop(deadline);
   history_.stop(deadline);
+  if (host_has_ended) exit_for_host();
 }
 
-void EventLoop::stop_if_abandoned(Instant now) noexcept {
-  if (now < host_check_due_) return;
+bool EventLoop::check_for_host_end(Instant now) {
+  if (now < host_check_due_) return false;
   host_check_due_ = now + host_check_interval;
-  if (have_host_threads_ended()) serving_ = false;
+  return have_host_threads_ended();
 }
 
 void EventLoop::poll_once() {

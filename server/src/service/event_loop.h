@@ -30,8 +30,7 @@ class EventLoop {
  private:
   void run() noexcept;
   void poll_once();
-  /// The server's threads must not keep a process alive whose own have all ended: they block its signals.
-  void stop_if_abandoned(Instant now) noexcept;
+  bool check_for_host_end(Instant now);
   void accept_clients(Instant now);
   void wake() const noexcept;
 

@@ -107,6 +107,8 @@ HOST_CASE(main_ends_before_its_threads) {
   static std::atomic<bool> finished{false};
   std::atexit([] { CHECK(finished); });
   std::thread([] {
+    // As that of a thread which a callback starts.
+    ::pthread_setname_np(::pthread_self(), "obs-callbacks");
     CHECK(eventually([] { return line_of("/proc/self/status", "State:\t").starts_with('Z'); }));
     // Longer than the server takes to notice.
     CHECK(get(servers[0].port(), "/stats.json?seconds=1").status == 200);
@@ -116,9 +118,32 @@ HOST_CASE(main_ends_before_its_threads) {
   ::pthread_exit(nullptr);
 }
 
+HOST_CASE(main_ends_with_a_callback_stuck) {
+  static std::atomic<bool> stuck{false};
+  static const auto* const gauge = new observatory::CallbackGauge("read", "", [] {
+    stuck = true;
+    wait_for_ever();
+    return 1.0;
+  });
+  static const observatory::Server server = scenes::start();
+  CHECK(gauge != nullptr && eventually([] { return stuck.load(); }));
+  ::pthread_exit(nullptr);
+}
+
+HOST_CASE(a_forked_child_counts_only_its_own_threads) {
+  const observatory::Server parents = scenes::start();
+  CHECK(get(parents.port(), "/metrics").status == 200);
+  const pid_t child = ::fork();
+  if (child == 0) main_ends_before_its_threads();
+  CHECK(scenes::succeeds(child));
+}
+
 HOST_CASE(ServersEndWithTheLastThreadOfTheirHost) {
   if (sanitized) scenes::skip("a sanitizer's own thread outlives the main one");
-  CHECK(scenes::succeeds(scenes::spawn("main_ends_before_its_threads")));
+  for (const char* scene : {"main_ends_before_its_threads", "main_ends_with_a_callback_stuck",
+                            "a_forked_child_counts_only_its_own_threads"}) {
+    CHECK(scenes::succeeds(scenes::spawn(scene)));
+  }
 }
 
 HOST_CASE(served_since_before_main) {
