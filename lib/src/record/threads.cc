@@ -117,8 +117,10 @@ ThreadState* ready_thread_slowly() noexcept {
   ThreadState* thread = &current_state();
   SuppressRecording suppress;
   const bool attached = thread != &*unattached_state;
+  // Read once, so that a signal handler acts on no request that it has not tested.
+  std::uint32_t requests = thread->flags & pending_requests;
   // These may allocate or lock, so a signal handler leaves them for later.
-  if ((!attached || thread->has(settings_changed | ended_elsewhere)) && in_signal_handler()) {
+  if ((!attached || (requests & (settings_changed | ended_elsewhere)) != 0) && in_signal_handler()) {
     if (attached) wake_ups.post(thread->serial);
     return attached ? thread : nullptr;
   }
@@ -127,9 +129,10 @@ ThreadState* ready_thread_slowly() noexcept {
     thread = unless_out_of_memory<ThreadState*>(nullptr, attach_thread);
     if (thread == nullptr) return nullptr;
     suppress.then_use(attached_state = thread);
+    requests = thread->flags & pending_requests;
   }
   // Cleared before it is acted on, so a request that arrives meanwhile is seen next time.
-  const std::uint32_t requests = thread->flags.fetch_and(~std::uint32_t{pending_requests});
+  thread->flags &= ~requests;
   if ((requests & ended_elsewhere) != 0) close_foreign_ends(*thread);
   if ((requests & settings_changed) != 0) catch_up_with_settings(*thread);
   if ((requests & clock_moved) != 0) choose_fast_clock(*thread);
