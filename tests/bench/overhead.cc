@@ -44,10 +44,15 @@ void compare_each_kind(const std::string& key) {
   compare(key + "observation", [histogram = family.with({"GET"})] { histogram.observe(7); });
   compare(key + "labels", [&] { family.with({"GET"}).observe(7); });
   obs::Task task("task");
-  compare(key + "suspension", [&] {
+  const auto suspend_and_resume = [&] {
     task.suspend();
     task.resume();
-  });
+  };
+  compare(key + "suspension", suspend_and_resume);
+  {
+    OBS_PHASE("inside");
+    compare(key + "nested_suspension", suspend_and_resume);
+  }
   const obs::Capture run("around");
   compare(key + "captured_phase", [] { OBS_PHASE("captured"); });
 }

@@ -46,7 +46,7 @@ function print_growth(kind, sizes,    size, reader, i, j, key, line) {
 function print_estimates(    kind, clock, i, j, line, ratio) {
   print "\n| estimate over measured cost | tsc | steady | cpu | sampled |\n|---|---|---|---|---|"
   split("tsc steady cpu sampled", clock, " ")
-  for (i = 1; i <= split("phase run_time_name context capture captured_phase suspension allocation observation labels", kind, " "); i++) {
+  for (i = 1; i <= split("phase run_time_name context capture captured_phase suspension nested_suspension allocation observation labels", kind, " "); i++) {
     line = "| " kind[i]
     gsub(/_/, " ", line)
     for (j = 1; j <= 4; j++) {

@@ -138,6 +138,12 @@ Price time_plain_phase(Scratch& scratch) {
   return scratch.time([&] { const SitePhase phase(scratch.site()); });
 }
 
+Price time_suspension(Scratch& scratch, Token task) {
+  return scratch.time([&] {
+    if (SuspendedTask* suspended = suspend(task)) resume(task, suspended);
+  });
+}
+
 /// Of the kinds that add to the cost of a call. The scratch state's destructor drops what is left open.
 Price time_call(RecordKind kind, Scratch& scratch) {
   const Price plain = time_plain_phase(scratch);
@@ -154,11 +160,13 @@ Price time_call(RecordKind kind, Scratch& scratch) {
       scratch.discard_log();
       time_plain_phase(scratch);  // It takes the page faults of the new log.
       return time_plain_phase(scratch) - plain;
+    case RecordKind::lone_suspension:
+      return time_suspension(scratch, enter(scratch.site()));
     case RecordKind::suspension: {
-      const Token task = enter(scratch.site());
-      return scratch.time([&] {
-        if (SuspendedTask* suspended = suspend(task)) resume(task, suspended);
-      });
+      const Token task = enter(scratch.outer_site());
+      enter(scratch.site());
+      const Price both = time_suspension(scratch, task);
+      return {both.total_ns / 2, both.inside_ns / 2};
     }
     default: {
       const auto change = [] { record_allocation(1), record_free(1); };

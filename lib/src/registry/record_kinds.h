@@ -11,9 +11,10 @@ enum class RecordKind : std::uint8_t {
   run_time_name,  ///< A call whose name was looked up.
   context,        ///< A call under a Context, or a Task.
   capture,
-  captured_call,  ///< A call that was logged.
-  memory_peak,    ///< A call that ended with a peak to store.
-  suspension,     ///< One phase taken off a thread and put back.
+  captured_call,    ///< A call that was logged.
+  memory_peak,      ///< A call that ended with a peak to store.
+  suspension,       ///< One phase taken off a thread and put back.
+  lone_suspension,  ///< The same by the fast path of a Task with nothing open inside it.
   // These happen inside a phase rather than at its ends.
   memory_change,
   detail,

@@ -44,7 +44,7 @@ inline constexpr std::uint64_t lone_marks = is_detached | has_origin | is_resume
   saved.origin = top->origin.get();
   saved.details_end = 0;
   pop_frame(thread, now);
-  node.count(RecordKind::suspension);
+  node.count(RecordKind::lone_suspension);
   extras->suspensions.add(now_ns);
   return task;
 }

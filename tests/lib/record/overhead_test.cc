@@ -62,12 +62,16 @@ TEST(Overhead, EachKindOfRecordIsPricedAndLeavesNoTrace) {
   EXPECT_GT(overhead_of([&] { static_cast<void>(family.with({"kept"})); }), 0);
   Task task("task");
   EXPECT_GT(overhead_of([&] { task.suspend(), task.resume(); }), 0);
+  {
+    OBS_PHASE("nested");
+    EXPECT_GT(overhead_of([&] { task.suspend(), task.resume(); }), 0);
+  }
   Capture outer("outer");
   EXPECT_GT(overhead_of([] { OBS_PHASE("captured"); }), plain_ns + 2);
   EXPECT_GT(overhead_of([] { OBS_PHASE_COUNT("count"); }), 0);
 
   const Snapshot now = snapshot();
-  EXPECT_EQ(rows(now).size(), 7U);
+  EXPECT_EQ(rows(now).size(), 8U);
   EXPECT_EQ(row({"run"}, now).calls, std::uint64_t{repeats});
   EXPECT_THAT(series("family", now), ElementsAre("kept=1000"));
   EXPECT_THAT(series("count", now), ElementsAre("=1000"));
