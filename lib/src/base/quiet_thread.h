@@ -13,7 +13,8 @@ namespace observatory::detail {
 OBS_DETAIL_API std::thread start_quiet_thread(const char* name, std::function<void()> body);
 
 /// Counts a thread only while its body runs, so it is never above the kernel's count of them.
-struct QuietThreadCount {
+/// Aligned to its size, or Clang would call libatomic for it.
+struct alignas(8) QuietThreadCount {
   std::int32_t process = 0;  ///< A child of fork() has none of its parent's threads.
   std::int16_t running = 0;
   std::uint16_t changes = 0;  ///< Tells that `running` held between two readings.
