@@ -95,14 +95,15 @@ class Scratch {
 
   /// The median batch, which one interruption cannot move.
   template <class Record>
-  Price time(Record record) {
+  Price time(Record record, int records = records_per_batch) {
     std::array<Price, batches> prices;
     for (Price& price : prices) {
       const std::uint64_t self_before_ns = inner_self_ns();
       const std::int64_t start_ns = read_clock_ns(CLOCK_MONOTONIC).value_or(0);
-      for (int i = 0; i < records_per_batch; ++i) record();
-      price.total_ns = static_cast<float>(read_clock_ns(CLOCK_MONOTONIC).value_or(0) - start_ns) / records_per_batch;
-      price.inside_ns = static_cast<float>(inner_self_ns() - self_before_ns) / records_per_batch;
+      for (int i = 0; i < records; ++i) record();
+      price.total_ns =
+          static_cast<float>(read_clock_ns(CLOCK_MONOTONIC).value_or(0) - start_ns) / static_cast<float>(records);
+      price.inside_ns = static_cast<float>(inner_self_ns() - self_before_ns) / static_cast<float>(records);
       if (state_->has(sampled_clock)) price.inside_ns = price.total_ns / 2;
     }
     std::ranges::sort(prices, {}, &Price::total_ns);
@@ -132,10 +133,10 @@ Price operator-(Price whole, Price part) noexcept {
   return {total_ns, std::clamp(whole.inside_ns - part.inside_ns, 0.0F, total_ns)};
 }
 
-Price time_plain_phase(Scratch& scratch) {
+Price time_plain_phase(Scratch& scratch, int records = records_per_batch) {
   // The inline code would do nothing while recording is off.
-  if (!recording()) return scratch.time([&] { leave(enter(scratch.site())); });
-  return scratch.time([&] { const SitePhase phase(scratch.site()); });
+  if (!recording()) return scratch.time([&] { leave(enter(scratch.site())); }, records);
+  return scratch.time([&] { const SitePhase phase(scratch.site()); }, records);
 }
 
 Price time_suspension(Scratch& scratch, Token task) {
@@ -162,11 +163,15 @@ Price time_call(RecordKind kind, Scratch& scratch) {
       return time_plain_phase(scratch) - plain;
     case RecordKind::lone_suspension:
       return time_suspension(scratch, enter(scratch.site()));
-    case RecordKind::suspension: {
+    case RecordKind::suspension:
+    case RecordKind::suspended_call: {
       const Token task = enter(scratch.outer_site());
+      // A task alone might take the fast path, so its price is that of two phases less that of a third.
       enter(scratch.site());
-      const Price both = time_suspension(scratch, task);
-      return {both.total_ns / 2, both.inside_ns / 2};
+      const Price two = time_suspension(scratch, task);
+      enter(scratch.outer_site());
+      const Price third = time_suspension(scratch, task) - two;
+      return kind == RecordKind::suspension ? two - third : third;
     }
     default: {
       const auto change = [] { record_allocation(1), record_free(1); };
@@ -234,7 +239,9 @@ Price measured_once(std::size_t index, Measure measure) {
 Price phase_price() {
   return measured_once(record_kind_count, [] {
     Scratch scratch(overflow_name);
-    return time_plain_phase(scratch);
+    // The usual batches of so cheap a phase would be over before the sampler's thread has started. Until then that
+    // thread may share this one's core, and double the price.
+    return time_plain_phase(scratch, records_per_batch * (effective_clock() == Clock::sampled ? 100 : 1));
   });
 }
 

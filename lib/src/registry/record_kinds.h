@@ -13,8 +13,9 @@ enum class RecordKind : std::uint8_t {
   capture,
   captured_call,    ///< A call that was logged.
   memory_peak,      ///< A call that ended with a peak to store.
-  suspension,       ///< One phase taken off a thread and put back.
-  lone_suspension,  ///< The same by the fast path of a Task with nothing open inside it.
+  suspension,       ///< A task taken off a thread and put back.
+  suspended_call,   ///< Each phase that was open inside it.
+  lone_suspension,  ///< A suspension by the fast path of a Task with nothing open inside it.
   // These happen inside a phase rather than at its ends.
   memory_change,
   detail,

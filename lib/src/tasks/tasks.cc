@@ -85,7 +85,7 @@ void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept
     }
     trace_top(thread, now, turn_ns(frame, task.suspended_ns, task.frames[i].open_ns));
     pop_frame(thread, now);
-    node.count(RecordKind::suspension);
+    node.count(i == task.first_call ? RecordKind::suspension : RecordKind::suspended_call);
     node.extras.get()->suspensions.add(task.frames[i].recurses ? std::nullopt : std::optional(task.suspended_ns));
   }
 }
