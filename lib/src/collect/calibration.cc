@@ -49,17 +49,21 @@ Site site_of(const Name& name) noexcept {
   return {name.text.empty() ? "" : name.text.data(), static_cast<std::uint32_t>(name.text.size()), 0, name.id};
 }
 
-/// A thread's state with three paths of its own: (overflow), and `name` both under that and at the top.
-/// The calling thread records into it while it lives.
+/// A thread's state with paths of its own: `name` at the top, and (overflow) > `name` > (overflow).
+/// The calling thread records into it while it lives. It must enter no other path, which would be registered.
 class Scratch {
  public:
   explicit Scratch(Name& name)
-      : outer_(root_path, overflow_name, 1), inner_(outer_, name, 2), top_(root_path, name, 3), site_(site_of(name)) {
+      : outer_(root_path, overflow_name, 1),
+        inner_(outer_, name, 2),
+        top_(root_path, name, 3),
+        innermost_(inner_, overflow_name, 4),
+        site_(site_of(name)) {
     state_->open();
     state_->is_scratch = true;
     pthread_getcpuclockid(pthread_self(), &state_->cpu_clock);
     start_clock(*state_, 0);
-    for (const Path* path : {&top_, &outer_, &inner_}) {
+    for (const Path* path : {&top_, &outer_, &inner_, &innermost_}) {
       auto& siblings = state_->node_of(*path->parent).children;
       Node& node = state_->node_of(*path);
       siblings.reserve_one();
@@ -122,6 +126,7 @@ class Scratch {
   const Path outer_;
   const Path inner_;
   const Path top_;
+  const Path innermost_;
   Site site_;
   Site outer_site_ = site_of(overflow_name);
   std::unique_ptr<ThreadState> state_ = std::make_unique<ThreadState>();
