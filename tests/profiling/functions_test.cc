@@ -190,15 +190,22 @@ TEST(Functions, OfAStrippedModuleAreItsNameAndTheirOffset) {
 
 TEST(Functions, GiveThreadsThatLiveForLessThanAKernelTickTheirShare) {
   set_profiling({.functions = true});
+  // The threads count steps, since reading their CPU clocks would move them off the ticks, as compute_for explains.
+  const auto take_steps = [](std::int64_t steps) {
+    for (std::int64_t i = 0; i < steps; ++i) asm volatile("");
+  };
+  const std::chrono::nanoseconds start = thread_cpu_time();
+  take_steps(20'000'000);
+  const std::int64_t steps = 20'000'000 * 2ms / (thread_cpu_time() - start);
   std::chrono::nanoseconds computed{};
   for (int round = 0; computed < 600ms; ++round) {
     std::thread([&] {
       // On a crowded core a new thread starts just after a tick, and would always miss the next.
-      compute_for(std::chrono::microseconds(round * 617 % 4000));
+      const std::int64_t steps_before = steps * (round * 617 % 4000) / 2000;
+      take_steps(steps_before);
       OBS_PHASE("request");
-      const std::chrono::nanoseconds start = thread_cpu_time();
-      for (int i = 0; i < 4; ++i) compute_for(500us);
-      computed += thread_cpu_time() - start;
+      take_steps(steps);
+      computed += thread_cpu_time() * steps / (steps_before + steps);
     }).join();
   }
   EXPECT_THAT(ms_in(phase_at({"request"}).functions, ""), ::testing::AllOf(::testing::Gt(200), ::testing::Lt(1100)));
