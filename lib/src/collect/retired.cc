@@ -21,15 +21,6 @@ constexpr std::size_t threads_probed_per_turn = 256;
 
 constinit PerProcess<RetiredTotals> retired_state;
 
-/// A thread that records after its last destructor, as one can inside free(), ends without telling us.
-bool has_exited(const ThreadState& thread) noexcept {
-  // Acquire pairs with the release in on_thread_exit().
-  if (thread.exited.load(std::memory_order_acquire)) return true;
-  // Signal zero only asks whether the thread is there. A child that no fork handler ran in has stale ids.
-  const pid_t pid = process_state.pid;
-  return syscall(SYS_tgkill, pid, thread.id, 0) != 0 && errno == ESRCH && getpid() == pid;
-}
-
 /// If memory runs out, nothing has changed and the thread stays on the list.
 void retire(ThreadState& thread) {
   const std::uint64_t resets = process_state.resets;
@@ -58,6 +49,14 @@ void retire(ThreadState& thread) {
 }
 
 }  // namespace
+
+bool has_exited(const ThreadState& thread) noexcept {
+  // Acquire pairs with the release in on_thread_exit().
+  if (thread.exited.load(std::memory_order_acquire)) return true;
+  // Signal zero only asks whether the thread is there. A child that no fork handler ran in has stale ids.
+  const pid_t pid = process_state.pid;
+  return syscall(SYS_tgkill, pid, thread.id, 0) != 0 && errno == ESRCH && getpid() == pid;
+}
 
 RetiredTotals& retired_totals() { return retired_state.get(); }
 

@@ -16,6 +16,9 @@ struct RetiredTotals {
   WaitsByPath waits;
 };
 
+/// A thread that records after its last destructor, as one can inside free(), ends without telling us.
+bool has_exited(const ThreadState& thread) noexcept;
+
 /// Under the retired lock.
 RetiredTotals& retired_totals();
 

@@ -1,12 +1,10 @@
 #include "runtime/periodic_thread.h"
 
 #include <algorithm>
-#include <array>
 #include <thread>
 
-#include "base/kernel_file.h"
 #include "base/quiet_thread.h"
-#include "record/thread_list.h"
+#include "runtime/last_thread.h"
 
 namespace observatory::detail {
 namespace {
@@ -14,32 +12,17 @@ namespace {
 // How long the thread can hold up the exit of a process whose main thread has called pthread_exit().
 constexpr std::chrono::milliseconds longest_nap{500};
 
-// A host's allocator may record on the thread as it ends, which must not start another.
-OBS_DETAIL_TLS bool is_periodic_thread = false;
-
-bool any_thread_records() noexcept {
-  bool found = false;
-  all_threads.for_each([&](const ThreadState& thread) { found = found || !thread.exited; });
-  return found;
-}
-
-bool has_main_thread_exited() noexcept {
-  std::array<char, 64> buffer{};
-  const std::string_view status = read_kernel_line("/proc/self/stat", buffer);
-  return status.substr(status.rfind(')') + 1).starts_with(" Z");
-}
-
 void wait_for_next_turn(std::chrono::milliseconds interval) noexcept {
   for (; interval.count() > 0; interval -= longest_nap) {
     std::this_thread::sleep_for(std::min(interval, longest_nap));
-    if (!any_thread_records() && has_main_thread_exited()) return;
+    if (may_be_last_thread()) return;
   }
 }
 
 }  // namespace
 
 void PeriodicThread::run(std::chrono::milliseconds interval) noexcept {
-  is_periodic_thread = true;
+  starts_no_threads = true;
   for (bool needed = true; needed;) {
     wait_for_next_turn(interval);
     // A thread joins the list and then looks at the flag; this does the reverse. So one of them goes on.
@@ -53,7 +36,7 @@ void PeriodicThread::run(std::chrono::milliseconds interval) noexcept {
 
 bool PeriodicThread::start(std::chrono::milliseconds interval) noexcept {
   wanted_ = true;
-  if (is_periodic_thread || runs_.exchange(true)) return true;
+  if (starts_no_threads || runs_.exchange(true)) return true;
   try {
     start_quiet_thread(name_, [this, interval] { run(interval); }).detach();
   } catch (...) {

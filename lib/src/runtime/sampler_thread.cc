@@ -9,6 +9,7 @@
 #include "record/suppress_recording.h"
 #include "record/thread_list.h"
 #include "registry/problems.h"
+#include "runtime/last_thread.h"
 
 namespace observatory::detail {
 namespace {
@@ -22,18 +23,24 @@ constexpr std::uint64_t samples_per_cost_reading = 16;
 
 constinit std::atomic<bool> sampler_runs{false};
 
+bool is_sampler_needed() noexcept {
+  bool needed = false;
+  all_threads.for_each(
+      [&](const ThreadState& thread) { needed = needed || (follows_sampled_clock(thread) && still_runs(thread)); });
+  return needed;
+}
+
 /// A thread sets its flag and then looks at `sampler_runs`; this does the reverse. So one of them goes on sampling.
 bool try_stop_sampling() noexcept {
   sampler_runs = false;
-  bool needed = false;
-  all_threads.for_each([&](const ThreadState& thread) { needed = needed || follows_sampled_clock(thread); });
-  return !needed || sampler_runs.exchange(true);
+  return !is_sampler_needed() || sampler_runs.exchange(true);
 }
 
 void run_sampler() noexcept {
-  obs_detail_this_thread = suppressed_thread;
+  ThreadCells* const unattached = std::exchange(obs_detail_this_thread, suppressed_thread);
   std::int64_t last_ns = wall_ns();
   std::int64_t counted_cpu_ns = 0;
+  std::uint64_t busy_samples = 0;
   auto random = static_cast<std::uint64_t>(last_ns);
   for (int idle_samples = 0; idle_samples < max_idle_samples || !try_stop_sampling();) {
     random = mix(random, 1);
@@ -46,13 +53,19 @@ void run_sampler() noexcept {
           [&] { add_sampler_cost(static_cast<std::uint64_t>(cpu_ns - std::exchange(counted_cpu_ns, cpu_ns))); });
     }
     idle_samples = busy ? 0 : idle_samples + 1;
+    // A thread that ended without telling us would keep it busy for ever.
+    if (busy && ++busy_samples % max_idle_samples == 0 && !is_sampler_needed()) idle_samples = max_idle_samples;
   }
+  if (!may_be_last_thread()) return;
+  // The host's exit handlers and the report may run here.
+  starts_no_threads = true;
+  obs_detail_this_thread = unattached;
 }
 
 }  // namespace
 
 void start_sampler() noexcept {
-  if (sampler_runs.exchange(true)) return;
+  if (starts_no_threads || sampler_runs.exchange(true)) return;
   try {
     start_quiet_thread("obs-sampler", run_sampler).detach();
   } catch (...) {

@@ -5,9 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -29,6 +31,17 @@ void become_daemon(std::string_view mode) {
   record("daemon");
 }
 
+/// Has the thread record after the library's last destructor, as one does whose free() has a phase in it.
+void record_late_in_exit() {
+  static thread_local pthread_key_t key;
+  static thread_local int rounds = 0;
+  pthread_key_create(&key, [](void* value) {
+    if (++rounds == PTHREAD_DESTRUCTOR_ITERATIONS) record("late");
+    pthread_setspecific(key, value);
+  });
+  pthread_setspecific(key, &key);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -36,7 +49,9 @@ int main(int argc, char** argv) {
   record("first");
   if (mode == "label") observatory::set_label("own \xFF");
   if (mode == "stay") stay();
-  if (mode == "pthread_exit") pthread_exit(nullptr);
+  if (mode == "pthread_exit-late-main") record_late_in_exit();
+  if (mode == "pthread_exit-late-worker") std::thread(record_late_in_exit).detach();
+  if (mode.starts_with("pthread_exit")) pthread_exit(nullptr);
   if (mode == "child-stays" && fork() == 0) {
     record("child");
     stay();
