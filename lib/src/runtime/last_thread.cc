@@ -5,6 +5,7 @@
 
 #include "base/kernel_file.h"
 #include "collect/retired.h"
+#include "record/process_state.h"
 #include "record/thread_list.h"
 
 namespace observatory::detail {
