@@ -68,13 +68,17 @@ void touch_many(int count, const std::function<void(int id)>& work) {
   }
 }
 
-/// As touch_many(), but the dump soon stops growing. Each path takes twenty durations by turns, after a first call so
-/// long that its sums gain no digit for hours. They are then also past 2^30, where a browser's numbers take more room.
-void cycle_many(obs::testing::ManualClock& clock, int count, int round) {
-  touch_many(count, [&](int id) {
-    const double ns = round == 0 ? 2e9 : 1000 * std::pow(1.2, (round + id) % 20);
-    clock.advance(std::chrono::nanoseconds(std::llround(ns)));
-  });
+/// As touch_many(), but the dump does not grow. Each path takes twenty durations by turns, after a first call so long
+/// that its sums gain no digit for hours. They are then also past 2^30, where a browser's numbers take more room.
+void cycle_many(obs::testing::ManualClock& clock, int count, int& round) {
+  // By then each duration's count has three digits, and each count of calls four.
+  constexpr int rounds_at_first = 2000;
+  do {
+    touch_many(count, [&](int id) {
+      const double ns = round == 0 ? 2e9 : 1000 * std::pow(1.2, (round + id) % 20);
+      clock.advance(std::chrono::nanoseconds(std::llround(ns)));
+    });
+  } while (++round <= rounds_at_first);
 }
 
 /// The server's time, which stands still until it is moved on to the history's next sample.
@@ -216,7 +220,7 @@ class Program {
          requests().with({name(), words_.at(2)}).add(whole());
        }},
       {"many", [this] { touch_many(std::stoi(name()), [](int) {}); }},
-      {"cycle", [this] { cycle_many(*clock_, std::stoi(name()), cycles_++); }},
+      {"cycle", [this] { cycle_many(*clock_, std::stoi(name()), cycles_); }},
       {"stall", [this] { stall_a_writer(*clock_, std::stoi(name())); }},
       {"reset", [] { obs::reset(); }},
   };
