@@ -1,6 +1,7 @@
 #include "runtime/last_thread.h"
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include "base/kernel_file.h"
@@ -11,9 +12,11 @@
 namespace observatory::detail {
 namespace {
 
-bool has_main_thread_exited() noexcept {
+/// Nothing if /proc cannot be read.
+std::optional<bool> has_main_thread_exited() noexcept {
   std::array<char, 64> buffer{};
   const std::string_view status = read_kernel_line("/proc/self/stat", buffer);
+  if (status.empty()) return std::nullopt;
   return status.substr(status.rfind(')') + 1).starts_with(" Z");
 }
 
@@ -24,7 +27,7 @@ OBS_DETAIL_TLS bool starts_no_threads = false;
 bool still_runs(const ThreadState& thread) noexcept {
   if (thread.id != static_cast<std::uint64_t>(process_state.pid)) return !has_exited(thread);
   // The kernel keeps the main thread, as a zombie, until the process ends.
-  return !thread.exited && !(thread.attached_during_exit && has_main_thread_exited());
+  return !thread.exited && !(thread.attached_during_exit && has_main_thread_exited().value_or(false));
 }
 
 bool any_thread_records() noexcept {
@@ -33,6 +36,6 @@ bool any_thread_records() noexcept {
   return found;
 }
 
-bool may_be_last_thread() noexcept { return !any_thread_records() && has_main_thread_exited(); }
+bool may_be_last_thread() noexcept { return !any_thread_records() && has_main_thread_exited().value_or(true); }
 
 }  // namespace observatory::detail

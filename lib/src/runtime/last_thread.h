@@ -11,7 +11,7 @@ bool still_runs(const ThreadState& thread) noexcept;
 
 bool any_thread_records() noexcept;
 
-/// Whether the main thread and all that record have ended, so that exit() may run on the calling one.
+/// Whether all threads that record have ended, and the main thread too or there is no /proc to tell.
 bool may_be_last_thread() noexcept;
 
 /// Set on a thread of the core that may record as it ends, in a host's allocator, and must then start no successor.

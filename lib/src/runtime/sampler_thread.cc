@@ -56,8 +56,7 @@ void run_sampler() noexcept {
     // A thread that ended without telling us would keep it busy for ever.
     if (busy && ++busy_samples % max_idle_samples == 0 && !is_sampler_needed()) idle_samples = max_idle_samples;
   }
-  if (!may_be_last_thread()) return;
-  // The host's exit handlers and the report may run here.
+  // If every other thread ends first, the host's exit handlers and the report run here.
   starts_no_threads = true;
   obs_detail_this_thread = unattached;
 }
