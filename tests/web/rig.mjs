@@ -1,6 +1,6 @@
 // A real host and a real browser for each test, and ways to read what the page shows.
 import assert from 'node:assert/strict';
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
@@ -131,6 +131,9 @@ export function launchBrowser(graphics = ['--disable-gpu', '--in-process-gpu', '
 /** That channel drives a stock Firefox, not Playwright's own build. */
 export function launchFirefox() {
   const executablePath = findBrowser('FIREFOX', ['firefox-esr', 'firefox']);
+  const version = execFileSync(executablePath, ['--version'], { encoding: 'utf8' }).trim();
+  assert.ok(Number(version.match(/\d+/)) > 140,
+    `Playwright cannot drive ${version}. Install the current Firefox ESR, or set FIREFOX to its path.`);
   return fromWeb('playwright-core').firefox.launch({ channel: 'moz-firefox', executablePath });
 }
 
