@@ -211,26 +211,6 @@ TEST(Functions, GiveThreadsThatLiveForLessThanAKernelTickTheirShare) {
   EXPECT_THAT(ms_in(phase_at({"request"}).functions, ""), ::testing::AllOf(::testing::Gt(200), ::testing::Lt(1100)));
 }
 
-/// Samples the calling thread every 50 us as well, so that rare instructions are met soon.
-class RapidSamples {
- public:
-  RapidSamples() {
-    sigevent event{};
-    event.sigev_notify = SIGEV_THREAD_ID;
-    event.sigev_signo = SIGURG;
-    event._sigev_un._tid = gettid();
-    const itimerspec times{{0, 50'000}, {0, 50'000}};
-    EXPECT_EQ(timer_create(CLOCK_MONOTONIC, &event, &timer_), 0);
-    EXPECT_EQ(timer_settime(timer_, 0, &times, nullptr), 0);
-  }
-  RapidSamples(const RapidSamples&) = delete;
-  RapidSamples& operator=(const RapidSamples&) = delete;
-  ~RapidSamples() { timer_delete(timer_); }
-
- private:
-  timer_t timer_{};
-};
-
 TEST(Functions, SurviveTheInstructionsWhoseUnwindTablesAreWrong) {
   set_profiling({.functions = true});
   const std::map<std::string, void (*)(std::chrono::milliseconds)> stages{
@@ -240,7 +220,6 @@ TEST(Functions, SurviveTheInstructionsWhoseUnwindTablesAreWrong) {
   for (const auto& [name, stage] : stages) {
     {
       OBS_PHASE("hard");
-      const RapidSamples rapid;
       stage(200ms);
     }
     EXPECT_GT(ms_in(phase_at({"hard"}).functions, name), 0) << name;

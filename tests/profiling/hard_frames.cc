@@ -2,8 +2,12 @@
 
 #include <alloca.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <csignal>
+#include <system_error>
 
 #include "cpu_time.h"
 
@@ -21,10 +25,45 @@ asm(".pushsection .text\n .globl spin_with_frame_pointer\n .type spin_with_frame
 namespace hard {
 namespace {
 
+/// Samples the calling thread about every 50 us, so that rare instructions are met soon. The thread asks for each
+/// sample: a periodic timer would hold it at one instruction wherever a sample takes longer than the period.
+class RapidSamples {
+ public:
+  RapidSamples() {
+    sigevent event{};
+    event.sigev_notify = SIGEV_THREAD_ID;
+    event.sigev_signo = SIGURG;
+    event._sigev_un._tid = gettid();
+    check(timer_create(CLOCK_MONOTONIC, &event, &timer_));
+  }
+  RapidSamples(const RapidSamples&) = delete;
+  RapidSamples& operator=(const RapidSamples&) = delete;
+  ~RapidSamples() { timer_delete(timer_); }
+
+  void ask_if_due() {
+    if (read_clock(CLOCK_MONOTONIC) < due_) return;
+    const itimerspec once{{}, {0, 25'000}};
+    check(timer_settime(timer_, 0, &once, nullptr));
+    due_ = read_clock(CLOCK_MONOTONIC) + std::chrono::microseconds(50);
+  }
+
+ private:
+  static void check(int result) {
+    if (result != 0) throw std::system_error(errno, std::generic_category(), "the timer of rapid samples");
+  }
+
+  timer_t timer_{};
+  std::chrono::nanoseconds due_{};
+};
+
 template <class Step>
 [[gnu::always_inline]] inline void repeat_for(std::chrono::milliseconds length, Step step) {
+  RapidSamples samples;
   for (const std::chrono::nanoseconds end = thread_cpu_time() + length; thread_cpu_time() < end;) {
-    for (int i = 0; i < 100; ++i) step();
+    for (int i = 0; i < 100; ++i) {
+      samples.ask_if_due();
+      step();
+    }
   }
 }
 

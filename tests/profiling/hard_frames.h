@@ -1,4 +1,4 @@
-// Code whose stacks are hard to walk.
+// Code whose stacks are hard to walk. The first three ask for many more samples than the library takes.
 #pragma once
 
 #include <chrono>
