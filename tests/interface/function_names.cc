@@ -3,6 +3,7 @@
 #include <observatory/phase.h>
 
 #include <cstdio>
+#include <map>
 #include <string>
 #include <type_traits>
 
@@ -75,6 +76,14 @@ auto pack([[maybe_unused]] Items... items) -> decltype(plain(sizeof...(items))) 
   return 0;
 }
 
+struct Left {};
+struct Right {};
+template <class Item>
+using Nest = std::map<std::basic_string<char32_t>, std::map<std::basic_string<char16_t>, Item>>;
+/// What tells two of these apart is in the middle of a name of well over 256 bytes.
+template <class Side>
+using Long = std::map<Nest<Nest<Nest<Side>>>, Nest<Nest<Nest<int>>>>;
+
 int (*handler_for(char /*unused*/))(int) {
   EXPECT_NAME("handler_for");
   return plain;
@@ -99,6 +108,8 @@ int main() {
   }
   Box<int>::fill("Box<int>::fill");
   Box<Box<Box<Node>>>::fill("Box<Box<Box<Node>>>::fill");
+  Box<Long<Left>>::fill("Box<[.]{3}map basic_string char32_t [a-z_0-9 ]*Left[a-z_ ]*>::fill #[0-9a-f]{10}");
+  Box<Long<Right>>::fill("Box<[.]{3}map basic_string char32_t [a-z_0-9 ]*Right[a-z_ ]*>::fill #[0-9a-f]{10}");
   Box<int>::convert<int>();
   sum<int, 2>("sum<int, 2>");
   sum<double, 3>("sum<double, 3>");

@@ -38,6 +38,14 @@ std::string_view clean_into(std::span<char> buffer, std::string_view raw) noexce
   }
 }
 
+HashSuffix hash_suffix(std::string_view whole) noexcept {
+  std::uint64_t hash = 0;
+  for (const char byte : whole) hash = mix(hash, static_cast<unsigned char>(byte) + 1U);
+  HashSuffix suffix{' ', '#'};
+  for (std::size_t at = 2; at < suffix.size(); ++at, hash /= 16) suffix[at] = "0123456789abcdef"[hash % 16];
+  return suffix;
+}
+
 std::string_view clean_identifier_into(std::span<char, max_name_bytes> buffer, std::string_view raw) noexcept {
   std::array<char, max_name_bytes + longest_character> probe;
   const std::string_view whole = clean_into(probe, raw);
@@ -46,16 +54,12 @@ std::string_view clean_identifier_into(std::span<char, max_name_bytes> buffer, s
   // The end is kept too, since that is where a signature names its template arguments.
   constexpr std::size_t head_bytes = 160;
   constexpr std::size_t tail_bytes = 80;
-  constexpr int hash_digits = 10;
   std::string_view tail = raw.substr(raw.size() - std::min(raw.size(), tail_bytes));
   while (!tail.empty() && valid_prefix_size(tail) == 0) tail.remove_prefix(1);
   std::size_t size = clean_into(buffer.first(head_bytes), raw).size();
   size += clean_into(buffer.subspan(size), "...").size();
   size += clean_into(buffer.subspan(size, tail_bytes), tail).size();
-  size += clean_into(buffer.subspan(size), " #").size();
-  std::uint64_t hash = 0;
-  for (const char byte : raw) hash = mix(hash, static_cast<unsigned char>(byte) + 1U);
-  for (int digit = 0; digit < hash_digits; ++digit, hash /= 16) buffer[size++] = "0123456789abcdef"[hash % 16];
+  for (const char byte : hash_suffix(raw)) buffer[size++] = byte;
   return {buffer.data(), size};
 }
 

@@ -19,8 +19,12 @@ std::string_view clean_into(std::span<char> buffer, std::string_view raw) noexce
 /// Makes the same replacements in place, at any length.
 OBS_DETAIL_API void repair_utf8(std::string& text);
 
-/// As clean_into(), for text that identifies something. One that is too long loses its middle and ends in a hash of the
-/// whole, so that it stays apart from others and is the same in every process.
+/// " #" and ten digits of a hash, which is the same in every process. It keeps a shortened text apart from others.
+using HashSuffix = std::array<char, 12>;
+HashSuffix hash_suffix(std::string_view whole) noexcept;
+
+/// As clean_into(), for text that identifies something. One that is too long loses its middle and ends in its
+/// hash_suffix().
 std::string_view clean_identifier_into(std::span<char, max_name_bytes> buffer, std::string_view raw) noexcept;
 
 /// A name or detail as it is stored: valid UTF-8, within the limit.

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/utf8.h"
+
 namespace observatory::detail {
 namespace {
 
@@ -208,6 +210,59 @@ void tidy_arguments(std::string& name) {
   for (std::size_t at = name.find("> >"); at != no_place; at = name.find("> >", at)) name.erase(at + 1, 1);
 }
 
+/// The words of template arguments, each once and without its namespace. Past `room` bytes the middle ones give way.
+std::string words_of(std::string_view arguments, std::size_t room) {
+  std::vector<std::string_view> words;
+  std::size_t size = 0;
+  while (!arguments.empty()) {
+    const std::string_view word = arguments.substr(0, word_size(arguments));
+    arguments.remove_prefix(std::max<std::size_t>(word.size(), 1));
+    if (word.empty() || arguments.starts_with("::") || std::ranges::count(words, word) != 0) continue;
+    words.push_back(word);
+    size += word.size() + 1;
+  }
+  while (size > room) {
+    const auto middle = words.begin() + std::ssize(words) / 2;
+    size -= middle->size() + 1;
+    words.erase(middle);
+  }
+  std::string text;
+  for (const std::string_view word : words) text.append(text.empty() ? "" : " ").append(word);
+  return text;
+}
+
+/// Where a scope's template arguments start, or its size.
+std::size_t arguments_start(std::string_view scope) noexcept {
+  constexpr std::string_view keyword = "operator";
+  const std::size_t from = scope.starts_with(keyword) ? scope.find_first_not_of("<=>", keyword.size()) : 0;
+  return std::min(scope.find('<', from), scope.size());
+}
+
+/// For a name past the limit. Cutting out its middle could take the class, and would leave brackets that do not pair.
+std::string abridged(const std::vector<std::string>& scopes, std::string_view whole) {
+  constexpr std::string_view opening = "<...";
+  const HashSuffix suffix = hash_suffix(whole);
+  std::size_t fixed = suffix.size();
+  std::size_t lists = 0;
+  for (const std::string& scope : scopes) {
+    fixed += arguments_start(scope) + std::string_view("::").size();
+    if (arguments_start(scope) < scope.size()) ++lists;
+  }
+  fixed += lists * opening.size();
+  if (fixed > max_name_bytes) return std::string(whole);
+  std::size_t room = max_name_bytes - fixed;
+  std::string name;
+  for (const std::string_view scope : scopes) {
+    const std::size_t start = arguments_start(scope);
+    name.append(name.empty() ? "" : "::").append(scope.substr(0, start));
+    if (start == scope.size()) continue;
+    const std::string words = words_of(scope.substr(start), room / lists--);
+    room -= std::min(room, words.size() + 1);
+    name.append(opening).append(words) += '>';
+  }
+  return name.append(suffix.data(), suffix.size());
+}
+
 }  // namespace
 
 std::string function_name(std::string_view signature, std::uint32_t line) {
@@ -233,9 +288,11 @@ std::string function_name(std::string_view signature, std::uint32_t line) {
   }
   if (is_lambda) scopes.back().insert(lambda_scope.size(), ':' + std::to_string(line));
   std::string name;
-  for (const std::string& scope : scopes) name.append(name.empty() ? "" : "::").append(scope);
-  tidy_arguments(name);
-  return name;
+  for (std::string& scope : scopes) {
+    tidy_arguments(scope);
+    name.append(name.empty() ? "" : "::").append(scope);
+  }
+  return name.size() > max_name_bytes ? abridged(scopes, name) : name;
 }
 
 }  // namespace observatory::detail
