@@ -98,37 +98,23 @@ TEST_F(Stuck, AGaugeCostsOnlyItsOwnSeriesAndTheHungThreadShows) {
   EXPECT_THAT(get(server.port(), "/metrics").body, HasSubstr("\nlocked_0 7\n"));
 }
 
-TEST_F(Stuck, HundredsOnOneLockTakeBoundedThreadsAndAllRecover) {
-  add_locking_gauges(150);
+TEST_F(Stuck, ManyOnOneLockTakeAThreadEachAndAllRecover) {
+  add_locking_gauges(40);
   add_free_gauge("between");
-  add_locking_gauges(150);
+  add_locking_gauges(40);
   add_free_gauge("last");
   hang();
   const auto scrape = [] { return handle({.target = "/metrics"}, local()).body; };
-  for (const std::string& body : {as_time_passes(64, scrape), scrape()}) {
+  for (const std::string& body : {as_time_passes(80, scrape), scrape()}) {
     EXPECT_THAT(body, testing::AllOf(HasSubstr("\nbetween 3\n"), HasSubstr("\nlast 3\n"), Not(HasSubstr("locked_"))));
   }
-  EXPECT_EQ(server_threads().count("obs-callbacks"), 64U);
+  EXPECT_TRUE(eventually([] { return server_threads().count("obs-callbacks") == 80; }));
   EXPECT_EQ(observatory::snapshot().metrics.size(), 2U);
-  EXPECT_EQ(entered_, 64);
+  EXPECT_EQ(entered_, 80);
 
   release();
-  EXPECT_EQ(observatory::snapshot().metrics.size(), 302U);
-  EXPECT_THAT(scrape(), testing::AllOf(HasSubstr("\nlocked_0 7\n"), HasSubstr("\nlocked_300 7\n")));
-}
-
-TEST_F(Stuck, RequestsAtOnceDoNotEachLoseAThreadToEveryGauge) {
-  add_locking_gauges(20);
-  hang();
-  const auto scrape = [] { return handle({.target = "/metrics"}, local()).status; };
-  std::array<std::future<int>, 3> answers;
-  for (auto& answer : answers) answer = std::async(std::launch::async, scrape);
-  ASSERT_TRUE(eventually([&] { return entered_ == 3; }));  // Nothing is known to be slow yet, so all try the first.
-  for (auto& answer : answers) {
-    while (answer.wait_for(5ms) != std::future_status::ready) time_.pass(10ms);
-    EXPECT_EQ(answer.get(), 200);
-  }
-  EXPECT_LE(entered_, 3 + 19);
+  EXPECT_EQ(observatory::snapshot().metrics.size(), 82U);
+  EXPECT_THAT(scrape(), testing::AllOf(HasSubstr("\nlocked_0 7\n"), HasSubstr("\nlocked_80 7\n")));
 }
 
 TEST_F(Stuck, ACollectableCostsOnlyItsOwnSeriesAndTheCountNeverFalls) {
@@ -172,19 +158,19 @@ TEST_F(Stuck, TheHistoryGoesOn) {
   EXPECT_EQ(entered_, 1);
 }
 
-TEST_F(Stuck, ACallbackThatIsAlwaysSlowIsAwaitedFromTheSecondTimeOn) {
+TEST_F(Stuck, ACallbackThatIsOnlySlowIsAwaited) {
   gauges_.emplace_back("slow", "", [this] {
     const std::chrono::nanoseconds until = time_.elapsed() + 1500ms;
     ++entered_;
     return eventually([&] { return time_.elapsed() >= until; }) ? 5 : 0;
   });
-  const auto scrape = [] { return handle({.target = "/metrics"}, local()).body; };
-  EXPECT_THAT(as_time_passes(1, scrape), HasSubstr("callback_stuck"));
-  ASSERT_TRUE(eventually([&] {
-    if (time_.elapsed() < 1500ms) time_.pass(20ms);
-    return !server_threads().contains("obs-callbacks");
-  }));
-  EXPECT_THAT(as_time_passes(2, scrape), HasSubstr("\nslow 5\n"));
+  auto scrape = std::async(std::launch::async, [] { return handle({.target = "/metrics"}, local()).body; });
+  ASSERT_TRUE(eventually([&] { return entered_ == 1; }));
+  for (int step = 0; step < 15; ++step) {
+    EXPECT_EQ(scrape.wait_for(6ms), std::future_status::timeout);
+    time_.pass(100ms);
+  }
+  EXPECT_THAT(scrape.get(), HasSubstr("\nslow 5\n"));
 }
 
 }  // namespace

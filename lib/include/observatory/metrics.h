@@ -27,6 +27,19 @@ namespace detail {
 struct Callback;
 enum class GaugeChange { set, add, raise, lower };
 
+/// A mutex of the host's, of any type. Null for none.
+struct CallbackLock {
+  void* mutex = nullptr;
+  bool (*try_lock)(void* mutex) = nullptr;
+  void (*unlock)(void* mutex) = nullptr;
+};
+
+template <class Mutex>
+CallbackLock callback_lock(Mutex& mutex) noexcept {
+  return {&mutex, [](void* own) -> bool { return static_cast<Mutex*>(own)->try_lock(); },
+          [](void* own) { static_cast<Mutex*>(own)->unlock(); }};
+}
+
 OBS_DETAIL_API SeriesKey declare(MetricType type, std::string_view name, MetricOptions options,
                                  const std::vector<double>& bounds) noexcept;
 OBS_DETAIL_API void add_slowly(SeriesKey key, std::uint64_t amount) noexcept;
@@ -35,7 +48,7 @@ OBS_DETAIL_API void refuse_negative(SeriesKey key) noexcept;
 OBS_DETAIL_HOT_API void change_gauge(SeriesKey key, GaugeChange change, double value) noexcept;
 OBS_DETAIL_HOT_API void observe(SeriesKey key, double value) noexcept;
 OBS_DETAIL_API Callback* add_callback(MetricType type, std::string_view name, MetricOptions options,
-                                      std::function<double()>&& read) noexcept;
+                                      CallbackLock hosts_lock, std::function<double()>&& read) noexcept;
 OBS_DETAIL_API void remove_callback(Callback* callback) noexcept;
 
 /// Keeps a function registered.
@@ -45,8 +58,9 @@ class OBS_DETAIL_SWITCHED_CLASS CallbackMetric {
   CallbackMetric& operator=(const CallbackMetric&) = delete;
 
  protected:
-  CallbackMetric(MetricType type, std::string_view name, MetricOptions options, std::function<double()>&& read) noexcept
-      : callback_(compiled_in ? add_callback(type, name, options, std::move(read)) : nullptr) {}
+  CallbackMetric(MetricType type, std::string_view name, MetricOptions options, CallbackLock lock,
+                 std::function<double()>&& read) noexcept
+      : callback_(compiled_in ? add_callback(type, name, options, lock, std::move(read)) : nullptr) {}
   ~CallbackMetric() {
     if (compiled_in && callback_ != nullptr) remove_callback(callback_);
   }
@@ -150,7 +164,7 @@ class Histogram {
 
 /// A gauge whose value comes from a function, for as long as this object lives.
 /// Threads: `read` runs on each thread that takes a snapshot, so possibly on two at once, and under no lock of
-/// the library. The destructor waits for running calls.
+/// the library. The destructor waits for running calls, so pass a mutex that `read` needs instead of locking it there.
 class OBS_DETAIL_SWITCHED_CLASS CallbackGauge : detail::CallbackMetric {
  public:
   OBS_DETAIL_MUST_NAME CallbackGauge(std::string_view name, std::string_view help,
@@ -158,7 +172,17 @@ class OBS_DETAIL_SWITCHED_CLASS CallbackGauge : detail::CallbackMetric {
       : CallbackGauge(name, MetricOptions{help}, std::move(read)) {}
   OBS_DETAIL_MUST_NAME CallbackGauge(std::string_view name, MetricOptions options,
                                      std::function<double()> read) noexcept
-      : CallbackMetric(MetricType::gauge, name, options, std::move(read)) {}
+      : CallbackMetric(MetricType::gauge, name, options, {}, std::move(read)) {}
+
+  /// `read` runs with `mutex` locked, and this object may be destroyed while it is held. It must outlive this object.
+  template <class Mutex>
+  OBS_DETAIL_MUST_NAME CallbackGauge(std::string_view name, std::string_view help, Mutex& mutex,
+                                     std::function<double()> read) noexcept
+      : CallbackGauge(name, MetricOptions{help}, mutex, std::move(read)) {}
+  template <class Mutex>
+  OBS_DETAIL_MUST_NAME CallbackGauge(std::string_view name, MetricOptions options, Mutex& mutex,
+                                     std::function<double()> read) noexcept
+      : CallbackMetric(MetricType::gauge, name, options, detail::callback_lock(mutex), std::move(read)) {}
 };
 
 /// A counter whose value is a total that the host already keeps, for as long as this object lives.
@@ -170,7 +194,17 @@ class OBS_DETAIL_SWITCHED_CLASS CallbackCounter : detail::CallbackMetric {
       : CallbackCounter(name, MetricOptions{help}, std::move(read)) {}
   OBS_DETAIL_MUST_NAME CallbackCounter(std::string_view name, MetricOptions options,
                                        std::function<double()> read) noexcept
-      : CallbackMetric(MetricType::counter, name, options, std::move(read)) {}
+      : CallbackMetric(MetricType::counter, name, options, {}, std::move(read)) {}
+
+  /// `read` runs with `mutex` locked, and this object may be destroyed while it is held. It must outlive this object.
+  template <class Mutex>
+  OBS_DETAIL_MUST_NAME CallbackCounter(std::string_view name, std::string_view help, Mutex& mutex,
+                                       std::function<double()> read) noexcept
+      : CallbackCounter(name, MetricOptions{help}, mutex, std::move(read)) {}
+  template <class Mutex>
+  OBS_DETAIL_MUST_NAME CallbackCounter(std::string_view name, MetricOptions options, Mutex& mutex,
+                                       std::function<double()> read) noexcept
+      : CallbackMetric(MetricType::counter, name, options, detail::callback_lock(mutex), std::move(read)) {}
 };
 
 }  // namespace observatory

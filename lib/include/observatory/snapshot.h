@@ -246,6 +246,8 @@ struct SnapshotOptions {
   bool trace = false;                        ///< Fill in Snapshot::trace, whatever reset() has done.
   std::uint64_t trace_last_ns = UINT64_MAX;  ///< Of the trace, only what overlaps so long a span up to now.
   bool functions = true;  ///< Fill in the sampled functions. They are not kept by thread, so `thread` has none.
+  bool metrics = true;    ///< Fill in Snapshot::metrics.
+  bool threads = true;    ///< Fill in Snapshot::threads, which takes several system calls for each thread.
 };
 
 /// Everything recorded up to now, running phases included. Threads: any; recording never waits for it.

@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "base/locks.h"
-#include "base/snapshot_delegate.h"
 #include "capture/slowest.h"
 #include "clock/wall_clock.h"
 #include "collect/metric_list.h"
@@ -112,10 +111,8 @@ ThreadReading read_thread(ThreadState& thread, TotalsByPath& paths) {
 }
 
 /// Fills in `all`, and gives the threads that it read.
-std::vector<ThreadRef> collect_all(CollectorState& state, Collected& all) {
+std::vector<ThreadRef> collect_all(CollectorState& state, Collected& all, bool lists_threads) {
   recover_from_clock_steps();
-  const SnapshotDelegate* delegate = snapshot_delegate();
-  const bool lists_threads = delegate == nullptr || delegate->wants_threads();
   // In a snapshot that lists no thread, one that has vanished looks like an idle one, so it can wait its turn.
   lists_threads ? retire_vanished_threads() : retire_some_vanished_threads();
   std::vector<ThreadRef> threads = split_threads([&](const RetiredTotals& retired) {
@@ -150,12 +147,12 @@ std::vector<ThreadRef> collect_all(CollectorState& state, Collected& all) {
 
 }  // namespace
 
-Collected collect(std::optional<std::uint64_t> only_thread) {
+Collected collect(const SnapshotOptions& options) {
   const std::lock_guard lock(locks->collector);
   CollectorState& state = collector_state.get();
   Collected all;
-  const std::vector<ThreadRef> threads = collect_all(state, all);
-  if (!only_thread) return all;
+  const std::vector<ThreadRef> threads = collect_all(state, all, options.threads);
+  if (!options.thread) return all;
 
   all.paths.clear();
   all.threads.clear();
@@ -164,7 +161,7 @@ Collected collect(std::optional<std::uint64_t> only_thread) {
                            .cpu_ns = all.baseline->cpu_ns,
                            .cpu_profiled_ns = all.baseline->cpu_profiled_ns};
   }
-  const auto found = std::ranges::find(threads, *only_thread, &ThreadState::id);
+  const auto found = std::ranges::find(threads, *options.thread, &ThreadState::id);
   if (found == threads.end()) return all;
   ThreadState& thread = **found;
   all.threads.push_back(read_thread(thread, all.paths));
@@ -217,7 +214,7 @@ void move_baseline(const CallbackValues& counters) {
   forget_slowest();
 
   Collected all;
-  const std::vector<ThreadRef> threads = collect_all(state, all);
+  const std::vector<ThreadRef> threads = collect_all(state, all, true);
   auto baseline = std::make_shared<Snapshot>();
   fill_times(*baseline, all);
   baseline->phases = build_tree(rows_of(all.paths), &PathTotals::ever);

@@ -37,8 +37,8 @@ struct Collected {
   Snapshot thread_baseline{};                  ///< The phases and times of the one thread that was asked for.
 };
 
-/// With `only_thread`, `paths` and `threads` hold that live thread alone.
-Collected collect(std::optional<std::uint64_t> only_thread);
+/// With `options.thread`, `paths` and `threads` hold that live thread alone.
+Collected collect(const SnapshotOptions& options);
 
 /// Fills in the times that cover all phases.
 void fill_times(Snapshot& snapshot, const Collected& all);

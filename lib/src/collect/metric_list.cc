@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "base/locks.h"
-#include "base/snapshot_delegate.h"
 #include "metrics/callbacks.h"
 #include "model/counter_value.h"
 #include "record/suppress_recording.h"
@@ -72,50 +71,40 @@ Metric list_metric(const MetricEntry& entry, const SeriesTotals& totals) {
   return metric;
 }
 
-CallbackValues read_callbacks_through(SnapshotDelegate& delegate) {
-  std::vector<std::size_t> places;
-  std::vector<CallbackReading> readings;
-  for (std::size_t i = 0, count = metric_entries.size(); i < count; ++i) {
-    const void* identity = metric_entries[i].shape.callback ? callback_state(metric_entries[i]).identity : nullptr;
-    if (identity == nullptr) continue;
-    places.push_back(i);
-    readings.push_back({identity, &metric_entries[i], read_callback});
-  }
-  delegate.read_callbacks(readings);
+CallbackValues live_callbacks(WhichCallbacks which) {
   const SuppressRecording suppress;
-  CallbackValues values;
-  for (std::size_t i = 0; i < readings.size(); ++i) {
-    const CallbackReading& reading = readings[i];
-    if (reading.value) values.emplace_back(places[i], *reading.value);
-    if (!reading.stuck) continue;
-    mark_callback_stuck(*reading.metric);
-    record_problem(ProblemKind::callback_stuck, reading.metric->name);
+  CallbackValues readings;
+  for (std::size_t i = 0, count = metric_entries.size(); i < count; ++i) {
+    MetricEntry& entry = metric_entries[i];
+    const bool is_wanted = which == WhichCallbacks::all || entry.shape.type == MetricType::counter;
+    if (entry.shape.callback && is_wanted && can_read_callback(entry)) readings.push_back({i, &entry, read_callback});
   }
-  return values;
+  return readings;
 }
 
 }  // namespace
 
-CallbackValues read_callbacks(WhichCallbacks which) {
-  SnapshotDelegate* delegate = snapshot_delegate();
-  if (delegate != nullptr && which == WhichCallbacks::all) return read_callbacks_through(*delegate);
-  CallbackValues values;
-  for (std::size_t i = 0, count = metric_entries.size(); i < count; ++i) {
-    MetricEntry& entry = metric_entries[i];
-    if (!entry.shape.callback || (which == WhichCallbacks::counters && entry.shape.type != MetricType::counter))
-      continue;
-    if (callback_state(entry).stuck) {
-      record_problem(ProblemKind::callback_stuck, entry.name);
-    } else if (const std::optional<double> value = read_callback(entry)) {
-      const SuppressRecording suppress;
-      values.emplace_back(i, *value);
-    }
+void read_on_this_thread(std::span<CallbackReading> readings) noexcept {
+  for (CallbackReading& reading : readings) {
+    reading.stuck = is_callback_stuck(*reading.metric);
+    if (!reading.stuck) reading.value = read_callback(*reading.metric);
   }
-  return values;
+}
+
+CallbackValues read_callbacks(WhichCallbacks which, const CallbackReader& reader) {
+  CallbackValues readings = live_callbacks(which);
+  reader(readings);
+  const SuppressRecording suppress;
+  for (const CallbackReading& reading : readings) {
+    if (!reading.stuck) continue;
+    mark_callback_stuck(*reading.metric);
+    record_problem(ProblemKind::callback_stuck, reading.metric->name);
+  }
+  std::erase_if(readings, [](const CallbackReading& reading) { return !reading.value; });
+  return readings;
 }
 
 std::vector<Metric> list_metrics(const SeriesTotals& totals, const CallbackValues& callbacks) {
-  if (const SnapshotDelegate* delegate = snapshot_delegate(); delegate && !delegate->wants_metrics()) return {};
   const std::size_t count = metric_entries.size();
   std::vector<Metric> metrics;
   metrics.reserve(count);
@@ -128,9 +117,9 @@ std::vector<Metric> list_metrics(const SeriesTotals& totals, const CallbackValue
       if (entry.shape.labels.empty() && metrics.back().series.empty()) {
         fill_series(metrics.back().series.emplace_back(), entry.shape, 0, totals);
       }
-    } else if (callback != callbacks.end() && callback->first == i) {
+    } else if (callback != callbacks.end() && callback->place == i) {
       metrics.push_back(describe_metric(entry));
-      Series& series = metrics.back().series.emplace_back(Series{.value = (callback++)->second});
+      Series& series = metrics.back().series.emplace_back(Series{.value = (callback++)->value.value_or(0)});
       if (entry.shape.type == MetricType::counter) set_fractional_value(series, series.value);
     }
   }

@@ -32,7 +32,7 @@ std::vector<ThreadStats> list_threads(std::vector<ThreadReading>& readings) {
 Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& callbacks) {
   const bool with_functions = options.functions && !options.thread;
   const FunctionsByPath functions = with_functions ? read_functions() : FunctionsByPath{};
-  Collected all = collect(options.thread);
+  Collected all = collect(options);
   if (!with_functions) all.functions_profiled_ns = 0;
   const std::vector<TreeRow> rows =
       options.thread ? rows_of(all.paths) : rows_of(all.paths, process_state.last_inherited_path + 1, last_path_id());
@@ -40,7 +40,7 @@ Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& cal
   describe_process(result);
   fill_times(result, all);
   result.resets = all.resets;
-  result.metrics = list_metrics(all.series, callbacks);
+  if (options.metrics) result.metrics = list_metrics(all.series, callbacks);
   result.problems = list_problems();
   if (all.baseline && !options.since_start) {
     auto since_start = std::make_shared<Snapshot>(result);
@@ -75,10 +75,8 @@ Snapshot failed_snapshot() noexcept {
 }
 
 }  // namespace
-}  // namespace detail
 
-Snapshot snapshot(const SnapshotOptions& options) noexcept {
-  using namespace detail;  // NOLINT(google-build-using-namespace)
+Snapshot snapshot_with(const SnapshotOptions& options, const CallbackReader& reader) noexcept {
   if (is_reentered("snapshot()")) return {};
   {
     const SuppressRecording suppress;
@@ -87,7 +85,9 @@ Snapshot snapshot(const SnapshotOptions& options) noexcept {
   // Closes this thread's phases that others have ended.
   ready_thread_if_any();
   CallbackValues callbacks;
-  if (options.callbacks) try_allocating([&] { callbacks = read_callbacks(WhichCallbacks::all); });
+  if (options.metrics && options.callbacks) {
+    try_allocating([&] { callbacks = read_callbacks(WhichCallbacks::all, reader); });
+  }
 
   Snapshot result;
   {
@@ -99,10 +99,17 @@ Snapshot snapshot(const SnapshotOptions& options) noexcept {
   return result;
 }
 
+}  // namespace detail
+
+Snapshot snapshot(const SnapshotOptions& options) noexcept {
+  return detail::snapshot_with(options, detail::read_on_this_thread);
+}
+
 void reset() noexcept {
   if (detail::is_reentered("reset()")) return;
   detail::CallbackValues totals;
-  detail::try_allocating([&] { totals = detail::read_callbacks(detail::WhichCallbacks::counters); });
+  detail::try_allocating(
+      [&] { totals = detail::read_callbacks(detail::WhichCallbacks::counters, detail::read_on_this_thread); });
   const detail::SuppressRecording suppress;
   const detail::CallbackValues values = std::move(totals);
   detail::runtime_hooks.start_up();

@@ -2,8 +2,11 @@
 
 #include <pthread.h>
 
+#include <atomic>
+#include <chrono>
 #include <cmath>
 #include <memory>
+#include <thread>
 #include <utility>
 
 #include "base/cancellation_guard.h"
@@ -17,11 +20,14 @@ namespace observatory::detail {
 struct Callback {
   MetricEntry* metric = nullptr;
   std::function<double()> read;
+  CallbackLock lock{};
   Callback* older = nullptr;  ///< Of the same name. A replacement is often made just before the old one goes.
-  bool stuck = false;
+  std::atomic<bool> removed{false};
 };
 
 namespace {
+
+constexpr std::chrono::microseconds lock_retry_interval{200};
 
 /// A running callback. It lives on its thread's stack.
 struct Call {
@@ -44,6 +50,18 @@ bool runs_elsewhere(const Callback* callback) noexcept {
   return false;
 }
 
+/// Never blocks on the host's lock, since its holder may be waiting in remove_callback() for this call to end.
+std::optional<double> call_under_its_lock(const Callback& callback) {
+  const CallbackLock& lock = callback.lock;
+  if (lock.mutex == nullptr) return callback.read();
+  while (!lock.try_lock(lock.mutex)) {
+    if (callback.removed) return std::nullopt;
+    std::this_thread::sleep_for(lock_retry_interval);
+  }
+  const std::unique_ptr<void, void (*)(void*)> held(lock.mutex, lock.unlock);
+  return callback.read();
+}
+
 void destroy_callback(Callback* callback) noexcept {
   // The function is the host's memory, so freeing it is recorded.
   callback->read = nullptr;
@@ -53,7 +71,7 @@ void destroy_callback(Callback* callback) noexcept {
 
 }  // namespace
 
-Callback* add_callback(MetricType type, std::string_view name, MetricOptions options,
+Callback* add_callback(MetricType type, std::string_view name, MetricOptions options, CallbackLock hosts_lock,
                        std::function<double()>&& read) noexcept {
   if (is_reentered(name)) return nullptr;
   const SuppressRecording suppress;
@@ -65,6 +83,7 @@ Callback* add_callback(MetricType type, std::string_view name, MetricOptions opt
     const std::lock_guard lock(locks->callbacks);
     callback->older = metric->callback;
     callback->metric = metric;
+    callback->lock = hosts_lock;
     callback->read.swap(read);
     return metric->callback = callback.release();
   });
@@ -77,6 +96,7 @@ void remove_callback(Callback* callback) noexcept {
     Callback** link = &callback->metric->callback;
     while (*link != callback) link = &(*link)->older;
     *link = callback->older;
+    callback->removed = true;
     while (runs_elsewhere(callback)) pthread_cond_wait(&call_ended, locks->callbacks.native_handle());
   }
   if (own_call != nullptr && own_call->callback == callback) {
@@ -102,7 +122,7 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
   std::optional<double> value;
   try {
     const CancellationGuard no_cancellation;
-    value = call.callback->read();
+    value = call_under_its_lock(*call.callback);
   } catch (...) {
     record_problem(ProblemKind::callback_failed, metric.name);
   }
@@ -111,7 +131,6 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
     Call** link = &running_calls;
     while (*link != &call) link = &(*link)->next;
     *link = call.next;
-    call.callback->stuck = false;
     own_call = nullptr;
     pthread_cond_broadcast(&call_ended);
   }
@@ -123,19 +142,22 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
   return value;
 }
 
-CallbackState callback_state(const MetricEntry& metric) noexcept {
-  if (own_call != nullptr) return {};
+bool can_read_callback(const MetricEntry& metric) noexcept {
+  if (own_call != nullptr) return false;
   const std::lock_guard lock(locks->callbacks);
-  if (metric.callback == nullptr || !metric.callback->stuck) return {metric.callback};
-  const Call* call = running_calls;
-  while (call != nullptr && !call->stuck) call = call->next;
-  return {metric.callback, metric.callback->stuck = call != nullptr};
+  return metric.callback != nullptr;
+}
+
+bool is_callback_stuck(const MetricEntry& metric) noexcept {
+  const std::lock_guard lock(locks->callbacks);
+  for (const Call* call = running_calls; call != nullptr; call = call->next) {
+    if (call->callback == metric.callback && call->stuck) return true;
+  }
+  return false;
 }
 
 void mark_callback_stuck(MetricEntry& metric) noexcept {
   const std::lock_guard lock(locks->callbacks);
-  if (metric.callback == nullptr) return;
-  metric.callback->stuck = true;
   for (Call* call = running_calls; call != nullptr; call = call->next) {
     if (call->callback == metric.callback) call->stuck = true;
   }

@@ -11,14 +11,13 @@ namespace observatory::detail {
 /// callback already. Do not suppress recording around it: the function is the host's code and may record.
 std::optional<double> read_callback(MetricEntry& metric) noexcept;
 
-struct CallbackState {
-  const void* identity = nullptr;  ///< Null if the gauge is gone, or if this thread is inside a callback.
-  bool stuck = false;              ///< Calling it would probably block.
-};
+/// False if the gauge is gone, or if this thread is inside a callback.
+bool can_read_callback(const MetricEntry& metric) noexcept;
 
-CallbackState callback_state(const MetricEntry& metric) noexcept;
+/// Whether a call of it that a reader gave up on is still running.
+bool is_callback_stuck(const MetricEntry& metric) noexcept;
 
-/// A reader gave up on it. It counts as stuck until it returns, or until no call that was given up on still runs.
+/// A reader gave up on its running calls.
 void mark_callback_stuck(MetricEntry& metric) noexcept;
 
 /// For the child of a fork(), in which other threads' calls will never return.

@@ -78,7 +78,7 @@ constexpr std::array problem_texts{
     ProblemText{"callback_failed", "The callback of \"{1}\" threw, so it has no value. Catch the exception in it."},
     ProblemText{"callback_stuck",
                 "The callback of \"{1}\" did not answer in time, so it has no value. "
-                "Look for a thread that hangs holding a lock which it takes."},
+                "Look for a thread that hangs holding a lock which it takes, and pass that lock to its constructor."},
     ProblemText{"several_copies",
                 "This process has another copy of Observatory, in {1}, whose records are not shown here. "
                 "Build Observatory with BUILD_SHARED_LIBS=ON, and link every module to that."},

@@ -55,7 +55,7 @@ void set_clock(Clock clock) noexcept {
   if (detail::is_reentered("set_clock()")) return;
   change_setting([&] {
     // What has been recorded so far is priced on the clock that it was recorded with.
-    if (clock != detail::process_state.clock) detail::try_allocating([] { detail::collect(std::nullopt); });
+    if (clock != detail::process_state.clock) detail::try_allocating([] { detail::collect({}); });
     detail::choose_clock(clock);
     detail::change_profiling(std::nullopt);
   });

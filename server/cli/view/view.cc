@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/callback_reader.h"
 #include "base/output_file.h"
 #include "routes/access.h"
 #include "service/start.h"
@@ -15,7 +16,9 @@ namespace observatory {
 
 /// The server's code names this, for programs that serve themselves. The command has no recorder and so no snapshot of
 /// its own: its routes ask a Viewer.
-Snapshot snapshot(const SnapshotOptions& /*options*/) noexcept { return {}; }
+Snapshot detail::snapshot_with(const SnapshotOptions& /*options*/, const CallbackReader& /*reader*/) noexcept {
+  return {};
+}
 
 namespace cli {
 namespace {

@@ -2,53 +2,32 @@
 
 #include <utility>
 
-#include "base/snapshot_delegate.h"
+#include "base/callback_reader.h"
 #include "process/snapshot_check.h"
 
 namespace observatory::server_detail {
 namespace {
 
-/// This thread's delegate while it lives.
-class GuardingDelegate final : public detail::SnapshotDelegate {
- public:
-  GuardingDelegate(const StopFlag& stopped, WithMetrics metrics, WithThreads threads) noexcept
-      : stopped_(stopped), metrics_(metrics), threads_(threads) {}
-  GuardingDelegate(const GuardingDelegate&) = delete;
-  GuardingDelegate& operator=(const GuardingDelegate&) = delete;
-  ~GuardingDelegate() override { detail::snapshot_delegate() = outer_; }
-
-  [[nodiscard]] bool wants_metrics() const noexcept override { return metrics_ == WithMetrics::yes; }
-  [[nodiscard]] bool wants_threads() const noexcept override { return threads_ == WithThreads::yes; }
-
-  void read_callbacks(std::span<detail::CallbackReading> readings) override {
-    const auto values = std::make_shared<std::vector<std::optional<double>>>(readings.size());
-    std::vector<HostCall> calls;
-    calls.reserve(readings.size());
-    for (std::size_t i = 0; i < readings.size(); ++i) {
-      calls.push_back({readings[i].identity, [values, i, read = readings[i].read, metric = readings[i].metric] {
-                         (*values)[i] = read(*metric);
-                       }});
-    }
-    const std::vector<CallOutcome> outcomes = call_host(std::move(calls), stopped_);
-    for (std::size_t i = 0; i < readings.size(); ++i) {
-      if (outcomes[i] == CallOutcome::returned) readings[i].value = (*values)[i];
-      readings[i].stuck = outcomes[i] == CallOutcome::stuck;
-    }
+void read_on_other_threads(std::span<detail::CallbackReading> readings, const StopFlag& stopped) {
+  const auto values = std::make_shared<std::vector<std::optional<double>>>(readings.size());
+  std::vector<HostCall> calls;
+  calls.reserve(readings.size());
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    const detail::CallbackReading reading = readings[i];
+    calls.push_back({reading.metric, [values, i, reading] { (*values)[i] = reading.read(*reading.metric); }});
   }
-
- private:
-  const StopFlag& stopped_;
-  WithMetrics metrics_;
-  WithThreads threads_;
-  detail::SnapshotDelegate* outer_ = std::exchange(detail::snapshot_delegate(), this);
-};
+  const std::vector<CallOutcome> outcomes = call_host(std::move(calls), stopped);
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (outcomes[i] == CallOutcome::returned) readings[i].value = (*values)[i];
+    readings[i].stuck = outcomes[i] == CallOutcome::stuck;
+  }
+}
 
 }  // namespace
 
-Snapshot guarded_snapshot(SnapshotOptions options, const StopFlag& stopped, WithMetrics metrics, WithThreads threads) {
-  if (metrics == WithMetrics::no) options.callbacks = false;
-  GuardingDelegate delegate(stopped, metrics, threads);
-  return throw_if_failed(snapshot(options));
+Snapshot guarded_snapshot(const SnapshotOptions& options, const StopFlag& stopped) {
+  return throw_if_failed(detail::snapshot_with(
+      options, [&stopped](std::span<detail::CallbackReading> readings) { read_on_other_threads(readings, stopped); }));
 }
 
 }  // namespace observatory::server_detail

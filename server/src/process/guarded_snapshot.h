@@ -6,11 +6,7 @@
 
 namespace observatory::server_detail {
 
-enum class WithMetrics : bool { no, yes };
-enum class WithThreads : bool { no, yes };
-
 /// snapshot(), with its callbacks read through call_host(). Threads: any. Throws std::bad_alloc.
-Snapshot guarded_snapshot(SnapshotOptions options, const StopFlag& stopped, WithMetrics metrics = WithMetrics::yes,
-                          WithThreads threads = WithThreads::yes);
+Snapshot guarded_snapshot(const SnapshotOptions& options, const StopFlag& stopped);
 
 }  // namespace observatory::server_detail

@@ -183,9 +183,10 @@ Snapshot Exchange::take_snapshot(bool opens_window) const {
                                 .slowest = has_details && !opens_window,
                                 .trace = parameters_.trace && !opens_window,
                                 .trace_last_ns = parameters_.last_ns.value_or(UINT64_MAX),
-                                .functions = has_details || parameters_.functions};
+                                .functions = has_details || parameters_.functions,
+                                .metrics = has_metrics};
   Snapshot taken = context_->others ? throw_if_failed(context_->others->snapshot(source_, options))
-                                    : guarded_snapshot(options, context_->stopped, WithMetrics{has_metrics});
+                                    : guarded_snapshot(options, context_->stopped);
   if (parameters_.thread && taken.threads.empty()) {
     throw HttpError(404,
                     "Parameter \"thread\" names no live thread that has recorded anything. /stats.json lists them.");

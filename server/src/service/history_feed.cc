@@ -19,9 +19,12 @@ void add_history_step(const RouteContext& context, bool retry_metrics) noexcept 
     const History::Scope scope = context.history->scope();
     if (scope == History::Scope::nothing) return;
     const bool with_metrics = scope == History::Scope::all || retry_metrics;
-    Snapshot taken =
-        guarded_snapshot({.since_start = true, .slowest = false, .functions = context.history->keeps_functions()},
-                         context.stopped, WithMetrics{with_metrics}, WithThreads::no);
+    Snapshot taken = guarded_snapshot({.since_start = true,
+                                       .slowest = false,
+                                       .functions = context.history->keeps_functions(),
+                                       .metrics = with_metrics,
+                                       .threads = false},
+                                      context.stopped);
     if (with_metrics) add_host_metrics(taken, context.prometheus, context.stopped);
     context.history->add(taken, with_metrics);
   } catch (...) {  // Out of memory. The next step covers this one's time too.

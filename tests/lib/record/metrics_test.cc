@@ -2,6 +2,7 @@
 #include <cmath>
 #include <future>
 #include <limits>
+#include <mutex>
 #include <optional>
 
 #include "readings.h"
@@ -222,6 +223,7 @@ TEST(Callbacks, AreReadAtEachSnapshotWhileTheGaugeLives) {
     const CallbackGauge gauge("level", "", [&] { return ++level; });
     EXPECT_THAT(series("level"), ElementsAre("=1"));
     EXPECT_THAT(snapshot({.callbacks = false}).metrics, IsEmpty());
+    EXPECT_THAT(snapshot({.metrics = false}).metrics, IsEmpty());
     reset();
     EXPECT_THAT(series("level"), ElementsAre("=2"));
   }
@@ -283,6 +285,41 @@ TEST(Callbacks, DestructorWaitsForARunningCall) {
   release.set_value();
   EXPECT_TRUE(destroyed.get());
   reader.join();
+}
+
+/// A mutex that says when a thread has found it locked.
+struct WatchedMutex : std::mutex {
+  std::atomic<bool> refused = false;
+
+  bool try_lock() {
+    if (std::mutex::try_lock()) return true;
+    refused = true;
+    refused.notify_all();
+    return false;
+  }
+};
+
+TEST(Callbacks, OneThatIsGivenAMutexRunsUnderIt) {
+  WatchedMutex mutex;
+  int level = 1;
+  const CallbackGauge gauge("level", "", mutex, [&] { return level; });
+  const CallbackCounter bad("bad", MetricOptions{}, mutex, []() -> double { throw std::runtime_error("failed"); });
+  std::unique_lock lock(mutex);
+  const std::jthread reader([] { EXPECT_THAT(series("level"), ElementsAre("=2")); });
+  mutex.refused.wait(false);
+  level = 2;
+  lock.unlock();
+  EXPECT_THAT(series("level"), ElementsAre("=2"));
+}
+
+TEST(Callbacks, OneThatIsGivenAMutexMayBeDestroyedUnderIt) {
+  WatchedMutex mutex;
+  std::optional<CallbackGauge> gauge;
+  gauge.emplace("level", "", mutex, []() -> double { std::abort(); });
+  const std::lock_guard lock(mutex);
+  const std::jthread reader([] { EXPECT_THAT(snapshot().metrics, IsEmpty()); });
+  mutex.refused.wait(false);
+  gauge.reset();
 }
 
 TEST(Callbacks, OneMayDestroyItsOwnGauge) {

@@ -5,26 +5,15 @@
 #include <optional>
 #include <thread>
 
-#include "base/snapshot_delegate.h"
 #include "readings.h"
 #include "worker.h"
 
 namespace observatory {
 namespace {
 
-class UnlistedThreads : public Timed, public detail::SnapshotDelegate {
- public:
-  [[nodiscard]] bool wants_metrics() const noexcept override { return true; }
-  [[nodiscard]] bool wants_threads() const noexcept override { return false; }
-  void read_callbacks(std::span<detail::CallbackReading> /*readings*/) override {}
+using UnlistedThreads = Timed;
 
-  Snapshot unlisted_snapshot() {
-    detail::snapshot_delegate() = this;
-    Snapshot taken = snapshot();
-    detail::snapshot_delegate() = nullptr;
-    return taken;
-  }
-};
+Snapshot unlisted_snapshot() { return snapshot({.threads = false}); }
 
 TEST_F(UnlistedThreads, CountAsListedOnesDo) {
   Worker worker;
