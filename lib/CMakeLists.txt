@@ -30,6 +30,8 @@ else()
   target_compile_definitions(observatory_core PRIVATE OBS_DETAIL_BUILDING_STATIC)
   # Thread exit and exit() call into the library, so a plugin that has it inside must stay loaded.
   target_link_options(observatory_core INTERFACE LINKER:-z,nodelete)
+  # Without its index of unwind tables, a static program could not tell a signal handler.
+  target_link_options(observatory_core INTERFACE LINKER:--eh-frame-hdr)
   foreach(library IN LISTS OBSERVATORY_CXX_RUNTIME)
     target_link_libraries(observatory_core INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
   endforeach()

@@ -25,7 +25,7 @@ list(JOIN cxx_runtime " " cxx_runtime)
 if(BUILD_SHARED_LIBS)
   string(APPEND pc_cflags " -DOBSERVATORY_SHARED")
 else()
-  string(APPEND pc_libs " -Wl,-z,nodelete ${cxx_runtime}")
+  string(APPEND pc_libs " -Wl,-z,nodelete -Wl,--eh-frame-hdr ${cxx_runtime}")
 endif()
 observatory_install(core lib)
 

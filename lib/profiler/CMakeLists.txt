@@ -35,5 +35,5 @@ if(NOT OBSERVATORY_HAS_DL_FIND_OBJECT)
   return()
 endif()
 target_sources(observatory_profiler PRIVATE elf_file.cc modules.cc readable_name.cc source_index.cc stack_walk.cc
-  symbolizer.cc unwind_tables.cc unwinder.cc)
+  symbolizer.cc)
 target_compile_definitions(observatory_profiler PRIVATE OBSERVATORY_HAS_SAFE_UNWINDER)

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "modules.h"
-#include "unwinder.h"
+#include "platform/unwinder.h"
 
 namespace observatory::detail {
 namespace {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/time.h>
 
+#include <array>
 #include <atomic>
 #include <csetjmp>
 #include <csignal>
@@ -205,6 +206,30 @@ HOST_CASE(DetailsOutliveAJumpOutOfTheWritingOfOne) {
   const itimerval once{{}, {0, 100}};
   setitimer(ITIMER_REAL, &once, nullptr);
   for (;;) call.set_detail(text);
+}
+
+// As minicoro and others start a fiber: its first function returns to nowhere.
+HOST_CASE(FirstPhaseOnAFiberWithAWildReturnAddressIsRecordedWhileSignalsAreBlocked) {
+  if (sanitized) std::exit(skipped);
+  sigset_t pipe;
+  sigemptyset(&pipe);
+  sigaddset(&pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &pipe, nullptr);
+  void (*const fiber)() = [] {
+    { OBS_PHASE("step"); }
+    CHECK(phase_at({"step"}).calls == 1 && problems_of("signal_handler") == 0);
+    std::_Exit(0);
+  };
+  alignas(16) static std::array<std::uintptr_t, 32768> stack;
+  stack.back() = 0xdead'0000'dead'0000;
+#ifdef __aarch64__
+  asm volatile("mov sp, %0\n mov x30, %2\n br %1"
+               :
+               : "r"(&stack.back() - 1), "r"(fiber), "r"(stack.back())
+               : "x30", "memory");
+#else
+  asm volatile("mov %0, %%rsp\n jmp *%1" : : "r"(&stack.back()), "r"(fiber) : "memory");
+#endif
 }
 
 pid_t find_sampler() {

@@ -122,7 +122,6 @@ class Scratch {
   }
 
   const SignalBlocker no_handler_records_here_;
-  const OutsideSignalHandlers despite_the_blocked_signals_;
   const Path outer_;
   const Path inner_;
   const Path top_;

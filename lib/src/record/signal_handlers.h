@@ -15,19 +15,4 @@ bool probably_in_signal_handler() noexcept;
 /// only when about to allocate.
 bool may_allocate_for(std::string_view what) noexcept;
 
-/// While one lives, its thread is taken to be in no handler, which spares it the unwinding and the stack for that.
-class OutsideSignalHandlers {
- public:
-  OutsideSignalHandlers() noexcept;
-  OutsideSignalHandlers(const OutsideSignalHandlers&) = delete;
-  OutsideSignalHandlers& operator=(const OutsideSignalHandlers&) = delete;
-  ~OutsideSignalHandlers();
-
-  /// For one whose destructor a longjmp() has skipped.
-  static void forget() noexcept;
-
- private:
-  bool outer_;
-};
-
 }  // namespace observatory::detail

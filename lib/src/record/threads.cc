@@ -149,7 +149,6 @@ void finish_interrupted_record() noexcept {
   ThreadState& thread = *attached_state;
   SuppressRecording suppress;
   suppress.then_use(&thread);
-  OutsideSignalHandlers::forget();
   // The log may hold half of a transition, so the open captures go on as plain phases.
   for (const CallObserver* observer : thread.observers) delete observer;
   thread.observers.clear();

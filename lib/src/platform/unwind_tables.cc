@@ -1,10 +1,10 @@
-#include "unwind_tables.h"
+#include "platform/unwind_tables.h"
 
 #include <algorithm>
 #include <span>
 #include <string_view>
 
-#include "table_reader.h"
+#include "platform/table_reader.h"
 
 namespace observatory::detail {
 namespace {
@@ -17,7 +17,7 @@ struct IndexRow {
 
 /// The entry of the last function that starts at or before the address.
 const std::uint8_t* search_index(const std::uint8_t* header, std::uintptr_t address) noexcept {
-  if (header == nullptr || header[0] != 1 || header[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) return nullptr;
+  if (header == nullptr || header[0] != 1 || header[3] != (dwarf::datarel | dwarf::sdata4)) return nullptr;
   TableReader reader(header + 4);
   reader.number(header[1]);
   const auto count = static_cast<std::size_t>(reader.number(header[2]));
@@ -62,44 +62,44 @@ class RuleProgram {
   bool follow(std::uint8_t instruction) noexcept {
     const std::uint8_t operand = instruction & 0x3f;
     switch (instruction == operand ? instruction : instruction - operand) {
-      case DW_CFA_advance_loc:
+      case dwarf::advance_loc:
         return advance(operand);
-      case DW_CFA_advance_loc1:
+      case dwarf::advance_loc1:
         return advance(reader_.fixed());
-      case DW_CFA_advance_loc2:
+      case dwarf::advance_loc2:
         return advance(reader_.fixed<std::uint16_t>());
-      case DW_CFA_advance_loc4:
+      case dwarf::advance_loc4:
         return advance(reader_.fixed<std::uint32_t>());
-      case DW_CFA_offset:
-        return set(operand, DW_CFA_offset_extended);
-      case DW_CFA_restore:
-        return set(operand, DW_CFA_restore_extended);
-      case DW_CFA_def_cfa:
+      case dwarf::offset:
+        return set(operand, dwarf::offset_extended);
+      case dwarf::restore:
+        return set(operand, dwarf::restore_extended);
+      case dwarf::def_cfa:
         return set_frame_base() && set_frame_offset(narrow(reader_.uleb128()));
-      case DW_CFA_def_cfa_sf:
+      case dwarf::def_cfa_sf:
         return set_frame_base() && set_frame_offset(scale(reader_.sleb128()));
-      case DW_CFA_def_cfa_register:
+      case dwarf::def_cfa_register:
         return set_frame_base();
-      case DW_CFA_def_cfa_offset:
+      case dwarf::def_cfa_offset:
         return set_frame_offset(narrow(reader_.uleb128()));
-      case DW_CFA_def_cfa_offset_sf:
+      case dwarf::def_cfa_offset_sf:
         return set_frame_offset(scale(reader_.sleb128()));
-      case DW_CFA_def_cfa_expression:
+      case dwarf::def_cfa_expression:
         rules_.frame_address = read_expression(false);
         return true;
-      case DW_CFA_remember_state:
+      case dwarf::remember_state:
         if (remembered_count_ == remembered_.size()) return false;
         remembered_[remembered_count_++] = rules_;
         return true;
-      case DW_CFA_restore_state:
+      case dwarf::restore_state:
         if (remembered_count_ == 0) return false;
         rules_ = remembered_[--remembered_count_];
         return true;
-      case DW_CFA_GNU_args_size:
+      case dwarf::args_size:
         reader_.uleb128();
         return true;
-      case DW_CFA_AARCH64_negate_ra_state:  // The unwinder strips the signature of every return address.
-      case DW_CFA_nop:
+      case dwarf::negate_ra_state:  // The unwinder strips the signature of every return address.
+      case dwarf::nop:
         return true;
       default:
         return set(static_cast<std::size_t>(reader_.uleb128()), instruction);
@@ -111,34 +111,34 @@ class RuleProgram {
     Rule untracked;
     Rule& rule = number < register_count ? rules_.registers[number] : untracked;
     switch (instruction) {
-      case DW_CFA_offset_extended:
+      case dwarf::offset_extended:
         rule = {Kind::frame_plus, true, 0, scale(reader_.uleb128())};
         return true;
-      case DW_CFA_offset_extended_sf:
+      case dwarf::offset_extended_sf:
         rule = {Kind::frame_plus, true, 0, scale(reader_.sleb128())};
         return true;
-      case DW_CFA_val_offset:
+      case dwarf::val_offset:
         rule = {Kind::frame_plus, false, 0, scale(reader_.uleb128())};
         return true;
-      case DW_CFA_val_offset_sf:
+      case dwarf::val_offset_sf:
         rule = {Kind::frame_plus, false, 0, scale(reader_.sleb128())};
         return true;
-      case DW_CFA_register:
+      case dwarf::in_register:
         rule = {Kind::register_plus, false, read_base()};
         return true;
-      case DW_CFA_expression:
+      case dwarf::expression:
         rule = read_expression(true);
         return true;
-      case DW_CFA_val_expression:
+      case dwarf::val_expression:
         rule = read_expression(false);
         return true;
-      case DW_CFA_undefined:
+      case dwarf::undefined:
         rule = {Kind::lost};
         return true;
-      case DW_CFA_same_value:
+      case dwarf::same_value:
         rule = {};
         return true;
-      case DW_CFA_restore_extended:
+      case dwarf::restore_extended:
         rule = number < register_count ? initial_.registers[number] : Rule{};
         return true;
       default:

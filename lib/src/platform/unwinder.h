@@ -6,19 +6,26 @@
 #include <cstdint>
 #include <optional>
 
-#include "unwind_tables.h"
+#include "platform/unwind_tables.h"
 
 namespace observatory::detail {
 
 /// Whether the eight bytes there can be read now. It changes errno.
-bool is_readable(const void* address) noexcept;
+OBS_DETAIL_API bool is_readable(const void* address) noexcept;
 
-/// Steps from the frame that a signal interrupted to its callers. Unwind tables are wrong at some instructions, such
-/// as the last ones of a `throw` and of swapcontext(). GCC's unwinder crashes there, so this one checks each address
-/// before it reads. Threads: one, also in a signal handler.
-class Unwinder {
+/// Steps from a frame to its callers. Unwind tables are wrong at some instructions, such as the last ones of a `throw`
+/// and of swapcontext(), and a fiber's first frame may have any return address. GCC's unwinder crashes there, so this
+/// one checks each address before it reads. Threads: one, also in a signal handler.
+class OBS_DETAIL_API Unwinder {
  public:
   explicit Unwinder(const ucontext_t& interrupted) noexcept;
+
+  /// Starts in a function that keeps a frame pointer and has saved its return address.
+  Unwinder(std::uintptr_t address, std::uintptr_t stack_pointer, std::uintptr_t frame_pointer) noexcept
+      : address_(address) {
+    registers_[stack_register] = stack_pointer;
+    registers_[frame_register] = frame_pointer;
+  }
 
   /// In the instruction that this frame is running.
   [[nodiscard]] std::uintptr_t address() const noexcept { return address_; }

@@ -1,4 +1,4 @@
-#include "unwinder.h"
+#include "platform/unwinder.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "table_reader.h"
+#include "platform/table_reader.h"
 
 namespace observatory::detail {
 namespace {
@@ -23,15 +23,15 @@ std::uintptr_t without_signature(std::uintptr_t return_address) noexcept {
 
 std::optional<std::uintptr_t> combine(std::uint8_t operation, std::uintptr_t left, std::uintptr_t right) noexcept {
   switch (operation) {
-    case DW_OP_plus:
+    case dwarf::op_plus:
       return left + right;
-    case DW_OP_minus:
+    case dwarf::op_minus:
       return left - right;
-    case DW_OP_and:
+    case dwarf::op_and:
       return left & right;
-    case DW_OP_shl:
+    case dwarf::op_shl:
       return left << (right % 64);
-    case DW_OP_ge:
+    case dwarf::op_ge:
       return static_cast<std::intptr_t>(left) >= static_cast<std::intptr_t>(right) ? 1 : 0;
     default:
       return std::nullopt;
@@ -97,13 +97,13 @@ Unwinder::Value Unwinder::evaluate(const std::uint8_t* expression, Value frame_a
   for (const std::uint8_t* end = reader.position() + length; reader.position() < end;) {
     const std::uint8_t operation = reader.fixed();
     Value result;
-    if (operation >= DW_OP_lit0 && operation <= DW_OP_lit31) {
-      result = operation - DW_OP_lit0;
-    } else if (operation >= DW_OP_breg0 && operation <= DW_OP_breg31) {
-      result = register_plus(operation - std::size_t{DW_OP_breg0}, reader.sleb128());
-    } else if (operation == DW_OP_deref) {
+    if (operation >= dwarf::op_lit0 && operation <= dwarf::op_lit31) {
+      result = operation - dwarf::op_lit0;
+    } else if (operation >= dwarf::op_breg0 && operation <= dwarf::op_breg31) {
+      result = register_plus(operation - std::size_t{dwarf::op_breg0}, reader.sleb128());
+    } else if (operation == dwarf::op_deref) {
       result = load(stack[--size]);
-    } else if (operation == DW_OP_plus_uconst) {
+    } else if (operation == dwarf::op_plus_uconst) {
       result = stack[--size] + static_cast<std::uintptr_t>(reader.uleb128());
     } else if (size >= 2) {
       size -= 2;

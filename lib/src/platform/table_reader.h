@@ -1,9 +1,9 @@
 #pragma once
 
-#include <dwarf.h>
-
 #include <cstdint>
 #include <cstring>
+
+#include "platform/dwarf_numbers.h"
 
 namespace observatory::detail {
 
@@ -26,26 +26,26 @@ class TableReader {
   std::int64_t uleb128() noexcept { return leb128(false); }
   std::int64_t sleb128() noexcept { return leb128(true); }
 
-  /// `encoding` is a DW_EH_PE_ constant.
+  /// `encoding` is a dwarf::PointerEncoding.
   std::uintptr_t pointer(std::uint8_t encoding) noexcept {
-    const std::uintptr_t base = (encoding & 0x70) == DW_EH_PE_pcrel ? reinterpret_cast<std::uintptr_t>(at_) : 0;
+    const std::uintptr_t base = (encoding & 0x70) == dwarf::pcrel ? reinterpret_cast<std::uintptr_t>(at_) : 0;
     return base + static_cast<std::uintptr_t>(number(encoding));
   }
 
   /// The same, but relative to nothing.
   std::int64_t number(std::uint8_t encoding) noexcept {
     switch (encoding & 0x0f) {
-      case DW_EH_PE_uleb128:
+      case dwarf::uleb128:
         return uleb128();
-      case DW_EH_PE_sleb128:
+      case dwarf::sleb128:
         return sleb128();
-      case DW_EH_PE_udata2:
+      case dwarf::udata2:
         return fixed<std::uint16_t>();
-      case DW_EH_PE_sdata2:
+      case dwarf::sdata2:
         return fixed<std::int16_t>();
-      case DW_EH_PE_udata4:
+      case dwarf::udata4:
         return fixed<std::uint32_t>();
-      case DW_EH_PE_sdata4:
+      case dwarf::sdata4:
         return fixed<std::int32_t>();
       default:
         return fixed<std::int64_t>();

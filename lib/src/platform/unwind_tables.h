@@ -1,6 +1,8 @@
 // What a loaded module's .eh_frame says of an instruction. Threads: any, also in a signal handler.
 #pragma once
 
+#include <observatory/detail/config.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -9,9 +11,9 @@ namespace observatory::detail {
 
 // By DWARF's numbers. The others are floating-point registers, which no frame is found by.
 #ifdef __aarch64__
-inline constexpr std::size_t register_count = 32, stack_register = 31, return_register = 30;
+inline constexpr std::size_t register_count = 32, frame_register = 29, stack_register = 31, return_register = 30;
 #else
-inline constexpr std::size_t register_count = 17, stack_register = 7, return_register = 16;
+inline constexpr std::size_t register_count = 17, frame_register = 6, stack_register = 7, return_register = 16;
 #endif
 
 /// How to find one of the caller's values. The frame address is the caller's stack pointer.
@@ -37,7 +39,7 @@ struct FrameRules {
 };
 
 /// One function's entry in the tables.
-class FunctionEntry {
+class OBS_DETAIL_API FunctionEntry {
  public:
   /// `header` is the module's .eh_frame_hdr, or null.
   FunctionEntry(const void* header, std::uintptr_t address) noexcept;
