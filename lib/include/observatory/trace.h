@@ -59,6 +59,7 @@ struct Incident {
   std::uint64_t since_ns = 0;
   std::uint64_t min_duration_ns = 0;  ///< Calls of that span that are shorter than this may be missing.
   std::int64_t pid = 0;               ///< As in TraceLane.
+  std::uint64_t overruns = 1;         ///< This call, and those that overlap it and passed their budgets by less.
 };
 
 /// Recent calls of 50 us or more, and whatever the slowest runs and the incidents keep, on one timeline.
@@ -68,8 +69,9 @@ struct Trace {
   std::vector<TracePath> paths{};
   std::vector<TraceLane> lanes{};
   std::vector<TraceCoverage> coverage{};  ///< One for each class of duration, shortest first.
-  std::vector<Incident> incidents{};      ///< Latest first.
+  std::vector<Incident> incidents{};      ///< The latest and the worst, latest first.
   std::string off_reason{};               ///< Why no calls are being recorded, and the remedy. Empty if they are.
+  std::uint64_t dropped_overruns = 0;     ///< Calls over budget since the trace began that no kept incident stands for.
 };
 
 }  // namespace observatory

@@ -42,7 +42,9 @@ void RunRecorder::list_call(const ThreadState& thread, const RunTree::OpenCall& 
               .path = call.path->id,
               .thread = static_cast<std::uint32_t>(thread.id)},
              text);
-  if (calls_.bytes() >= 2 * max_call_bytes_per_run) least_listed_ns_ = calls_.keep_longest(max_call_bytes_per_run);
+  if (calls_.items().size() < 2 * max_calls_per_run) return;
+  // One less, since a call's parent comes later and may be just as long.
+  least_listed_ns_ = calls_.keep_longest(max_calls_per_run, SIZE_MAX) - 1;
 }
 
 [[gnu::always_inline]] inline void RunRecorder::end_turn(const ThreadState& thread, const RunTree::OpenCall& call,

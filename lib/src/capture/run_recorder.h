@@ -13,8 +13,8 @@ namespace observatory::detail {
 
 struct HeldRun;
 
-/// What one run keeps of its calls for the trace: a thousand, if they have no details.
-inline constexpr std::size_t max_call_bytes_per_run = 1000 * sizeof(CallList::Item);
+/// What one run keeps of its calls for the trace.
+inline constexpr std::size_t max_calls_per_run = 1000;
 
 /// Builds one Capture's tree, and the list of its longest calls, from its thread's log. Threads: as CallObserver.
 class RunRecorder final : public CallObserver {

@@ -130,7 +130,7 @@ void keep_calls(const ThreadState& thread, const RunRecorder& recorder, KeptRun&
   if (store == nullptr) return;
   const std::size_t free_bytes = store->bytes_for_runs() - std::min(store->bytes_for_runs(), kept_call_bytes.load());
   CallList calls = recorder.calls();
-  calls.keep_longest(std::min(max_call_bytes_per_run, free_bytes / share_of_free_call_bytes));
+  calls.keep_longest(max_calls_per_run, free_bytes / share_of_free_call_bytes);
   kept.run.start_ns = since_process_start(wall_start_ns(thread, *thread.top.get()));
   kept.run.omitted_calls = recorder.calls_seen() - calls.items().size();
   if (calls.items().empty()) return;

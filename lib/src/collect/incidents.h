@@ -1,4 +1,4 @@
-// The latest calls that passed their budgets, each with what all threads did meanwhile.
+// The latest and the worst calls that passed their budgets, each with what all threads did meanwhile.
 // Threads: any, with recording suppressed.
 #pragma once
 
@@ -11,17 +11,25 @@
 
 namespace observatory::detail {
 
-struct KeptIncident {
-  std::uint64_t ticket = 0;  ///< Rises with each overrun.
-  Overrun overrun{};
-  std::string detail{};
+/// What all threads did around one overrun.
+struct IncidentCalls {
   std::int64_t since_ns = 0;
   std::uint64_t min_duration_ns = 0;
   CallList calls{};  ///< With the names of their threads.
 };
 
-/// Latest first.
-using Incidents = std::vector<std::shared_ptr<const KeptIncident>>;
+/// An overrun, which also stands for the lesser ones that overlap it.
+struct KeptIncident {
+  Overrun worst{};
+  std::string detail{};
+  std::uint64_t overruns = 1;
+  std::shared_ptr<const IncidentCalls> around{};
+};
+
+struct Incidents {
+  std::vector<KeptIncident> kept;  ///< Latest first.
+  std::uint64_t dropped_overruns = 0;
+};
 
 /// Copies the calls around each new overrun out of the trace's rings, and gives all that are kept.
 Incidents gather_incidents();

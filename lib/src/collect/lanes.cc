@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -44,6 +45,26 @@ void fill_in(LaneCall& call, const LaneCall& copy) noexcept {
   call.id = copy.id;
   call.from = copy.from;
   call.flags |= copy.flags & TracedCall::is_continued;
+}
+
+/// A call that was read from its thread's stack may seem longer than it turned out, and would not meet its finished
+/// copy in nest_calls().
+void end_open_calls_that_finished(std::vector<LaneCall>& calls) {
+  const auto key = [](const LaneCall& call) { return std::tuple(+call.thread, call.start_ns, call.path); };
+  std::map<decltype(key(calls[0])), const LaneCall*> finished;
+  for (const LaneCall& call : calls) {
+    if (call.has(TracedCall::is_open)) finished.emplace(key(call), nullptr);
+  }
+  for (const LaneCall& call : calls) {
+    const auto found = call.has(TracedCall::is_open) ? finished.end() : finished.find(key(call));
+    if (found != finished.end() && (found->second == nullptr || found->second->duration_ns < call.duration_ns)) {
+      found->second = &call;
+    }
+  }
+  for (LaneCall& call : calls) {
+    const LaneCall* end = call.has(TracedCall::is_open) ? finished[key(call)] : nullptr;
+    if (end != nullptr && (end->id == call.id || end->id == 0)) call.duration_ns = end->duration_ns;
+  }
 }
 
 /// Leaves each of the sorted calls once, inside the one that it starts in.
@@ -131,6 +152,7 @@ std::vector<TraceLane> build_lanes(std::span<const CallList* const> sources, Tim
       }
     }
   }
+  end_open_calls_that_finished(calls);
   std::ranges::stable_sort(calls, comes_before);
   nest_calls(calls);
   link_calls(calls);

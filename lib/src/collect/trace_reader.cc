@@ -73,10 +73,10 @@ Trace read_trace(const SnapshotOptions& options) {
   // A run's detail may have come after its end, so its calls go first.
   const std::vector<std::shared_ptr<const CallList>> runs = calls_of_kept_runs();
   std::vector<const CallList*> sources;
-  sources.reserve(runs.size() + 1 + incidents.size());
+  sources.reserve(runs.size() + 1 + incidents.kept.size());
   for (const auto& run : runs) sources.push_back(run.get());
   sources.push_back(&recent.calls);
-  for (const auto& incident : incidents) sources.push_back(&incident->calls);
+  for (const KeptIncident& incident : incidents.kept) sources.push_back(&incident.around->calls);
   trace.lanes = build_lanes(sources, span);
   if (options.thread) std::erase_if(trace.lanes, [&](const TraceLane& lane) { return lane.thread != *options.thread; });
 
@@ -84,12 +84,14 @@ Trace read_trace(const SnapshotOptions& options) {
   for (TraceLane& lane : trace.lanes) {
     for (TraceCall& call : lane.calls) call.path = paths.index_of(call.path);
   }
-  for (const auto& kept : incidents) {
-    const Overrun& overrun = kept->overrun;
+  trace.dropped_overruns = incidents.dropped_overruns;
+  for (const KeptIncident& kept : incidents.kept) {
+    const Overrun& overrun = kept.worst;
     if (overrun.end_ns() < span.start_ns || options.thread.value_or(+overrun.thread) != overrun.thread) continue;
     trace.incidents.push_back({paths.index_of(overrun.path), overrun.thread, since_process_start(overrun.start_ns),
-                               overrun.duration_ns, overrun.budget_ns, kept->detail,
-                               since_process_start(kept->since_ns), kept->min_duration_ns});
+                               overrun.duration_ns, overrun.budget_ns, kept.detail,
+                               since_process_start(kept.around->since_ns), kept.around->min_duration_ns, 0,
+                               kept.overruns});
   }
   return trace;
 }

@@ -46,6 +46,7 @@ class TraceMerger {
     result_.start_ns = std::min(result_.start_ns, shifted(trace.start_ns));
     result_.end_ns = std::max(result_.end_ns, shifted(trace.end_ns));
     if (result_.off_reason.empty()) result_.off_reason = trace.off_reason;
+    result_.dropped_overruns += trace.dropped_overruns;
     places_.clear();
     for (const TracePath& path : trace.paths) add(path);
     for (const TraceLane& lane : trace.lanes) add(lane);

@@ -39,9 +39,9 @@ class CallList {
     return items_.size() < items_.capacity() && texts_.size() + text.size() <= texts_.capacity();
   }
 
-  /// Drops the shortest calls until bytes() is at most `most_bytes`, and gives the duration that the rest all reach:
-  /// zero if none was dropped. No call is longer than its parent, so the rest still nest. It allocates nothing.
-  std::uint64_t keep_longest(std::size_t most_bytes) noexcept;
+  /// Drops the shortest calls until the rest are within both limits, and gives the duration from which none was
+  /// dropped. No call is longer than its parent, so the rest still nest. It changes their order, and allocates nothing.
+  std::uint64_t keep_longest(std::size_t most_calls, std::size_t most_bytes) noexcept;
 
  private:
   std::vector<Item> items_;

@@ -84,9 +84,6 @@ class alignas(64) EntryRing {
 
   [[nodiscard]] std::uint64_t eighths_written() const noexcept { return next_ticket() * 8 / slots_.size(); }
 
-  /// Changes with each append().
-  [[nodiscard]] std::uint64_t next_ticket() const noexcept { return next_ticket_.load(std::memory_order_relaxed); }
-
   /// Calls `take(ticket, entry, text)` for each entry that `wanted` accepts, in no order. It has met every one that
   /// was appended before the call and that ended after the time which it gives.
   template <class Wanted, class Take>
@@ -112,6 +109,7 @@ class alignas(64) EntryRing {
   // A slot is refused only if a writer was descheduled while the others went all the way round.
   static constexpr int max_write_attempts = 4;
 
+  [[nodiscard]] std::uint64_t next_ticket() const noexcept { return next_ticket_.load(std::memory_order_relaxed); }
   [[nodiscard]] RingSlot& slot_of(std::uint64_t ticket) const noexcept { return slots_[ticket % slots_.size()]; }
 
   void note_loss(const Entry& entry) noexcept {

@@ -13,7 +13,9 @@ namespace {
 constexpr std::size_t head_bytes = 64 << 10;
 static_assert(sizeof(TraceStore) <= head_bytes);
 
-constexpr std::size_t overrun_slots = 2 * max_incidents * EntryRing<Overrun>::slots_for(max_name_bytes);
+// Each ring of overruns has one part in this many of the slots.
+constexpr std::size_t overrun_ring_parts = 256;
+constexpr std::size_t fewest_overrun_slots = 64;
 // Of each hundred slots for calls. Short ones are the most.
 constexpr std::array<std::size_t, trace_class_ns.size()> class_shares{52, 24, 12, 8, 4};
 
@@ -29,9 +31,12 @@ void start_rings(TraceStore& store) noexcept {
   // A call that ends at this very moment is in the trace.
   const std::int64_t before_ns = store.started_ns - 1;
   std::span<RingSlot> slots = slots_of(store);
-  store.overruns.start(slots.first(overrun_slots), before_ns);
-  store.gathered_ticket = store.overruns.next_ticket();
-  slots = slots.subspan(overrun_slots);
+  const std::size_t overrun_slots = std::max(slots.size() / overrun_ring_parts, fewest_overrun_slots);
+  for (EntryRing<Overrun>& ring : store.overruns) {
+    ring.start(slots.first(overrun_slots), before_ns);
+    slots = slots.subspan(overrun_slots);
+  }
+  store.overrun_count = store.gathered_overrun_count = 0;
   const std::size_t slots_per_share = slots.size() / 100;
   for (std::size_t i = 0; i < store.calls.size(); ++i) {
     store.calls[i].start(slots.first(slots_per_share * class_shares[i]), before_ns);

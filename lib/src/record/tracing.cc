@@ -31,9 +31,8 @@ void trace_top_slowly(ThreadState& thread, Stamp now) noexcept {
                         frame.has(was_suspended) ? +TracedCall::is_continued : 0U,
                         call_id_of(frame.token.get()),
                         frame.has(has_origin) ? frame.origin.get() : 0};
-  const auto classes_reached = std::ranges::upper_bound(trace_class_ns, call.duration_ns) - trace_class_ns.begin();
-  if (classes_reached == 0) return;
-  const auto ring = static_cast<std::size_t>(classes_reached - 1);
+  if (call.duration_ns < shortest_traced_ns) return;
+  const std::size_t ring = class_of(call.duration_ns);
   thread.traced_classes |= 1U << ring;
   SharedText::Buffer buffer;
   store->calls[ring].append(call, frame.own_detail(buffer));
@@ -45,9 +44,14 @@ void trace_overrun(const ThreadState& thread, Stamp now, std::uint64_t budget_ns
   const Frame& frame = *thread.top.get();
   const std::int64_t start_ns = wall_start_ns(thread, frame);
   SharedText::Buffer buffer;
-  store->overruns.append({start_ns, ns_until(thread, start_ns, now), budget_ns, frame.node.get()->path->id,
-                          static_cast<std::uint32_t>(thread.id), frame.has(was_suspended)},
-                         frame.own_detail(buffer));
+  const Overrun overrun{start_ns,
+                        ns_until(thread, start_ns, now),
+                        budget_ns,
+                        frame.node.get()->path->id,
+                        static_cast<std::uint32_t>(thread.id),
+                        frame.has(was_suspended)};
+  store->overruns[class_of(overrun.duration_ns)].append(overrun, frame.own_detail(buffer));
+  ++store->overrun_count;
 }
 
 void trace_thread_exit(const ThreadState& thread) noexcept {

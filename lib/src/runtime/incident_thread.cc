@@ -22,9 +22,10 @@ void gather_incidents_at_risk() noexcept {
   if (store == nullptr) return;
   std::uint64_t eighths = 0;
   for (const auto& ring : store->calls) eighths += ring.eighths_written();
+  for (const auto& ring : store->overruns) eighths += ring.eighths_written();
   if (eighths_at_last_check.exchange(eighths) == eighths) return;
   const SuppressRecording suppress;
-  if (store->gathered_ticket != store->overruns.next_ticket()) try_allocating(gather_incidents);
+  if (store->gathered_overrun_count != store->overrun_count) try_allocating(gather_incidents);
 }
 
 constinit PeriodicThread incident_thread("obs-incidents", gather_incidents_at_risk);

@@ -1,3 +1,4 @@
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -79,6 +80,44 @@ TEST_F(Incidents, TheLatestEightAreKept) {
   std::vector<std::uint64_t> durations_us;
   for (const Incident& incident : take_trace().incidents) durations_us.push_back(incident.duration_ns / 1000);
   EXPECT_THAT(durations_us, ElementsAre(2199, 2198, 2197, 2196, 2195, 2194, 2193, 2192));
+}
+
+TEST_F(Incidents, TheWorstOutlastLaterOnesAndTheRestAreCounted) {
+  call("write", 5s);
+  for (int i = 0; i < 5000; ++i) call("write", i % 1000 == 0 ? 100ms + i * 1us : 2ms);
+  for (int i = 0; i < 20; ++i) {
+    call("write", 1500us);
+    take_trace();
+  }
+  const Trace trace = take_trace();
+  std::vector<std::uint64_t> durations_us;
+  for (const Incident& incident : trace.incidents) durations_us.push_back(incident.duration_ns / 1000);
+  ASSERT_EQ(durations_us.size(), 16U);
+  EXPECT_EQ(std::count(durations_us.begin(), durations_us.begin() + 8, 1500), 8);
+  EXPECT_THAT(durations_us, ::testing::IsSupersetOf({104'000, 103'000, 102'000, 101'000, 100'000, 5'000'000}));
+  EXPECT_EQ(trace.dropped_overruns, 5021U - 16);
+}
+
+TEST_F(Incidents, OverrunsThatOverlapAreOneWhicheverEndsFirst) {
+  call("write", 1s);
+  std::array<Worker, 12> workers;
+  std::array<std::optional<Phase>, 12> writes;
+  for (std::size_t i = 0; i < workers.size(); ++i) {
+    workers[i].run([&] { writes[i].emplace("write").set_detail(std::to_string(i)); });
+    pass(1ms);
+  }
+  pass(10ms);
+  for (std::size_t i = workers.size(); i-- > 0;) {
+    workers[i].run([&] { writes[i].reset(); });
+    if (i % 5 == 0) take_trace();
+  }
+  const Trace trace = take_trace();
+  ASSERT_EQ(trace.incidents.size(), 2U);
+  EXPECT_EQ(trace.incidents[0].detail, "0");
+  EXPECT_EQ(trace.incidents[0].duration_ns, 22'000'000U);
+  EXPECT_EQ(trace.incidents[0].overruns, 12U);
+  EXPECT_EQ(trace.incidents[1].overruns, 1U);
+  EXPECT_EQ(trace.dropped_overruns, 0U);
 }
 
 TEST_F(Incidents, ABusyOneKeepsItsLongestCallsAndSaysFromWhichLength) {

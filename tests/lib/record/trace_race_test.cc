@@ -38,7 +38,7 @@ TEST_F(TraceRaces, AReaderNeverSeesATornCall) {
   for (int reads = 0; (reads < 20 || rounds < 5000 || seen == 0) && !HasFailure(); ++reads) {
     const Trace trace = take_trace();
     expect_nested(trace);
-    EXPECT_LE(trace.incidents.size(), 8U);
+    EXPECT_LE(trace.incidents.size(), 16U);
     for (const Incident& incident : trace.incidents) EXPECT_EQ(incident.detail, detail_for("bb"));
     for (const TraceLane& lane : trace.lanes) {
       for (const TraceCall& call : lane.calls) {

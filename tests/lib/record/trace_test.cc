@@ -198,9 +198,27 @@ TEST_F(Traces, ALongRunKeepsItsLongestCallsAndAnExactTree) {
   EXPECT_EQ(row({"load", "row"}, one).self_ns, (rows + rows / 100 * 19) * 1000);
   EXPECT_EQ(row({"load", "row"}, one).duration->buckets.size(), 2U);
   const std::vector<std::string> lines = calls();
-  EXPECT_EQ(lines.size(), 1 + rows / 100);
-  EXPECT_EQ(lines.at(2), "main: load/row 119+20");
-  EXPECT_EQ(snapshot().slowest[0].runs[0].omitted_calls, rows - rows / 100);
+  EXPECT_EQ(lines.size(), 1000U);
+  EXPECT_EQ(std::ranges::count_if(lines, [](const std::string& line) { return line.ends_with("+20"); }), rows / 100);
+  EXPECT_THAT(lines, Contains("main: load/row 119+20"));
+  EXPECT_EQ(snapshot().slowest[0].runs[0].omitted_calls, rows + 1 - 1000);
+}
+
+TEST_F(Traces, ARunOfAlmostEqualCallsWithDetailsKeepsExactlyItsLongestThousand) {
+  {
+    const Capture run("load");
+    for (int i = 0; i < 5000; ++i) {
+      const Phase phase("row");
+      phase.set_detail(std::to_string(i * 7 % 5000));
+      pass(30us + i * 7 % 5000 * 1ns);
+    }
+  }
+  const Trace trace = take_trace();
+  ASSERT_EQ(trace.lanes.at(0).calls.size(), 1000U);
+  for (const TraceCall& one : std::span(trace.lanes[0].calls).subspan(1)) {
+    EXPECT_GT(one.duration_ns, 34'000U);
+    EXPECT_EQ(one.detail, std::to_string(one.duration_ns - 30'000));
+  }
 }
 
 TEST_F(Traces, ARunInATaskHasItsCallsOnEachThread) {
