@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <observatory/testing.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <array>
@@ -134,7 +135,7 @@ HOST_CASE(CallsThatCannotWorkInsideOurOwnAllocationAreNamed) {
   CHECK(problems_of("reentered") == 3);
 }
 
-HOST_CASE(ForksWhileItsOwnHandlerLocksTheAllocator) {
+HOST_CASE(ForkDoesNotWaitForASnapshot) {
   if (sanitized) std::exit(skipped);
   static std::counting_semaphore<> stuck(0);
   static std::counting_semaphore<> forked(0);
@@ -150,10 +151,18 @@ HOST_CASE(ForksWhileItsOwnHandlerLocksTheAllocator) {
     CHECK(count_of("parent") == 1);
   });
   stuck.acquire();
+  const auto sleeps = [] {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+  };
+  const long sleeps_before = sleeps();
   CHECK(in_child([] {
           OBS_COUNT("child");
           CHECK(count_of("child") == 1 && count_of("parent") == 0);
         }) == 0);
+  // A lock that fork() waits for in vain takes it twenty sleeps.
+  CHECK(sleeps() - sleeps_before < 10);
   forked.release();
   reader.join();
 }

@@ -1,7 +1,6 @@
 #include "collect/describe.h"
 
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cmath>
@@ -11,6 +10,7 @@
 #include "base/utf8.h"
 #include "clock/wall_clock.h"
 #include "collect/calibration.h"
+#include "platform/process_copy.h"
 #include "record/process_state.h"
 
 namespace observatory::detail {
@@ -43,7 +43,7 @@ void set_process_label(std::string_view label) noexcept {
 
 void describe_process(Snapshot& snapshot) {
   const char* name = program_invocation_short_name;
-  snapshot.process = {std::string(CleanText::name(name == nullptr ? "" : name).view()), getpid(),
+  snapshot.process = {std::string(CleanText::name(name == nullptr ? "" : name).view()), process_id(),
                       process_state.started_unix_ms, host_name(), current_label()};
   const Clock clock = effective_clock();
   if (clock == Clock::cpu || clock == Clock::sampled) {

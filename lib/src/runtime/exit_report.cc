@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -13,12 +14,15 @@
 
 #include "base/cancellation_guard.h"
 #include "base/duration_text.h"
+#include "base/locks.h"
 #include "base/no_destructor.h"
 #include "base/output_file.h"
 #include "format/format_names.h"
 #include "format/printable.h"
+#include "platform/signal_frames.h"
 #include "record/signal_handlers.h"
 #include "record/suppress_recording.h"
+#include "runtime/fork.h"
 #include "runtime/periodic_thread.h"
 #include "runtime/report_owner.h"
 #include "runtime/report_path.h"
@@ -33,42 +37,78 @@ struct ReportRequest {
   std::string pattern;
   std::string folder;  ///< Which a relative path is taken from. Empty if unknown.
   std::chrono::milliseconds interval{0};
+  std::optional<FileIdentity> stream;  ///< What the pattern led to at the start, if it names a descriptor.
 };
 
 // What the environment asked for at the start. Never freed, so it outlives every static destructor.
 const ReportRequest* exit_request = nullptr;
 constinit bool dumps_have_trace = false;
+constinit std::optional<FileIdentity> first_stderr;
 constinit ReportOwner report_owner;
 
 /// Keeps a periodic report from replacing a later one. Each process has its own.
 struct ReportOrder {
-  std::mutex writing;
   std::atomic<std::uint64_t> written_by_host{0};
   std::atomic<bool> exiting{false};
   std::atomic<bool> has_named_command{false};
-  int last_periodic_error = 0;  ///< Guarded by `writing`.
+  // Under the report lock.
+  int last_periodic_error = 0;
+  std::map<std::string, std::string>* own_files = nullptr;  ///< What each path with `%p` has become.
+  const void* parents_files = nullptr;                      ///< So that no leak checker blames the host.
 };
 constinit NoDestructor<ReportOrder> report_order;
 
-void complain(const std::string& line) { write_quietly(STDERR_FILENO, "observatory: " + printable(line) + '\n'); }
+/// A host may close a descriptor and get its number again for a data file or a socket, which no report belongs in.
+bool is_still(const std::optional<FileIdentity>& at_start, const std::optional<FileIdentity>& now) noexcept {
+  return now && (now == at_start || now->is_device);
+}
+
+void say(std::string_view text) noexcept {
+  if (is_still(first_stderr, identify_file(STDERR_FILENO))) write_quietly(STDERR_FILENO, text);
+}
+
+void complain(const std::string& line) { say("observatory: " + printable(line) + '\n'); }
+
+/// Nothing for a pattern that names no descriptor.
+std::optional<FileIdentity> stream_named(const std::string& pattern) noexcept {
+  if (pattern == "-") return identify_file(STDERR_FILENO);
+  return names_a_descriptor(pattern) ? identify_file(pattern.c_str()) : std::nullopt;
+}
+
+/// A process keeps its id across exec(), and ids repeat. So a path with `%p` passes over files that others wrote.
+std::string own_file(const std::string& path) {
+  if (report_order->own_files == nullptr) report_order->own_files = new std::map<std::string, std::string>;
+  std::string& file = (*report_order->own_files)[path];
+  for (unsigned number = 1; file.empty(); ++number) {
+    if (std::string next = with_number(path, number); !identify_file(next.c_str())) file = std::move(next);
+  }
+  return file;
+}
 
 void complain_of_failure(const ReportPath& to, int error) {
   complain("cannot write the report to " + to.path + ": " + std::generic_category().message(error));
 }
 
-/// Zero, or the errno of the failure.
+/// Zero, or the errno of the failure. Under the report lock.
 int deliver_report(const Snapshot& last, const ReportPath& to, const std::string& folder) {
   Zone zone;
   const std::string_view text = report(last, zone, to.format);
   if (last.clock.empty() || is_failed_report(text, to.format)) return ENOMEM;
   if (to.path == "-") return write_quietly(STDERR_FILENO, text);
   if (!to.path.starts_with('/') && folder.empty()) return ENOENT;
-  const int error = replace_file(to.path.starts_with('/') ? to.path : folder + '/' + to.path, text);
+  const std::string path = to.path.starts_with('/') ? to.path : folder + '/' + to.path;
+  const int error = replace_file(to.is_per_process && !names_a_descriptor(path) ? own_file(path) : path, text);
   if (error == 0 && !to.needs_command.empty() && !report_order->has_named_command.exchange(true)) {
     complain("wrote a dump instead of " + to.needs_command + ". For that, run: observatory report " + to.path + " -o " +
              to.needs_command);
   }
   return error;
+}
+
+/// The same for the report that the environment asked for.
+int deliver_requested_report(const Snapshot& last, const ReportPath& to) {
+  const std::optional<FileIdentity> stream = stream_named(exit_request->pattern);
+  return stream && !is_still(exit_request->stream, stream) ? EBADF : deliver_report(last, to, exit_request->folder);
 }
 
 SnapshotOptions options_for(std::string_view pattern, bool callbacks) noexcept {
@@ -81,8 +121,8 @@ std::string current_folder() {
   return folder ? folder.get() : "";
 }
 
-/// Without a `folder`, a relative path is taken from the current one.
-bool write_report_now(std::string_view pattern, const std::string* folder) noexcept {
+/// Unless it `is_requested` by the environment, a relative path is taken from the current folder.
+bool write_report_now(std::string_view pattern, bool is_requested) noexcept {
   int error = EDEADLK;
   if (!is_reentered("write_report()") && may_allocate_for("write_report()")) {
     const Snapshot now = snapshot(options_for(pattern, true));
@@ -90,10 +130,10 @@ bool write_report_now(std::string_view pattern, const std::string* folder) noexc
     const CancellationGuard cancellation_guard;
     error = unless_out_of_memory(ENOMEM, [&] {
       const ReportPath to = resolve_report_path(pattern, now.process);
-      if (folder == nullptr) return deliver_report(now, to, current_folder());
-      const std::lock_guard lock(report_order->writing);
+      const std::lock_guard lock(locks->report);
+      if (!is_requested) return deliver_report(now, to, current_folder());
       ++report_order->written_by_host;
-      return deliver_report(now, to, *folder);
+      return deliver_requested_report(now, to);
     });
   }
   if (error != 0) errno = error;
@@ -114,37 +154,43 @@ void write_periodic_report() noexcept {
   // Freed while recording is suppressed, or a host that records in its allocator would count this thread as its own.
   const Snapshot now = std::move(taken);
   try_allocating([&] {
-    const std::lock_guard lock(report_order->writing);
+    const std::lock_guard lock(locks->report);
     if (report_order->exiting || report_order->written_by_host != written_before) return;
     const ReportPath to = resolve_report_path(exit_request->pattern, now.process);
-    const int error = deliver_report(now, to, exit_request->folder);
+    const int error = deliver_requested_report(now, to);
     if (std::exchange(report_order->last_periodic_error, error) != error && error != 0) complain_of_failure(to, error);
   });
 }
 
 constinit PeriodicThread report_thread("obs-report-file", write_periodic_report);
 
-void write_exit_report() noexcept {
-  report_order->exiting = true;
-  if (!has_own_path() && !report_owner.is_daemon()) return;
-  if (SuppressRecording::active()) {
-    write_quietly(STDERR_FILENO, "observatory: cannot write the report: exit() interrupted the library\n");
-    return;
-  }
-  const bool may_replace = has_own_path() || report_owner.has_recorded();
+// Whether the last report may replace a file. A process that has recorded nothing has no claim to one.
+constinit bool last_report_replaces = false;
+
+void write_last_report() noexcept {
   // A callback may read what static destructors have already destroyed.
   const Snapshot last = snapshot(options_for(exit_request->pattern, false));
   const SuppressRecording suppress;
   try {
-    const std::lock_guard lock(report_order->writing);
+    const std::lock_guard lock(locks->report);
     const ReportPath to = resolve_report_path(exit_request->pattern, last.process);
     const std::string file = to.path.starts_with('/') ? to.path : exit_request->folder + '/' + to.path;
-    if (!may_replace && (to.path == "-" || ::access(file.c_str(), F_OK) == 0)) return;
-    const int error = deliver_report(last, to, exit_request->folder);
+    if (!last_report_replaces && (to.path == "-" || ::access(file.c_str(), F_OK) == 0)) return;
+    const int error = deliver_requested_report(last, to);
     if (error != 0 && error != report_order->last_periodic_error) complain_of_failure(to, error);
   } catch (...) {
-    write_quietly(STDERR_FILENO, "observatory: cannot write the report: out of memory\n");
+    say("observatory: cannot write the report: out of memory\n");
   }
+}
+
+void write_exit_report() noexcept {
+  report_order->exiting = true;
+  if (!has_own_path() && !report_owner.is_daemon()) return;
+  if (SuppressRecording::active()) return say("observatory: cannot write the report: exit() interrupted the library\n");
+  last_report_replaces = has_own_path() || report_owner.has_recorded();
+  if (!stack_has_signal_frame()) return write_last_report();
+  if (run_apart_from_host(write_last_report)) return;
+  say("observatory: cannot write the report: exit() was called by a signal handler that interrupted the allocator\n");
 }
 
 /// Empty if unset, and in a set-uid program, whose caller could otherwise have it overwrite any file.
@@ -171,16 +217,17 @@ std::chrono::milliseconds interval_from_environment(bool has_path) {
 
 void arm_exit_report() noexcept {
   const SuppressRecording suppress;
+  first_stderr = identify_file(STDERR_FILENO);
   try {
     dumps_have_trace = report_variable("OBSERVATORY_REPORT_TRACE") == "1";
     const std::string pattern(report_variable("OBSERVATORY_REPORT"));
     const std::chrono::milliseconds interval = interval_from_environment(!pattern.empty());
     if (pattern.empty()) return;
     report_owner.start();
-    exit_request = new ReportRequest{with_copy_number(pattern), current_folder(), interval};
+    exit_request = new ReportRequest{with_copy_number(pattern), current_folder(), interval, stream_named(pattern)};
     std::atexit(write_exit_report);
   } catch (...) {
-    write_quietly(STDERR_FILENO, "observatory: OBSERVATORY_REPORT is ignored: out of memory\n");
+    say("observatory: OBSERVATORY_REPORT is ignored: out of memory\n");
   }
 }
 
@@ -195,7 +242,8 @@ void restart_reports_in_child() noexcept {
   if (exit_request == nullptr) return;
   report_owner.enter_child();
   report_thread.forget();
-  new (&*report_order) ReportOrder;
+  // Its own paths differ from its parent's, but a change of that table may have been under way.
+  new (&*report_order) ReportOrder{.parents_files = report_order->own_files};
 }
 
 }  // namespace observatory::detail
@@ -208,13 +256,13 @@ bool write_report() noexcept {
     detail::start_up();
   }
   const detail::ReportRequest* request = detail::exit_request;
-  if (request != nullptr) return detail::write_report_now(request->pattern, &request->folder);
+  if (request != nullptr) return detail::write_report_now(request->pattern, true);
   errno = EDESTADDRREQ;
   return false;
 }
 
 bool write_report(std::string_view path) noexcept {
-  if (!path.empty() && path.find('\0') == std::string_view::npos) return detail::write_report_now(path, nullptr);
+  if (!path.empty() && path.find('\0') == std::string_view::npos) return detail::write_report_now(path, false);
   errno = path.empty() ? ENOENT : EINVAL;
   return false;
 }

@@ -13,6 +13,8 @@
 #include "capture/slowest.h"
 #include "clock/wall_clock.h"
 #include "metrics/callbacks.h"
+#include "platform/process_copy.h"
+#include "platform/timed_lock.h"
 #include "record/observers.h"
 #include "record/process_state.h"
 #include "record/stretches.h"
@@ -36,15 +38,11 @@ OBS_DETAIL_TLS ThreadCells* forking_thread = nullptr;
 // In the order they are taken. Each is null where the forking thread did not get it.
 OBS_DETAIL_TLS decltype(locks->in_order()) held_locks{};
 
-/// In several waits, so that a step of the clock or a pause of the whole process uses up only one.
-bool lock_within_a_second(std::mutex& lock) noexcept {
-  constexpr int wait_ms = 50;
-  for (int waited_ms = 0; waited_ms < 1000; waited_ms += wait_ms) {
-    const std::int64_t until_ms = unix_ms() + wait_ms;
-    const timespec deadline{until_ms / 1000, until_ms % 1000 * 1'000'000};
-    if (pthread_mutex_timedlock(lock.native_handle(), &deadline) == 0) return true;
+void take_locks(std::size_t first, std::chrono::milliseconds patience) noexcept {
+  held_locks = locks->in_order();
+  for (std::size_t i = 0; i < held_locks.size(); ++i) {
+    if (i < first || !lock_within(*held_locks[i], patience)) held_locks[i] = nullptr;
   }
-  return false;
 }
 
 void before_fork() noexcept {
@@ -53,10 +51,7 @@ void before_fork() noexcept {
   forking_thread = std::exchange(obs_detail_this_thread, suppressed_thread);
   // The host's own fork handler may have locked its allocator, in which the holder of one of our locks then waits
   // for good. Tables are whole wherever they allocate, since that can fail, so the fork goes ahead without that lock.
-  held_locks = locks->in_order();
-  for (std::mutex*& lock : held_locks) {
-    if (!lock_within_a_second(*lock)) lock = nullptr;
-  }
+  take_locks(Locks::first_brief, std::chrono::seconds(1));
 }
 
 void release_locks() noexcept {
@@ -65,10 +60,10 @@ void release_locks() noexcept {
   }
 }
 
-/// Releases the locks that threads which did not come along still hold.
-void break_locks() noexcept {
-  if (std::ranges::count(held_locks, nullptr) == 0) return;
-  for (std::mutex* lock : locks->in_order()) new (lock) std::mutex;
+/// Also releases those that threads which did not come along still hold.
+void renew_locks() noexcept {
+  release_locks();
+  new (&*locks) Locks;
 }
 
 void after_fork_in_parent() noexcept {
@@ -117,9 +112,8 @@ void restart_thread(ThreadState& thread) noexcept {
 
 void after_fork_in_child() noexcept {
   if (forking_thread == nullptr) return;
-  release_locks();
   const int error = errno;
-  break_locks();
+  renew_locks();
   all_threads.abandon_all_but(static_cast<ThreadState*>(forking_thread));
   ++process_state.forks;
   process_state.pid = getpid();
@@ -145,6 +139,20 @@ void after_fork_in_child() noexcept {
 void prepare_for_fork() noexcept {
   if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
     record_problem(ProblemKind::out_of_memory);
+}
+
+bool run_apart_from_host(void (*job)() noexcept) noexcept {
+  static void (*copys_job)() noexcept = nullptr;
+  copys_job = job;
+  forking_thread = std::exchange(obs_detail_this_thread, suppressed_thread);
+  take_locks(0, std::chrono::milliseconds(100));
+  const bool ended = run_in_process_copy([]() noexcept {
+    renew_locks();
+    obs_detail_this_thread = std::exchange(forking_thread, nullptr);
+    copys_job();
+  });
+  after_fork_in_parent();
+  return ended;
 }
 
 }  // namespace observatory::detail

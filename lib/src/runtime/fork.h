@@ -6,4 +6,8 @@ namespace observatory::detail {
 /// Called once, by start_up().
 void prepare_for_fork() noexcept;
 
+/// As run_in_process_copy(), for a job that needs the library's locks and all that has been recorded.
+/// Threads: the one that exits, with recording not suppressed.
+bool run_apart_from_host(void (*job)() noexcept) noexcept;
+
 }  // namespace observatory::detail

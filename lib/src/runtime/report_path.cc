@@ -24,26 +24,30 @@ std::optional<std::string> value_of_placeholder(char letter, const ProcessInfo& 
 
 ReportPath resolve_report_path(std::string_view pattern, const ProcessInfo& process) {
   std::string path;
+  bool is_per_process = false;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const bool may_expand = pattern[i] == '%' && i + 1 < pattern.size();
     if (const auto value = may_expand ? value_of_placeholder(pattern[i + 1], process) : std::nullopt) {
       path += *value;
-      ++i;
+      is_per_process = pattern[++i] == 'p' || is_per_process;
     } else {
       path += pattern[i];
     }
   }
   const std::string_view extension = extension_of(pattern);
-  if (extension == "html" || extension == "pprof") return {path + ".json", Format::json, path};
-  return {path, format_named(extension)};
+  if (extension == "html" || extension == "pprof") return {path + ".json", Format::json, is_per_process, path};
+  return {path, format_named(extension), is_per_process};
 }
 
-std::string with_copy_number(std::string pattern) {
-  if (copy_number == 0 || pattern == "-" || pattern.starts_with("/dev/") || pattern.starts_with("/proc/")) {
-    return pattern;
-  }
-  const std::size_t extension = extension_of(pattern).size();
-  return pattern.insert(pattern.size() - (extension == 0 ? 0 : extension + 1), '.' + std::to_string(copy_number + 1));
+std::string with_number(std::string path, unsigned number) {
+  if (number == 1) return path;
+  const std::size_t extension = extension_of(path).size();
+  return path.insert(path.size() - (extension == 0 ? 0 : extension + 1), '.' + std::to_string(number));
+}
+
+std::string with_copy_number(const std::string& pattern) {
+  const bool is_stream = pattern == "-" || pattern.starts_with("/dev/") || pattern.starts_with("/proc/");
+  return with_number(pattern, is_stream ? 1 : copy_number + 1);
 }
 
 }  // namespace observatory::detail

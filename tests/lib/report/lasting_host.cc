@@ -1,4 +1,5 @@
 // A host that outlives its first report. Its argument picks how; where it would stay, it prints its pid and waits.
+#include <fcntl.h>
 #include <observatory/observatory.h>
 
 #include <pthread.h>
@@ -49,6 +50,11 @@ int main(int argc, char** argv) {
   record("first");
   if (mode == "label") observatory::set_label("own \xFF");
   if (mode == "stay") stay();
+  if (mode == "exec") {
+    record("before exec");
+    return observatory::write_report() && observatory::write_report() ? execl(argv[0], argv[0], nullptr) : 1;
+  }
+  if (mode == "reuse-stderr") return close(2) == 0 && creat("data", 0600) == 2 && write(2, "record", 6) == 6 ? 0 : 1;
   if (mode == "pthread_exit-late-main") record_late_in_exit();
   if (mode == "pthread_exit-late-worker") std::thread(record_late_in_exit).detach();
   if (mode.starts_with("pthread_exit")) pthread_exit(nullptr);

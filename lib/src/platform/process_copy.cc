@@ -1,0 +1,79 @@
+#include "platform/process_copy.h"
+
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <ctime>
+#include <initializer_list>
+
+namespace observatory::detail {
+namespace {
+
+constexpr itimerval time_for_an_allocation{{}, {0, 250'000}};
+constexpr itimerval time_for_the_job{{}, {10, 0}};
+constexpr std::size_t past_the_thread_cache_bytes = 16 << 10;
+
+// Set only in a copy.
+constinit pid_t original_id = 0;
+constinit std::uint64_t original_cpu_ns = 0;
+
+/// Runs none of the host's handlers, and leaves no core file.
+void end_quietly_on_failure() noexcept {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) { _exit(1); };
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (const int failure : {SIGALRM, SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
+    sigaction(failure, &action, nullptr);
+    sigdelset(&blocked, failure);
+  }
+  sigprocmask(SIG_SETMASK, &blocked, nullptr);
+}
+
+[[noreturn]] void run_as_copy(void (*job)() noexcept) noexcept {
+  end_quietly_on_failure();
+  // The usual failure is malloc's lock, which need not hold the host up for long.
+  setitimer(ITIMER_REAL, &time_for_an_allocation, nullptr);
+  void* volatile block = std::malloc(past_the_thread_cache_bytes);
+  std::free(block);
+  setitimer(ITIMER_REAL, &time_for_the_job, nullptr);
+  job();
+  _exit(0);
+}
+
+}  // namespace
+
+bool run_in_process_copy(void (*job)() noexcept) noexcept {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t id = process_id();
+  const std::uint64_t cpu_ns = process_cpu_ns();
+  const auto copy = static_cast<pid_t>(syscall(SYS_clone, 0, nullptr, nullptr, nullptr, nullptr));
+  if (copy == 0) {
+    original_id = id;
+    original_cpu_ns = cpu_ns;
+    run_as_copy(job);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  int status = -1;
+  while (copy > 0 && syscall(SYS_wait4, copy, &status, __WALL, nullptr) < 0 && errno == EINTR) {
+  }
+  return status == 0;
+}
+
+std::int32_t process_id() noexcept { return original_id != 0 ? original_id : getpid(); }
+
+std::uint64_t process_cpu_ns() noexcept {
+  timespec time{};
+  if (original_id != 0 || clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time) != 0) return original_cpu_ns;
+  return static_cast<std::uint64_t>(time.tv_sec * 1'000'000'000 + time.tv_nsec);
+}
+
+}  // namespace observatory::detail
