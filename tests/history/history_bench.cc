@@ -80,7 +80,7 @@ int main(int argc, char** argv) {
   std::printf("%d paths and %d series, with ten minutes kept already\n", count, count);
   std::printf("each second: %.2f ms, of which add() %.2f ms: %.3f%% of a core\n", all_ms / measured, add_ms / measured,
               all_ms / measured / 10);
-  std::printf("%s\n", history->json("timeline", {{"since", "1000000"}}).value_or("").c_str());
+  std::printf("%s\n", history->timeline_json(1'000'000).c_str());
   const double with_history = heap_mib();
   history.reset();
   std::printf("heap held by the history: %.2f MiB\n", with_history - heap_mib());

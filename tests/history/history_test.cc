@@ -23,17 +23,25 @@ const std::string id_of_name_b = "460c82bf5fc2f550";
 const std::string id_of_series_depth = "d226262357b16ccf";
 const std::string id_of_metric_hits = "3ed0720c57668aef";
 
-json ask(const History& history, const std::string& name, const std::map<std::string, std::string>& query = {}) {
-  return json::parse(history.json(name, query).value_or("null"));
-}
-
-json at(const History& history, const char* side, std::uint64_t ms) {
-  return ask(history, "at", {{side, std::to_string(ms)}});
-}
-
 json dump_of(const Snapshot& snapshot) {
   Zone zone;
   return json::parse(report(snapshot, zone, Format::json));
+}
+
+json at(const History& history, std::string_view side, std::uint64_t ms) {
+  const std::optional<Snapshot> then = history.at(ms, side == "after");
+  return then ? dump_of(*then) : json();
+}
+
+json timeline_of(const History& history, std::uint64_t since_ms = 0) {
+  return json::parse(history.timeline_json(since_ms));
+}
+
+json trends_of(const History& history, const std::vector<std::string>& ids, std::uint64_t since_ms = 0) {
+  std::vector<std::uint64_t> numbers;
+  numbers.reserve(ids.size());
+  for (const std::string& id : ids) numbers.push_back(std::stoull(id, nullptr, 16));
+  return json::parse(history.trends_json(numbers, since_ms));
 }
 
 PhaseStats phase(const std::string& name, std::uint64_t self_ns, std::vector<PhaseStats> children = {}) {
@@ -89,8 +97,7 @@ TEST(History, KeepsTheProcessTimesFlagsAndSumsPastSixtyFourBits) {
     }
   }
   for (const std::string& id : {id_of_path_a_b, id_of_name_b}) {
-    EXPECT_EQ(ask(history, "trends", {{"ids", id}})["values"][id],
-              json({2 * step_ns, 3 * step_ns, 4 * step_ns, 2e19, 24e18}));
+    EXPECT_EQ(trends_of(history, {id})["values"][id], json({2 * step_ns, 3 * step_ns, 4 * step_ns, 2e19, 24e18}));
   }
 }
 
@@ -178,7 +185,7 @@ TEST(History, GivesBackEachKeptSampleExactlyWhateverTheCap) {
     RandomProgram program;
     std::map<std::uint64_t, Snapshot> given;
     for (std::uint64_t s = 1; s <= 90; ++s) history.add(given[s * 1000] = program.next());
-    const json timeline = ask(history, "timeline");
+    const json timeline = timeline_of(history);
     EXPECT_EQ(timeline["coarsest"] > 1, capped);
     EXPECT_LE(timeline["bytes"], cap);
     ASSERT_GT(timeline["steps"].size(), 12U);
@@ -195,13 +202,13 @@ TEST(History, TimelineHasSelfTimeByNameInEachStep) {
   history.add(moment(1, {phase("a", 10)}));
   history.add(moment(2, {phase("a", 30, {phase("b\"\\\n", 50)}), phase("b\"\\\n", 7)}));
   history.add(moment(4, {phase("a", 35, {phase("b\"\\\n", 50)}), phase("b\"\\\n", 7)}));
-  const json timeline = ask(history, "timeline");
+  const json timeline = timeline_of(history);
   EXPECT_EQ(timeline["steps"], json::parse(R"([
       {"from_ms": 1000, "to_ms": 2000, "total_ns": 77, "self_ns": [["b\"\\\n", 57], ["a", 20]]},
       {"from_ms": 2000, "to_ms": 4000, "total_ns": 5, "self_ns": [["a", 5]]}])"));
   EXPECT_EQ(timeline["origin_unix_ms"], 5000);
   EXPECT_EQ(timeline["scope"], "all");
-  EXPECT_EQ(ask(history, "timeline", {{"since", "2000"}})["steps"], json::array({timeline["steps"][1]}));
+  EXPECT_EQ(timeline_of(history, 2000)["steps"], json::array({timeline["steps"][1]}));
 }
 
 TEST(History, StepHasComputingTimeByNameWhileTheSplitIsMeasured) {
@@ -216,15 +223,15 @@ TEST(History, StepHasComputingTimeByNameWhileTheSplitIsMeasured) {
   for (const Snapshot& next : {split(1, 0, 0), split(2, 0, 0), split(3, 1, 90), split(4, 2, 200), split(5, 2, 200)}) {
     history.add(next);
   }
-  json timeline = ask(history, "timeline");
+  json timeline = timeline_of(history);
   json computing;
   for (json& step : timeline["steps"]) computing.push_back({step["total_computing_ns"], step["computing_ns"]});
   EXPECT_EQ(computing, json::parse(R"([[null, null], [51, [["b", 41], ["a", 10]]], [39, [["b", 39]]], [null, null]])"));
 }
 
 /// As busy(), with so many functions in its first phase, whose order changes each second.
-Snapshot sampled(std::uint64_t seconds, std::uint32_t functions, std::vector<Metric> metrics = {}) {
-  Snapshot made = busy(seconds, 2, std::move(metrics));
+Snapshot sampled(std::uint64_t seconds, std::uint32_t functions) {
+  Snapshot made = busy(seconds, 2);
   made.functions_profiled_ns = made.elapsed_ns;
   for (std::uint32_t i = 0; i < functions; ++i) {
     const auto line = static_cast<std::uint32_t>((i + seconds) % functions);
@@ -241,31 +248,11 @@ TEST(History, FunctionsAreFoundAgainInAnyOrder) {
   for (std::size_t line = 0; line < 3; ++line) EXPECT_EQ(functions[line]["cpu_ns"], 4 * (line + 1));
 }
 
-TEST(History, TooManyFunctionsCostOnlyTheFunctionsAndItSaysSo) {
-  History history(50'000);
-  history.add(sampled(1, 5, {hits(0, 5, 1)}));
-  EXPECT_EQ(ask(history, "timeline")["without_functions"], false);
-  for (std::uint64_t s = 2; s <= 3; ++s) history.add(sampled(s, 1000, {hits(0, 5, s)}));
-  const json timeline = ask(history, "timeline");
-  EXPECT_EQ(timeline["without_functions"], true);
-  EXPECT_LE(timeline["bytes"], 50'000);
-  EXPECT_FALSE(history.keeps_functions());
-  json marked = dump_of(busy(1, 2, {hits(0, 5, 1)}));
-  marked["without_functions"] = true;
-  EXPECT_EQ(at(history, "before", 1000), marked);
-}
-
-TEST(History, TooManySeriesLeaveTheFunctions) {
-  History history(50'000);
-  history.add(sampled(1, 5, {hits(0, 1000, 1)}));
-  EXPECT_EQ(at(history, "before", 1000), dump_of(sampled(1, 5)));
-}
-
 TEST(History, StepListsSixteenNamesAndTheTotalOfAll) {
   History history(roomy);
   history.add(busy(1, 40));
   history.add(busy(2, 40));
-  const json step = ask(history, "timeline")["steps"][0];
+  const json step = timeline_of(history)["steps"][0];
   EXPECT_EQ(step["self_ns"].size(), 16U);
   EXPECT_EQ(step["total_ns"], 40'000);
 }
@@ -287,14 +274,14 @@ TEST(History, TrendsFollowPathsNamesSeriesAndSums) {
   history.add(moment(2, {phase("a", 1, {phase("b", 20)}), phase("b", 3)}, {depth(-1.5), hits(0, 3, 10)}));
   history.add(moment(3, {phase("a", 1, {phase("b", 25)}), phase("b", 4)},
                      {depth(std::numeric_limits<double>::quiet_NaN()), hits(0, 3, 11)}));
-  const std::string ids = id_of_path_a_b + '-' + id_of_name_b + '-' + id_of_series_depth + '-' + id_of_metric_hits;
-  const json trends = ask(history, "trends", {{"ids", ids + "-abc"}});
+  const std::vector<std::string> ids{id_of_path_a_b, id_of_name_b, id_of_series_depth, id_of_metric_hits, "abc"};
+  const json trends = trends_of(history, ids);
   EXPECT_EQ(trends["times_ms"], json({1000, 2000, 3000}));
   EXPECT_EQ(trends["values"], json({{id_of_path_a_b, {0, 20, 25}},
                                     {id_of_name_b, {0, 23, 29}},
                                     {id_of_series_depth, {nullptr, -1.5, nullptr}},
                                     {id_of_metric_hits, {0, 30, 33}}}));
-  EXPECT_EQ(ask(history, "trends", {{"ids", ids}, {"since", "2500"}})["times_ms"], json({2000, 3000}));
+  EXPECT_EQ(trends_of(history, ids, 2500)["times_ms"], json({2000, 3000}));
 }
 
 TEST(History, CounterFromAHostsRegistryKeepsItsFraction) {
@@ -305,7 +292,35 @@ TEST(History, CounterFromAHostsRegistryKeepsItsFraction) {
   history.add(moment(2, {}, {spent}));
   history.add(moment(3, {}, {hits(0, 2, 2)}));
   EXPECT_EQ(at(history, "before", 2000)["metrics"][0]["series"][1]["value"], 1.75);
-  EXPECT_EQ(ask(history, "trends", {{"ids", id_of_metric_hits}})["values"][id_of_metric_hits], json({2, 3.5, 4}));
+  EXPECT_EQ(trends_of(history, {id_of_metric_hits})["values"][id_of_metric_hits], json({2, 3.5, 4}));
+}
+
+TEST(History, AFamilysTrendKeepsWhatItsRemovedSeriesCounted) {
+  History history(roomy);
+  history.add(moment(1, {}, {hits(0, 2, 10)}));
+  history.add(moment(2, {}, {hits(1, 1, 11)}));
+  Metric made_again = hits(1, 1, 20);
+  made_again.series[0].id = 9;
+  history.add(moment(3, {}, {made_again}));
+  history.add(moment(4, {}, {hits(0, 0, 0)}));
+  EXPECT_EQ(trends_of(history, {id_of_metric_hits})["values"][id_of_metric_hits], json({20, 21, 41, 41}));
+}
+
+TEST(History, DurationsAreThoseOfTheCallsThatFinishedInEachStep) {
+  History history(roomy);
+  const std::vector<std::vector<DurationBucket>> samples{
+      {{16, 5}}, {{9, 1}, {16, 7}}, {{9, 1}, {16, 7}}, {{9, 4}, {16, 7}}};
+  std::uint64_t seconds = 0;
+  for (const std::vector<DurationBucket>& buckets : samples) {
+    Snapshot next = moment(++seconds, {phase("a", 1, {phase("b", 1)})});
+    next.phases[0].duration = next.phases[0].children[0].duration = DurationStats{.count = 1, .buckets = buckets};
+    history.add(next);
+  }
+  const std::vector<std::uint64_t> ids{std::stoull(id_of_path_a_b, nullptr, 16), 1};
+  const json steps = json::parse(R"([{"from_ms": 1000, "to_ms": 2000, "buckets": [[9, 1], [16, 2]]},
+                                     {"from_ms": 3000, "to_ms": 4000, "buckets": [[9, 3]]}])");
+  EXPECT_EQ(json::parse(history.durations_json(ids, 0))["steps"], steps);
+  EXPECT_EQ(json::parse(history.durations_json(ids, 2000))["steps"], json::array({steps[1]}));
 }
 
 TEST(History, ClockThatStandsStillAddsToTheLastStep) {
@@ -314,8 +329,8 @@ TEST(History, ClockThatStandsStillAddsToTheLastStep) {
   history.add(moment(2, {}, {hits(0, 1, 5)}));
   history.add(moment(2, {}, {hits(0, 1, 8)}));
   history.add(moment(3, {}, {hits(0, 1, 9)}));
-  EXPECT_EQ(ask(history, "trends", {{"ids", id_of_metric_hits}})["values"][id_of_metric_hits], json({0, 8, 9}));
-  EXPECT_EQ(ask(history, "timeline")["coarsest"], 1);
+  EXPECT_EQ(trends_of(history, {id_of_metric_hits})["values"][id_of_metric_hits], json({0, 8, 9}));
+  EXPECT_EQ(timeline_of(history)["coarsest"], 1);
 }
 
 TEST(History, KeepsTenMinutesInFlatMemoryWhileSeriesComeAndGo) {
@@ -323,9 +338,9 @@ TEST(History, KeepsTenMinutesInFlatMemoryWhileSeriesComeAndGo) {
   std::size_t settled = 0;
   for (std::uint64_t s = 1; s <= 1400; ++s) {
     history.add(busy(s, 1, {hits(s * 2, 2, s)}));
-    if (s == 700) settled = ask(history, "timeline", {{"since", "700000"}})["bytes"];
+    if (s == 700) settled = timeline_of(history, 700000)["bytes"];
   }
-  const json timeline = ask(history, "timeline");
+  const json timeline = timeline_of(history);
   EXPECT_EQ(timeline["steps"].size(), 600U);
   EXPECT_EQ(timeline["first_ms"], 800'000);
   EXPECT_EQ(timeline["shortened"], false);
@@ -336,13 +351,13 @@ TEST(History, KeepsTenMinutesInFlatMemoryWhileSeriesComeAndGo) {
 TEST(History, PastTheCapItGetsCoarserThenShorter) {
   History twenty_steps(roomy);
   for (std::uint64_t s = 1; s <= 21; ++s) twenty_steps.add(busy(s, 20));
-  const std::size_t cap = ask(twenty_steps, "timeline")["bytes"];
+  const std::size_t cap = timeline_of(twenty_steps)["bytes"];
   History history(cap);
   bool was_only_coarser = false;
   json timeline;
   for (std::uint64_t s = 1; s <= 500; ++s) {
     history.add(busy(s, 20));
-    timeline = ask(history, "timeline", {{"since", "999000"}});
+    timeline = timeline_of(history, 999000);
     ASSERT_LE(timeline["bytes"], cap);
     ASSERT_EQ(timeline["shortened"], timeline["first_ms"] > 1000);
     was_only_coarser |= timeline["coarsest"] > 1 && timeline["shortened"] == false;
@@ -350,53 +365,31 @@ TEST(History, PastTheCapItGetsCoarserThenShorter) {
   EXPECT_TRUE(was_only_coarser);
   EXPECT_EQ(timeline["shortened"], true);
   EXPECT_LE(timeline["coarsest"], 30);
-  EXPECT_EQ(ask(history, "timeline", {{"since", "490000"}})["steps"].size(), 10U);
+  EXPECT_EQ(timeline_of(history, 490000)["steps"].size(), 10U);
 }
 
-TEST(History, RemovedSeriesShortenItBeforeMetricsAreGivenUp) {
+TEST(History, RemovedSeriesGoWithTheOldestSteps) {
   History history(100'000);
   for (std::uint64_t s = 1; s <= 100; ++s) history.add(busy(s, 1, {hits(s * 20, 20, s)}));
-  const json timeline = ask(history, "timeline");
+  const json timeline = timeline_of(history);
   EXPECT_EQ(timeline["scope"], "all");
   EXPECT_EQ(timeline["shortened"], true);
   EXPECT_EQ(at(history, "before", 95'000), dump_of(busy(95, 1, {hits(1900, 20, 95)})));
 }
 
-TEST(History, TooManySeriesCostOnlyTheMetricsUntilTheyHalve) {
-  History history(50'000);
-  history.add(busy(1, 2, {hits(0, 5, 1)}));
-  for (std::uint64_t s = 2; s <= 3; ++s) history.add(busy(s, 2, {hits(0, 1000, s)}));
-  EXPECT_EQ(ask(history, "timeline")["scope"], "phases");
-  EXPECT_EQ(at(history, "before", 1000), dump_of(busy(1, 2)));
-  history.add(busy(4, 2, {hits(0, 5, 4)}));
-  EXPECT_EQ(ask(history, "timeline")["scope"], "all");
-  EXPECT_EQ(at(history, "before", 1000), dump_of(busy(4, 2, {hits(0, 5, 4)})));
-}
-
-TEST(History, TooManyPathsLeaveNothingAndItSaysSo) {
-  History history(50'000);
-  for (std::uint64_t s = 1; s <= 3; ++s) history.add(busy(s, 1000));
-  const json timeline = ask(history, "timeline");
-  EXPECT_EQ(timeline["scope"], "none");
-  EXPECT_EQ(timeline["bytes"], 0);
-  EXPECT_EQ(history.json("at", {{"before", "1"}}), std::nullopt);
-  EXPECT_EQ(ask(history, "trends", {{"ids", id_of_name_b}})["values"], json::object());
-}
-
-TEST(History, BadRequestsGetNothing) {
-  History history(roomy);
-  history.add(busy(1, 1));
-  EXPECT_EQ(history.json("other", {}), std::nullopt);
-  EXPECT_EQ(history.json("at", {}), std::nullopt);
-  for (const char* bad : {"", "-1", "1.5", "x", "1-", "99999999999999999999"}) {
-    EXPECT_EQ(history.json("at", {{"before", bad}}), std::nullopt) << bad;
-    EXPECT_EQ(history.json("timeline", {{"since", bad}}), std::nullopt) << bad;
-    EXPECT_EQ(history.json("trends", {{"ids", bad}}), std::nullopt) << bad;
+TEST(History, ASampleLargerThanTheCapLeavesNothingUntilOneFits) {
+  for (const Snapshot& large : {busy(2, 1000), busy(2, 2, {hits(0, 1000, 2)}), sampled(2, 2000)}) {
+    History history(50'000);
+    history.add(busy(1, 2));
+    history.add(large);
+    EXPECT_EQ(timeline_of(history)["scope"], "none");
+    EXPECT_EQ(timeline_of(history)["bytes"], 0);
+    EXPECT_EQ(at(history, "before", 1000), json());
+    EXPECT_EQ(trends_of(history, {id_of_name_b})["values"], json::object());
+    history.add(busy(3, 2));
+    EXPECT_EQ(timeline_of(history)["scope"], "all");
+    EXPECT_EQ(at(history, "before", 1000), dump_of(busy(3, 2)));
   }
-  std::string ids = "1";
-  for (int i = 1; i < 256; ++i) ids += "-1";
-  EXPECT_NE(history.json("trends", {{"ids", ids}}), std::nullopt);
-  EXPECT_EQ(history.json("trends", {{"ids", ids + "-1"}}), std::nullopt);
 }
 
 TEST(History, ReaderSeesWholeSamplesWhileAnotherThreadAdds) {

@@ -140,10 +140,11 @@ TEST_F(Routes, SecondsGivesWhatHappensMeanwhileEvenAcrossAReset) {
     spend("meanwhile", 30);
     observatory::reset();
   });
-  const std::string target = "/stats.txt?format=folded&seconds=0.2";
+  const std::string target = "/stats.json?seconds=0.2";
+  const auto has_one_call = HasSubstr(R"("name":"meanwhile","calls":1,"open":0,"total_ns":30000,)");
   ManualDeadlines time;
   const Server server = serve(options);
-  EXPECT_EQ(handle({.target = target}, options).body, "meanwhile 30000\n");
+  EXPECT_THAT(handle({.target = target}, options).body, has_one_call);
   EXPECT_EQ(time.elapsed(), 200ms);
 
   Client client(server.port());
@@ -152,7 +153,7 @@ TEST_F(Routes, SecondsGivesWhatHappensMeanwhileEvenAcrossAReset) {
     time.advance(server.port(), 10ms);
     return client.has_news();
   }));
-  EXPECT_EQ(client.reply().body, "meanwhile 30000\n");
+  EXPECT_THAT(client.reply().body, has_one_call);
   EXPECT_GE(time.elapsed(), 400ms);
 }
 
@@ -304,8 +305,17 @@ TEST(HistoryFeed, AddsStepsWithNobodyWatching) {
   EXPECT_GE(time.elapsed(), 2s);
   EXPECT_THAT(get(server.port(), "/stats/internal/timeline?since=0").body, HasSubstr("before_anyone_looked"));
   EXPECT_EQ(get(server.port(), "/stats/internal/other").status, 404);
-  const std::map<std::string, std::string> culprits{
-      {"timeline?since=x", "since"}, {"at?after=-1", "after"}, {"at", "before"}, {"trends?ids=z", "ids"}};
+  std::string ids = "trends?ids=1";
+  for (int i = 1; i < 256; ++i) ids += "-1";
+  EXPECT_EQ(get(server.port(), "/stats/internal/" + ids).status, 200);
+  const std::map<std::string, std::string> culprits{{"timeline?since=x", "since"},
+                                                    {"timeline?since=1.5", "since"},
+                                                    {"at?before=99999999999999999999", "before"},
+                                                    {"at?after=-1", "after"},
+                                                    {"at", "before"},
+                                                    {"trends?ids=z", "ids"},
+                                                    {"durations", "ids"},
+                                                    {ids + "-1", "ids"}};
   for (const auto& [query, culprit] : culprits) {
     const Reply reply = get(server.port(), "/stats/internal/" + query);
     EXPECT_EQ(reply.status, 400) << query;
@@ -324,27 +334,17 @@ void step_history(ManualDeadlines& time, const Server& server) {
   }));
 }
 
-/// How often a history that has come down to `scope` reads the metrics in two minutes.
-int metric_readings_at_scope(const std::string& scope) {
+TEST(HistoryFeed, TriesAProgramThatDidNotFitOnlyOnceAMinute) {
+  for (int i = 0; i < 500; ++i) const observatory::Phase phase("phase " + std::to_string(i));
   std::atomic<int> readings{0};
   const observatory::CallbackGauge gauge("readings", "", [&] { return ++readings; });
   ManualDeadlines time;
   const Server server = serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 20'000});
-  EXPECT_TRUE(eventually([&] { return contains(get(server.port(), "/stats/internal/timeline").body, scope); }));
+  ASSERT_TRUE(eventually([&] { return contains(get(server.port(), "/stats/internal/timeline").body, R"("none")"); }));
+  EXPECT_THAT(get(server.port(), "/stats/internal/at?before=1").body, HasSubstr("history_bytes"));
   readings = 0;
   for (int second = 0; second < 130; ++second) step_history(time, server);
-  return readings;
-}
-
-TEST(HistoryFeed, TakesNoSnapshotOnceItHasGivenUp) {
-  for (int i = 0; i < 500; ++i) const observatory::Phase phase("phase " + std::to_string(i));
-  EXPECT_EQ(metric_readings_at_scope(R"("scope":"none")"), 0);
-}
-
-TEST(HistoryFeed, TriesMetricsThatDidNotFitOnlyOnceAMinute) {
-  const observatory::Family<observatory::Counter> hits("hits", "", {"key"});
-  for (int i = 0; i < 1000; ++i) hits.with({i}).add(1);
-  EXPECT_THAT(metric_readings_at_scope(R"("scope":"phases")"), testing::AllOf(testing::Ge(1), testing::Le(2)));
+  EXPECT_THAT(readings.load(), testing::AllOf(testing::Ge(1), testing::Le(2)));
 }
 
 TEST(HistoryFeed, CanBeTurnedOff) {

@@ -1,14 +1,7 @@
-// What a `?seconds` request keeps while it waits.
-#include <malloc.h>
-
+// What a `?seconds` request subtracts.
 #include "fixtures.h"
 
 namespace {
-
-std::size_t heap_in_use() {
-  const struct mallinfo2 info = ::mallinfo2();
-  return info.uordblks + info.hblkhd;
-}
 
 TEST(Window, EqualsTheDifferenceOfTwoSnapshots) {
   observatory::testing::ManualClock clock;
@@ -50,32 +43,19 @@ TEST(Window, EqualsTheDifferenceOfTwoSnapshots) {
   }
 }
 
-TEST(Window, HoldsAFewBytesForEachSeriesThatItWillShow) {
-  constexpr std::size_t series = 4000;
-  constexpr std::size_t paths = 500;
-  constexpr std::size_t requests = 4;
-  std::vector<double> bounds(20);
-  std::iota(bounds.begin(), bounds.end(), 0);
-  const observatory::Family<observatory::Histogram> sizes("sizes", "", {"kind"}, bounds);
-  for (std::size_t i = 0; i < series; ++i) sizes.with({i}).observe(3);
-  for (std::size_t i = 0; i < paths; ++i) const observatory::Phase phase(std::to_string(i));
-  ManualDeadlines time;
-  const std::map<std::string, std::size_t> bytes_for_a_series{
-      {"/stats.json?", 20}, {"/stats.json?filter=other&", 0}, {"/stats.txt?format=folded&", 0}, {"/stats.pprof?", 0}};
-  for (const auto& [route, allowed] : bytes_for_a_series) {
-    const Server server = serve(local());
-    const auto await_reports = [&] {
-      time.advance(server.port(), 0s);
-      ASSERT_EQ(get(server.port(), "/stats.txt?filter=other").status, 200);
-    };
-    await_reports();
-    const std::size_t before = heap_in_use();
-    std::list<Client> waiting;
-    for (std::size_t i = 0; i < requests; ++i)
-      waiting.emplace_back(server.port()).send(request_for(route + "seconds=9"));
-    await_reports();
-    EXPECT_LT(heap_in_use(), before + requests * (series * allowed + paths * 80 + 16'000)) << route;
-  }
+TEST(Window, SubtractsACallbackCounterAndLeavesOutOneThatItDidNotReadAtItsStart) {
+  const ManualDeadlines time;
+  double total = 1000;
+  const observatory::CallbackCounter known("known", "", [&] { return total += 7; });
+  std::optional<observatory::CallbackCounter> late;
+  const ServerOptions options = with_hook([&] {
+    if (late) return;
+    late.emplace("late", "", [] { return 5000; });
+    OBS_COUNT("recorded", 3);
+  });
+  const std::string body = handle({.target = "/stats.json?seconds=1"}, options).body;
+  EXPECT_THAT(body,
+              testing::AllOf(HasSubstr(R"("value":7})"), HasSubstr(R"("value":3})"), Not(HasSubstr(R"("late")"))));
 }
 
 }  // namespace

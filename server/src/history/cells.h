@@ -44,6 +44,8 @@ class Cells {
   /// Makes `count` adjacent slots during a sample, and gives the first.
   Slot make(std::size_t count = 1);
   std::uint64_t& operator[](Slot slot) { return sample_[slot]; }
+  /// A slot's value in the sample before.
+  [[nodiscard]] std::uint64_t previous(Slot slot) const { return slot < latest_.size() ? latest_[slot] : 0; }
   /// Ends the sample, and gives what it changed.
   Changes commit(std::pmr::memory_resource* memory);
 

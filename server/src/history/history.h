@@ -4,16 +4,16 @@
 #include <observatory/snapshot.h>
 
 #include <cstddef>
-#include <map>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <vector>
 
 namespace observatory::server_detail {
 
 /// The last ten minutes in steps of one add() each; coarser, then shorter, where that needs more than `max_bytes`.
-/// Threads: any.
+/// Times are milliseconds since the process started. Threads: any. The queries throw std::bad_alloc.
 class History {
  public:
   explicit History(std::size_t max_bytes);
@@ -21,20 +21,17 @@ class History {
   History& operator=(const History&) = delete;
   ~History();
 
-  /// What still fits. Once it is nothing, it stays so.
-  enum class Scope { all, phases, nothing };
-  [[nodiscard]] Scope scope() const;
-  /// Once this is false it stays so, and add() needs no functions.
-  [[nodiscard]] bool keeps_functions() const;
+  /// Takes a snapshot that counts from the start of the process.
+  void add(const Snapshot& snapshot) noexcept;
+  /// Whether the last add() alone did not fit, so that nothing is kept.
+  [[nodiscard]] bool is_too_large() const;
 
-  /// Takes a snapshot that counts from the start of the process. While the scope is `phases` it may lack its metrics,
-  /// but only one that has them shows whether they fit again.
-  void add(const Snapshot& snapshot, bool with_metrics = true);
-
-  /// The body of /stats/internal/<name>. Nothing for an unknown name or a bad parameter.
-  /// Throws std::bad_alloc when memory runs out.
-  [[nodiscard]] std::optional<std::string> json(std::string_view name,
-                                                const std::map<std::string, std::string>& query) const;
+  /// The last sample at or before `ms`, or the first one at or after it, or else the nearest. Nothing while too large.
+  [[nodiscard]] std::optional<Snapshot> at(std::uint64_t ms, bool after) const;
+  /// As in replies.h.
+  [[nodiscard]] std::string timeline_json(std::uint64_t since_ms) const;
+  [[nodiscard]] std::string trends_json(const std::vector<std::uint64_t>& ids, std::uint64_t since_ms) const;
+  [[nodiscard]] std::string durations_json(const std::vector<std::uint64_t>& ids, std::uint64_t since_ms) const;
 
  private:
   struct State;

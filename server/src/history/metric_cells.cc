@@ -1,6 +1,7 @@
 #include "history/metric_cells.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace observatory::server_detail::history {
 namespace {
@@ -61,34 +62,50 @@ void MetricCells::set_fraction(std::optional<Slot>& slot, double fraction) {
   cells[*slot] = pack(fraction);
 }
 
+double MetricCells::previous_fraction(std::optional<Slot> slot) const {
+  return slot ? unpack(cells.previous(*slot)) : 0;
+}
+
 void MetricCells::sample(const std::vector<Metric>& metrics, std::uint64_t now_ms) {
   live_ = 0;
   for (const Metric& metric : metrics) {
     Family& family = family_of(metric);
-    double fractions = 0;
+    cells[family.total] = cells.previous(family.total);
+    for (const Slot bucket : family.buckets) cells[bucket] = cells.previous(bucket);
+    double fractions = previous_fraction(family.fraction);
     const TrendId id = TrendId().then("series").then(metric.name);
     live_ += metric.series.size();
     for (const Series& series : metric.series) {
       SeriesSlots& member = slots_of(family, series, id);
       member.seen_ms = now_ms;
-      cells[member.present] = 1;
-      cells[member.value] = family.type == MetricType::gauge ? pack(series.value) : series.count;
-      cells[family.total] += series.count;
-      if (family.type == MetricType::counter) {
-        const double fraction = std::max(0.0, series.value - static_cast<double>(series.count));
-        set_fraction(member.fraction, fraction);
-        fractions += fraction;
-      }
-      if (member.histogram.empty()) continue;
-      cells[member.histogram.back()] = pack(series.sum);
-      const std::size_t buckets = std::min(series.buckets.size(), member.histogram.size() - 1);
-      for (std::size_t i = 0; i < buckets; ++i) {
-        cells[member.histogram[i]] = series.buckets[i].count;
-        cells[family.buckets[i]] += series.buckets[i].count;
-      }
+      fractions += sample(family, series, member);
     }
     set_fraction(family.fraction, fractions);
   }
+}
+
+double MetricCells::sample(const Family& family, const Series& series, SeriesSlots& member) {
+  cells[member.present] = 1;
+  if (family.type == MetricType::gauge) {
+    cells[member.value] = pack(series.value);
+    return 0;
+  }
+  const bool is_new = std::exchange(member.id, series.id) != series.id || series.count < cells.previous(member.value);
+  const auto count = [&](Slot own, Slot of_family, std::uint64_t value) {
+    cells[own] = value;
+    cells[of_family] += value - (is_new ? 0 : std::min(value, cells.previous(own)));
+  };
+  count(member.value, family.total, series.count);
+  if (family.type == MetricType::counter) {
+    const double fraction = std::max(0.0, series.value - static_cast<double>(series.count));
+    set_fraction(member.fraction, fraction);
+    return fraction - (is_new ? 0 : previous_fraction(member.fraction));
+  }
+  cells[member.histogram.back()] = pack(series.sum);
+  for (std::size_t i = 0; i < std::min(series.buckets.size(), member.histogram.size() - 1); ++i) {
+    count(member.histogram[i], family.buckets[i], series.buckets[i].count);
+  }
+  return 0;
 }
 
 std::vector<Metric> MetricCells::metrics(const Values& values) const {
@@ -145,7 +162,7 @@ std::optional<Trend> MetricCells::bucket_trend(std::uint64_t id) const {
 }
 
 void MetricCells::forget_before(std::uint64_t first_ms) {
-  if (!has_removed()) return;
+  if (series_.size() == live_) return;
   std::erase_if(series_, [&](const auto& entry) {
     const SeriesSlots& member = entry.second;
     if (member.seen_ms >= first_ms) return false;

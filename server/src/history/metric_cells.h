@@ -33,8 +33,6 @@ class MetricCells {
   /// after its own.
   [[nodiscard]] std::optional<Trend> trend(std::uint64_t id) const;
 
-  /// Whether series are kept that the latest sample lacked.
-  [[nodiscard]] bool has_removed() const { return series_.size() > live_; }
   /// Forgets the series that no sample since `first_ms` had.
   void forget_before(std::uint64_t first_ms);
 
@@ -49,10 +47,10 @@ class MetricCells {
     std::pmr::string help;
     MetricType type = MetricType::counter;
     Unit unit = Unit::none;
-    Slot total = 0;
+    Slot total = 0;  ///< This, `fraction` and `buckets` sum its series' growth, so removing one takes nothing away.
     std::optional<Slot> fraction;
     std::pmr::vector<double> bounds;
-    std::pmr::vector<Slot> buckets;  ///< Summed over its series.
+    std::pmr::vector<Slot> buckets;
   };
 
   struct SeriesSlots {
@@ -61,6 +59,7 @@ class MetricCells {
     const Family* family = nullptr;
     std::uint64_t order = 0;
     std::uint64_t seen_ms = 0;
+    std::uint64_t id = 0;     ///< Series::id.
     std::pmr::string labels;  ///< Names and values, each followed by NUL.
     Slot value = 0;
     Slot present = 0;
@@ -70,6 +69,9 @@ class MetricCells {
 
   Family& family_of(const Metric& metric);
   SeriesSlots& slots_of(const Family& family, const Series& series, TrendId id);
+  /// Gives the growth of its fraction.
+  double sample(const Family& family, const Series& series, SeriesSlots& member);
+  [[nodiscard]] double previous_fraction(std::optional<Slot> slot) const;
   void set_fraction(std::optional<Slot>& slot, double fraction);
   [[nodiscard]] std::optional<Trend> bucket_trend(std::uint64_t id) const;
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "model/cpu_split.h"
 #include "model/measures.h"
 #include "model/process_times.h"
 #include "model/saturation.h"
@@ -61,7 +62,7 @@ std::uint64_t bound_of_key(std::uint32_t key) { return std::uint64_t{key & 0xffU
 PhaseCells::PhaseCells(std::pmr::memory_resource* memory)
     : paths(memory),
       names(memory),
-      off_cpu(memory),
+      computing(memory),
       memory_(memory),
       root_(memory),
       by_id_(memory),
@@ -73,7 +74,7 @@ Slot PhaseCells::intern(std::string_view text) {
   const auto [entry, added] = name_slots_.try_emplace(TrendId().then("name").then(text).value());
   if (added) {
     entry->second = names.make();
-    off_cpu.make();
+    computing.make();
     texts_.emplace_back(text);
   }
   return entry->second;
@@ -107,8 +108,7 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
     parent.children.push_back(&path);
   }
   add_to_name(path.name, detail::measure::self_ns.value(phase));
-  off_cpu[path.name] +=
-      static_cast<std::uint64_t>(detail::measure::blocked_ns.value(phase) + detail::measure::preempted_ns.value(phase));
+  computing[path.name] += static_cast<std::uint64_t>(detail::computing_ns(phase));
   paths[path.first + flags_offset] = flags_of(phase);
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
     const Wide value = slot_measures[offset]->value(phase);
@@ -191,6 +191,12 @@ std::optional<PhaseCells::SelfTime> PhaseCells::self_of_path(std::uint64_t id) c
   if (entry == by_id_.end()) return std::nullopt;
   const Path& path = entry->second;
   return SelfTime{path.first, path.first_high ? paths.latest()[*path.first_high] : 0};
+}
+
+void PhaseCells::add_bounds_of_path(std::uint64_t id, BoundsBySlot& bounds) const {
+  const auto entry = by_id_.find(id);
+  if (entry == by_id_.end()) return;
+  for (const auto [key, slot] : entry->second.buckets) bounds[slot] = bound_of_key(key);
 }
 
 std::optional<PhaseCells::SelfTime> PhaseCells::self_of_name(std::uint64_t id) const {

@@ -3,7 +3,6 @@
 
 #include <observatory/snapshot.h>
 
-#include <deque>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -16,9 +15,10 @@ namespace observatory::server_detail::history {
 /// Threads: one at a time.
 class PhaseCells {
  public:
+  /// Allocates nothing.
   explicit PhaseCells(std::pmr::memory_resource* memory);
 
-  /// Sets the slots of the sample that `paths`, `names` and `off_cpu` have begun.
+  /// Sets the slots of the sample that `paths`, `names` and `computing` have begun.
   void sample(const Snapshot& snapshot);
   /// Fills in the process's times and the tree as they were when `paths` had these values, without percentiles and
   /// peaks, which no window takes from its ends.
@@ -34,9 +34,13 @@ class PhaseCells {
   [[nodiscard]] std::optional<SelfTime> self_of_name(std::uint64_t id) const;
   [[nodiscard]] std::string_view name(Slot slot) const { return texts_[slot]; }
 
+  using BoundsBySlot = std::unordered_map<Slot, std::uint64_t>;
+  /// Adds where a path's duration buckets are in `paths`.
+  void add_bounds_of_path(std::uint64_t id, BoundsBySlot& bounds) const;
+
   Cells paths;
   Cells names;
-  Cells off_cpu;  ///< Blocked and preempted time by name, in the same slots as `names`.
+  Cells computing;  ///< Computing time by name, in the same slots as `names`.
 
  private:
   struct Keyed {
@@ -68,7 +72,7 @@ class PhaseCells {
   Path root_;
   std::pmr::unordered_map<std::uint64_t, Path> by_id_;
   std::pmr::unordered_map<std::uint64_t, Slot> name_slots_;
-  std::pmr::deque<std::pmr::string> texts_;
+  std::pmr::vector<std::pmr::string> texts_;
   std::pmr::unordered_map<Slot, std::uint64_t> name_highs_;  ///< Of the latest sample, where they are not zero.
 };
 

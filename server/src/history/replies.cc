@@ -1,13 +1,9 @@
 #include "history/replies.h"
 
-#include <observatory/report.h>
-#include <observatory/zone.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <map>
-#include <new>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -45,23 +41,11 @@ struct JsonDocument {
 /// A time and the slot of its name.
 using NameTimes = std::vector<std::pair<std::int64_t, Slot>>;
 
-/// By slot, rising.
-NameTimes self_times(const Step& step) {
+NameTimes name_times(const Changes& changes) {
   NameTimes times;
-  for_each_change(step.changes[name_track], [&](Slot name, std::uint64_t amount) {
+  for_each_change(changes, [&](Slot name, std::uint64_t amount) {
     if (const auto ns = static_cast<std::int64_t>(amount); ns > 0) times.emplace_back(ns, name);
   });
-  return times;
-}
-
-NameTimes computing_times(const Step& step) {
-  NameTimes times = self_times(step);
-  for_each_change(step.changes[off_cpu_track], [&](Slot name, std::uint64_t amount) {
-    const auto time = std::ranges::lower_bound(times, name, {}, &NameTimes::value_type::second);
-    if (time == times.end() || time->second != name) return;
-    time->first -= std::clamp<std::int64_t>(static_cast<std::int64_t>(amount), 0, time->first);
-  });
-  std::erase_if(times, [](const auto& time) { return time.first == 0; });
   return times;
 }
 
@@ -81,12 +65,17 @@ std::int64_t list_largest(json& names, NameTimes times, const PhaseCells& phases
   return total_ns;
 }
 
-void add_step(json& steps, const Step& step, const PhaseCells& phases) {
+json& add_step(json& steps, const Step& step) {
   json& out = steps.emplace_back(json::object());
   out["from_ms"] = to_ms(step.from_ns);
   out["to_ms"] = to_ms(step.to_ns);
-  out["total_ns"] = list_largest(out["self_ns"], self_times(step), phases);
-  if (step.is_split) out["total_computing_ns"] = list_largest(out["computing_ns"], computing_times(step), phases);
+  return out;
+}
+
+void add_times(json& out, const Step& step, const PhaseCells& phases) {
+  out["total_ns"] = list_largest(out["self_ns"], name_times(step.changes[name_track]), phases);
+  if (!step.is_split) return;
+  out["total_computing_ns"] = list_largest(out["computing_ns"], name_times(step.changes[computing_track]), phases);
 }
 
 struct TrendSource {
@@ -96,12 +85,10 @@ struct TrendSource {
   std::uint64_t low = UINT64_MAX;  ///< That slot then.
 };
 
-std::optional<TrendSource> find_trend(const Timeline& timeline, std::uint64_t id) {
-  if (timeline.phases() == nullptr) return std::nullopt;
-  if (const auto self = timeline.phases()->self_of_path(id)) return TrendSource{path_track, {self->slot}, self->high};
-  if (const auto self = timeline.phases()->self_of_name(id)) return TrendSource{name_track, {self->slot}, self->high};
-  if (timeline.metrics() == nullptr) return std::nullopt;
-  if (const auto trend = timeline.metrics()->trend(id)) return TrendSource{metric_track, *trend};
+std::optional<TrendSource> find_trend(const Index& index, std::uint64_t id) {
+  if (const auto self = index.phases.self_of_path(id)) return TrendSource{path_track, {self->slot}, self->high};
+  if (const auto self = index.phases.self_of_name(id)) return TrendSource{name_track, {self->slot}, self->high};
+  if (const auto trend = index.metrics.trend(id)) return TrendSource{metric_track, *trend};
   return std::nullopt;
 }
 
@@ -123,21 +110,7 @@ std::string hexadecimal(std::uint64_t id) {
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), id, 16).ptr};
 }
 
-const char* scope_name(const Timeline& timeline) {
-  if (timeline.phases() == nullptr) return "none";
-  return timeline.metrics() != nullptr ? "all" : "phases";
-}
-
 }  // namespace
-
-std::string dump_json(const Snapshot& sample, bool without_functions) {
-  Zone zone;
-  const std::string_view dump = report(sample, zone, Format::json);
-  if (dump.empty()) throw std::bad_alloc();
-  std::string reply = without_functions ? R"({"without_functions":true,)" : "{";
-  reply += dump.substr(1);
-  return reply;
-}
 
 std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
   JsonDocument reply;
@@ -145,10 +118,9 @@ std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
   json& steps = reply.root["steps"] = json::array();
   for (const Step& step : timeline.steps()) {
     coarsest = std::max(coarsest, step.samples);
-    if (to_ms(step.to_ns) > since_ms) add_step(steps, step, *timeline.phases());
+    if (to_ms(step.to_ns) > since_ms) add_times(add_step(steps, step), step, timeline.index().phases);
   }
-  reply.root["scope"] = scope_name(timeline);
-  reply.root["without_functions"] = timeline.is_without_functions();
+  reply.root["scope"] = timeline.is_too_large() ? "none" : "all";
   reply.root["bytes"] = timeline.bytes();
   reply.root["max_bytes"] = timeline.max_bytes();
   reply.root["origin_unix_ms"] = timeline.origin_unix_ms();
@@ -166,10 +138,10 @@ std::string trends_json(const Timeline& timeline, const std::vector<std::uint64_
   std::map<json*, TrendSource> sources;  // By the array to fill.
   std::map<Track, Values> tracks;
   for (const std::uint64_t id : ids) {
-    const std::optional<TrendSource> source = find_trend(timeline, id);
+    const std::optional<TrendSource> source = find_trend(timeline.index(), id);
     if (!source) continue;
     sources.emplace(&(values[hexadecimal(id)] = json::array()), *source);
-    tracks.try_emplace(source->track, timeline.latest(source->track).begin(), timeline.latest(source->track).end());
+    if (!tracks.contains(source->track)) tracks[source->track] = timeline.latest(source->track);
   }
   const auto add_sample = [&](std::uint64_t ms) {
     times.push_back(ms);
@@ -186,6 +158,29 @@ std::string trends_json(const Timeline& timeline, const std::vector<std::uint64_
   }
   std::reverse(times.begin(), times.end());
   for (json& array : values) std::reverse(array.begin(), array.end());
+  return reply.text();
+}
+
+std::string durations_json(const Timeline& timeline, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms) {
+  PhaseCells::BoundsBySlot bounds;
+  for (const std::uint64_t id : ids) timeline.index().phases.add_bounds_of_path(id, bounds);
+  JsonDocument reply;
+  json& steps = reply.root["steps"] = json::array();
+  for (const Step& step : timeline.steps()) {
+    if (to_ms(step.to_ns) <= since_ms) continue;
+    std::map<std::uint64_t, std::uint64_t> counts;
+    for_each_change(step.changes[path_track], [&](Slot slot, std::uint64_t amount) {
+      const auto bound = bounds.find(slot);
+      if (bound != bounds.end() && static_cast<std::int64_t>(amount) > 0) counts[bound->second] += amount;
+    });
+    if (counts.empty()) continue;
+    json& buckets = add_step(steps, step)["buckets"] = json::array();
+    for (const auto& [le_ns, count] : counts) {
+      json& pair = buckets.emplace_back(json::array());
+      pair.push_back(le_ns);
+      pair.push_back(count);
+    }
+  }
   return reply.text();
 }
 

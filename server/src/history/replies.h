@@ -7,13 +7,13 @@
 
 namespace observatory::server_detail::history {
 
-/// A sample as a dump. The key `without_functions` tells functions that were not kept from ones that had not yet run.
-std::string dump_json(const Snapshot& sample, bool without_functions);
-
 /// Self time and computing time by name in each step that ends after `since_ms`, and what the cap has cost.
 std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms);
 
 /// The values with these ids, from the last sample at or before `since_ms` on. An id that is not known is left out.
 std::string trends_json(const Timeline& timeline, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms);
+
+/// The durations of the calls of these paths that finished in each step that ends after `since_ms` and has any.
+std::string durations_json(const Timeline& timeline, const std::vector<std::uint64_t>& ids, std::uint64_t since_ms);
 
 }  // namespace observatory::server_detail::history

@@ -41,18 +41,12 @@ constexpr std::array<std::string_view, 7> text_parameters{"seconds", "filter", "
                            "  /healthz      whether the server is up");
 }
 
-/// Throws the error that explains why the history rejected a query.
-[[noreturn]] void refuse_history_query(std::string_view name, const Target& target) {
-  for (const char* time : {"since", "before", "after"}) {
-    const auto given = target.query.find(time);
-    if (given == target.query.end() || ascii::number<std::uint64_t>(given->second)) continue;
-    throw HttpError(400, "Parameter " + ascii::quoted(time) + " must be a whole number of milliseconds.");
-  }
-  if (name == "trends") throw HttpError(400, R"(Parameter "ids" must be up to 256 hexadecimal ids, joined by "-".)");
-  if (name == "at" && !target.query.contains("before") && !target.query.contains("after")) {
-    throw HttpError(400, R"(Parameter "before" or "after" is needed.)");
-  }
-  refuse_path(target.path);
+/// A callback's total does not start from zero, so a window can say nothing of one that was not read at its start.
+void drop_callbacks_new_since(const Snapshot& earlier, Snapshot& later) {
+  std::erase_if(later.metrics, [&earlier](const Metric& metric) {
+    const bool is_callback = metric.series.size() == 1 && metric.series[0].id == 0;
+    return is_callback && metric.type == MetricType::counter && earlier.find_metric(metric.name) == nullptr;
+  });
 }
 
 std::string_view page_file_type(std::string_view file) noexcept {
@@ -158,11 +152,12 @@ void Exchange::step() noexcept {
     } else if (route_ == Route::history) {
       answer_from_history();
     } else if (window().count() == 0) {
-      answer_with_report(take_snapshot(false));
+      answer_with_report(take_snapshot());
     } else if (!earlier_) {
-      earlier_.emplace(take_snapshot(true));
+      earlier_ = take_snapshot();
     } else {
-      answer_with_report(throw_if_failed(take_snapshot(false) - std::exchange(earlier_, std::nullopt)->unpack()));
+      answer_with_report(throw_if_failed(take_snapshot() - *earlier_));
+      earlier_.reset();
     }
   } catch (...) {
     response_ = current_exception_response();
@@ -173,42 +168,31 @@ bool Exchange::has_format(Format format) const noexcept {
   return route_ == Route::report && format == parameters_.format;
 }
 
-Snapshot Exchange::take_snapshot(bool opens_window) const {
-  const bool has_metrics = route_ != Route::pprof && !has_format(Format::trace);
-  const bool has_details = has_format(Format::json) || has_format(Format::tree);
-  // A difference takes gauges, the slowest runs and the trace from its later side.
+Snapshot Exchange::take_snapshot() const {
+  const bool opens_window = window().count() != 0 && !earlier_;
+  const bool shows_all = has_format(Format::json) || has_format(Format::tree);
+  // A difference takes threads, the slowest runs and the trace from its later side.
   const SnapshotOptions options{.since_start = parameters_.since_start || window().count() != 0,
                                 .thread = parameters_.thread,
-                                .callbacks = !opens_window,
-                                .slowest = has_details && !opens_window,
+                                .slowest = shows_all && !opens_window,
                                 .trace = parameters_.trace && !opens_window,
                                 .trace_last_ns = parameters_.last_ns.value_or(UINT64_MAX),
-                                .functions = has_details || parameters_.functions,
-                                .metrics = has_metrics};
+                                .functions = shows_all || parameters_.functions,
+                                .metrics = shows_all,
+                                .threads = !opens_window};
   Snapshot taken = context_->others ? throw_if_failed(context_->others->snapshot(source_, options))
                                     : guarded_snapshot(options, context_->stopped);
   if (parameters_.thread && taken.threads.empty()) {
     throw HttpError(404,
                     "Parameter \"thread\" names no live thread that has recorded anything. /stats.json lists them.");
   }
-  if (!has_metrics || context_->others) return taken;
-  if (!opens_window) {
-    add_export_problems(taken, context_->prometheus);
-    add_host_metrics(taken, context_->prometheus, context_->stopped);
-    return taken;
-  }
-  // An export's problems are a state and not a sum, so the later side's stand.
+  if (!shows_all || context_->others) return taken;
+  if (earlier_) drop_callbacks_new_since(*earlier_, taken);
   const std::size_t summed_problems = taken.problems.size();
+  add_export_problems(taken, context_->prometheus);
   add_host_metrics(taken, context_->prometheus, context_->stopped);
-  taken.problems.resize(summed_problems);
-  if (!has_format(Format::json) && !has_format(Format::tree)) taken.metrics.clear();
-  // Phases are not filtered yet: any of them may get a matching descendant meanwhile.
-  if (!parameters_.filter.empty()) {
-    Snapshot only_metrics;
-    only_metrics.clock = taken.clock;
-    only_metrics.metrics = std::move(taken.metrics);
-    taken.metrics = throw_if_failed(filtered(only_metrics, parameters_.filter)).metrics;
-  }
+  // An export's problems are a state and not a sum, so the later side's stand.
+  if (opens_window) taken.problems.resize(summed_problems);
   return taken;
 }
 
@@ -227,7 +211,7 @@ void Exchange::answer_with_report(const Snapshot& shown) {
   const bool may_be_empty = format == Format::nvp || format == Format::folded;
   if (text.empty() && !may_be_empty) throw std::bad_alloc();
   std::string body(text);
-  if (format == Format::json && context_->others) {
+  if (has_format(Format::json) && context_->others) {
     body.insert(body.rfind('}'), R"(,"sources":)" + context_->others->sources_json());
   }
   answer(format == Format::json || format == Format::trace ? json_type : plain_text_type, std::move(body));
@@ -235,9 +219,17 @@ void Exchange::answer_with_report(const Snapshot& shown) {
 
 void Exchange::answer_from_history() {
   const std::string_view name = std::string_view(target_.path).substr(internal_prefix.size());
-  auto body = history_->json(name, target_.query);
-  if (!body) refuse_history_query(name, target_);
-  answer(json_type, std::move(*body));
+  const Query& query = target_.query;
+  const std::uint64_t since_ms = query.contains("since") ? milliseconds_parameter(query, "since") : 0;
+  if (name == "timeline") return answer(json_type, history_->timeline_json(since_ms));
+  if (name == "trends") return answer(json_type, history_->trends_json(ids_parameter(query), since_ms));
+  if (name == "durations") return answer(json_type, history_->durations_json(ids_parameter(query), since_ms));
+  if (name != "at") refuse_path(target_.path);
+  const bool after = query.contains("after");
+  const std::optional<Snapshot> then = history_->at(milliseconds_parameter(query, after ? "after" : "before"), after);
+  if (!then) throw HttpError(404, "The history is empty: one sample needs more than ServerOptions::history_bytes.");
+  parameters_.format = Format::json;
+  answer_with_report(*then);
 }
 
 void Exchange::answer(std::string_view content_type, std::string body) {

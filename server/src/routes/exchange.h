@@ -13,7 +13,6 @@
 #include "prometheus/text_format.h"
 #include "routes/context.h"
 #include "routes/parameters.h"
-#include "routes/window_start.h"
 
 namespace observatory::server_detail {
 
@@ -43,7 +42,7 @@ class Exchange {
   void answer_from_history();
   void answer_with_report(const Snapshot& shown);
   [[nodiscard]] bool has_format(Format format) const noexcept;
-  [[nodiscard]] Snapshot take_snapshot(bool opens_window) const;
+  [[nodiscard]] Snapshot take_snapshot() const;
 
   std::shared_ptr<const RouteContext> context_;
   Target target_;
@@ -53,7 +52,7 @@ class Exchange {
   Parameters parameters_;
   WantedNames wanted_names_;
   bool gzip_ = false;
-  std::optional<WindowStart> earlier_;
+  std::optional<Snapshot> earlier_;  ///< The start of a window.
   std::optional<Response> response_;
 };
 

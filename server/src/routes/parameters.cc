@@ -11,6 +11,7 @@ namespace {
 
 constexpr double max_window_seconds = 300;
 constexpr std::size_t max_filter_bytes = 256;
+constexpr std::size_t max_trend_ids = 256;
 
 [[noreturn]] void refuse_value(std::string_view name, std::string_view value, const char* wanted) {
   throw HttpError(400,
@@ -51,6 +52,11 @@ bool flag_parameter(std::string_view name, std::string_view value) {
   return value == "1";
 }
 
+std::string_view value_or_empty(const Query& query, const char* name) {
+  const auto given = query.find(name);
+  return given == query.end() ? std::string_view() : given->second;
+}
+
 }  // namespace
 
 Parameters parse_parameters(const Query& query, std::span<const std::string_view> accepted) {
@@ -81,6 +87,24 @@ Parameters parse_parameters(const Query& query, std::span<const std::string_view
     }
   }
   return parameters;
+}
+
+std::uint64_t milliseconds_parameter(const Query& query, const char* name) {
+  const std::string_view value = value_or_empty(query, name);
+  const auto ms = ascii::number<std::uint64_t>(value);
+  if (!ms) refuse_value(name, value, "a whole number of milliseconds");
+  return *ms;
+}
+
+std::vector<std::uint64_t> ids_parameter(const Query& query) {
+  const std::string_view value = value_or_empty(query, "ids");
+  std::vector<std::uint64_t> ids;
+  for (std::string_view rest = value; ids.empty() || !rest.empty();) {
+    const auto id = ascii::number<std::uint64_t>(ascii::take_until(rest, '-'), 16);
+    if (!id || ids.size() == max_trend_ids) refuse_value("ids", value, R"(up to 256 hexadecimal ids, joined by "-")");
+    ids.push_back(*id);
+  }
+  return ids;
 }
 
 }  // namespace observatory::server_detail

@@ -1,4 +1,4 @@
-// What the query of a /stats.* route asks for.
+// What the query of a /stats.* route or of the history asks for.
 #pragma once
 
 #include <observatory/report.h>
@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "http/target.h"
 
@@ -28,5 +29,9 @@ struct Parameters {
 
 /// Throws an HttpError that names the parameter, for a bad value or a name that is not among `accepted`.
 Parameters parse_parameters(const Query& query, std::span<const std::string_view> accepted);
+
+/// The history's. Each throws an HttpError for a bad value, and takes one that is absent as empty.
+std::uint64_t milliseconds_parameter(const Query& query, const char* name);
+std::vector<std::uint64_t> ids_parameter(const Query& query);
 
 }  // namespace observatory::server_detail

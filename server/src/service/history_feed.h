@@ -26,7 +26,7 @@ class HistoryFeed {
   std::optional<Worker> worker_;
   std::shared_ptr<const Job> job_;
   Instant due_ = Instant::max();
-  Instant metrics_retry_due_{};
+  Instant retry_due_{};
 };
 
 }  // namespace observatory::server_detail
