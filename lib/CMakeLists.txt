@@ -15,7 +15,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 # The dump's reader keeps its own objects in a unity build, so that a static host which reads no dump does not link it.
-set_source_files_properties(src/format/dump_reader.cc src/format/json_document.cc
+set_source_files_properties(src/format/dump_reader.cc src/format/json_cursor.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 include(cmake/code_size.cmake)
 add_library(observatory_core ${sources})

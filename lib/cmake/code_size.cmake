@@ -3,7 +3,7 @@
 
 # A host's object may want a template of the standard library's, and the linker takes the first member of the archive
 # that happens to have it. So those that few programs need go last.
-set(optional_pattern "/(format/(dump_reader|json_document)|model/merge[a-z_]*|c_api/c_api)\\.cc$")
+set(optional_pattern "/(format/(dump_reader|json_cursor)|model/merge[a-z_]*|c_api/c_api)\\.cc$")
 set(optional_sources ${sources})
 list(FILTER optional_sources INCLUDE REGEX ${optional_pattern})
 list(REMOVE_ITEM sources ${optional_sources})

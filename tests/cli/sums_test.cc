@@ -11,13 +11,13 @@ namespace observatory::cli {
 namespace {
 
 Snapshot process_numbered(int pid) {
-  const auto ns = static_cast<std::uint64_t>(pid);
+  const auto ns = static_cast<double>(pid);
   Snapshot made{.process = {"tool", pid}, .clock = "tsc", .elapsed_ns = ns};
   made.phases.push_back(
       {.name = "phase " + std::to_string(pid % 7), .calls = 1, .open = 1, .total_ns = ns, .self_ns = ns});
   made.metrics.push_back({.name = "files", .series = {{.value = 2, .count = 2}}});
   made.metrics.push_back({.name = "heap", .type = MetricType::gauge, .series = {{.value = static_cast<double>(pid)}}});
-  made.threads.push_back({ns, "main"});
+  made.threads.push_back({static_cast<std::uint64_t>(pid), "main"});
   return made;
 }
 
@@ -113,7 +113,7 @@ TEST(RunningSum, CutsNoSingleDumpsFunctions) {
 
 TEST(WallTimes, ProfiledTimeGrowsByItsShareOfEachStep) {
   WallTimes times;
-  const auto profiled_after = [&](std::uint64_t wall_ns, std::uint64_t summed_ns, std::uint64_t profiled_ns) {
+  const auto profiled_after = [&](std::uint64_t wall_ns, double summed_ns, double profiled_ns) {
     Snapshot sum{.elapsed_ns = summed_ns, .cpu_profiled_ns = profiled_ns};
     times.apply(sum, wall_ns);
     EXPECT_EQ(sum.elapsed_ns, wall_ns);

@@ -44,7 +44,7 @@ json trends_of(const History& history, const std::vector<std::string>& ids, std:
   return json::parse(history.trends_json(numbers, since_ms));
 }
 
-PhaseStats phase(const std::string& name, std::uint64_t self_ns, std::vector<PhaseStats> children = {}) {
+PhaseStats phase(const std::string& name, double self_ns, std::vector<PhaseStats> children = {}) {
   PhaseStats made{.name = name, .calls = 1, .total_ns = self_ns, .self_ns = self_ns, .children = std::move(children)};
   for (const PhaseStats& child : made.children) made.total_ns += child.total_ns;
   return made;
@@ -54,7 +54,7 @@ Snapshot moment(std::uint64_t seconds, std::vector<PhaseStats> phases, std::vect
   return {.process = {"host", 7, 5000},
           .clock = "manual",
           .taken_unix_ms = static_cast<std::int64_t>(5000 + seconds * 1000),
-          .elapsed_ns = seconds * second_ns,
+          .elapsed_ns = static_cast<double>(seconds * second_ns),
           .phases = std::move(phases),
           .metrics = std::move(metrics)};
 }
@@ -92,7 +92,7 @@ TEST(History, KeepsTheProcessTimesFlagsAndSumsPastSixtyFourBits) {
   for (std::uint64_t seconds = 2; seconds <= 6; ++seconds) {
     json kept = at(history, "before", seconds * 1000);
     json taken = dump_of(after(seconds));
-    for (const char* key : {"phases", "outside_ns", "overhead_ns", "cpu_ns", "excess", "problems"}) {
+    for (const char* key : {"phases", "outside_ns", "overhead_ns", "cpu_ns", "problems"}) {
       EXPECT_EQ(kept[key], taken[key]) << key << " after " << seconds;
     }
   }
@@ -159,8 +159,8 @@ class RandomProgram {
     one.wait_ns += any(2);
     one.budget_ns = 8;
     one.over_budget_calls += any(2);
-    one.memory = MemoryStats{.allocated_bytes = one.calls * 64};
-    one.counters = {{"tokens", one.calls * 3}};
+    one.memory = MemoryStats{.allocated_bytes = one.calls * 64.0};
+    one.counters = {{"tokens", one.calls * 3.0}};
     DurationStats& duration = one.duration ? *one.duration : one.duration.emplace();
     duration.count += 1;
     duration.sum_ns += ns;

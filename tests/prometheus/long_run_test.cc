@@ -14,12 +14,9 @@ constexpr std::chrono::hours year(24 * 365);
 constexpr double year_seconds = 31'536'000;
 constexpr std::uint64_t hour_ns = 3'600'000'000'000;
 
-bool says_saturated(const observatory::Snapshot& snapshot) {
-  return std::ranges::count(snapshot.problems, "sum_saturated", &observatory::Problem::kind) == 1;
-}
-
 TEST(LongRuns, HundredThousandTasksStayRightForTenYears) {
   constexpr std::uint64_t tasks = 100'000;
+  constexpr double rounding_ns = 0x1p22;  // One step of a double at the size of these sums.
   observatory::testing::ManualClock clock;
   const auto wait_for = [&](std::chrono::hours time) {
     std::deque<observatory::Task> open;
@@ -28,21 +25,17 @@ TEST(LongRuns, HundredThousandTasksStayRightForTenYears) {
   };
   wait_for(10 * year);
   const observatory::Snapshot earlier = observatory::snapshot();
-  EXPECT_EQ(earlier.phases.at(0).wait_ns, UINT64_MAX);
-  EXPECT_TRUE(says_saturated(earlier));
-  EXPECT_THAT(get("/stats.json"), HasSubstr(R"("excess":{"duration.sum_ns":"31517553255926290448385",)"
-                                            R"("wait_ns":"31517553255926290448385"})"));
+  EXPECT_EQ(earlier.phases.at(0).wait_ns, 3.1536e22);
+  EXPECT_THAT(get("/stats.json"), testing::ContainsRegex(R"("wait_ns":315(36000000000000|35999999999999)[0-9]{6},)"));
   EXPECT_THAT(get("/stats.txt"), testing::ContainsRegex("100000 +315360000 s .* 31536000000000 s"));
 
   observatory::reset();
   wait_for(std::chrono::hours(1));
   const observatory::Snapshot later = observatory::snapshot();
   for (const observatory::Snapshot& hour : {later, later - earlier}) {
-    EXPECT_EQ(hour.phases.at(0).wait_ns, tasks * hour_ns);
-    EXPECT_EQ(hour.phases.at(0).duration->sum_ns, tasks * hour_ns);
-    EXPECT_FALSE(says_saturated(hour));
+    EXPECT_NEAR(hour.phases.at(0).wait_ns, tasks * hour_ns, rounding_ns);
+    EXPECT_NEAR(hour.phases.at(0).duration->sum_ns, tasks * hour_ns, rounding_ns);
   }
-  EXPECT_TRUE(says_saturated(*later.since_start));
   const Scraped scraped = scrape();
   const double all_seconds = tasks * (10 * year_seconds + 3600);
   EXPECT_DOUBLE_EQ(scraped[R"(observatory_phase_wait_seconds_total{phase="connection",path="connection"})"],
@@ -73,7 +66,6 @@ TEST(LongRuns, ThreadsInsideAndOutsidePhasesStayRightForTenYears) {
     const observatory::Snapshot window = later - earlier;
     EXPECT_EQ(window.phases.at(0).total_ns, half * 24 * 365 * hour_ns);
     EXPECT_EQ(window.outside_ns, half * 24 * 365 * hour_ns);
-    EXPECT_EQ(says_saturated(later), years >= 9);
     EXPECT_DOUBLE_EQ(scrape()[R"(observatory_phase_self_seconds_total{phase="serve",path="serve"})"],
                      half * year_seconds * years);
     earlier = std::move(later);

@@ -18,17 +18,17 @@ void expect_fields(const std::tuple<const Field&...>& fields, const std::type_id
 
 TEST(ReleasedFields, OfPhases) {
   const obs::DurationStats d{1, 2, 3, 4, 5, 6, {{7, 8}}};
-  expect_fields<uint64_t, uint64_t, optional<uint64_t>, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t>(
+  expect_fields<uint64_t, double, optional<uint64_t>, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t>(
       std::tie(d.count, d.sum_ns, d.max_ns, d.p50_ns, d.p90_ns, d.p99_ns, d.buckets[0].le_ns, d.buckets[0].count), 1, 2,
       3, 4, 5, 6, 7, 8);
   const obs::MemoryStats m{1, 2, 3, "a"};
-  expect_fields<uint64_t, optional<uint64_t>, optional<uint64_t>, string>(
+  expect_fields<double, optional<uint64_t>, optional<uint64_t>, string>(
       std::tie(m.allocated_bytes, m.peak_bytes, m.absolute_peak_bytes, m.peak_detail), 1, 2, 3, "a");
   const obs::PhaseStats p{"a", 1, 2, 3, 4, 5, 6, 7, true, d, m, {obs::PhaseCounter{"b", 8}}, {{"c"}}, 9};
-  expect_fields<string, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, bool>(
+  expect_fields<string, uint64_t, uint64_t, double, double, double, uint64_t, uint64_t, bool>(
       std::tie(p.name, p.calls, p.open, p.total_ns, p.self_ns, p.wait_ns, p.budget_ns, p.over_budget_calls, p.overflow),
       "a", 1, 2, 3, 4, 5, 6, 7, true);
-  expect_fields<uint64_t, uint64_t, string, uint64_t, string, std::uint32_t>(
+  expect_fields<uint64_t, double, string, double, string, std::uint32_t>(
       std::tie(p.duration->count, p.memory->allocated_bytes, p.counters[0].name, p.counters[0].value,
                p.children[0].name, p.id),
       1, 1, "b", 8, "c", 9);
@@ -63,7 +63,7 @@ TEST(ReleasedFields, OfSnapshots) {
   const obs::ProcessInfo i{"a", 1, 2};
   expect_fields<string, int64_t, int64_t>(std::tie(i.name, i.pid, i.started_unix_ms), "a", 1, 2);
   const obs::Snapshot s{i, "b", 1, 2, 3, 4, {{"c"}}, {{"d"}}, {t}, {l}, {p}, std::make_shared<const obs::Snapshot>()};
-  expect_fields<string, string, int64_t, uint64_t, uint64_t, double>(
+  expect_fields<string, string, int64_t, double, uint64_t, double>(
       std::tie(s.process.name, s.clock, s.taken_unix_ms, s.elapsed_ns, s.resets, s.phase_cost_ns), "a", "b", 1, 2, 3,
       4);
   expect_fields<string, string, string, string, string, string>(

@@ -84,7 +84,8 @@ int main(int argc, char** argv) {
   if (argc != 2) return 2;
   ManualClock clock;
   observatory::set_thread_name("main");
-  clock.advance(std::chrono::nanoseconds(std::stoull(argv[1]) - observatory::snapshot().elapsed_ns));
+  clock.advance(
+      std::chrono::nanoseconds(std::stoll(argv[1]) - static_cast<long long>(observatory::snapshot().elapsed_ns)));
   const observatory::Server server = observatory::serve({.host = "127.0.0.1", .port = 0, .token = ""});
   std::cout << "http://127.0.0.1:" << server.port() << std::endl;
 

@@ -145,7 +145,8 @@ class Program {
     obs::server_detail::deadline_clock::set_source(&server_clock_);
     // Loading the program took some real time. Every test starts from the same age instead.
     clock_.emplace();
-    clock_->advance(std::chrono::seconds(2) - std::chrono::nanoseconds(obs::snapshot().elapsed_ns));
+    clock_->advance(std::chrono::seconds(2) -
+                    std::chrono::nanoseconds(static_cast<std::int64_t>(obs::snapshot().elapsed_ns)));
   }
 
   Program(const Program&) = delete;

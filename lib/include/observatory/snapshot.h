@@ -1,4 +1,5 @@
 // Snapshots: everything recorded, as a plain value whose fields mirror the JSON.
+// Sums that can pass 64 bits are doubles. They hold whole numbers, exactly up to 2^53.
 // Threads: a snapshot shares nothing that changes, so it is as safe as a std::vector.
 #pragma once
 
@@ -27,7 +28,7 @@ struct DurationBucket {
 /// Finished calls, start to end. In direct recursion only the outermost call counts.
 struct DurationStats {
   std::uint64_t count = 0;
-  std::uint64_t sum_ns = 0;
+  double sum_ns = 0;
   std::optional<std::uint64_t> max_ns{};  ///< Absent where a window cannot know it.
   std::uint64_t p50_ns = 0;               ///< Percentiles are within 7%.
   std::uint64_t p90_ns = 0;
@@ -38,7 +39,7 @@ struct DurationStats {
 /// Bytes asked for in a phase and its children. Peaks are those of one run on one thread, and are absent where a
 /// window cannot know them.
 struct MemoryStats {
-  std::uint64_t allocated_bytes = 0;
+  double allocated_bytes = 0;
   std::optional<std::uint64_t> peak_bytes{};  ///< Above what was live when the run started.
   std::optional<std::uint64_t> absolute_peak_bytes{};
   std::string peak_detail{};     ///< The detail text of the run with the highest `peak_bytes`.
@@ -48,14 +49,7 @@ struct MemoryStats {
 /// What OBS_PHASE_COUNT added while a phase was the innermost one.
 struct PhaseCounter {
   std::string name{};
-  std::uint64_t value = 0;
-};
-
-/// What a sum has beyond the UINT64_MAX at which its field stops: `high` * 2^64 + `low`.
-struct Excess {
-  std::string key{};  ///< The field's path in the JSON, such as "wait_ns", "duration.sum_ns" or "counters.tokens".
-  std::uint64_t high = 0;
-  std::uint64_t low = 0;
+  double value = 0;
 };
 
 /// A function in sampled call stacks, under its caller. Direct recursion is one entry.
@@ -67,43 +61,44 @@ struct FunctionStats {
   std::vector<FunctionStats> children{};
 };
 
-namespace detail {
-/// The last member of a PhaseStats, and so the first to be destroyed. It frees the phase's descendants in a loop, so
-/// that a deep tree takes no stack. A destructor of its own would leave PhaseStats an aggregate that cannot move.
-struct OBS_DETAIL_API DescendantsReleaser {
-  DescendantsReleaser() = default;
-  DescendantsReleaser(const DescendantsReleaser&) = default;
-  DescendantsReleaser& operator=(const DescendantsReleaser&) = default;
-  ~DescendantsReleaser();
+struct PhaseStats;
+
+/// A vector of phases that frees their descendants in a loop, so that destroying a deep tree takes no stack.
+struct OBS_DETAIL_API PhaseList : std::vector<PhaseStats> {
+  using vector::vector;
+  PhaseList() = default;
+  PhaseList(std::vector<PhaseStats> phases) noexcept;  // NOLINT(google-explicit-constructor)
+  PhaseList(const PhaseList&) = default;
+  PhaseList(PhaseList&&) = default;
+  PhaseList& operator=(const PhaseList&) = default;
+  PhaseList& operator=(PhaseList&&) = default;
+  ~PhaseList();
 };
-}  // namespace detail
 
 /// One path of the phase tree, summed over threads.
 struct PhaseStats {
   std::string name{};
-  std::uint64_t calls = 0;     ///< Finished.
-  std::uint64_t open = 0;      ///< Started and not finished.
-  std::uint64_t total_ns = 0;  ///< `self_ns` plus the children's `total_ns`.
-  std::uint64_t self_ns = 0;
-  std::uint64_t wait_ns = 0;            ///< Time suspended in a Task. No part of `total_ns`.
+  std::uint64_t calls = 0;  ///< Finished.
+  std::uint64_t open = 0;   ///< Started and not finished.
+  double total_ns = 0;      ///< `self_ns` plus the children's `total_ns`.
+  double self_ns = 0;
+  double wait_ns = 0;                   ///< Time suspended in a Task. No part of `total_ns`.
   std::uint64_t budget_ns = 0;          ///< From set_budget(); zero for none.
   std::uint64_t over_budget_calls = 0;  ///< Finished calls that took longer than the budget.
   bool overflow = false;                ///< This row gathers what went past a limit.
   std::optional<DurationStats> duration{};
   std::optional<MemoryStats> memory{};
   std::vector<PhaseCounter> counters{};
-  std::vector<PhaseStats> children{};  ///< In the order first recorded.
+  PhaseList children{};  ///< In the order first recorded.
   /// The path's place in the order first recorded, process-wide, from 1. Not in the JSON.
   std::uint32_t id = 0;
   /// An estimate of the part of `self_ns` that is measurement, what its children cost it included.
-  std::uint64_t overhead_ns = 0;
+  double overhead_ns = 0;
   bool incomplete = false;  ///< Some of the time inside it went to the top-level (overflow) row instead.
-  std::vector<Excess> excess{};
-  std::uint64_t blocked_ns = 0;    ///< The part of `self_ns` in which it slept, or waited for a lock or for I/O.
-  std::uint64_t preempted_ns = 0;  ///< The part of `self_ns` in which it waited for a core.
+  double blocked_ns = 0;    ///< The part of `self_ns` in which it slept, or waited for a lock or for I/O.
+  double preempted_ns = 0;  ///< The part of `self_ns` in which it waited for a core.
   /// The sampled call stacks of its self time, from the function that opened it.
   std::vector<FunctionStats> functions{};
-  detail::DescendantsReleaser releaser{};  ///< No part of the interface.
 };
 
 enum class MetricType { counter, gauge, histogram };
@@ -201,8 +196,12 @@ struct ProcessInfo {
   std::string name{};
   std::int64_t pid = 0;  ///< Zero after a merge().
   std::int64_t started_unix_ms = 0;
-  std::string host{};   ///< The machine's name.
-  std::string label{};  ///< From set_label() or OBSERVATORY_LABEL.
+  std::string host{};                   ///< The machine's name.
+  std::string label{};                  ///< From set_label() or OBSERVATORY_LABEL.
+  std::uint64_t start_fraction_ns = 0;  ///< How long after `started_unix_ms` it started: under a millisecond.
+  /// How the command of `observatory run` ended: it exited with a status, or a signal ended it.
+  std::optional<int> exit_status{};
+  std::optional<int> signal{};
 };
 
 /// All strings in one that the library made are valid UTF-8. They hold no NUL, unless read_dump() found one.
@@ -210,7 +209,7 @@ struct OBS_DETAIL_API Snapshot {
   ProcessInfo process{};
   std::string clock{};  ///< "tsc", "steady", "cpu", "sampled" or "manual". Empty if memory ran out.
   std::int64_t taken_unix_ms = 0;
-  std::uint64_t elapsed_ns = 0;  ///< The span covered.
+  double elapsed_ns = 0;  ///< The span covered.
   std::uint64_t resets = 0;
   double phase_cost_ns = 0;  ///< What one call of a phase costs here, measured once. Zero under a manual clock.
   std::vector<PhaseStats> phases{};
@@ -220,15 +219,16 @@ struct OBS_DETAIL_API Snapshot {
   std::vector<Problem> problems{};
   /// After a reset(), the same moment counted from the start, which keeps differences right. Not in the JSON.
   std::shared_ptr<const Snapshot> since_start{};
-  std::uint64_t outside_ns = 0;   ///< The recording threads' time outside every phase.
-  std::uint64_t overhead_ns = 0;  ///< An estimate of what recording has cost. Zero under a manual clock.
-  std::uint64_t cpu_ns = 0;       ///< The process's CPU time. Zero under a manual clock.
-  std::vector<Excess> excess{};
+  double outside_ns = 0;         ///< The recording threads' time outside every phase.
+  double overhead_ns = 0;        ///< An estimate of what recording has cost. Zero under a manual clock.
+  double cpu_ns = 0;             ///< The process's CPU time. Zero under a manual clock.
   std::optional<Trace> trace{};  ///< Only if SnapshotOptions::trace asked for it.
   /// For how much of `elapsed_ns` each switch of set_profiling() was in force. Zero if nothing was measured.
-  std::uint64_t cpu_profiled_ns = 0;
-  std::uint64_t functions_profiled_ns = 0;
+  double cpu_profiled_ns = 0;
+  double functions_profiled_ns = 0;
   std::vector<FunctionStats> outside_functions{};  ///< The sampled call stacks of `outside_ns`.
+  /// After a merge(), whose `elapsed_ns` is a sum: from the start of the first span to the end of the last. Else zero.
+  std::uint64_t wall_ns = 0;
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;

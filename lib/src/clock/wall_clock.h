@@ -45,6 +45,7 @@ bool clock_is_manual() noexcept;
 /// Absent if the clock is gone, as that of an exited thread is.
 std::optional<std::int64_t> read_clock_ns(clockid_t clock) noexcept;
 
-inline std::int64_t unix_ms() noexcept { return read_clock_ns(CLOCK_REALTIME).value_or(0) / 1'000'000; }
+inline std::int64_t unix_ns() noexcept { return read_clock_ns(CLOCK_REALTIME).value_or(0); }
+inline std::int64_t unix_ms() noexcept { return unix_ns() / 1'000'000; }
 
 }  // namespace observatory::detail

@@ -16,7 +16,7 @@
 #include "collect/thread_reader.h"
 #include "collect/waits.h"
 #include "functions/function_trees.h"
-#include "model/process_times.h"
+#include "model/saturation.h"
 #include "record/process_state.h"
 #include "record/thread_clock.h"
 #include "record/threads.h"
@@ -172,10 +172,10 @@ Collected collect(const SnapshotOptions& options) {
   all.overhead_ns = OverheadEstimate().apply(all.paths);
   if (all.baseline) {
     const Collected then{.paths = history.baseline.unpack(),
-                         .elapsed_ns = all.baseline->elapsed_ns,
+                         .elapsed_ns = saturated(all.baseline->elapsed_ns),
                          .overhead_ns = history.baseline_overhead_ns,
-                         .cpu_ns = all.baseline->cpu_ns,
-                         .cpu_profiled_ns = all.baseline->cpu_profiled_ns};
+                         .cpu_ns = saturated(all.baseline->cpu_ns),
+                         .cpu_profiled_ns = saturated(all.baseline->cpu_profiled_ns)};
     all.thread_baseline.phases = build_tree(rows_of(then.paths), &PathTotals::ever);
     fill_times(all.thread_baseline, then);
   }
@@ -185,8 +185,8 @@ Collected collect(const SnapshotOptions& options) {
 void fill_times(Snapshot& snapshot, const Collected& all) {
   const auto root = all.paths.find(root_path.id);
   snapshot.elapsed_ns = all.elapsed_ns;
-  process_time::outside_ns.set(snapshot, root == all.paths.end() ? 0 : root->second[measure::self_ns]);
-  process_time::overhead_ns.set(snapshot, all.overhead_ns);
+  snapshot.outside_ns = root == all.paths.end() ? 0 : root->second[measure::self_ns];
+  snapshot.overhead_ns = all.overhead_ns;
   snapshot.cpu_ns = all.cpu_ns;
   snapshot.cpu_profiled_ns = all.cpu_profiled_ns;
   snapshot.functions_profiled_ns = all.functions_profiled_ns;

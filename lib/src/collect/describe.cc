@@ -43,8 +43,13 @@ void set_process_label(std::string_view label) noexcept {
 
 void describe_process(Snapshot& snapshot) {
   const char* name = program_invocation_short_name;
-  snapshot.process = {std::string(CleanText::name(name == nullptr ? "" : name).view()), process_id(),
-                      process_state.started_unix_ms, host_name(), current_label()};
+  const std::int64_t started_ns = process_state.started_unix_ns;
+  snapshot.process = {std::string(CleanText::name(name == nullptr ? "" : name).view()),
+                      process_id(),
+                      started_ns / 1'000'000,
+                      host_name(),
+                      current_label(),
+                      static_cast<std::uint64_t>(started_ns % 1'000'000)};
   const Clock clock = effective_clock();
   if (clock == Clock::cpu || clock == Clock::sampled) {
     snapshot.clock = clock == Clock::cpu ? "cpu" : "sampled";

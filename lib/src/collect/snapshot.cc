@@ -8,7 +8,6 @@
 #include "collect/trace_reader.h"
 #include "functions/function_trees.h"
 #include "model/difference.h"
-#include "model/saturation.h"
 #include "record/hooks.h"
 #include "record/memory.h"
 #include "record/process_state.h"
@@ -46,7 +45,6 @@ Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& cal
     auto since_start = std::make_shared<Snapshot>(result);
     since_start->phases = build_tree(rows, &PathTotals::ever);
     attach_functions(*since_start, functions);
-    update_saturation_problem(*since_start);
     result.since_start = std::move(since_start);
     result.phases = build_tree(rows, &PathTotals::recent);
     attach_functions(result, functions);
@@ -56,7 +54,6 @@ Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& cal
     result.phases = build_tree(rows, &PathTotals::ever);
     attach_functions(result, functions);
   }
-  update_saturation_problem(result);
   result.threads = list_threads(all.threads);
   if (options.slowest) result.slowest = list_slowest();
   if (options.trace) result.trace = read_trace(options);

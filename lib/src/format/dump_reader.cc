@@ -1,6 +1,7 @@
 // read_dump(), the inverse of dump_writer.cc.
 #include <observatory/report.h>
 
+#include <climits>
 #include <new>
 
 #include "format/dump_schema.h"
@@ -15,39 +16,34 @@ namespace observatory {
 namespace detail {
 namespace {
 
-// Tools that hold numbers as doubles, such as jq, round the highest 64-bit values up past the range.
-std::uint64_t read_count(const JsonCursor& at) { return saturated(at.whole()); }
-
-/// `field` is the value of the key that `path` names in `holder`, or below it.
-Wide read_sum(const JsonCursor& field, const JsonCursor& holder, const KeyPath& path) {
-  constexpr std::size_t most_digits = 38;
-  const std::uint64_t value = read_count(field);
-  const std::optional<JsonCursor> all = holder.find("excess");
-  const std::optional<JsonCursor> excess = all ? all->find(path.text()) : std::nullopt;
+/// The first release stopped a field at 64 bits, and put the rest of its sum into the `excess` of its `holder`.
+double read_sum(const JsonCursor& field, const JsonCursor& holder, std::string_view prefix = "") {
+  const double value = field.sum();
+  const std::optional<JsonCursor> all = value >= 0x1p63 ? holder.find("excess") : std::nullopt;
+  const std::optional<JsonCursor> excess = all ? all->find(std::string(prefix) + field.key()) : std::nullopt;
   if (!excess) return value;
-  const std::string& digits = excess->text();
-  if (digits.empty() || digits.size() > most_digits || digits.find_first_not_of("0123456789") != std::string::npos) {
+  const std::string digits = excess->text();
+  if (digits.empty() || digits.size() > 38 || digits.find_first_not_of("0123456789") != std::string::npos) {
     excess->fail("must be a string of 1 to 38 digits");
   }
-  Wide rest = 0;
-  for (const char digit : digits) rest = rest * 10 + static_cast<unsigned>(digit - '0');
-  return rest + value;
+  return value + std::stod(digits);
 }
 
 void read_measures(const JsonCursor& at, const JsonCursor& holder, PhasePart part, PhaseStats& phase) {
+  const std::string prefix = part == PhasePart::phase ? "" : at.key() + '.';
   for (const Measure& row : measures) {
     if (row.field.part != part) continue;
     const bool required = row.in_dump == Presence::always && !row.field.optional;
     if (const std::optional<JsonCursor> value = required ? at[row.key] : at.find(row.key)) {
-      row.field.set(phase, row.adds_up() ? read_sum(*value, holder, row.field.path) : read_count(*value));
+      row.field.set(phase, read_sum(*value, holder, prefix));
     }
   }
 }
 
 FunctionStats read_function(const JsonCursor& at) {
   if (at["line"].whole() > UINT32_MAX) at["line"].fail("must be below 2^32");
-  return {at["name"].text(), at["file"].text(), static_cast<std::uint32_t>(at["line"].whole()),
-          read_count(at["cpu_ns"]), at["children"].elements(read_function)};
+  return {at["name"].text(), at["file"].text(), static_cast<std::uint32_t>(at["line"].whole()), at["cpu_ns"].whole(),
+          at["children"].elements(read_function)};
 }
 
 // Not inlined, which keeps its locals off the stack of the recursion over children.
@@ -57,11 +53,11 @@ FunctionStats read_function(const JsonCursor& at) {
   phase.overflow = at.flag("overflow");
   phase.incomplete = at.flag("incomplete");
   if (const auto duration = at.find("duration")) {
-    phase.duration = {.p50_ns = read_count((*duration)["p50_ns"]),
-                      .p90_ns = read_count((*duration)["p90_ns"]),
-                      .p99_ns = read_count((*duration)["p99_ns"])};
+    phase.duration = {.p50_ns = (*duration)["p50_ns"].whole(),
+                      .p90_ns = (*duration)["p90_ns"].whole(),
+                      .p99_ns = (*duration)["p99_ns"].whole()};
     phase.duration->buckets = (*duration)["buckets"].elements([](const JsonCursor& bucket) {
-      return DurationBucket{read_count(bucket["le_ns"]), read_count(bucket["count"])};
+      return DurationBucket{bucket["le_ns"].whole(), bucket["count"].whole()};
     });
     read_measures(*duration, at, PhasePart::duration, phase);
   }
@@ -73,9 +69,7 @@ FunctionStats read_function(const JsonCursor& at) {
   if (const auto functions = at.find("functions")) phase.functions = functions->elements(read_function);
   if (const auto counters = at.find("counters")) {
     phase.counters = counters->members([&](const JsonCursor& one) {
-      PhaseCounter counter{one.key()};
-      set_count_in(phase, counter, read_sum(one, at, key_path_of(counter)));
-      return counter;
+      return PhaseCounter{one.key(), read_sum(one, at, "counters.")};
     });
   }
 }
@@ -102,10 +96,10 @@ Series read_series(const JsonCursor& at, MetricType type) {
   std::vector<Label> labels = at["labels"].members([](const JsonCursor& one) { return Label{one.key(), one.text()}; });
   if (!labels.empty()) series.labels = Labels(std::move(labels));
   if (type == MetricType::histogram) {
-    series.count = read_count(at["count"]);
+    series.count = at["count"].whole();
     series.sum = at["sum"].real();
     series.buckets = at["buckets"].elements([](const JsonCursor& bucket) {
-      return HistogramBucket{bucket["le"].real(), read_count(bucket["count"])};
+      return HistogramBucket{bucket["le"].real(), bucket["count"].whole()};
     });
     return series;
   }
@@ -130,25 +124,22 @@ Metric read_metric(const JsonCursor& at) {
 }
 
 ThreadStats read_thread_stats(const JsonCursor& at) {
-  ThreadStats thread{read_count(at["id"]), at["name"].text()};
+  ThreadStats thread{at["id"].whole(), at["name"].text()};
   thread.stack = at["stack"].elements([](const JsonCursor& entry) {
-    return OpenPhase{entry["name"].text(), read_count(entry["open_ns"]), entry.flag("stalled")};
+    return OpenPhase{entry["name"].text(), entry["open_ns"].whole(), entry.flag("stalled")};
   });
   return thread;
 }
 
 SlowRun read_run(const JsonCursor& at, const ProcessInfo& process) {
-  SlowRun run{at["detail"].text(), read_count(at["duration_ns"]), at["ended_unix_ms"].signed_whole(),
-              read_count(at["thread"])};
+  SlowRun run{at["detail"].text(), at["duration_ns"].whole(), at["ended_unix_ms"].signed_whole(), at["thread"].whole()};
   run.path = at["path"].elements([](const JsonCursor& name) { return name.text(); });
   run.phases = at["phases"].elements(read_phase);
-  if (const auto start = at.find("start_ns")) run.start_ns = read_count(*start);
-  if (const auto omitted = at.find("omitted_calls")) run.omitted_calls = read_count(*omitted);
+  if (const auto start = at.find("start_ns")) run.start_ns = start->whole();
+  if (const auto omitted = at.find("omitted_calls")) run.omitted_calls = omitted->whole();
   // A difference picks its runs by this, which a dump has only to the millisecond.
-  if (run.ended_unix_ms > process.started_unix_ms) {
-    const auto ms = static_cast<std::uint64_t>(run.ended_unix_ms) - static_cast<std::uint64_t>(process.started_unix_ms);
-    run.ended_ns = saturated(Wide{ms} * 1'000'000);
-  }
+  run.ended_ns =
+      saturated((static_cast<double>(run.ended_unix_ms) - static_cast<double>(process.started_unix_ms)) * 1e6);
   return run;
 }
 
@@ -160,9 +151,7 @@ SlowestRuns read_slowest(const JsonCursor& at, const ProcessInfo& process) {
   return slowest;
 }
 
-Problem read_problem(const JsonCursor& at) {
-  return {at["kind"].text(), read_count(at["count"]), at["message"].text()};
-}
+Problem read_problem(const JsonCursor& at) { return {at["kind"].text(), at["count"].whole(), at["message"].text()}; }
 
 /// `known` paths have been read so far.
 std::uint32_t read_path_index(const JsonCursor& at, std::size_t known, const char* which) {
@@ -180,31 +169,31 @@ std::int64_t read_pid_if_set(const JsonCursor& holder) {
 TraceLane read_lane(const JsonCursor& at, std::size_t paths) {
   std::uint64_t previous_ns = 0;
   const auto read_call = [&](const JsonCursor& one) {
-    TraceCall call{read_path_index(one["path"], paths, "a path"), one.flag("open"), read_count(one["start_ns"]),
-                   read_count(one["duration_ns"]), one.text_if_set("detail")};
+    TraceCall call{read_path_index(one["path"], paths, "a path"), one.flag("open"), one["start_ns"].whole(),
+                   one["duration_ns"].whole(), one.text_if_set("detail")};
     if (call.start_ns < previous_ns) one.fail("starts before the call above it, but a lane is ordered by start");
     previous_ns = call.start_ns;
-    if (const auto from = one.find("from")) call.from = {read_count((*from)["thread"]), read_count((*from)["at_ns"])};
+    if (const auto from = one.find("from")) call.from = {(*from)["thread"].whole(), (*from)["at_ns"].whole()};
     return call;
   };
-  return {read_count(at["thread"]), at["name"].text(), at["calls"].elements(read_call), read_pid_if_set(at),
+  return {at["thread"].whole(), at["name"].text(), at["calls"].elements(read_call), read_pid_if_set(at),
           at.text_if_set("process")};
 }
 
 Incident read_incident(const JsonCursor& at, std::size_t paths) {
   return {read_path_index(at["path"], paths, "a path"),
-          read_count(at["thread"]),
-          read_count(at["start_ns"]),
-          read_count(at["duration_ns"]),
-          read_count(at["budget_ns"]),
+          at["thread"].whole(),
+          at["start_ns"].whole(),
+          at["duration_ns"].whole(),
+          at["budget_ns"].whole(),
           at.text_if_set("detail"),
-          read_count(at["since_ns"]),
-          read_count(at["min_duration_ns"]),
+          at["since_ns"].whole(),
+          at["min_duration_ns"].whole(),
           read_pid_if_set(at)};
 }
 
 Trace read_trace(const JsonCursor& at) {
-  Trace trace{read_count(at["start_ns"]), read_count(at["end_ns"])};
+  Trace trace{at["start_ns"].whole(), at["end_ns"].whole()};
   std::size_t paths = 0;
   trace.paths = at["paths"].elements([&](const JsonCursor& one) {
     TracePath path{one["name"].text()};
@@ -214,20 +203,38 @@ Trace read_trace(const JsonCursor& at) {
   });
   trace.lanes = at["lanes"].elements([&](const JsonCursor& one) { return read_lane(one, paths); });
   trace.coverage = at["coverage"].elements([](const JsonCursor& one) {
-    return TraceCoverage{read_count(one["min_duration_ns"]), read_count(one["since_ns"])};
+    return TraceCoverage{one["min_duration_ns"].whole(), one["since_ns"].whole()};
   });
   trace.incidents = at["incidents"].elements([&](const JsonCursor& one) { return read_incident(one, paths); });
   trace.off_reason = at.text_if_set("off_reason");
   return trace;
 }
 
+std::optional<int> read_ending(const JsonCursor& process, std::string_view key) {
+  const std::optional<JsonCursor> number = process.find(key);
+  if (number && number->whole() > INT_MAX) number->fail("must be below 2^31");
+  return number ? std::optional(static_cast<int>(number->whole())) : std::nullopt;
+}
+
+ProcessInfo read_process(const JsonCursor& at) {
+  const std::optional<JsonCursor> fraction = at.find("start_fraction_ns");
+  if (fraction && fraction->whole() >= 1'000'000) fraction->fail("must be below 1000000");
+  return {at["name"].text(),
+          at["pid"].signed_whole(),
+          at["started_unix_ms"].signed_whole(),
+          at.text_if_set("host"),
+          at.text_if_set("label"),
+          fraction ? fraction->whole() : 0,
+          read_ending(at, "exit_status"),
+          read_ending(at, "signal")};
+}
+
 void check_format_and_version(const JsonCursor& top) {
-  const auto format = top.get_if<JsonNode::Object>() != nullptr ? top.find("format") : std::nullopt;
-  const std::string* name = format ? format->get_if<std::string>() : nullptr;
-  if (name == nullptr || *name != dump_format) {
+  const auto format = top.is_object() ? top.find("format") : std::nullopt;
+  if (!format || !format->is_string() || format->text() != dump_format) {
     throw BadDump(R"(This is not a dump: it is JSON without "format": "observatory" at its top.)");
   }
-  const std::uint64_t version = read_count(top["version"]);
+  const std::uint64_t version = top["version"].whole();
   if (version == 0) top["version"].fail("must be 1 or more");
   if (version > dump_version) {
     throw BadDump("The dump is of a newer version, " + std::to_string(version) + ", and this Observatory reads up to " +
@@ -240,24 +247,19 @@ Snapshot read_snapshot(std::string_view text) {
       text.starts_with(std::string_view("\0{", 2))) {
     throw BadDump("The dump is in UTF-16. Save it as UTF-8.");
   }
-  const JsonNode document = parse_json(text);
-  const JsonCursor top(document);
+  const JsonText json(text);
+  const JsonCursor top(json);
   check_format_and_version(top);
-  const JsonCursor process = top["process"];
-  Snapshot result;
-  result.process.name = process["name"].text();
-  result.process.pid = process["pid"].signed_whole();
-  result.process.started_unix_ms = process["started_unix_ms"].signed_whole();
-  result.process.host = process.text_if_set("host");
-  result.process.label = process.text_if_set("label");
+  Snapshot result{read_process(top["process"])};
   result.clock = top["clock"].text();
   result.taken_unix_ms = top["taken_unix_ms"].signed_whole();
   for (const ProcessTime& time : process_times) {
     if (const std::optional<JsonCursor> value = time.always_in_dump ? top[time.key] : top.find(time.key)) {
-      time.set(result, read_sum(*value, top, {"", time.key}));
+      result.*time.member = read_sum(*value, top);
     }
   }
-  result.resets = read_count(top["resets"]);
+  if (const auto wall = top.find("wall_ns")) result.wall_ns = wall->whole();
+  result.resets = top["resets"].whole();
   result.phase_cost_ns = top["phase_cost_ns"].real();
   result.phases = top["phases"].elements(read_phase);
   assign_phase_ids(result.phases);

@@ -1,10 +1,7 @@
 // The dump. It is a stored format: keys may be added, and none changes its meaning within a version.
-#include <algorithm>
-
 #include "format/dump_schema.h"
 #include "format/formats.h"
 #include "format/json_writer.h"
-#include "format/quantity.h"
 #include "model/counter_value.h"
 #include "model/measures.h"
 #include "model/metric_words.h"
@@ -47,9 +44,9 @@ class DumpWriter {
     json_.field("clock", snapshot.clock);
     json_.field("taken_unix_ms", snapshot.taken_unix_ms);
     for (const ProcessTime& time : process_times) {
-      if (time.always_in_dump || time.value(snapshot) != 0) json_.field(time.key, snapshot.*time.member);
+      if (time.always_in_dump || snapshot.*time.member != 0) json_.field(time.key, Whole{snapshot.*time.member});
     }
-    excess_field(snapshot.excess);
+    json_.field_if_set("wall_ns", snapshot.wall_ns);
     json_.field("resets", snapshot.resets);
     json_.field("phase_cost_ns", snapshot.phase_cost_ns);
     array_field("phases", snapshot.phases);
@@ -67,6 +64,9 @@ class DumpWriter {
     json_.field("started_unix_ms", process.started_unix_ms);
     json_.field_if_set("host", process.host);
     json_.field_if_set("label", process.label);
+    json_.field_if_set("start_fraction_ns", process.start_fraction_ns);
+    if (process.exit_status) json_.field("exit_status", *process.exit_status);
+    if (process.signal) json_.field("signal", *process.signal);
   }
 
   void members(const PhaseStats& phase) {
@@ -93,22 +93,11 @@ class DumpWriter {
     json_.flag("incomplete", phase.incomplete);
     if (phase.duration) object_field("duration", *phase.duration, totals);
     if (phase.memory) object_field("memory", *phase.memory, totals);
-    excess_field(phase.excess);
-  }
-
-  // As strings, which tools that hold numbers as doubles leave alone. By key, so that equal snapshots give equal text.
-  void excess_field(std::vector<Excess> list) {
-    if (list.empty()) return;
-    std::ranges::sort(list, {}, &Excess::key);
-    json_.key("excess");
-    json_.open('{');
-    for (const Excess& excess : list) json_.entry(excess.key, whole_number(Wide{excess.high} << 64U | excess.low));
-    json_.close('}');
   }
 
   void measure_fields(const MeasureTotals& totals, PhasePart part) {
     for (const Measure& row : measures) {
-      if (row.field.part == part && totals.is_written(row, row.in_dump)) json_.field(row.key, saturated(totals[row]));
+      if (row.field.part == part && totals.is_written(row, row.in_dump)) json_.field(row.key, Whole{totals[row]});
     }
   }
 
@@ -132,7 +121,7 @@ class DumpWriter {
   }
 
   void members(const std::vector<PhaseCounter>& counters) {
-    for (const PhaseCounter& counter : counters) json_.entry(counter.name, counter.value);
+    for (const PhaseCounter& counter : counters) json_.entry(counter.name, Whole{counter.value});
   }
 
   void members(const Metric& metric) {

@@ -16,8 +16,8 @@ constexpr std::size_t flat_name_width = 50;
 
 struct FlatRow {
   std::string name;
-  Wide self_ns = 0;
-  Wide calls = 0;
+  double self_ns = 0;
+  double calls = 0;
 };
 
 /// Quotes a name that a parser would mistake for a separator line or for the Total row.

@@ -1,127 +1,109 @@
+// JSON that is read where it stands. nlohmann_json checks the syntax, but a document of its own would take over ten
+// times the text's size.
 #pragma once
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <deque>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
-
-#include "base/utf8.h"
-#include "format/json_document.h"
-#include "format/printable.h"
+#include <vector>
 
 namespace observatory::detail {
 
-/// A value in a document, read as the type that is expected there. Any other type throws BadDump with the value's
-/// place, as jq spells it. The document and the cursors above this one must outlive it. Threads: one.
+/// Its message is for whoever gave the text.
+class BadDump : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Valid JSON, with the means to step over an array or an object at once.
+struct JsonText {
+  /// Throws BadDump, which names the line and column of a syntax error. `json` must outlive the result.
+  explicit JsonText(std::string_view json);
+
+  struct Place {
+    std::uint32_t offset = 0;
+    std::uint32_t brackets = 0;  ///< How many arrays and objects open before it.
+  };
+
+  std::string_view text;
+  std::deque<Place> ends;  ///< Just past each array and object, in the order in which they open.
+};
+
+/// A value in a JsonText, read as the type that is expected there. Any other type throws BadDump with the value's
+/// place, as jq spells it. The text and the cursors above this one must outlive it. Threads: one.
 class JsonCursor {
  public:
-  explicit JsonCursor(const JsonNode& node, const JsonCursor* parent = nullptr) noexcept
-      : node_(&node), parent_(parent) {}
+  explicit JsonCursor(const JsonText& json) noexcept;
 
-  template <class Type>
-  [[nodiscard]] const Type* get_if() const noexcept {
-    return std::get_if<Type>(&node_->value);
-  }
+  [[nodiscard]] bool is_object() const noexcept { return first() == '{'; }
+  [[nodiscard]] bool is_string() const noexcept { return first() == '"'; }
 
   /// A member that is null counts as absent.
-  [[nodiscard]] std::optional<JsonCursor> find(std::string_view name) const {
-    const auto& members = as<JsonNode::Object>("an object");
-    const auto found = std::ranges::find(members, name, &JsonNode::key);
-    if (found == members.end() || std::holds_alternative<std::nullptr_t>(found->value)) return std::nullopt;
-    return JsonCursor(*found, this);
-  }
+  [[nodiscard]] std::optional<JsonCursor> find(std::string_view name) const;
+  JsonCursor operator[](std::string_view name) const;
 
-  JsonCursor operator[](std::string_view name) const {
-    const std::optional<JsonCursor> member = find(name);
-    if (!member) fail("has no \"" + std::string(name) + '"');
-    return *member;
-  }
-
-  /// What `read` gives for each element of an array, or each member of an object.
+  /// What `read` gives for each element of an array, or each member of an object, in the order of the text.
   template <class Read>
   auto elements(Read read) const {
-    return read_each(as<JsonNode::Array>("an array"), read);
+    expect(first() == '[', "an array");
+    return read_each(read);
   }
   template <class Read>
   auto members(Read read) const {
-    return read_each(as<JsonNode::Object>("an object"), read);
+    expect(is_object(), "an object");
+    return read_each(read);
   }
 
-  [[nodiscard]] const std::string& key() const noexcept { return node_->key; }
-  [[nodiscard]] const std::string& text() const { return as<std::string>("a string"); }
-
+  [[nodiscard]] std::string key() const;
+  [[nodiscard]] std::string text() const;
   /// Empty if absent.
-  [[nodiscard]] std::string text_if_set(std::string_view name) const {
-    const std::optional<JsonCursor> member = find(name);
-    return member ? member->text() : std::string();
-  }
-
+  [[nodiscard]] std::string text_if_set(std::string_view name) const;
   /// False if absent.
-  [[nodiscard]] bool flag(std::string_view name) const {
-    const std::optional<JsonCursor> member = find(name);
-    return member && member->as<bool>("true or false");
-  }
-
+  [[nodiscard]] bool flag(std::string_view name) const;
   /// Also takes the strings that stand for numbers which are not finite.
-  [[nodiscard]] double real() const {
-    if (const auto* word = get_if<std::string>()) {
-      if (*word == "+Inf") return std::numeric_limits<double>::infinity();
-      if (*word == "-Inf") return -std::numeric_limits<double>::infinity();
-      if (*word == "NaN") return std::numeric_limits<double>::quiet_NaN();
-    }
-    return as<JsonNumber>("a number").value;
-  }
+  [[nodiscard]] double real() const;
+  /// A whole number that is not negative, of any size.
+  [[nodiscard]] double sum() const;
+  /// Likewise, but exact, and saturated past 64 bits.
+  [[nodiscard]] std::uint64_t whole() const;
+  [[nodiscard]] std::int64_t signed_whole() const;
 
-  [[nodiscard]] Wide whole() const {
-    const auto& number = as<JsonNumber>("a whole number");
-    if (!number.magnitude || number.value < 0) fail("must be a whole number from 0 to 2^128");
-    return *number.magnitude;
-  }
-
-  [[nodiscard]] std::int64_t signed_whole() const {
-    const auto& number = as<JsonNumber>("a whole number");
-    const bool negative = number.value < 0;
-    if (!number.magnitude || *number.magnitude > Wide{INT64_MAX} + (negative ? 1 : 0)) {
-      fail("must be a whole number that fits in 64 bits");
-    }
-    return static_cast<std::int64_t>(negative ? 0 - *number.magnitude : *number.magnitude);
-  }
-
-  [[noreturn]] void fail(const std::string& fault) const {
-    throw BadDump((parent_ == nullptr ? "The dump " : "In the dump, " + place() + ' ') + fault + '.');
-  }
+  [[noreturn]] void fail(const std::string& fault) const;
 
  private:
-  template <class Type>
-  const Type& as(const char* wanted) const {
-    static constexpr std::array kinds{"null", "a boolean", "a number", "a string", "an array", "an object"};
-    const Type* value = get_if<Type>();
-    if (value == nullptr) fail(std::string("must be ") + wanted + ", not " + kinds.at(node_->value.index()));
-    return *value;
-  }
+  [[nodiscard]] char first() const noexcept { return value_.front(); }
+  void expect(bool is_right, const char* wanted) const;
+  [[nodiscard]] double number(const char* wanted) const;
+
+  /// A cursor before the first child. Each next() moves it on by one, and is false past the last.
+  [[nodiscard]] JsonCursor children() const noexcept;
+  bool next() noexcept;
+  [[nodiscard]] std::size_t size() const noexcept;
+  /// Steps over the next value or key. Empty at the end of the parent.
+  std::string_view take() noexcept;
 
   template <class Read>
-  auto read_each(const std::vector<JsonNode>& nodes, Read read) const {
+  auto read_each(Read read) const {
     std::vector<decltype(read(*this))> results;
-    results.reserve(nodes.size());
-    for (const JsonNode& node : nodes) results.push_back(read(JsonCursor(node, this)));
+    // A long list that starts with a wrong value is refused before room is made for it.
+    for (JsonCursor child = children(); child.next();) {
+      results.push_back(read(child));
+      if (results.size() == 1) results.reserve(size());
+    }
     return results;
   }
 
-  [[nodiscard]] std::string place() const {
-    std::string path;
-    for (const JsonCursor* at = this; at->parent_ != nullptr; at = at->parent_) {
-      const auto* array = at->parent_->get_if<JsonNode::Array>();
-      path.insert(0, array != nullptr ? '[' + std::to_string(at->node_ - array->data()) + ']'
-                                      : '.' + printable(CleanText(at->key()).view()));
-    }
-    return path;
-  }
-
-  const JsonNode* node_;
-  const JsonCursor* parent_;
+  const JsonText* json_;
+  const JsonCursor* parent_ = nullptr;
+  std::string_view key_;    ///< As written, in its quotes. Empty in an array.
+  std::string_view value_;  ///< As written.
+  JsonText::Place start_;
+  JsonText::Place end_;
+  std::uint32_t ordinal_ = 0;  ///< Among its siblings, from 1.
 };
 
 }  // namespace observatory::detail

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "format/quantity.h"
+#include "model/saturation.h"
 
 namespace observatory::detail {
 namespace {
@@ -34,6 +35,12 @@ void JsonWriter::value(double number) {
   if (!std::isfinite(number)) return value(exact_number(number));
   separate();
   out_ << exact_number(number);
+}
+
+void JsonWriter::value(Whole number) {
+  if (number.value < 0x1p64) return whole_value(saturated(number.value));
+  separate();
+  out_ << whole_number(number.value);
 }
 
 void JsonWriter::whole_value(std::int64_t number) {

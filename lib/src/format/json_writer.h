@@ -9,6 +9,11 @@
 
 namespace observatory::detail {
 
+/// A sum, which is written in digits alone however large it is.
+struct Whole {
+  double value;
+};
+
 /// Streams JSON into a text, with no document in between, so its cost is linear and its memory is the text's.
 /// What runs for each value is out of line, since it has hundreds of callers.
 /// Threads: one.
@@ -20,6 +25,7 @@ class JsonWriter {
   void value(std::string_view text);
   /// The shortest text that reads back exactly, or "+Inf", "-Inf" or "NaN".
   void value(double number);
+  void value(Whole number);
   template <std::integral Integer>
   void value(Integer number) {
     whole_value(std::conditional_t<std::is_signed_v<Integer>, std::int64_t, std::uint64_t>{number});

@@ -5,9 +5,9 @@
 namespace observatory::detail {
 namespace {
 
-Wide calls_within(const std::vector<PhaseStats>& phases) noexcept {
-  Wide calls = 0;
-  for (const PhaseStats& phase : phases) calls += measure::calls.value(phase) + calls_within(phase.children);
+double calls_within(const std::vector<PhaseStats>& phases) noexcept {
+  double calls = 0;
+  for (const PhaseStats& phase : phases) calls += phase.calls + calls_within(phase.children);
   return calls;
 }
 
@@ -17,7 +17,7 @@ std::string_view OutlineRow::name() const noexcept { return masked ? masked_name
 
 Outline::Outline(const Snapshot& shown, const Snapshot& whole, bool show_hidden)
     : shown_(shown), show_hidden_(show_hidden), whole_calls_(calls_within(whole.phases)) {
-  for (const PhaseStats& phase : whole.phases) whole_ns_ += measure::total_ns.value(phase);
+  for (const PhaseStats& phase : whole.phases) whole_ns_ += phase.total_ns;
   for (const Metric& metric : whole.metrics) {
     if (metric.type == MetricType::counter && metric.unit != Unit::none) counter_units_[metric.name] = metric.unit;
   }
@@ -31,19 +31,19 @@ Unit Outline::unit_of(std::string_view counter) const noexcept {
   return found == counter_units_.end() ? Unit::none : found->second;
 }
 
-Wide Outline::list(const std::vector<PhaseStats>& phases, std::size_t depth) {
-  Wide unlisted_ns = 0;
+double Outline::list(const std::vector<PhaseStats>& phases, std::size_t depth) {
+  double unlisted_ns = 0;
   for (const PhaseStats& phase : phases) {
     const std::size_t place = rows_.size();
     const bool hidden = hides(phase.name);
     rows_.push_back({&phase, depth, hidden});
-    const Wide unlisted_inside_ns = list(phase.children, depth + 1);
+    const double unlisted_inside_ns = list(phase.children, depth + 1);
     rows_[place].unlisted_ns = unlisted_inside_ns;
     if (!hidden) continue;
     ++hidden_phases_;
     if (rows_.size() != place + 1) continue;
     rows_.pop_back();
-    unlisted_ns += measure::total_ns.value(phase);
+    unlisted_ns += phase.total_ns;
   }
   return unlisted_ns;
 }

@@ -9,8 +9,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/wide.h"
-
 namespace observatory::detail {
 
 /// The label that each text report carries under the sampled clock.
@@ -27,7 +25,7 @@ struct OutlineRow {
   std::size_t depth = 0;  ///< Zero at the top.
   /// A hidden phase that is listed only because a visible one is inside it.
   bool masked = false;
-  Wide unlisted_ns = 0;  ///< The totals of its children that are hidden and not listed.
+  double unlisted_ns = 0;  ///< The totals of its children that are hidden and not listed.
 
   [[nodiscard]] std::string_view name() const noexcept;
 };
@@ -49,20 +47,20 @@ class Outline {
   [[nodiscard]] std::size_t hidden_phases() const noexcept { return hidden_phases_; }
 
   /// These cover all phases, listed or not, so that a filter changes no share.
-  [[nodiscard]] Wide whole_ns() const noexcept { return whole_ns_; }
-  [[nodiscard]] Wide whole_calls() const noexcept { return whole_calls_; }
+  [[nodiscard]] double whole_ns() const noexcept { return whole_ns_; }
+  [[nodiscard]] double whole_calls() const noexcept { return whole_calls_; }
 
  private:
   /// Appends a row for each phase that is shown. Gives the total time of the others.
-  Wide list(const std::vector<PhaseStats>& phases, std::size_t depth);
+  double list(const std::vector<PhaseStats>& phases, std::size_t depth);
 
   const Snapshot& shown_;
   bool show_hidden_;
   std::vector<OutlineRow> rows_;
   std::unordered_map<std::string_view, Unit> counter_units_;  ///< Only of those that have one.
   std::size_t hidden_phases_ = 0;
-  Wide whole_ns_ = 0;
-  Wide whole_calls_;
+  double whole_ns_ = 0;
+  double whole_calls_;
 };
 
 }  // namespace observatory::detail

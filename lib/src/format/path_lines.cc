@@ -8,7 +8,6 @@
 #include "format/quantity.h"
 #include "model/functions.h"
 #include "model/measures.h"
-#include "model/process_times.h"
 
 namespace observatory::detail {
 namespace {
@@ -36,7 +35,7 @@ void write_nvp(ZoneText& out, const Outline& outline) {
   for_each_spelled_path(outline, '/', spell, [&out](const std::string& path, const OutlineRow& row) {
     if (row.masked) return;
     const PhaseStats& phase = *row.phase;
-    out << '"' << path << "_time\"=" << milliseconds_text(measure::total_ns.value(phase), 6) << '\n';
+    out << '"' << path << "_time\"=" << milliseconds_text(phase.total_ns, 6) << '\n';
     out << '"' << path << "_space\"=" << whole_number(measure::allocated_bytes.value(phase)) << '\n';
   });
 }
@@ -50,17 +49,17 @@ void write_folded(ZoneText& out, const Outline& outline, bool with_functions) {
     return frame;
   };
   // Gives the part of `self_ns` that is in no function.
-  const auto write_stacks = [&](std::string_view path, const Functions& functions, Wide self_ns) {
+  const auto write_stacks = [&](std::string_view path, const Functions& functions, double self_ns) {
     if (!with_functions) return self_ns;
-    return for_each_stack(functions, self_ns, [&](std::span<const FunctionStats* const> stack, Wide ns) {
+    return for_each_stack(functions, self_ns, [&](std::span<const FunctionStats* const> stack, double ns) {
       out << path;
       for (const FunctionStats* function : stack) out << ';' << spell(function->name);
       out << ' ' << whole_number(ns) << '\n';
     });
   };
-  write_stacks(outside_name, outline.snapshot().outside_functions, process_time::outside_ns.value(outline.snapshot()));
+  write_stacks(outside_name, outline.snapshot().outside_functions, outline.snapshot().outside_ns);
   for_each_spelled_path(outline, ';', spell, [&](const std::string& path, const OutlineRow& row) {
-    const Wide rest_ns = write_stacks(path, row.phase->functions, measure::self_ns.value(*row.phase));
+    const double rest_ns = write_stacks(path, row.phase->functions, row.phase->self_ns);
     if (rest_ns != 0) out << path << ' ' << whole_number(rest_ns) << '\n';
     // A viewer adds up the widths itself, so leaving this out would shrink every frame above.
     if (row.unlisted_ns != 0) out << path << ';' << masked_name << ' ' << whole_number(row.unlisted_ns) << '\n';

@@ -40,12 +40,12 @@ class Pipeline {
     return std::string(2 * depth, ' ').append(text);
   }
 
-  void add(const std::string& title, Wide time_ns) {
+  void add(const std::string& title, double time_ns) {
     table_.add({title, milliseconds_text(time_ns, 3), share_text(time_ns, outline_.whole_ns(), 1)});
   }
 
   void add(const std::string& title, const PhaseStats& phase) {
-    const Wide time_ns = measure::total_ns.value(phase);
+    const double time_ns = phase.total_ns;
     if (!phase.memory) return add(title, time_ns);
     const MemoryStats& memory = *phase.memory;
     std::string detail = memory.peak_detail;
@@ -60,7 +60,7 @@ class Pipeline {
   }
 
   void close_group(const OutlineRow& group) {
-    add(indented(group.depth + 1, "(self)"), measure::self_ns.value(*group.phase));
+    add(indented(group.depth + 1, "(self)"), group.phase->self_ns);
     add(indented(group.depth, group.name()) + " subtotal", *group.phase);
   }
 

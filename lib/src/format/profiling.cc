@@ -8,7 +8,6 @@
 #include "format/table.h"
 #include "model/functions.h"
 #include "model/measures.h"
-#include "model/process_times.h"
 
 namespace observatory::detail {
 namespace {
@@ -24,21 +23,20 @@ std::string source_place(const FunctionStats& function) {
   return function.line == 0 ? file : file + ':' + std::to_string(function.line);
 }
 
-void add_function_rows(TextTable& table, std::string_view path, const Functions& functions, Wide all_ns) {
-  const Wide phase_ns = sampled_ns(functions);
+void add_function_rows(TextTable& table, std::string_view path, const Functions& functions, double all_ns) {
+  const double phase_ns = sampled_ns(functions);
   if (phase_ns == 0 || phase_ns * listed_sample_parts < all_ns) return;
   table.add({scaled_time(phase_ns), "", "", path});
   const Functions flat = flat_functions(functions);
   for (std::size_t i = 0; i < std::min(flat.size(), functions_listed); ++i) {
-    if (Wide{flat[i].cpu_ns} * listed_sample_parts < phase_ns) break;
-    table.add({scaled_time(flat[i].cpu_ns), share_text(Wide{flat[i].cpu_ns}, phase_ns, 0), source_place(flat[i]),
+    if (flat[i].cpu_ns < phase_ns / listed_sample_parts) break;
+    table.add({scaled_time(flat[i].cpu_ns), share_text(flat[i].cpu_ns, phase_ns, 0), source_place(flat[i]),
                "  " + flat[i].name});
   }
 }
 
-void write_partial_note(ZoneText& out, const Snapshot& snapshot, const ProcessTime& profiled, std::string_view what) {
-  const Wide on_ns = profiled.value(snapshot);
-  const Wide elapsed_ns = process_time::elapsed_ns.value(snapshot);
+void write_partial_note(ZoneText& out, const Snapshot& snapshot, double on_ns, std::string_view what) {
+  const double elapsed_ns = snapshot.elapsed_ns;
   if (on_ns == 0 || on_ns * 100 >= elapsed_ns * whole_span_percent) return;
   out << '\n' << what << " for only " << share_text(on_ns, elapsed_ns, 0) << " of this time.\n";
 }
@@ -47,9 +45,9 @@ void write_partial_note(ZoneText& out, const Snapshot& snapshot, const ProcessTi
 
 void write_profiling(ZoneText& out, const Outline& outline) {
   const Snapshot& snapshot = outline.snapshot();
-  write_partial_note(out, snapshot, process_time::cpu_profiled_ns, "Blocked and preempted time were measured");
-  write_partial_note(out, snapshot, process_time::functions_profiled_ns, "Functions were sampled");
-  Wide all_ns = sampled_ns(snapshot.outside_functions);
+  write_partial_note(out, snapshot, snapshot.cpu_profiled_ns, "Blocked and preempted time were measured");
+  write_partial_note(out, snapshot, snapshot.functions_profiled_ns, "Functions were sampled");
+  double all_ns = sampled_ns(snapshot.outside_functions);
   for (const OutlineRow& row : outline.rows()) all_ns += sampled_ns(row.phase->functions);
   if (all_ns == 0) return;
   // Names come last, since they can be very long.

@@ -14,7 +14,7 @@ constexpr double least_inexact = 9007199254740992.0;
 
 template <class... Style>
 std::string digits_of(double number, Style... style) {
-  std::array<char, 32> digits{};
+  std::array<char, 320> digits;  // The largest double has 309.
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number, style...).ptr};
 }
 
@@ -33,11 +33,7 @@ std::string in_best_unit(double number, double step, std::initializer_list<std::
 
 }  // namespace
 
-std::string whole_number(Wide number) {
-  if (number <= UINT64_MAX) return std::to_string(static_cast<std::uint64_t>(number));
-  // Standard C++ has no to_chars for 128 bits.
-  return whole_number(number / 10) + static_cast<char>('0' + number % 10);
-}
+std::string whole_number(double number) { return digits_of(number, std::chars_format::fixed, 0); }
 
 std::string exact_number(double number) {
   if (std::isnan(number)) return "NaN";
@@ -62,15 +58,13 @@ std::string scaled_bytes(double bytes) {
   return in_best_unit(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
 }
 
-std::string milliseconds_text(Wide nanoseconds, int decimals) {
-  std::uint64_t step_ns = 1000000;
+std::string milliseconds_text(double nanoseconds, int decimals) {
+  double step_ns = 1e6;
   for (int i = 0; i < decimals; ++i) step_ns /= 10;
-  const Wide steps = nanoseconds / step_ns + (nanoseconds % step_ns * 2 >= step_ns ? 1 : 0);
-  const std::uint64_t steps_per_ms = 1000000 / step_ns;
-  // Adding one millisecond pads the fraction with zeros, and the point then replaces the leading 1.
-  std::string fraction = whole_number(steps_per_ms + steps % steps_per_ms);
-  fraction.front() = '.';
-  return whole_number(steps / steps_per_ms) + fraction;
+  std::string digits = whole_number(std::round(nanoseconds / step_ns));
+  const auto fraction = static_cast<std::size_t>(decimals);
+  if (digits.size() <= fraction) digits.insert(0, fraction + 1 - digits.size(), '0');
+  return digits.insert(digits.size() - fraction, ".");
 }
 
 std::string share_text(double part, double whole, int decimals) {

@@ -134,7 +134,7 @@ class TraceEventWriter {
   }
 
   void write_incident(const Incident& incident) {
-    const std::uint64_t passed_ns = saturated(Wide{incident.start_ns} + incident.budget_ns);
+    const std::uint64_t passed_ns = saturating_sum(incident.start_ns, incident.budget_ns);
     open_event(std::string("over budget: ").append(name_of(incident.path)), "incident", "I",
                std::min(passed_ns, end_ns_of(incident)), {pid_or_own(incident.pid), incident.thread});
     json_.key("args");

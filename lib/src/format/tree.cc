@@ -11,7 +11,6 @@
 #include "model/counter_value.h"
 #include "model/cpu_split.h"
 #include "model/measures.h"
-#include "model/process_times.h"
 
 namespace observatory::detail {
 namespace {
@@ -31,20 +30,19 @@ void append_item(std::string& list, std::string_view item, std::string_view sepa
 
 std::optional<double> mean_duration_ns(const PhaseStats& phase) {
   if (!phase.duration || phase.duration->count == 0) return std::nullopt;
-  return static_cast<double>(measure::duration_sum_ns.value(phase)) /
-         static_cast<double>(measure::duration_count.value(phase));
+  return phase.duration->sum_ns / static_cast<double>(phase.duration->count);
 }
 
 /// A recursive row's mean is of its outermost calls, which hides how short the inner ones are.
 bool is_too_short(const PhaseStats& phase, double cost_ns) {
   const double shortest_ns = shortest_mean_in_costs * cost_ns;
   const std::optional<double> mean = mean_duration_ns(phase);
-  const auto started = static_cast<double>(measure::calls.value(phase) + phase.open);
-  return (mean && *mean < shortest_ns) || static_cast<double>(measure::total_ns.value(phase)) < shortest_ns * started;
+  const auto started = static_cast<double>(phase.calls + phase.open);
+  return (mean && *mean < shortest_ns) || phase.total_ns < shortest_ns * started;
 }
 
 /// "1 call", "2 calls".
-std::string counted(Wide count, std::string_view noun) {
+std::string counted(double count, std::string_view noun) {
   return whole_number(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
@@ -53,33 +51,29 @@ std::string in_unit(double value, Unit unit, std::string (*without_unit)(double)
   return unit == Unit::seconds ? scaled_time(value * 1e9) : without_unit(value);
 }
 
-std::string count_in_unit(Wide count, Unit unit) {
-  return unit == Unit::none ? whole_number(count) : in_unit(static_cast<double>(count), unit, exact_number);
-}
-
 std::string phase_notes(const PhaseStats& phase, const Outline& outline) {
-  const Wide self_ns = measure::self_ns.value(phase);
+  const double self_ns = phase.self_ns;
   std::string notes;
   for (const PhaseCounter& counter : phase.counters) {
     if (outline.hides(counter.name)) continue;
     const Unit unit = outline.unit_of(counter.name);
-    append_item(notes, counter.name + ' ' + count_in_unit(count_in(phase, counter), unit));
+    append_item(notes, counter.name + ' ' + in_unit(counter.value, unit, whole_number));
     if (self_ns == 0) continue;
-    const double per_ms = 1e6 * static_cast<double>(count_in(phase, counter)) / static_cast<double>(self_ns);
+    const double per_ms = 1e6 * counter.value / self_ns;
     notes += " (" + in_unit(per_ms, unit, rounded_number) + "/ms)";
   }
   if (phase.over_budget_calls != 0) {
-    append_item(notes, whole_number(measure::over_budget_calls.value(phase)) + " over budget");
+    append_item(notes, whole_number(phase.over_budget_calls) + " over budget");
     if (phase.budget_ns != 0) notes += " (" + scaled_time(phase.budget_ns) + ')';
   }
   if (phase.overflow) append_item(notes, "past a limit");
   if (phase.incomplete) append_item(notes, "incomplete: some of its time is in the top-level (overflow)");
-  const Wide timed_calls = measure::duration_count.value(phase);
-  if (timed_calls != 0 && timed_calls < measure::calls.value(phase)) {
+  const double timed_calls = measure::duration_count.value(phase);
+  if (timed_calls != 0 && timed_calls < phase.calls) {
     append_item(notes, "mean of " + counted(timed_calls, "outermost call"));
   }
   if (is_too_short(phase, outline.snapshot().phase_cost_ns)) append_item(notes, "too short to time well");
-  const Wide overhead_ns = std::min(measure::overhead_ns.value(phase), self_ns);
+  const double overhead_ns = std::min(phase.overhead_ns, self_ns);
   if (overhead_ns * notable_overhead_parts > self_ns) {
     append_item(notes, "about " + share_text(overhead_ns, self_ns, 0) + " of self is overhead");
   }
@@ -109,17 +103,16 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
   for (const OutlineRow& row : outline.rows()) {
     const PhaseStats& phase = *row.phase;
     const std::optional<double> mean = mean_duration_ns(phase);
-    const Wide total_ns = measure::total_ns.value(phase);
+    const double total_ns = phase.total_ns;
     const std::optional<MemoryStats>& memory = phase.memory;
-    const auto part = [&](Wide ns) { return outline.snapshot().cpu_profiled_ns != 0 ? scaled_time(ns) : ""; };
+    const auto part = [&](double ns) { return outline.snapshot().cpu_profiled_ns != 0 ? scaled_time(ns) : ""; };
     table.add({std::string(2 * row.depth, ' ').append(row.name()), scaled_time(total_ns),
-               share_text(total_ns, outline.whole_ns(), 1), scaled_time(measure::self_ns.value(phase)),
-               part(computing_ns(phase)), part(measure::blocked_ns.value(phase)),
-               part(measure::preempted_ns.value(phase)), whole_number(measure::calls.value(phase)),
+               share_text(total_ns, outline.whole_ns(), 1), scaled_time(phase.self_ns), part(computing_ns(phase)),
+               part(phase.blocked_ns), part(phase.preempted_ns), whole_number(phase.calls),
                phase.open != 0 ? std::to_string(phase.open) : "", mean ? scaled_time(std::round(*mean)) : "",
                mean ? scaled_time(phase.duration->p50_ns) : "", mean ? scaled_time(phase.duration->p99_ns) : "",
                mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
-               phase.wait_ns != 0 ? scaled_time(measure::wait_ns.value(phase)) : "",
+               phase.wait_ns != 0 ? scaled_time(phase.wait_ns) : "",
                memory ? scaled_bytes(measure::allocated_bytes.value(phase)) : "",
                memory && memory->peak_bytes ? scaled_bytes(measure::peak_bytes.value(phase)) : "",
                phase_notes(phase, outline)});
@@ -128,14 +121,14 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
 }
 
 void write_outside(ZoneText& out, const Outline& outline) {
-  const Wide outside_ns = process_time::outside_ns.value(outline.snapshot());
+  const double outside_ns = outline.snapshot().outside_ns;
   if (outside_ns == 0) return;
   out << "\nOutside every phase: " << scaled_time(outside_ns) << ", "
       << share_text(outside_ns, outside_ns + outline.whole_ns(), 1) << " of the recording threads' time.\n";
 }
 
 void write_folded_recursion(ZoneText& out, const Snapshot& snapshot) {
-  Wide folds = 0;
+  double folds = 0;
   for (const Problem& problem : snapshot.problems) folds += problem.kind == folded_recursion_kind ? problem.count : 0;
   if (folds != 0) out << "\nDeep recursion was folded into (overflow) rows " << counted(folds, "time") << ".\n";
 }
@@ -144,17 +137,17 @@ void write_folded_recursion(ZoneText& out, const Snapshot& snapshot) {
 void write_overhead_of_calls(ZoneText& out, const Outline& outline) {
   const double cost_ns = outline.snapshot().phase_cost_ns;
   if (!(cost_ns > 0) || outline.whole_calls() == 0) return;
-  const double overhead_ns = cost_ns * static_cast<double>(outline.whole_calls());
+  const double overhead_ns = cost_ns * outline.whole_calls();
   out << "\nOverhead: about " << scaled_time(overhead_ns);
   if (outline.whole_ns() != 0) {
-    out << ", " << share_text(overhead_ns, static_cast<double>(outline.whole_ns()), 2) << " of the time in phases";
+    out << ", " << share_text(overhead_ns, outline.whole_ns(), 2) << " of the time in phases";
   }
   out << " (" << counted(outline.whole_calls(), "call") << " at " << scaled_time(cost_ns) << ").\n";
 }
 
 void write_overhead(ZoneText& out, const Outline& outline) {
-  const Wide overhead_ns = process_time::overhead_ns.value(outline.snapshot());
-  const Wide cpu_ns = process_time::cpu_ns.value(outline.snapshot());
+  const double overhead_ns = outline.snapshot().overhead_ns;
+  const double cpu_ns = outline.snapshot().cpu_ns;
   if (overhead_ns == 0) return write_overhead_of_calls(out, outline);
   out << "\nOverhead: about " << scaled_time(overhead_ns);
   if (cpu_ns != 0) out << ", " << share_text(std::min(overhead_ns, cpu_ns), cpu_ns, 2) << " of the process's CPU time";
@@ -167,7 +160,7 @@ std::string series_title(const Metric& metric, const Series& series) {
   return labels.empty() ? metric.name : metric.name + '{' + labels + '}';
 }
 
-void add_series_row(TextTable& table, const Metric& metric, const Series& series, Wide elapsed_ns) {
+void add_series_row(TextTable& table, const Metric& metric, const Series& series, double elapsed_ns) {
   const std::string title = series_title(metric, series);
   if (metric.type == MetricType::gauge) return table.add({title, in_unit(series.value, metric.unit, exact_number)});
 
@@ -175,9 +168,9 @@ void add_series_row(TextTable& table, const Metric& metric, const Series& series
   const Unit unit = metric.type == MetricType::counter ? metric.unit : Unit::none;
   const bool whole = metric.type == MetricType::histogram || is_whole(series);
   const double count = whole ? static_cast<double>(series.count) : series.value;
-  const std::string value = whole ? count_in_unit(series.count, unit) : in_unit(count, unit, exact_number);
-  const std::string rate =
-      elapsed_ns == 0 ? "" : in_unit(1e9 * count / static_cast<double>(elapsed_ns), unit, rounded_number) + "/s";
+  const std::string value =
+      whole && unit == Unit::none ? std::to_string(series.count) : in_unit(count, unit, exact_number);
+  const std::string rate = elapsed_ns == 0 ? "" : in_unit(1e9 * count / elapsed_ns, unit, rounded_number) + "/s";
   if (metric.type == MetricType::counter || series.count == 0) return table.add({title, value, rate});
   table.add({title, value, rate, in_unit(series.sum, metric.unit, rounded_number),
              in_unit(series.sum / count, metric.unit, rounded_number)});
@@ -185,7 +178,7 @@ void add_series_row(TextTable& table, const Metric& metric, const Series& series
 
 void write_metric_table(ZoneText& out, const Outline& outline) {
   TextTable table{{"metric", Align::left}, {"value"}, {"rate"}, {"sum"}, {"mean"}};
-  const Wide elapsed_ns = process_time::elapsed_ns.value(outline.snapshot());
+  const double elapsed_ns = outline.snapshot().elapsed_ns;
   for (const Metric& metric : outline.snapshot().metrics) {
     if (outline.hides(metric.name)) continue;
     for (const Series& series : metric.series) add_series_row(table, metric, series, elapsed_ns);
@@ -236,7 +229,10 @@ void write_tree_title(ZoneText& out, const Outline& outline) {
     if (!snapshot.process.host.empty()) out << " on " << printable(snapshot.process.host);
     out << ", ";
   }
-  out << scaled_time(process_time::elapsed_ns.value(snapshot)) << " elapsed";
+  if (snapshot.wall_ns != 0) out << scaled_time(snapshot.wall_ns) << " wall, ";
+  out << scaled_time(snapshot.elapsed_ns) << (snapshot.wall_ns != 0 ? " elapsed in all processes" : " elapsed");
+  if (snapshot.process.signal) out << ", ended by signal " << *snapshot.process.signal;
+  if (snapshot.process.exit_status.value_or(0) != 0) out << ", failed with status " << *snapshot.process.exit_status;
   if (snapshot.resets != 0) out << ", " << snapshot.resets << (snapshot.resets == 1 ? " reset" : " resets");
   if (!snapshot.clock.empty()) out << ", " << printable(snapshot.clock) << " clock";
   if (outline.estimated()) out << ": " << estimates_label;

@@ -13,19 +13,6 @@
 
 namespace observatory::detail {
 
-struct CounterSum {
-  std::string_view name{};
-  Wide value = 0;
-};
-
-/// The whole values of the counters of a phase, which must outlive them.
-inline std::vector<CounterSum> counter_sums_of(const PhaseStats& phase) {
-  std::vector<CounterSum> sums;
-  sums.reserve(phase.counters.size());
-  for (const PhaseCounter& counter : phase.counters) sums.push_back({counter.name, count_in(phase, counter)});
-  return sums;
-}
-
 /// Phases of one name, which must outlive it.
 struct NameSum {
   std::string_view name{};
@@ -33,14 +20,14 @@ struct NameSum {
   std::vector<const PhaseStats*> phases{};
 
   /// Their counters summed by name, in the order first met.
-  [[nodiscard]] std::vector<CounterSum> counters() const {
-    std::vector<CounterSum> sums;
+  [[nodiscard]] std::vector<PhaseCounter> counters() const {
+    std::vector<PhaseCounter> sums;
     std::unordered_map<std::string_view, std::size_t> places;
     for (const PhaseStats* phase : phases) {
       for (const PhaseCounter& counter : phase->counters) {
         const auto [place, added] = places.try_emplace(counter.name, sums.size());
         if (added) sums.push_back({counter.name});
-        sums[place->second].value += count_in(*phase, counter);
+        sums[place->second].value += counter.value;
       }
     }
     return sums;

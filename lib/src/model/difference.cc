@@ -20,7 +20,10 @@ namespace observatory {
 namespace detail {
 namespace {
 
-void subtract_clamped(std::uint64_t& value, std::uint64_t earlier) noexcept { value -= std::min(value, earlier); }
+template <class Number>
+void subtract_clamped(Number& value, Number earlier) noexcept {
+  value -= std::min(value, earlier);
+}
 
 template <class Named>
 std::string_view identity_of(const Named& named) noexcept {
@@ -64,7 +67,7 @@ void for_each_pair(std::vector<Item>& items, const std::vector<Item>& earlier, S
 
 void subtract_measures(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) {
   for (const Measure& row : measures) {
-    const std::optional<Wide> later = row.field.get(phase);
+    const std::optional<double> later = row.field.get(phase);
     if (!later) continue;
     if (row.aggregation == Aggregation::sum) {
       row.field.set(phase, *later - std::min(*later, row.value(earlier)));
@@ -97,9 +100,8 @@ void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover 
   if (phase.duration && phase.duration->count == 0) phase.duration.reset();
   if (phase.memory && !phase.memory->peak_bytes) phase.memory->peak_detail.clear();
   if (phase.memory && phase.memory->allocated_bytes == 0 && !phase.memory->peak_bytes) phase.memory.reset();
-  for_each_pair(phase.counters, earlier.counters, [&](PhaseCounter& counter, const PhaseCounter& before) {
-    const Wide later = count_in(phase, counter);
-    set_count_in(phase, counter, later - std::min(later, count_in(earlier, before)));
+  for_each_pair(phase.counters, earlier.counters, [](PhaseCounter& counter, const PhaseCounter& before) {
+    subtract_clamped(counter.value, before.value);
   });
   std::erase_if(phase.counters, [](const PhaseCounter& counter) { return counter.value == 0; });
 }
@@ -183,11 +185,12 @@ Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
   subtract_times(window, start, ExtremesCover::all_time);
   subtract_counts(window, start);
   window.threads = later.threads;
-  window.slowest = slowest_since(later.slowest, start.elapsed_ns);
+  window.wall_ns = later.wall_ns - std::min(later.wall_ns, earlier.wall_ns);
+  const std::uint64_t start_ns = saturated(start.elapsed_ns);
+  window.slowest = slowest_since(later.slowest, start_ns);
   if (later.since_start) window.trace = later.trace;
   // A trace's end counts from the start of the process even in a dump that was written after a reset().
-  if (window.trace) keep_trace_since(*window.trace, earlier.trace ? earlier.trace->end_ns : start.elapsed_ns);
-  update_saturation_problem(window);
+  if (window.trace) keep_trace_since(*window.trace, earlier.trace ? earlier.trace->end_ns : start_ns);
   return window;
 }
 
@@ -196,9 +199,7 @@ Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
 void subtract_times(Snapshot& snapshot, const Snapshot& earlier, ExtremesCover cover) {
   subtract_phases(snapshot.phases, earlier.phases, cover);
   subtract_functions(snapshot.outside_functions, earlier.outside_functions);
-  for (const ProcessTime& time : process_times) {
-    time.set(snapshot, time.value(snapshot) - std::min(time.value(snapshot), time.value(earlier)));
-  }
+  for (const ProcessTime& time : process_times) subtract_clamped(snapshot.*time.member, earlier.*time.member);
 }
 
 void subtract_counts(Snapshot& snapshot, const Snapshot& earlier) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/phase_field.h"
+#include "model/saturation.h"
 
 namespace observatory::detail {
 namespace {
@@ -13,9 +13,9 @@ std::uint64_t shortest_in(std::uint64_t le_ns) noexcept {
 }
 
 std::uint64_t percentile(const DurationStats& duration, std::uint64_t percent) noexcept {
-  const Wide rank = (Wide{duration.count} * percent + 99) / 100;
+  const std::uint64_t rank = duration.count / 100 * percent + (duration.count % 100 * percent + 99) / 100;
   if (rank == duration.count && duration.max_ns) return *duration.max_ns;
-  Wide seen = 0;
+  std::uint64_t seen = 0;
   for (const DurationBucket& bucket : duration.buckets) {
     seen += bucket.count;
     if (seen < rank) continue;
@@ -33,9 +33,8 @@ bool is_in_bucket(std::uint64_t ns, const DurationBucket& bucket) noexcept {
 }
 
 void summarize(DurationStats& duration) noexcept {
-  Wide count = 0;
-  for (const DurationBucket& bucket : duration.buckets) count += bucket.count;
-  duration.count = saturated(count);
+  duration.count = 0;
+  for (const DurationBucket& bucket : duration.buckets) duration.count = saturating_sum(duration.count, bucket.count);
   if (duration.count == 0) return;
   duration.p50_ns = percentile(duration, 50);
   duration.p90_ns = percentile(duration, 90);

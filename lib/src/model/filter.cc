@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/recorder_hooks.h"
-#include "model/saturation.h"
 #include "model/trace_selection.h"
 
 namespace observatory {
@@ -51,7 +50,6 @@ Snapshot detail::keep_matching(Snapshot snapshot, std::string_view filter) {
     for (const TracePath& path : snapshot.trace->paths) matches.push_back(name_matches(path.name, filter));
     keep_trace_paths(*snapshot.trace, matches);
   }
-  update_saturation_problem(snapshot);
   return snapshot;
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "model/excess.h"
+#include "model/saturation.h"
 
 namespace observatory::detail {
 namespace {
@@ -26,7 +26,7 @@ void flatten_functions(const Functions& functions, Functions& flat, FunctionInde
     if (const std::uint64_t ns = own_ns(function)) {
       const auto [place, added] = index.emplace(key_of(function), flat.size());
       if (added) flat.push_back({function.name, function.file, function.line});
-      flat[place->second].cpu_ns = saturated(Wide{flat[place->second].cpu_ns} + ns);
+      flat[place->second].cpu_ns = saturating_sum(flat[place->second].cpu_ns, ns);
     }
     flatten_functions(function.children, flat, index);
   }
@@ -46,7 +46,7 @@ void add_functions(Functions& sum, const Functions& more) {
       continue;
     }
     FunctionStats& same = sum[known->second];
-    same.cpu_ns = saturated(Wide{same.cpu_ns} + function.cpu_ns);
+    same.cpu_ns = saturating_sum(same.cpu_ns, function.cpu_ns);
     add_functions(same.children, function.children);
   }
 }

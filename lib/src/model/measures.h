@@ -13,7 +13,6 @@
 #include <optional>
 #include <string_view>
 
-#include "base/wide.h"
 #include "model/phase_field.h"
 
 namespace observatory::detail {
@@ -56,7 +55,7 @@ struct Measure {
   MeasureExport prometheus{};
 
   /// Zero if absent.
-  [[nodiscard]] Wide value(const PhaseStats& phase) const noexcept { return field.get(phase).value_or(0); }
+  [[nodiscard]] double value(const PhaseStats& phase) const noexcept { return field.get(phase).value_or(0); }
   [[nodiscard]] constexpr bool adds_up() const noexcept {
     return aggregation == Aggregation::sum || aggregation == Aggregation::level;
   }
@@ -72,7 +71,7 @@ inline constexpr auto measures = [] {
   using enum Presence;
   using enum SeriesBy;
   // clang-format off
-  auto table = std::to_array<Measure>({
+  return std::to_array<Measure>({
       {"calls", field_of<&PhaseStats::calls>, count, sum, always,
        {"phase_calls_total", "Finished calls of a phase.", path, always, 3}},
       {"open", field_of<&PhaseStats::open>, count, level, always,
@@ -104,8 +103,6 @@ inline constexpr auto measures = [] {
       {"absolute_peak_bytes", field_of<&MemoryStats::absolute_peak_bytes>, bytes, maximum, always},
   });
   // clang-format on
-  for (Measure& row : table) row.field.path = {key_prefix_of(row.field.part), row.key};
-  return table;
 }();
 
 /// A row's place in the table. A key that it lacks does not compile.
@@ -143,7 +140,7 @@ class MeasureTotals {
 
   void add(const PhaseStats& phase) noexcept {
     for (std::size_t i = 0; i < measures.size(); ++i) {
-      const std::optional<Wide> value = measures[i].field.get(phase);
+      const std::optional<double> value = measures[i].field.get(phase);
       if (!value && measures[i].is_peak() && phase.memory && phase.memory->freed_elsewhere) withheld_[i] = true;
       if (!value) continue;
       values_[i] = measures[i].adds_up() ? values_[i] + *value : std::max(values_[i], *value);
@@ -152,13 +149,12 @@ class MeasureTotals {
   }
 
   /// Zero if no phase had it.
-  Wide operator[](const Measure& row) const noexcept { return values_[index_of(row)]; }
+  double operator[](const Measure& row) const noexcept { return values_[index_of(row)]; }
 
   [[nodiscard]] bool is_written(const Measure& row, Presence presence) const noexcept {
     if (!has(index_of(row))) return false;
     if (presence == Presence::always || (*this)[row] != 0) return true;
-    return presence == Presence::with_budget &&
-           ((*this)[measure::budget_ns] | (*this)[measure::over_budget_calls]) != 0;
+    return presence == Presence::with_budget && (*this)[measure::budget_ns] + (*this)[measure::over_budget_calls] != 0;
   }
 
   /// Sets each figure that some phase had.
@@ -174,7 +170,7 @@ class MeasureTotals {
   static std::size_t index_of(const Measure& row) noexcept { return static_cast<std::size_t>(&row - measures.data()); }
   [[nodiscard]] bool has(std::size_t index) const noexcept { return present_[index] && !withheld_[index]; }
 
-  std::array<Wide, measures.size()> values_{};
+  std::array<double, measures.size()> values_{};
   std::array<bool, measures.size()> present_{};
   std::array<bool, measures.size()> withheld_{};
 };

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <functional>
 #include <new>
+#include <tuple>
 
 #include "base/recorder_hooks.h"
 #include "model/functions.h"
-#include "model/measures.h"
 #include "model/merge_metrics.h"
 #include "model/merge_phases.h"
 #include "model/merge_traces.h"
@@ -87,7 +87,7 @@ std::string merge_clocks(const std::vector<Snapshot>& snapshots, MergeProblems& 
 double calls_in_tree(const std::vector<PhaseStats>& phases) noexcept {
   double calls = 0;
   for (const PhaseStats& phase : phases) {
-    calls += static_cast<double>(measure::calls.value(phase)) + calls_in_tree(phase.children);
+    calls += static_cast<double>(phase.calls) + calls_in_tree(phase.children);
   }
   return calls;
 }
@@ -105,15 +105,32 @@ double mean_phase_cost_ns(const std::vector<Snapshot>& snapshots) noexcept {
 }
 
 ProcessInfo merge_processes(const std::vector<Snapshot>& snapshots) {
+  const auto start_of = [](const ProcessInfo& one) { return std::pair(one.started_unix_ms, one.start_fraction_ns); };
   ProcessInfo merged = snapshots.front().process;
   merged.pid = 0;
   for (const Snapshot& snapshot : snapshots) {
     if (snapshot.process.name != merged.name) merged.name = "(several)";
     if (snapshot.process.host != merged.host) merged.host.clear();
     if (snapshot.process.label != merged.label) merged.label.clear();
-    merged.started_unix_ms = std::min(merged.started_unix_ms, snapshot.process.started_unix_ms);
+    std::tie(merged.started_unix_ms, merged.start_fraction_ns) = std::min(start_of(merged), start_of(snapshot.process));
+    // A failure stands for the whole.
+    if (merged.exit_status.value_or(0) == 0)
+      merged.exit_status = std::max(merged.exit_status, snapshot.process.exit_status);
+    if (!merged.signal) merged.signal = snapshot.process.signal;
   }
   return merged;
+}
+
+/// Each span ends when its snapshot was taken, which is known to the millisecond.
+std::uint64_t wall_span_ns(const std::vector<Snapshot>& snapshots, std::int64_t end_unix_ms) noexcept {
+  double span_ns = 0;
+  for (const Snapshot& snapshot : snapshots) {
+    if (snapshot.clock.empty()) continue;
+    const double later_ms = static_cast<double>(end_unix_ms) - static_cast<double>(snapshot.taken_unix_ms);
+    const double own_ns = snapshot.wall_ns != 0 ? static_cast<double>(snapshot.wall_ns) : snapshot.elapsed_ns;
+    span_ns = std::max(span_ns, own_ns + later_ms * 1e6);
+  }
+  return saturated(span_ns);
 }
 
 Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
@@ -121,12 +138,13 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
   MergeProblems problems;
   for (const Snapshot& snapshot : snapshots) {
     merged.taken_unix_ms = std::max(merged.taken_unix_ms, snapshot.taken_unix_ms);
-    for (const ProcessTime& time : process_times) time.set(merged, time.value(merged) + time.value(snapshot));
+    for (const ProcessTime& time : process_times) merged.*time.member += snapshot.*time.member;
     add_functions(merged.outside_functions, snapshot.outside_functions);
-    merged.resets = saturated(Wide{merged.resets} + snapshot.resets);
+    merged.resets = saturating_sum(merged.resets, snapshot.resets);
     merged.threads.insert(merged.threads.end(), snapshot.threads.begin(), snapshot.threads.end());
     for (const Problem& problem : snapshot.problems) problems.add(problem);
   }
+  merged.wall_ns = wall_span_ns(snapshots, merged.taken_unix_ms);
   merged.clock = merge_clocks(snapshots, problems);
   merged.phase_cost_ns = mean_phase_cost_ns(snapshots);
   merged.phases = merge_phases(snapshots, problems);
@@ -134,7 +152,6 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
   merged.slowest = merge_slowest(snapshots, merged.process);
   merged.trace = merge_traces(snapshots, merged.process);
   merged.problems = std::move(problems).take();
-  update_saturation_problem(merged);
   return merged;
 }
 

@@ -69,21 +69,22 @@ std::string label_set_key(const Labels& labels) {
 }
 
 void add_counter_series(Series& sum, const Series& more) noexcept {
-  if (is_whole(sum) && is_whole(more)) return set_whole_value(sum, Wide{sum.count} + more.count);
+  const bool fits = more.count <= UINT64_MAX - sum.count;
+  if (is_whole(sum) && is_whole(more) && fits) return set_whole_value(sum, sum.count + more.count);
   set_fractional_value(sum, sum.value + more.value);
 }
 
 /// Sums on the bounds that both have, where counts stay exact. Says whether that is all of them.
 bool add_histogram_series(Series& sum, const Series& more) {
-  sum.count = saturated(Wide{sum.count} + more.count);
+  sum.count = saturating_sum(sum.count, more.count);
   sum.sum += more.sum;
   std::vector<HistogramBucket> shared;
-  Wide pending = 0;
+  std::uint64_t pending = 0;
   auto left = sum.buckets.cbegin();
   auto right = more.buckets.cbegin();
   while (left != sum.buckets.cend() && right != more.buckets.cend()) {
     if (left->le == right->le) {
-      shared.push_back({left->le, saturated(std::exchange(pending, 0) + left->count + right->count)});
+      shared.push_back({left->le, std::exchange(pending, 0) + left->count + right->count});
       ++left;
       ++right;
     } else {
@@ -93,7 +94,7 @@ bool add_histogram_series(Series& sum, const Series& more) {
   const bool same_bounds = shared.size() == sum.buckets.size() && shared.size() == more.buckets.size();
   for (; left != sum.buckets.cend(); ++left) pending += left->count;
   for (; right != more.buckets.cend(); ++right) pending += right->count;
-  if (pending != 0) shared.push_back({std::numeric_limits<double>::infinity(), saturated(pending)});
+  if (pending != 0) shared.push_back({std::numeric_limits<double>::infinity(), pending});
   sum.buckets = std::move(shared);
   return same_bounds;
 }

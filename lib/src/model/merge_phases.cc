@@ -12,17 +12,17 @@ namespace observatory::detail {
 namespace {
 
 void merge_buckets(DurationStats& merged, const NameSum& sum) {
-  std::map<std::uint64_t, Wide> counts;
+  std::map<std::uint64_t, std::uint64_t> counts;
   for (const PhaseStats* phase : sum.phases) {
     if (!phase->duration) continue;
     for (const DurationBucket& bucket : phase->duration->buckets) {
-      counts[bucket.le_ns] += bucket.count;
+      counts[bucket.le_ns] = saturating_sum(counts[bucket.le_ns], bucket.count);
       // A window that does not know its maximum may hold the longest call.
       if (!phase->duration->max_ns && bucket.le_ns > merged.max_ns) merged.max_ns.reset();
     }
   }
   merged.buckets.reserve(counts.size());
-  for (const auto& [le_ns, count] : counts) merged.buckets.push_back({le_ns, saturated(count)});
+  for (const auto& [le_ns, count] : counts) merged.buckets.push_back({le_ns, count});
   summarize(merged);
 }
 
@@ -42,9 +42,7 @@ void merge_figures(PhaseStats& merged, const NameSum& sum, MergeProblems& proble
   sum.totals.store(merged);
   merged.overflow = std::ranges::any_of(sum.phases, &PhaseStats::overflow);
   merged.incomplete = std::ranges::any_of(sum.phases, &PhaseStats::incomplete);
-  for (const auto& [name, value] : sum.counters()) {
-    set_count_in(merged, merged.counters.emplace_back(PhaseCounter{std::string(name)}), value);
-  }
+  merged.counters = sum.counters();
   for (const PhaseStats* phase : sum.phases) add_functions(merged.functions, phase->functions);
   if (merged.duration) merge_buckets(*merged.duration, sum);
   if (merged.memory && merged.memory->peak_bytes) {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/phase_field.h"
+#include "model/saturation.h"
 
 namespace observatory::detail {
 
@@ -18,7 +18,7 @@ class MergeProblems {
   void add(const Problem& problem) {
     const auto [place, added] = places_[problem.kind].try_emplace(problem.message, problems_.size());
     if (added) problems_.push_back({problem.kind, 0, problem.message});
-    problems_[place->second].count = saturated(Wide{problems_[place->second].count} + problem.count);
+    problems_[place->second].count = saturating_sum(problems_[place->second].count, problem.count);
   }
 
   void add_conflict(std::string message) { add({"merge_conflict", 1, std::move(message)}); }

@@ -118,7 +118,8 @@ class TraceMerger {
 std::uint64_t on_merged_timeline(std::uint64_t ns, const ProcessInfo& process, const ProcessInfo& merged) noexcept {
   const auto later_ms =
       static_cast<std::uint64_t>(process.started_unix_ms) - static_cast<std::uint64_t>(merged.started_unix_ms);
-  return saturated(Wide{later_ms} * 1'000'000 + ns);
+  if (later_ms > UINT64_MAX / 1'000'000) return UINT64_MAX;
+  return saturating_sum(later_ms * 1'000'000 + process.start_fraction_ns - merged.start_fraction_ns, ns);
 }
 
 std::optional<Trace> merge_traces(const std::vector<Snapshot>& snapshots, const ProcessInfo& merged) {

@@ -1,14 +1,13 @@
-// The one way in which generic code reads and writes a figure of a phase. Values are Wide on both ways: a field
-// and its excess together.
+// The one way in which generic code reads and writes a figure of a phase, whatever the type of its field.
 #pragma once
 
 #include <observatory/snapshot.h>
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
+#include <type_traits>
 
-#include "model/excess.h"
+#include "model/saturation.h"
 
 namespace observatory::detail {
 
@@ -18,29 +17,13 @@ enum class PhasePart : std::uint8_t { phase, duration, memory };
 struct PhaseField {
   PhasePart part;
   bool optional;  ///< It can be absent although its part is there.
-  /// The 64 bits alone. Null if the field or its part is absent.
-  const std::uint64_t* (*find)(const PhaseStats& phase) noexcept;
-  /// Likewise, and makes the part if it is absent.
-  void (*store)(PhaseStats& phase, std::uint64_t value) noexcept;
+  /// Nothing if the field or its part is absent.
+  std::optional<double> (*get)(const PhaseStats& phase) noexcept;
+  /// Makes the part if it is absent.
+  void (*set)(PhaseStats& phase, double value) noexcept;
   /// Makes the field absent if it is optional, else zero.
   void (*clear)(PhaseStats& phase) noexcept;
-  KeyPath path{};  ///< The table of measures fills it in.
-
-  /// Nothing if the field or its part is absent.
-  [[nodiscard]] std::optional<Wide> get(const PhaseStats& phase) const noexcept {
-    const std::uint64_t* value = find(phase);
-    if (value == nullptr) return std::nullopt;
-    return with_excess(*value, phase.excess, path);
-  }
-
-  /// Makes the part if it is absent. It allocates only for a value past 64 bits.
-  void set(PhaseStats& phase, Wide value) const { store(phase, split_excess(value, phase.excess, path)); }
 };
-
-constexpr std::string_view key_prefix_of(PhasePart part) noexcept {
-  if (part == PhasePart::phase) return "";
-  return part == PhasePart::duration ? "duration." : "memory.";
-}
 
 template <class Part>
 inline constexpr PhasePart part_of = PhasePart::phase;
@@ -68,28 +51,26 @@ template <class Part, class Value, Value Part::*member>
 struct FieldAccess<member> {
   static constexpr PhasePart part = part_of<Part>;
 
-  static const std::uint64_t* find(const PhaseStats& phase) noexcept {
+  static std::optional<double> get(const PhaseStats& phase) noexcept {
     const Part* holder = find_part<part>(phase);
-    if (holder == nullptr) return nullptr;
-    if constexpr (std::is_integral_v<Value>) {
-      return &(holder->*member);
-    } else {
-      const Value& value = holder->*member;
-      return value ? &*value : nullptr;
-    }
+    return holder == nullptr ? std::nullopt : std::optional<double>(holder->*member);
   }
 
-  static void store(PhaseStats& phase, std::uint64_t value) noexcept {
+  static void set(PhaseStats& phase, double value) noexcept {
     if (part == PhasePart::duration && !phase.duration) phase.duration = DurationStats{};
     if (part == PhasePart::memory && !phase.memory) phase.memory = MemoryStats{};
-    find_part<part>(phase)->*member = value;
+    if constexpr (std::is_floating_point_v<Value>) {
+      find_part<part>(phase)->*member = value;
+    } else {
+      find_part<part>(phase)->*member = saturated(value);
+    }
   }
 
   static void clear(PhaseStats& phase) noexcept {
     if (Part* holder = find_part<part>(phase)) holder->*member = {};
   }
 
-  static constexpr PhaseField field{part, !std::is_integral_v<Value>, find, store, clear};
+  static constexpr PhaseField field{part, !std::is_arithmetic_v<Value>, get, set, clear};
 };
 
 /// The accessors of a member of PhaseStats, DurationStats or MemoryStats.

@@ -2,15 +2,14 @@
 
 #include <cstdint>
 
-#include "base/wide.h"
-#include "model/excess.h"
+#include "model/saturation.h"
 
 namespace observatory::detail {
 
 /// Of a TraceCall or an Incident.
 template <class Span>
 std::uint64_t end_ns_of(const Span& span) noexcept {
-  return saturated(Wide{span.start_ns} + span.duration_ns);
+  return saturating_sum(span.start_ns, span.duration_ns);
 }
 
 }  // namespace observatory::detail

@@ -1,20 +1,18 @@
 // Each copy names every member in a structured binding, so that it stops compiling when one is added.
 #include "model/tree_walk.h"
 
-#include <cstddef>
 #include <tuple>
 #include <utility>
 
-namespace observatory::detail {
+namespace observatory {
+namespace detail {
 namespace {
 
 PhaseStats without_children(const PhaseStats& phase) {
   const auto& [name, calls, open, total_ns, self_ns, wait_ns, budget_ns, over_budget_calls, overflow, duration, memory,
-               counters, children, id, overhead_ns, incomplete, excess, blocked_ns, preempted_ns, functions, releaser] =
-      phase;
-  return {name,     calls,      open,         total_ns, self_ns, wait_ns, budget_ns,   over_budget_calls,
-          overflow, duration,   memory,       counters, {},      id,      overhead_ns, incomplete,
-          excess,   blocked_ns, preempted_ns, functions};
+               counters, children, id, overhead_ns, incomplete, blocked_ns, preempted_ns, functions] = phase;
+  return {name,   calls,    open, total_ns, self_ns,     wait_ns,    budget_ns,  over_budget_calls, overflow, duration,
+          memory, counters, {},   id,       overhead_ns, incomplete, blocked_ns, preempted_ns,      functions};
 }
 
 std::vector<SlowRun> copy_runs(const std::vector<SlowRun>& runs) {
@@ -66,8 +64,8 @@ SlowRun copy_of(const SlowRun& run) {
 
 Snapshot copy_of(const Snapshot& snapshot) {
   const auto& [process, clock, taken_unix_ms, elapsed_ns, resets, phase_cost_ns, phases, metrics, threads, slowest,
-               problems, since_start, outside_ns, overhead_ns, cpu_ns, excess, trace, cpu_profiled_ns,
-               functions_profiled_ns, outside_functions] = snapshot;
+               problems, since_start, outside_ns, overhead_ns, cpu_ns, trace, cpu_profiled_ns, functions_profiled_ns,
+               outside_functions, wall_ns] = snapshot;
   return {process,
           clock,
           taken_unix_ms,
@@ -83,21 +81,23 @@ Snapshot copy_of(const Snapshot& snapshot) {
           outside_ns,
           overhead_ns,
           cpu_ns,
-          excess,
           trace,
           cpu_profiled_ns,
           functions_profiled_ns,
-          outside_functions};
+          outside_functions,
+          wall_ns};
 }
 
-DescendantsReleaser::~DescendantsReleaser() {
-  char* phase = reinterpret_cast<char*>(this) - offsetof(PhaseStats, releaser);
-  auto& children = *reinterpret_cast<std::vector<PhaseStats>*>(phase + offsetof(PhaseStats, children));
-  while (!children.empty()) {
-    std::vector<PhaseStats>* list = &children;
+}  // namespace detail
+
+PhaseList::PhaseList(std::vector<PhaseStats> phases) noexcept : vector(std::move(phases)) {}
+
+PhaseList::~PhaseList() {
+  while (!empty()) {
+    PhaseList* list = this;
     while (!list->back().children.empty()) list = &list->back().children;
     while (!list->empty() && list->back().children.empty()) list->pop_back();
   }
 }
 
-}  // namespace observatory::detail
+}  // namespace observatory

@@ -26,7 +26,7 @@ struct ProcessState {
   std::atomic<bool> profiles_functions{false};
   std::atomic<pid_t> pid{0};
   std::atomic<std::int64_t> started_ns{0};
-  std::atomic<std::int64_t> started_unix_ms{0};
+  std::atomic<std::int64_t> started_unix_ns{0};
 };
 
 inline constinit ProcessState process_state;

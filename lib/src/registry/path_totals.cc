@@ -9,7 +9,7 @@
 namespace observatory::detail {
 namespace {
 
-void add_to(PhaseStats& phase, const Measure& row, Wide amount) {
+void add_to(PhaseStats& phase, const Measure& row, double amount) {
   if (amount != 0) row.field.set(phase, row.value(phase) + amount);
 }
 
@@ -29,7 +29,7 @@ std::vector<PhaseCounter> counters_of(const PathTotals& totals) {
   std::vector<PhaseCounter> counters;
   counters.reserve(by_slot.size());
   for (const auto& [slot, value] : by_slot) {
-    if (value != 0) counters.push_back({series_slots[slot].metric->name, value});
+    if (value != 0) counters.push_back({series_slots[slot].metric->name, static_cast<double>(value)});
   }
   return counters;
 }

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/wide.h"
 #include "model/measures.h"
 #include "registry/names.h"
 #include "registry/peak.h"

@@ -121,7 +121,7 @@ void after_fork_in_child() noexcept {
   process_state.last_inherited_path = last_path_id();
   restart_trace();
   process_state.started_ns = wall_ns();
-  process_state.started_unix_ms = unix_ms();
+  process_state.started_unix_ns = unix_ns();
   all_threads.for_each(restart_thread);
   forget_problems();
   forget_sampler();

@@ -47,7 +47,7 @@ void start_once() noexcept {
   set_trace_bytes(Limits{}.trace_bytes);
   process_state.pid = getpid();
   process_state.started_ns = wall_ns();
-  process_state.started_unix_ms = unix_ms();
+  process_state.started_unix_ns = unix_ns();
   prepare_threads();
   prepare_for_fork();
   label_from_environment();

@@ -60,8 +60,7 @@ std::array<std::string, column_names.size()> cells_of(const PathChange& row) {
           change_text(row.change),
           std::isfinite(row.low) ? change_text(row.low) + " to " + change_text(row.high) : "",
           p,
-          both_sides(row.calls,
-                     [](double calls) { return detail::whole_number(static_cast<detail::Wide>(std::round(calls))); }),
+          both_sides(row.calls, [](double calls) { return detail::whole_number(calls); }),
           both_sides(row.per_call_ns, time_text),
           row.runs_needed == 0 ? "" : runs_text(row.runs_needed)};
 }

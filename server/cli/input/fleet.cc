@@ -17,7 +17,6 @@ namespace observatory::cli {
 namespace {
 
 using detail::Measure;
-using detail::Wide;
 
 /// Twice the library's limit, and within what a dump can hold.
 constexpr std::size_t max_fleet_depth = 160;
@@ -57,9 +56,8 @@ class FleetRow {
       phase.overflow = name == detail::overflow_text;
       detail::fit_split_into_self(phase);
       phase.children = row.take_children();
-      Wide total_ns = detail::measure::self_ns.value(phase);
-      for (const PhaseStats& child : phase.children) total_ns += detail::measure::total_ns.value(child);
-      detail::measure::total_ns.field.set(phase, total_ns);
+      phase.total_ns = phase.self_ns;
+      for (const PhaseStats& child : phase.children) phase.total_ns += child.total_ns;
     }
     std::ranges::stable_sort(phases, std::greater(), &PhaseStats::total_ns);
     return phases;
@@ -76,7 +74,7 @@ bool is_rebuilt(const Measure& row) {
          row.aggregation == detail::Aggregation::sum && row.key != detail::measure::total_ns.key;
 }
 
-Wide rounded_sum(double value) { return static_cast<Wide>(std::clamp(std::round(value), 0.0, 1e30)); }
+double rounded_sum(double value) { return std::clamp(std::round(value), 0.0, 1e30); }
 
 using Instance = std::pair<std::string, std::string>;
 Instance instance_of(const QueryLabels& labels) { return {label_in(labels, "job"), label_in(labels, "instance")}; }
@@ -100,8 +98,7 @@ std::map<Instance, FleetRow> query_trees(FleetCounters& counters, const Source& 
     });
   }
   for_each_row("phase_counts_total", ", counter", [](PhaseStats& phase, const QueryLabels& labels, double gain) {
-    detail::set_count_in(phase, phase.counters.emplace_back(PhaseCounter{label_in(labels, "counter")}),
-                         rounded_sum(gain));
+    phase.counters.push_back({label_in(labels, "counter"), rounded_sum(gain)});
   });
   return trees;
 }
@@ -150,7 +147,7 @@ Fleet read_fleet(const Source& source, const ReadOptions& options) {
                             .label = counted(instances.size(), "instance")},
                 .clock = fleet.clocks.contains("sampled") ? "sampled" : *fleet.clocks.rbegin(),
                 .taken_unix_ms = api.unix_ms(),
-                .elapsed_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(options.last).count())};
+                .elapsed_ns = std::chrono::duration<double, std::nano>(options.last).count()};
   for (const std::string& warning : api.warnings()) {
     head.problems.push_back({"prometheus_warning", 1, "Prometheus warns, so figures may be incomplete: " + warning});
   }
@@ -163,8 +160,7 @@ Fleet read_fleet(const Source& source, const ReadOptions& options) {
   for (auto& [instance, tree] : trees) {
     Snapshot& snapshot = fleet.snapshots.emplace_back(head);
     if (options.each_instance) std::tie(snapshot.process.name, snapshot.process.label) = instance;
-    snapshot.cpu_profiled_ns =
-        static_cast<std::uint64_t>(static_cast<double>(head.elapsed_ns) * split_shares[instance]);
+    snapshot.cpu_profiled_ns = std::floor(head.elapsed_ns * split_shares[instance]);
     snapshot.phases = tree.take_children();
     detail::assign_phase_ids(snapshot.phases);
   }

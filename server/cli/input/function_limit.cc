@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "model/excess.h"
 #include "model/functions.h"
 #include "model/overflow.h"
+#include "model/saturation.h"
 #include "model/tree_walk.h"
 
 namespace observatory::cli {
@@ -40,7 +40,7 @@ void for_each_function(const Snapshot& snapshot, const Visit& visit) {
 
 void fold_cheap_functions(Functions& functions, std::uint64_t most_ns) {
   Functions kept;
-  detail::Wide rest_ns = 0;
+  double rest_ns = 0;
   for (FunctionStats& function : functions) {
     if (function.cpu_ns <= most_ns || function.name == detail::overflow_text) {
       rest_ns += function.cpu_ns;

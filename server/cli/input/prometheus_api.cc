@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/utf8.h"
 #include "format/json_cursor.h"
 #include "format/quantity.h"
 #include "input/http_client.h"
@@ -31,8 +32,7 @@ std::string describe_query_error(const JsonCursor& reply) {
 /// A time as a number, and a value as a string.
 QueryPoint read_query_point(const JsonCursor& at) {
   const std::vector<double> pair = at.elements([](const JsonCursor& part) {
-    const auto* text = part.get_if<std::string>();
-    return text == nullptr ? part.real() : server_detail::ascii::decimal(*text).value_or(NAN);
+    return part.is_string() ? server_detail::ascii::decimal(part.text()).value_or(NAN) : part.real();
   });
   if (pair.size() != 2 || !is_time(pair[0])) at.fail("is no sample");
   return {std::llround(pair[0] * 1e3), pair[1]};
@@ -85,7 +85,7 @@ std::vector<QuerySeries> PrometheusApi::ask(const std::string& expression, const
                                                 .timeout = timeout_,
                                                 .expected_wait = patience});
   try {
-    const detail::JsonNode document = detail::parse_json(reply.body);
+    const detail::JsonText document(reply.body);
     const JsonCursor top(document);
     if (top["status"].text() != "success") throw Failure(source_.name, describe_query_error(top));
     if (const auto listed = top.find("warnings")) {

@@ -11,7 +11,6 @@
 #include "input/dump_file.h"
 #include "input/fleet.h"
 #include "input/program.h"
-#include "model/process_times.h"
 #include "terminal/messages.h"
 
 namespace observatory::cli {
@@ -37,8 +36,8 @@ DumpFiles files_of(const Source& source, const std::string& output) {
 /// Where a wait was not measured it would pass for computing.
 void check_split(const std::string& source, const Snapshot& snapshot) {
   constexpr unsigned least_percent = 95;
-  const detail::Wide split_ns = detail::process_time::cpu_profiled_ns.value(snapshot);
-  const detail::Wide elapsed_ns = detail::process_time::elapsed_ns.value(snapshot);
+  const double split_ns = snapshot.cpu_profiled_ns;
+  const double elapsed_ns = snapshot.elapsed_ns;
   if (snapshot.clock == "cpu" || (split_ns != 0 && split_ns * 100 >= elapsed_ns * least_percent)) return;
   std::string cause = "were not measured";
   if (split_ns != 0) cause = "were measured for only " + detail::share_text(split_ns, elapsed_ns, 0) + " of its time";

@@ -84,7 +84,7 @@ void RunningSum::put_under_own_row(Snapshot& snapshot) {
   // Containers and separate runs repeat ids.
   if (const std::size_t uses = ++row_name_uses_[row.name]; uses > 1) row.name += " #" + std::to_string(uses);
   for (const detail::Measure* inclusive : {&detail::measure::total_ns, &detail::measure::allocated_bytes}) {
-    detail::Wide sum = 0;
+    double sum = 0;
     for (const PhaseStats& phase : snapshot.phases) sum += inclusive->value(phase);
     if (sum != 0) inclusive->field.set(row, sum);
   }

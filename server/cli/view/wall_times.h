@@ -5,8 +5,6 @@
 #include <array>
 #include <cstdint>
 
-#include "base/wide.h"
-
 namespace observatory::cli {
 
 /// A merge adds up the elapsed and profiled times of its processes, but the page's windows need times that follow the
@@ -19,12 +17,12 @@ class WallTimes {
 
  private:
   struct Profiled {
-    detail::Wide summed_ns = 0;
+    double summed_ns = 0;
     double share = 0;
     std::uint64_t wall_ns = 0;
   };
 
-  detail::Wide summed_ns_ = 0;
+  double summed_ns_ = 0;
   std::uint64_t wall_ns_ = 0;
   std::array<Profiled, 2> profiled_{};
 };

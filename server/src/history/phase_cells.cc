@@ -47,7 +47,7 @@ std::uint64_t flags_of(const PhaseStats& phase) {
 
 /// A step has its own ends, so the elapsed time needs no slot.
 constexpr auto slot_times = std::span(detail::process_times).subspan<1>();
-static_assert(detail::process_times[0].key == detail::process_time::elapsed_ns.key);
+static_assert(detail::process_times[0].key == "elapsed_ns");
 
 // A bucket's bound has five significant bits at most, so a shift and eight bits hold it exactly, in the same order.
 std::uint32_t key_of_bound(std::uint64_t le_ns) {
@@ -84,8 +84,9 @@ void PhaseCells::sample(const Snapshot& snapshot) {
   if (!first_time_) first_time_ = paths.make(2 * slot_times.size());
   Slot slot = *first_time_;
   for (const detail::ProcessTime& time : slot_times) {
-    paths[slot++] = static_cast<std::uint64_t>(time.value(snapshot));
-    paths[slot++] = static_cast<std::uint64_t>(time.value(snapshot) >> 64U);
+    const auto value = static_cast<Wide>(snapshot.*time.member);
+    paths[slot++] = static_cast<std::uint64_t>(value);
+    paths[slot++] = static_cast<std::uint64_t>(value >> 64U);
   }
   name_highs_.clear();
   for (const PhaseStats& phase : snapshot.phases) sample(phase, TrendId().then("path"), root_);
@@ -108,7 +109,7 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
     parent.children.push_back(&path);
   }
   add_to_name(path.name, detail::measure::self_ns.value(phase));
-  computing[path.name] += static_cast<std::uint64_t>(detail::computing_ns(phase));
+  computing[path.name] += static_cast<std::uint64_t>(static_cast<Wide>(detail::computing_ns(phase)));
   paths[path.first + flags_offset] = flags_of(phase);
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
     const Wide value = slot_measures[offset]->value(phase);
@@ -122,7 +123,7 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
     const Slot key = intern(counter.name);
     auto known = std::find_if(path.counters.begin(), path.counters.end(), [key](Keyed one) { return one.key == key; });
     if (known == path.counters.end()) known = path.counters.insert(known, {key, paths.make()});
-    paths[known->slot] = counter.value;
+    paths[known->slot] = detail::saturated(counter.value);
   }
   for (const PhaseStats& child : phase.children) sample(child, id, path);
 }
@@ -144,11 +145,10 @@ void PhaseCells::load(const Values& values, Snapshot& then) const {
   if (!first_time_) return;
   Slot slot = *first_time_;
   for (const detail::ProcessTime& time : slot_times) {
-    time.set(then, Wide{values[slot + 1]} << 64U | values[slot]);
+    then.*time.member = Wide{values[slot + 1]} << 64U | values[slot];
     slot += 2;
   }
   then.phases = children(root_, values);
-  detail::update_saturation_problem(then);
 }
 
 void PhaseCells::load_measures(const Path& path, const Values& values, PhaseStats& phase) {
@@ -176,12 +176,11 @@ std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& v
       }
     }
     for (const auto [key, slot] : path->counters) {
-      if (values[slot] != 0) phase.counters.push_back({std::string(name(key)), values[slot]});
+      if (values[slot] != 0) phase.counters.push_back({std::string(name(key)), static_cast<double>(values[slot])});
     }
     phase.children = children(*path, values);
-    Wide total_ns = detail::measure::self_ns.value(phase);
-    for (const PhaseStats& child : phase.children) total_ns += detail::measure::total_ns.value(child);
-    detail::measure::total_ns.field.set(phase, total_ns);
+    phase.total_ns = phase.self_ns;
+    for (const PhaseStats& child : phase.children) phase.total_ns += child.total_ns;
   }
   return phases;
 }

@@ -49,7 +49,7 @@ void Timeline::extend(const Snapshot& snapshot) {
 
 Step Timeline::sample(const Snapshot& snapshot) {
   Step step{.from_ns = last_ns_,
-            .to_ns = std::max(last_ns_, snapshot.elapsed_ns),
+            .to_ns = std::max(last_ns_, static_cast<std::uint64_t>(snapshot.elapsed_ns)),
             .is_split = cpu_profiled_ns_ != snapshot.cpu_profiled_ns,
             .changes = std::pmr::vector<Changes>(track_count, &memory_)};
   last_ns_ = step.to_ns;

@@ -15,7 +15,6 @@
 
 #include "model/functions.h"
 #include "model/measures.h"
-#include "model/process_times.h"
 #include "model/tree_walk.h"
 
 namespace observatory::server_detail {
@@ -48,8 +47,6 @@ enum class LocationField : protozero::pbf_tag_type { id = 1, mapping_id = 2, lin
 enum class LineField : protozero::pbf_tag_type { function_id = 1, line = 2 };
 enum class FunctionField : protozero::pbf_tag_type { id = 1, name = 2, filename = 4, start_line = 5 };
 
-using detail::Wide;
-
 struct SampleType {
   std::string_view name;
   const detail::Measure* measure;
@@ -58,8 +55,8 @@ struct SampleType {
   unsigned unit_step;
 
   /// pprof adds up the children itself, so a figure that includes them has to lose them first.
-  [[nodiscard]] Wide own_value(const PhaseStats& phase) const noexcept {
-    Wide rest = measure->value(phase);
+  [[nodiscard]] double own_value(const PhaseStats& phase) const noexcept {
+    double rest = measure->value(phase);
     if (!includes_children) return rest;
     for (const PhaseStats& child : phase.children) rest -= std::min(rest, measure->value(child));
     return rest;
@@ -78,17 +75,17 @@ static_assert(profile_sample_types[time_sample_type].name == "time");
 
 struct SampleUnit {
   std::string_view name;
-  Wide size = 1;
+  double size = 1;
 };
 
 /// The finest in which the whole profile fits the signed 64 bits that pprof sums in. It converts when it compares two.
-SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot, Wide outside_phases) {
-  Wide sum = outside_phases;
+SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot, double outside_phases) {
+  double sum = outside_phases;
   for (const std::vector<PhaseStats>* siblings : detail::sibling_lists(snapshot.phases)) {
     for (const PhaseStats& phase : *siblings) sum += type.own_value(phase);
   }
   SampleUnit unit{type.units[0]};
-  for (std::size_t i = 1; i < type.units.size() && !type.units[i].empty() && sum / unit.size > INT64_MAX; ++i) {
+  for (std::size_t i = 1; i < type.units.size() && !type.units[i].empty() && sum / unit.size >= 0x1p63; ++i) {
     unit = {type.units[i], unit.size * type.unit_step};
   }
   return unit;
@@ -110,7 +107,7 @@ class ProfileWriter {
     add_value_type(ProfileField::period_type, "time", "nanoseconds");
     profile_.add_int64(ProfileField::period, 1);
     profile_.add_int64(ProfileField::default_sample_type, string_index("time"));
-    const auto elapsed_ns = static_cast<std::int64_t>(snapshot.elapsed_ns);
+    const auto elapsed_ns = static_cast<std::int64_t>(std::min(snapshot.elapsed_ns, 9e18));
     profile_.add_int64(ProfileField::time_nanos,
                        std::max<std::int64_t>(snapshot.taken_unix_ms * 1'000'000 - elapsed_ns, 0));
     profile_.add_int64(ProfileField::duration_nanos, elapsed_ns);
@@ -133,7 +130,7 @@ class ProfileWriter {
   void add_outside(const Snapshot& snapshot) {
     if (!with_functions_ || snapshot.outside_functions.empty()) return;
     stack_.push_back(location_of(detail::outside_name));
-    add_stacks(snapshot.outside_functions, detail::process_time::outside_ns.value(snapshot));
+    add_stacks(snapshot.outside_functions, snapshot.outside_ns);
     stack_.pop_back();
   }
 
@@ -148,12 +145,12 @@ class ProfileWriter {
   }
 
  private:
-  using Figures = std::array<Wide, profile_sample_types.size()>;
+  using Figures = std::array<double, profile_sample_types.size()>;
 
   void add_sample(const Figures& figures) {
     std::array<std::uint64_t, profile_sample_types.size()> values{};
     for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = static_cast<std::uint64_t>(std::min<Wide>(figures[i] / units_[i].size, INT64_MAX));
+      values[i] = std::min<std::uint64_t>(detail::saturated(figures[i] / units_[i].size), INT64_MAX);
     }
     protozero::pbf_builder<SampleField> sample(profile_, ProfileField::sample);
     sample.add_packed_uint64(SampleField::location_id, stack_.rbegin(), stack_.rend());
@@ -161,9 +158,9 @@ class ProfileWriter {
   }
 
   /// Gives the part of `self_ns` that is in no function.
-  Wide add_stacks(const detail::Functions& functions, Wide self_ns) {
+  double add_stacks(const detail::Functions& functions, double self_ns) {
     const std::size_t phases = stack_.size();
-    return detail::for_each_stack(functions, self_ns, [&](std::span<const FunctionStats* const> stack, Wide ns) {
+    return detail::for_each_stack(functions, self_ns, [&](std::span<const FunctionStats* const> stack, double ns) {
       for (const FunctionStats* frame : stack) stack_.push_back(location_of(frame->name, frame->file, frame->line));
       Figures figures{};
       figures[time_sample_type] = ns;

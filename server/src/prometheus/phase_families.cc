@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "model/overflow.h"
-#include "model/process_times.h"
 #include "prometheus/library_families.h"
 #include "prometheus/phase_rows.h"
 
@@ -15,7 +14,7 @@ namespace {
 
 using detail::Measure;
 
-double ns_as_seconds(detail::Wide ns) { return static_cast<double>(ns) / 1e9; }
+double ns_as_seconds(double ns) { return ns / 1e9; }
 
 /// The measures that have a family with such series, in the order of the export.
 std::vector<const Measure*> exported_measures(detail::SeriesBy by) {
@@ -32,7 +31,7 @@ void add_measure(Batches& out, std::initializer_list<std::string_view> labels, c
   const detail::Presence presence = measure.prometheus.presence;
   if (presence != detail::Presence::with_split && !totals.is_written(measure, presence)) return;
   const bool is_time = measure.unit == detail::MeasureUnit::nanoseconds;
-  out.add(labels, is_time ? ns_as_seconds(totals[measure]) : static_cast<double>(totals[measure]));
+  out.add(labels, is_time ? ns_as_seconds(totals[measure]) : totals[measure]);
 }
 
 void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool sampled, bool split) {
@@ -43,8 +42,8 @@ void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool samp
   }
   start_family(out, LibraryFamily::counts);
   for (const PathRow& row : rows) {
-    for (const detail::CounterSum& counter : row.counters) {
-      out.add({row.phase, row.path, counter.name}, static_cast<double>(counter.value));
+    for (const PhaseCounter& counter : row.counters) {
+      out.add({row.phase, row.path, counter.name}, counter.value);
     }
   }
 }
@@ -83,7 +82,7 @@ class DurationHistogram {
   static constexpr int highest_power = 38;  // 275 s
 
   std::array<std::uint64_t, highest_power - lowest_power + 2> counts_{};
-  detail::Wide sum_ns_ = 0;
+  double sum_ns_ = 0;
   bool empty_ = true;
 };
 
@@ -120,7 +119,7 @@ void add_name_families(Batches& out, const std::vector<NameRow>& rows, bool samp
 void add_phase_families(Batches& out, const Snapshot& snapshot, std::size_t max_paths) {
   const PhaseRows rows = phase_rows(snapshot, max_paths);
   const bool sampled = snapshot.clock == "sampled";
-  const detail::Wide split_ns = detail::process_time::cpu_profiled_ns.value(snapshot);
+  const double split_ns = snapshot.cpu_profiled_ns;
   add_path_families(out, rows.paths, sampled, split_ns != 0);
   // Whoever lowers max_paths to query by phase alone still wants each phase's durations.
   add_duration_family(out, rows.names, std::max(max_paths, PrometheusOptions{}.max_paths));

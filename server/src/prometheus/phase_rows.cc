@@ -28,7 +28,7 @@ class PhaseFlattener {
         paths_.push_back({phase.name, std::string(detail::overflow_text)});
       }
     } else {
-      paths_.push_back({phase.name, path_, detail::MeasureTotals(phase), detail::counter_sums_of(phase)});
+      paths_.push_back({phase.name, path_, detail::MeasureTotals(phase), phase.counters});
     }
     names_.add(phase);
     for (const PhaseStats& child : phase.children) visit(child, false);
@@ -49,7 +49,7 @@ class PhaseFlattener {
       PathRow& row = paths_[past_limit_places_[i]];
       row.totals = past_limit_.rows()[i].totals;
       row.counters = past_limit_.rows()[i].counters();
-      std::ranges::sort(row.counters, {}, &detail::CounterSum::name);
+      std::ranges::sort(row.counters, {}, &PhaseCounter::name);
     }
     std::vector<NameRow> names;
     names.reserve(names_.rows().size());

@@ -18,7 +18,7 @@ struct PathRow {
   std::string_view phase{};
   std::string path{};
   detail::MeasureTotals totals{};
-  std::vector<detail::CounterSum> counters{};
+  std::vector<PhaseCounter> counters{};
 };
 
 /// All paths that end in one name.

@@ -65,10 +65,12 @@ TEST(ReadDump, KeepsEveryNumberExactly) {
                      {"h", MetricType::histogram, "", Unit::none, {{.sum = value, .buckets = {{value}}}}}}});
   }
   const Snapshot large{.process = {"", INT64_MIN, INT64_MAX},
-                       .elapsed_ns = UINT64_MAX,
-                       .phases = {phase_of("a", UINT64_MAX, UINT64_MAX - 1)}};
+                       .elapsed_ns = 0x1p64,
+                       .resets = UINT64_MAX - 1,
+                       .phases = {phase_of("a", UINT64_MAX, (1ULL << 53U) - 1)}};
   expect_round_trip(large);
-  EXPECT_EQ(snapshot_in(dump_of(large)).phases.at(0).self_ns, UINT64_MAX - 1);
+  EXPECT_EQ(snapshot_in(dump_of(large)).phases.at(0).self_ns, 0x1p53 - 1);
+  EXPECT_EQ(snapshot_in(dump_of(large)).resets, UINT64_MAX - 1);
 }
 
 TEST(ReadDump, KeepsAllEightyTwoLevelsOfTheTreeAndOfARun) {

@@ -14,9 +14,9 @@ constexpr std::uint64_t one_ms = 1'000'000;
 /// One phase of `scale` times 100 ms: 30 blocked, 10 preempted, 40 in hash() and 10 in its caller.
 Snapshot profiled(std::uint64_t scale) {
   const std::uint64_t ms = scale * one_ms;
-  Snapshot snapshot{.clock = "tsc", .elapsed_ns = 100 * ms, .outside_ns = 10 * ms};
+  Snapshot snapshot{.clock = "tsc", .elapsed_ns = 100.0 * ms, .outside_ns = 10.0 * ms};
   snapshot.cpu_profiled_ns = snapshot.functions_profiled_ns = snapshot.elapsed_ns;
-  snapshot.phases.push_back({.name = "write", .calls = scale, .total_ns = 100 * ms, .self_ns = 100 * ms});
+  snapshot.phases.push_back({.name = "write", .calls = scale, .total_ns = 100.0 * ms, .self_ns = 100.0 * ms});
   snapshot.phases[0].blocked_ns = 30 * ms;
   snapshot.phases[0].preempted_ns = 10 * ms;
   snapshot.phases[0].functions = {{"put", "/src/db.cc", 7, 50 * ms, {{"hash;", "/src/hash.cc", 3, 40 * ms}}}};
@@ -39,7 +39,9 @@ TEST(ProfiledSnapshots, ReadBackAsTheyWereWritten) {
 }
 
 TEST(ProfiledSnapshots, AddUpAndSubtract) {
-  EXPECT_EQ(dump_text(merge({profiled(1), profiled(2)})), dump_text(profiled(3)));
+  Snapshot sum = profiled(3);
+  sum.wall_ns = 200 * one_ms;
+  EXPECT_EQ(dump_text(merge({profiled(1), profiled(2)})), dump_text(sum));
   EXPECT_EQ(dump_text(profiled(3) - profiled(1)), dump_text(profiled(2)));
   EXPECT_TRUE((profiled(1) - profiled(1)).outside_functions.empty());
 }

@@ -62,8 +62,8 @@ TEST(ProcessTimes, SurviveADumpAFilterAMergeAndAWindow) {
   for (const detail::ProcessTime& time : detail::process_times) {
     Snapshot low;
     Snapshot high;
-    time.set(low, 100);
-    time.set(high, 1000);
+    low.*time.member = 100;
+    high.*time.member = 1000;
     EXPECT_EQ(snapshot_in(dump_of(high)).*time.member, 1000U) << time.key;
     EXPECT_EQ(filtered(high, "a").*time.member, 1000U) << time.key;
     EXPECT_EQ(merge({high, low}).*time.member, 1100U) << time.key;
@@ -99,9 +99,9 @@ TEST(PhaseFlags, AKnownPeakDoesNotStandInForOneThatIsFreedElsewhere) {
               HasSubstr(R"({"allocated_bytes":1010,"peak_bytes":10,"peak_detail":"small","freed_elsewhere":true})"));
 }
 
-TEST(Measures, SaturateInsteadOfWrapping) {
-  const Snapshot large{.phases = {phase_of("a", 1, UINT64_MAX - 1)}};
-  EXPECT_EQ(merge({large, large}).phases.at(0).self_ns, UINT64_MAX);
+TEST(Measures, CountsSaturateInsteadOfWrapping) {
+  const Snapshot large{.phases = {phase_of("a", UINT64_MAX - 1, 1)}};
+  EXPECT_EQ(merge({large, large}).phases.at(0).calls, UINT64_MAX);
 }
 
 }  // namespace

@@ -65,9 +65,37 @@ TEST(Merge, WeighsThePhaseCostByCalls) {
   EXPECT_EQ(merge({cheap, dear}).phase_cost_ns, 20);
 }
 
+TEST(Merge, HasTheWallSpanBesideTheSumOfElapsedTimes) {
+  const auto ran = [](std::int64_t from_ms, std::int64_t to_ms) {
+    return Snapshot{
+        .process = {"cc", 1, from_ms}, .clock = "tsc", .taken_unix_ms = to_ms, .elapsed_ns = (to_ms - from_ms) * 1e6};
+  };
+  const Snapshot two = snapshot_in(dump_of(merge({ran(1000, 2000), ran(500, 1500)})));
+  EXPECT_THAT(text_of(two, {}), ::testing::StartsWith("cc, 1.50 s wall, 2.00 s elapsed in all processes,"));
+  EXPECT_EQ(merge({two, ran(1900, 2500)}).wall_ns, 2'000'000'000U);
+}
+
+TEST(Merge, KeepsAFailure) {
+  const Snapshot passed{.process = {.name = "cc", .exit_status = 0}};
+  const Snapshot failed{.process = {.name = "cc", .exit_status = 3}};
+  const Snapshot killed{.process = {.name = "cc", .signal = 9}};
+  EXPECT_THAT(text_of(snapshot_in(dump_of(merge({passed, failed, killed, passed}))), {}),
+              HasSubstr(", ended by signal 9, failed with status 3"));
+}
+
+TEST(Merge, LinesUpStartsWithinAMillisecond) {
+  const auto started = [](std::int64_t ms, std::uint64_t fraction_ns) {
+    return snapshot_in(
+        dump_of({.process = {.started_unix_ms = ms, .start_fraction_ns = fraction_ns}, .trace = Trace{.end_ns = 5}}));
+  };
+  EXPECT_EQ(merge({started(8, 100), started(7, 999'000)}).trace->end_ns, 1105U);
+}
+
 TEST(Merge, HasAMaximumOnlyIfNoWindowCouldHoldALongerCall) {
   const auto with = [](std::optional<std::uint64_t> max_ns, std::uint64_t le_ns) {
-    return Snapshot{.phases = {{.name = "a", .duration = DurationStats{1, le_ns, max_ns, 0, 0, 0, {{le_ns, 1}}}}}};
+    return Snapshot{
+        .phases = {
+            {.name = "a", .duration = DurationStats{1, static_cast<double>(le_ns), max_ns, 0, 0, 0, {{le_ns, 1}}}}}};
   };
   EXPECT_EQ(merge({with({}, 64), with(125, 128)}).phases.at(0).duration->max_ns, 125U);
   EXPECT_EQ(merge({with(125, 128), with({}, 128)}).phases.at(0).duration->max_ns, std::nullopt);

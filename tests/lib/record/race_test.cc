@@ -39,7 +39,7 @@ class Watcher {
     std::uint64_t total_ns = phase.self_ns;
     for (const PhaseStats& child : phase.children) total_ns += child.total_ns;
     EXPECT_EQ(phase.total_ns, total_ns) << path;
-    EXPECT_LT(phase.total_ns | phase.wait_ns, std::uint64_t{1} << 50U) << path;
+    EXPECT_LT(std::max(phase.total_ns, phase.wait_ns), 0x1p50) << path;
     EXPECT_LT(phase.open, 10'000U) << path;
     rises(path + " calls", phase.calls);
     rises(path + " self", phase.self_ns);

@@ -5,6 +5,7 @@
 #include <observatory/observatory.h>
 #include <observatory/testing.h>
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -31,8 +32,9 @@ inline std::vector<std::string> rows(const std::vector<PhaseStats>& phases) {
   for_each_row(phases, [&](std::string line, const PhaseStats& phase) {
     line += " calls=" + std::to_string(phase.calls);
     if (phase.open != 0) line += " open=" + std::to_string(phase.open);
-    line += " total=" + std::to_string(phase.total_ns) + " self=" + std::to_string(phase.self_ns);
-    if (phase.wait_ns != 0) line += " wait=" + std::to_string(phase.wait_ns);
+    line += " total=" + std::to_string(std::llround(phase.total_ns)) +
+            " self=" + std::to_string(std::llround(phase.self_ns));
+    if (phase.wait_ns != 0) line += " wait=" + std::to_string(std::llround(phase.wait_ns));
     lines.push_back(line);
   });
   return lines;

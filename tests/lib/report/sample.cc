@@ -44,7 +44,7 @@ std::vector<Metric> sample_metrics() {
 
 }  // namespace
 
-PhaseStats phase_of(std::string name, std::uint64_t calls, std::uint64_t self_ns, std::vector<PhaseStats> children) {
+PhaseStats phase_of(std::string name, std::uint64_t calls, double self_ns, std::vector<PhaseStats> children) {
   PhaseStats phase{.name = std::move(name), .calls = calls, .total_ns = self_ns, .self_ns = self_ns};
   for (const PhaseStats& child : children) phase.total_ns += child.total_ns;
   phase.children = std::move(children);

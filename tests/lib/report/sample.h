@@ -12,8 +12,7 @@ namespace observatory {
 Snapshot sample_snapshot();
 
 /// A phase whose total is its self time plus its children's totals.
-PhaseStats phase_of(std::string name, std::uint64_t calls, std::uint64_t self_ns,
-                    std::vector<PhaseStats> children = {});
+PhaseStats phase_of(std::string name, std::uint64_t calls, double self_ns, std::vector<PhaseStats> children = {});
 
 std::string text_of(const Snapshot& snapshot, const ReportOptions& options);
 

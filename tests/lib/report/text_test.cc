@@ -181,11 +181,11 @@ TEST(TreeReport, FoldedRecursionIsNoProblem) {
 TEST(FlatReport, RowsHaveFiveFieldsWhateverTheirSize) {
   const std::string long_name(256, 'x');
   const Snapshot snapshot{.phases = {phase_of("", 0, 0), phase_of("a b\tc\u00A0d", 0, 4999), phase_of("Total", 0, 5000),
-                                     phase_of(long_name, UINT64_MAX, UINT64_MAX - 9999)}};
+                                     phase_of(long_name, 18'000'000'000'000'000'000U, 0x1p64 - 10240)}};
   const auto lines = fields_of(text_of(snapshot, {Format::flat}));
   ASSERT_EQ(lines.size(), 8U);
   EXPECT_THAT(lines[1], ElementsAre(std::string(88, '=')));
-  EXPECT_THAT(lines[2], ElementsAre(long_name, "18446744073709.54ms", "100.00%", "18446744073709551615", "100.00%"));
+  EXPECT_THAT(lines[2], ElementsAre(long_name, "18446744073709.54ms", "100.00%", "18000000000000000000", "100.00%"));
   EXPECT_THAT(lines[3], ElementsAre("'Total'", "0.01ms", "0.00%", "0", "0.00%"));
   EXPECT_THAT(lines[4], ElementsAre("a_b_c_d", "0.00ms", "0.00%", "0", "0.00%"));
   EXPECT_THAT(lines[5], ElementsAre("_", "0.00ms", "0.00%", "0", "0.00%"));
