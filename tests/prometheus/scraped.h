@@ -15,8 +15,8 @@
 namespace prometheus_test {
 
 inline std::string get(const std::string& target, const observatory::PrometheusOptions& options = {}) {
-  const observatory::Response response =
-      observatory::handle({.target = target, .host = "localhost"}, {.token = "", .prometheus = options});
+  const observatory::Response response = observatory::handle(
+      {.target = target, .host = "localhost"}, {.token = "", .allow_anonymous = true, .prometheus = options});
   EXPECT_EQ(response.status, 200) << response.body;
   return response.body;
 }

@@ -74,8 +74,8 @@ void list_keys(const nlohmann::json& value, const std::string& path, std::set<st
 
 TEST_F(ReleasedOutput, EachJsonKeyHasItsType) {
   obs::Zone zone;
-  for (const std::string& dump :
-       {get("/stats.json").body, std::string(obs::report(obs::snapshot(), zone, obs::Format::json))}) {
+  for (const std::string& dump : {get("/stats.json", {.allow_anonymous = true}).body,
+                                  std::string(obs::report(obs::snapshot(), zone, obs::Format::json))}) {
     std::set<std::string> keys;
     list_keys(nlohmann::json::parse(dump), "", keys);
     for (const std::string& line : listed("json_keys.txt")) EXPECT_TRUE(keys.contains(line)) << line;

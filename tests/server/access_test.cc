@@ -43,6 +43,25 @@ TEST(Access, AForeignHostIsRefusedUnlessListed) {
   EXPECT_EQ(get(server.port(), "http://other.test/stats").status, 403);
 }
 
+TEST(Access, AnotherSitesPageCanOnlyLinkToThePage) {
+  const Server server = serve(local());
+  const auto status = [&](const std::string& target, const std::string& site, const std::string& mode) {
+    return get(server.port(), target, "Sec-Fetch-Site: " + site + "\r\nSec-Fetch-Mode: " + mode + "\r\n").status;
+  };
+  for (const char* target : {"/stats.trace", "/stats.json", "/metrics", "/healthz", "/stats/internal/timeline"}) {
+    EXPECT_EQ(status(target, "cross-site", "no-cors"), 403) << target;
+    EXPECT_EQ(status(target, "cross-site", "navigate"), 403) << target;
+    EXPECT_EQ(status(target, "same-site", "cors"), 403) << target;
+    EXPECT_EQ(status(target, "same-site", "navigate"), 200) << target;
+    EXPECT_EQ(status(target, "same-origin", "cors"), 200) << target;
+    EXPECT_EQ(status(target, "none", "navigate"), 200) << target;
+  }
+  EXPECT_EQ(status("/stats?from=mail", "cross-site", "navigate"), 200);
+  EXPECT_EQ(status("/", "cross-site", "navigate"), 302);
+  EXPECT_EQ(status("/stats", "cross-site", "no-cors"), 403);
+  EXPECT_EQ(handle({.target = "/stats.json", .sec_fetch_site = "cross-site"}, local()).status, 403);
+}
+
 TEST(Access, TheHealthCheckNeedsNothingAndTellsNothing) {
   const Server guarded = serve({.host = "127.0.0.1", .port = 0, .token = "secret"});
   const Server open = serve(local());

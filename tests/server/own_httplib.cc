@@ -22,6 +22,7 @@ int main() {
 
   const auto counts_orders = [](const Reply& reply) { return contains(reply.body, "\norders_total 3\n"); };
   const bool mounted = counts_orders(get(port, "/debug/metrics")) && server_threads().empty() &&
+                       get(port, "/debug/stats.json").header("Observatory-Withheld").empty() &&
                        get(port, "/debug/").header("Location") == "stats" &&
                        get(port, "/debug/stats/internal/assets/main.js").status == 200 &&
                        get(port, "/debug/stats.txt?format=xml").status == 400;

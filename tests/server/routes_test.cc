@@ -11,7 +11,7 @@ namespace {
 using std::chrono::microseconds;
 
 std::string body_of(const std::string& target) {
-  const observatory::Response response = handle({.target = target}, local());
+  const observatory::Response response = handle({.target = target}, {.token = "", .allow_anonymous = true});
   EXPECT_EQ(response.status, 200) << target << ": " << response.body;
   return response.body;
 }

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/exit_guard.h"
 #include "base/signal_blocker.h"
 
 namespace observatory::detail {
@@ -51,6 +52,7 @@ void count_threads(int change) noexcept {
 QuietThreadCount quiet_thread_count() noexcept { return in_this_process(thread_count); }
 
 std::thread start_quiet_thread(const char* name, std::function<void()> body) {
+  guard_exit();
   // The thread inherits this mask, which leaves it no moment at which it could take a signal.
   const SignalBlocker blocker;
   auto ready = std::make_shared<std::mutex>();

@@ -1,7 +1,5 @@
 #include "metrics/callbacks.h"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <cmath>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "base/cancellation_guard.h"
+#include "base/exit_guard.h"
 #include "base/locks.h"
 #include "record/hooks.h"
 #include "record/suppress_recording.h"
@@ -27,7 +26,7 @@ struct Callback {
 
 namespace {
 
-constexpr std::chrono::microseconds lock_retry_interval{200};
+constexpr std::chrono::microseconds retry_interval{200};
 
 /// A running callback. It lives on its thread's stack.
 struct Call {
@@ -39,7 +38,8 @@ struct Call {
 
 // Under the callbacks lock.
 constinit Call* running_calls = nullptr;
-constinit pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
+/// exit() may hold a lock that a running call waits for, so all of its destructors together wait only this long.
+constinit std::chrono::microseconds patience_at_exit = std::chrono::seconds(1);
 
 OBS_DETAIL_TLS Call* own_call = nullptr;
 
@@ -56,7 +56,7 @@ std::optional<double> call_under_its_lock(const Callback& callback) {
   if (lock.mutex == nullptr) return callback.read();
   while (!lock.try_lock(lock.mutex)) {
     if (callback.removed) return std::nullopt;
-    std::this_thread::sleep_for(lock_retry_interval);
+    std::this_thread::sleep_for(retry_interval);
   }
   const std::unique_ptr<void, void (*)(void*)> held(lock.mutex, lock.unlock);
   return callback.read();
@@ -92,16 +92,22 @@ Callback* add_callback(MetricType type, std::string_view name, MetricOptions opt
 void remove_callback(Callback* callback) noexcept {
   {
     const CancellationGuard no_cancellation;
-    const std::lock_guard lock(locks->callbacks);
+    std::unique_lock lock(locks->callbacks);
     Callback** link = &callback->metric->callback;
     while (*link != callback) link = &(*link)->older;
     *link = callback->older;
     callback->removed = true;
-    while (runs_elsewhere(callback)) pthread_cond_wait(&call_ended, locks->callbacks.native_handle());
+    while (runs_elsewhere(callback)) {
+      if (exit_has_begun()) patience_at_exit -= retry_interval;
+      if (patience_at_exit.count() < 0 || exit_interrupted_allocator()) return;
+      lock.unlock();
+      std::this_thread::sleep_for(retry_interval);
+      lock.lock();
+    }
   }
   if (own_call != nullptr && own_call->callback == callback) {
     own_call->owns_callback = true;
-  } else {
+  } else if (!exit_interrupted_allocator()) {
     destroy_callback(callback);
   }
 }
@@ -132,7 +138,6 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
     while (*link != &call) link = &(*link)->next;
     *link = call.next;
     own_call = nullptr;
-    pthread_cond_broadcast(&call_ended);
   }
   if (call.owns_callback) destroy_callback(call.callback);
   if (value && metric.shape.type == MetricType::counter && !(*value >= 0 && std::isfinite(*value))) {
@@ -164,7 +169,6 @@ void mark_callback_stuck(MetricEntry& metric) noexcept {
 }
 
 void forget_callback_calls() noexcept {
-  call_ended = PTHREAD_COND_INITIALIZER;
   running_calls = own_call;
   if (own_call != nullptr) own_call->next = nullptr;
 }

@@ -46,7 +46,7 @@ void view_verb(const ViewCall& call) {
   const ServerOptions options{.host = "127.0.0.1", .port = call.port};
   const server_detail::Serving serving = server_detail::start_serving(options, viewer);
   if (!server_detail::effective_token(options).empty()) say("the page wants OBSERVATORY_TOKEN as its password.");
-  detail::write_quietly(STDOUT_FILENO, "Serving " + serving.url + " until Ctrl-C\n");
+  detail::write_quietly(STDOUT_FILENO, "Serving " + serving.service->url() + " until Ctrl-C\n");
   for (auto next = std::chrono::steady_clock::now() + refresh_interval; !is_signalled_by(stops, next);) {
     const auto now = std::chrono::steady_clock::now();
     next = std::max(next + refresh_interval, now);

@@ -25,7 +25,8 @@ struct ServerOptions {
   std::optional<int> port{};          ///< The default is 9464. Zero picks a free one.
   /// Every route but /healthz then wants it, as a Bearer token or as the Basic password. An empty token is no token.
   std::optional<std::string> token{};
-  bool allow_anonymous = false;  ///< Permits listening beyond loopback without a token.
+  /// Permits listening beyond loopback without a token, and shows details to every user.
+  bool allow_anonymous = false;
   /// Names that a request's `Host` may have besides loopback's, such as a proxy's. Not checked with a token.
   std::vector<std::string> allowed_hosts{};
   std::size_t history_bytes = std::size_t{16} << 20U;  ///< Memory for the page's last ten minutes. Zero: no history.
@@ -61,7 +62,7 @@ class OBS_DETAIL_API Server {
   /// The port that was bound. Zero if serve() failed, and for a Unix socket.
   [[nodiscard]] int port() const noexcept { return port_; }
   /// The page's address, such as `http://127.0.0.1:9464/stats`, or else `unix:PATH`. Empty if serve() failed.
-  [[nodiscard]] const std::string& url() const noexcept { return url_; }
+  [[nodiscard]] const std::string& url() const noexcept;
 
   /// Closes the port and every connection. It waits for no client and for no CallbackGauge that blocks.
   void stop() noexcept;
@@ -71,18 +72,28 @@ class OBS_DETAIL_API Server {
 
   std::shared_ptr<server_detail::Service> service_;
   std::string error_;
-  std::string url_;
   int port_ = 0;
 };
 
 /// What the routes read of an HTTP request. A header that was not sent is empty.
 struct Request {
+  /// One end of a TCP connection.
+  struct End {
+    std::string address{};  ///< Numeric.
+    int port = 0;
+  };
+
   std::string method = "GET";
   /// The path below where the routes are mounted and the query, still percent-encoded: `/stats.txt?format=flat`.
   std::string target{};
   std::string host{};
   std::string authorization{};
   std::string accept_encoding{};  ///< Leave it empty if your server compresses replies itself.
+  std::string sec_fetch_site{};   ///< By these two headers, requests from other sites' pages are refused.
+  std::string sec_fetch_mode{};
+  /// They tell which user asks. Without them, details are shown only with a token or `allow_anonymous`.
+  End client{};
+  End server{};
 };
 
 /// Framing is the transport's: it adds Content-Length and Date, and leaves out the body after a HEAD request.

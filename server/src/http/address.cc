@@ -1,8 +1,5 @@
 #include "http/address.h"
 
-#include <arpa/inet.h>
-#include <netinet/in.h>
-
 #include <cstdint>
 
 #include "text/ascii.h"
@@ -35,11 +32,7 @@ std::string address_text(const Address& address) {
 }
 
 bool is_loopback(const std::string& host) noexcept {
-  constexpr unsigned loopback_network = 127;
-  if (in_addr v4{}; inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24U == loopback_network;
-  if (in6_addr v6{}; inet_pton(AF_INET6, host.c_str(), &v6) == 1) {
-    return IN6_IS_ADDR_LOOPBACK(&v6) || (IN6_IS_ADDR_V4MAPPED(&v6) && v6.s6_addr[12] == loopback_network);
-  }
+  if (const auto address = parse_ip_address(host)) return address->is_loopback();
   return host == "localhost" || host == "localhost." || host.ends_with(".localhost");
 }
 

@@ -5,12 +5,9 @@
 #include <string>
 #include <string_view>
 
-namespace observatory::server_detail {
+#include "platform/sockets.h"
 
-struct Address {
-  std::string host{};  ///< In lower case and without brackets. May be empty.
-  std::optional<int> port{};
-};
+namespace observatory::server_detail {
 
 /// Reads `name`, `name:80`, `:80`, `[::1]` and `[::1]:80`. Nothing for any other text.
 std::optional<Address> parse_address(std::string_view text);

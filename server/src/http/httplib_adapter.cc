@@ -1,14 +1,14 @@
 #include "http/httplib_adapter.h"
 
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <exception>
 #include <new>
 #include <string_view>
 #include <utility>
 
-#include "http/httplib_conflict.h"
+#include "platform/httplib_conflict.h"
+#include "platform/this_process.h"
 
 // In a namespace of its own, a header-only cpp-httplib cannot clash with a host's copy of another version.
 #ifdef OBSERVATORY_HTTPLIB_HEADER_ONLY
@@ -129,22 +129,12 @@ class MemoryServer final : public httplib::Server {
   static inline thread_local Call* call_ = nullptr;
 };
 
-/// cpp-httplib's constructor sets SIGPIPE to be ignored, process-wide. This puts back what was there.
-class SigpipeRestorer {
- public:
-  SigpipeRestorer() noexcept { ::sigaction(SIGPIPE, nullptr, &before_); }
-  SigpipeRestorer(const SigpipeRestorer&) = delete;
-  SigpipeRestorer& operator=(const SigpipeRestorer&) = delete;
-  ~SigpipeRestorer() { ::sigaction(SIGPIPE, &before_, nullptr); }
-
- private:
-  struct sigaction before_ {};
-};
-
 MemoryServer& memory_server() {
   static MemoryServer* const server = [] {
-    const SigpipeRestorer restorer;
-    return new MemoryServer;
+    MemoryServer* made = nullptr;
+    // cpp-httplib's constructor sets SIGPIPE to be ignored, process-wide.
+    keeping_sigpipe([&made] { made = new MemoryServer; });
+    return made;
   }();
   return *server;
 }

@@ -14,6 +14,7 @@ inline constexpr std::size_t windows = 16;
 inline constexpr std::size_t buffered_bytes = std::size_t{32} << 20U;
 /// A reply up to this size is exempt from `buffered_bytes`: `connections` bounds their sum.
 inline constexpr std::size_t small_reply_bytes = std::size_t{64} << 10U;
+/// By default the kernel would hold megabytes for each client that does not read.
 inline constexpr int kernel_send_bytes = 128 << 10;
 
 inline constexpr std::chrono::seconds head_timeout{5};

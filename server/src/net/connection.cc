@@ -1,16 +1,7 @@
 #include "net/connection.h"
 
-#include <linux/sockios.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <utility>
 
 #include "http/date.h"
@@ -22,20 +13,17 @@ namespace {
 
 constexpr std::chrono::milliseconds progress_check_interval{250};
 
-bool is_transient_error() noexcept { return errno == EAGAIN || errno == EINTR; }
+Request::End to_end(Address address) { return {std::move(address.host), address.port.value_or(0)}; }
 
 }  // namespace
 
 Connection::Connection(Descriptor socket, Instant now) noexcept : socket_(std::move(socket)), since_(now) {
-  const int on = 1;
-  ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  // By default the kernel would hold megabytes for each client that does not read.
-  ::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDBUF, &http_limits::kernel_send_bytes, sizeof(int));
+  tune_connection(socket_, http_limits::kernel_send_bytes);
 }
 
-short Connection::wanted_events() const noexcept {
-  if (state_ == State::answering) return 0;
-  return state_ == State::writing ? POLLOUT : POLLIN;
+Awaited Connection::awaited() const noexcept {
+  if (state_ == State::answering) return Awaited::error;
+  return state_ == State::writing ? Awaited::room : Awaited::input;
 }
 
 Instant Connection::deadline() const noexcept {
@@ -55,18 +43,18 @@ Instant Connection::deadline() const noexcept {
   }
 }
 
-std::optional<Request> Connection::advance(int events, Instant now) {
+std::optional<Request> Connection::advance(bool is_ready, Instant now) {
   const bool pipelined = state_ == State::pipelined;
   if (pipelined) {
     enter(State::reading, now);
-  } else if (events != 0 && state_ == State::answering) {
+  } else if (is_ready && state_ == State::answering) {
     close();
-  } else if (events != 0 && state_ == State::writing) {
+  } else if (is_ready && state_ == State::writing) {
     send(now);
-  } else if (events != 0 && state_ != State::closed) {
+  } else if (is_ready && state_ != State::closed) {
     receive(now);
   }
-  if (state_ == State::reading && (pipelined || events != 0)) {
+  if (state_ == State::reading && (pipelined || is_ready)) {
     if (auto request = next_request(now)) return request;
   }
   if (now < deadline() || state_ == State::pipelined) return std::nullopt;
@@ -83,12 +71,12 @@ std::optional<Request> Connection::advance(int events, Instant now) {
 void Connection::receive(Instant now) {
   std::array<char, http_limits::head_bytes> bytes;
   const bool keep = state_ != State::lingering;
-  const ssize_t count = ::recv(socket_.get(), bytes.data(), keep ? guard_.room() : bytes.size(), 0);
-  if (count == 0 || (count < 0 && !is_transient_error())) {
+  const auto count = receive_bytes(socket_, {bytes.data(), keep ? guard_.room() : bytes.size()});
+  if (!count) {
     close();
-  } else if (count > 0 && keep) {
+  } else if (*count > 0 && keep) {
     if (state_ == State::idle) enter(State::reading, now);
-    guard_.append({bytes.data(), static_cast<std::size_t>(count)});
+    guard_.append({bytes.data(), *count});
   }
 }
 
@@ -99,6 +87,8 @@ std::optional<Request> Connection::next_request(Instant now) {
     head_only_ = head->request.method == "HEAD";
     keep_alive_ = head->keep_alive;
     request_line_ = std::move(head->request_line);
+    head->request.client = to_end(peer_address(socket_));
+    head->request.server = to_end(own_address(socket_));
     enter(State::answering, now);
     return std::move(head->request);
   } catch (const HttpError&) {
@@ -119,34 +109,26 @@ void Connection::reply(Response response, Instant now) {
 
 void Connection::send(Instant now) noexcept {
   const std::size_t of_head = std::min(sent_bytes_, reply_.head.size());
-  const std::size_t of_body = sent_bytes_ - of_head;
-  std::array<iovec, 2> rest{{{reply_.head.data() + of_head, reply_.head.size() - of_head},
-                             {reply_.body.data() + of_body, reply_.body.size() - of_body}}};
-  msghdr message{};
-  message.msg_iov = rest.data();
-  message.msg_iovlen = rest.size();
-  const ssize_t count = ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
-  if (count < 0) {
-    if (!is_transient_error()) close();
-    return;
-  }
+  const auto count = send_bytes(socket_, std::string_view(reply_.head).substr(of_head),
+                                std::string_view(reply_.body).substr(sent_bytes_ - of_head));
+  if (!count) return close();
+  if (*count == 0) return;
   since_ = checked_ = now;
-  sent_bytes_ += static_cast<std::size_t>(count);
+  sent_bytes_ += *count;
   if (sent_bytes_ < reply_.head.size() + reply_.body.size()) return;
 
   drop_body();
   if (keep_alive_) {
     enter(guard_.empty() ? State::idle : State::pipelined, now);
   } else {
-    ::shutdown(socket_.get(), SHUT_WR);
+    end_sending(socket_);
     enter(State::lingering, now);
   }
 }
 
 // poll() reports nothing until a good part of the kernel's buffer is free, which a slow reader may take long to do.
 void Connection::check_progress(Instant now) noexcept {
-  const int before = kernel_bytes_;
-  ::ioctl(socket_.get(), SIOCOUTQ, &kernel_bytes_);
+  const int before = std::exchange(kernel_bytes_, queued_bytes(socket_));
   checked_ = now;
   if (kernel_bytes_ != before) since_ = now;
   if (now - since_ >= http_limits::write_timeout) close();

@@ -9,8 +9,8 @@
 #include "http/httplib_adapter.h"
 #include "http/limits.h"
 #include "http/request_guard.h"
+#include "platform/sockets.h"
 #include "process/deadline_clock.h"
-#include "process/descriptor.h"
 
 namespace observatory::server_detail {
 
@@ -31,7 +31,7 @@ class Connection {
   Connection(Descriptor socket, Instant now) noexcept;
 
   /// Acts on what poll() reported and on the time. Once it has given a request, it waits for reply().
-  std::optional<Request> advance(int events, Instant now);
+  std::optional<Request> advance(bool is_ready, Instant now);
   void reply(Response response, Instant now);
   void close_after_reply() noexcept { keep_alive_ = false; }
   void close() noexcept;
@@ -39,7 +39,7 @@ class Connection {
   [[nodiscard]] State state() const noexcept { return state_; }
   /// Only for poll().
   [[nodiscard]] int socket() const noexcept { return socket_.unchecked(); }
-  [[nodiscard]] short wanted_events() const noexcept;
+  [[nodiscard]] Awaited awaited() const noexcept;
   [[nodiscard]] Instant deadline() const noexcept;
   /// When the state began or, while writing, when bytes last moved.
   [[nodiscard]] Instant since() const noexcept { return since_; }

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "http/address.h"
-#include "net/socket_file.h"
-#include "process/descriptor.h"
+#include "platform/descriptor.h"
+#include "platform/socket_file.h"
 
 namespace observatory::server_detail {
 
@@ -21,10 +19,11 @@ class Listener {
   Listener(Descriptor socket, std::optional<SocketFile> file) noexcept;
   Listener(Listener&& other) noexcept = default;
   Listener& operator=(Listener&&) = delete;
-  ~Listener() { close(); }
+  ~Listener() { shut(); }
 
   [[nodiscard]] const Descriptor& socket() const noexcept { return socket_; }
-  void close() noexcept;
+  /// Frees the address and keeps the descriptor, so another thread may be using socket(). It allocates nothing.
+  void shut() noexcept;
 
  private:
   Descriptor socket_;
@@ -38,19 +37,16 @@ class Endpoint {
   explicit Endpoint(const Address& asked);
 
   /// The host is numeric, or `unix:` and an absolute path with no port.
-  [[nodiscard]] Address address() const;
+  [[nodiscard]] const Address& address() const noexcept { return address_; }
 
   /// Opens the port, and updates address() with its number. Throws std::runtime_error, worded for the user.
   Listener listen();
 
  private:
-  /// Empty, with errno set, if it fails.
-  Descriptor try_listen();
   [[nodiscard]] std::size_t address_key() const;
   [[nodiscard]] std::string explain(int error, bool inherited) const;
 
-  sockaddr_storage storage_{};
-  socklen_t size_ = 0;
+  Address address_;
   std::optional<SocketFile> file_;
 };
 

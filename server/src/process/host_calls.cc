@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "base/quiet_thread.h"
+#include "platform/fork.h"
 #include "process/deadline_clock.h"
-#include "process/fork.h"
 
 namespace observatory::server_detail {
 namespace {

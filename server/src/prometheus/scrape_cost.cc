@@ -1,17 +1,16 @@
 #include "prometheus/scrape_cost.h"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <cstdint>
 
+#include "platform/this_process.h"
 #include "prometheus/library_families.h"
 
 namespace observatory::server_detail {
 namespace {
 
 struct ScrapeTotals {
-  std::atomic<pid_t> process{0};
+  std::atomic<int> process{0};
   std::atomic<std::uint64_t> scrapes{0};
   std::atomic<std::int64_t> ns{0};
 };
@@ -19,8 +18,8 @@ struct ScrapeTotals {
 /// A child of fork() starts again from zero.
 ScrapeTotals& scrape_totals() noexcept {
   static constinit ScrapeTotals totals;
-  const pid_t self = ::getpid();
-  const pid_t before = totals.process.exchange(self);
+  const int self = process_id();
+  const int before = totals.process.exchange(self);
   if (before != self && before != 0) {
     totals.scrapes = 0;
     totals.ns = 0;

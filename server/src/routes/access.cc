@@ -1,11 +1,12 @@
 #include "routes/access.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <string_view>
 
 #include "http/address.h"
 #include "http/http_error.h"
+#include "platform/peer_user.h"
+#include "platform/this_process.h"
 #include "text/ascii.h"
 
 namespace observatory::server_detail {
@@ -65,12 +66,12 @@ bool is_known_host(const Access& access, std::string_view header) {
 
 std::string effective_token(const ServerOptions& options) {
   if (options.token) return *options.token;
-  const char* token = secure_getenv("OBSERVATORY_TOKEN");
+  const char* token = environment_variable("OBSERVATORY_TOKEN");
   return token == nullptr ? "" : token;
 }
 
 std::vector<std::string> effective_allowed_hosts(const ServerOptions& options) {
-  const char* listed = secure_getenv("OBSERVATORY_ALLOWED_HOSTS");
+  const char* listed = environment_variable("OBSERVATORY_ALLOWED_HOSTS");
   if (!options.allowed_hosts.empty() || listed == nullptr) return options.allowed_hosts;
   std::vector<std::string> hosts;
   for (std::string_view rest = listed; !rest.empty();) {
@@ -90,6 +91,22 @@ void check_access(const Access& access, const Request& request) {
   throw HttpError(
       403, "Host " + ascii::quoted(request.host) +
                " is not served. Add it to ServerOptions::allowed_hosts or OBSERVATORY_ALLOWED_HOSTS, or set a token.");
+}
+
+void check_site(const Request& request) {
+  std::string_view target = request.target;
+  const std::string_view path = ascii::take_until(target, '?');
+  const bool navigates = request.sec_fetch_mode == "navigate";
+  const bool opens_page = navigates && (path == "/" || path == "/stats" || path == "/stats/");
+  // Every port of localhost is the same site.
+  if ((request.sec_fetch_site == "cross-site" && !opens_page) ||
+      (request.sec_fetch_site == "same-site" && !navigates)) {
+    throw HttpError(403, "A page of another site made this request. To open this address, enter it yourself.");
+  }
+}
+
+bool is_trusted(const Access& access, const Request& request) {
+  return !access.token.empty() || access.trusts_everyone || is_own_user_or_root(request.client, request.server);
 }
 
 }  // namespace observatory::server_detail

@@ -1,4 +1,4 @@
-// Who may read the routes.
+// Who may read the routes, and how much of them.
 #pragma once
 
 #include <observatory/server.h>
@@ -12,6 +12,7 @@ struct Access {
   std::string token{};  ///< Empty for none.
   bool any_host = false;
   std::vector<std::string> allowed_hosts{};
+  bool trusts_everyone = false;
 };
 
 /// The token in force: the program's, else OBSERVATORY_TOKEN. Empty for none.
@@ -22,5 +23,12 @@ std::vector<std::string> effective_allowed_hosts(const ServerOptions& options);
 
 /// Throws an HttpError unless the request has the token or, where there is none, a Host that is not foreign.
 void check_access(const Access& access, const Request& request);
+
+/// Throws an HttpError if a browser says that another site's page made the request. A link to the page is let through.
+void check_site(const Request& request);
+
+/// Whether a request that check_access() has passed may have more than names and numbers. Anything that shows free
+/// text or changes the process must ask this first.
+bool is_trusted(const Access& access, const Request& request);
 
 }  // namespace observatory::server_detail

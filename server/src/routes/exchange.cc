@@ -15,6 +15,7 @@
 #include "process/snapshot_check.h"
 #include "prometheus/exposition.h"
 #include "routes/page.h"
+#include "routes/withheld_text.h"
 #include "text/ascii.h"
 
 namespace observatory::server_detail {
@@ -62,6 +63,7 @@ Exchange::Exchange(std::shared_ptr<const RouteContext> context, const Request& r
     : context_(std::move(context)), gzip_(accepts_gzip(request.accept_encoding)) {
   try {
     if (request.method != "GET" && request.method != "HEAD") throw HttpError(405, "Only GET and HEAD are served.");
+    check_site(request);
     if (std::string_view target = request.target; ascii::take_until(target, '?') == "/healthz") {
       route_ = Route::health;
       response_ = content_response(plain_text_type, "ok\n");
@@ -77,6 +79,7 @@ Exchange::Exchange(std::shared_ptr<const RouteContext> context, const Request& r
       target_ = parse_target(request.target);
       if (context_->others) choose_source();
       route();
+      if (!response_) is_trusted_ = is_trusted(context_->access, request);
     }
   } catch (...) {
     response_ = current_exception_response();
@@ -196,14 +199,20 @@ Snapshot Exchange::take_snapshot() const {
   return taken;
 }
 
-void Exchange::answer_with_report(const Snapshot& shown) {
-  if (route_ == Route::pprof) {
-    const WithFunctions functions{parameters_.functions};
-    answer("application/octet-stream",
-           parameters_.filter.empty() ? pprof_profile(shown, functions)
-                                      : pprof_profile(throw_if_failed(filtered(shown, parameters_.filter)), functions));
-    return;
-  }
+void Exchange::answer_with_report(Snapshot shown) {
+  if (!is_trusted_) withhold_text(shown, context_->others != nullptr);
+  route_ == Route::pprof ? answer_with_profile(shown) : answer_with_text(shown);
+  if (!is_trusted_ && response_) response_->headers.emplace_back("Observatory-Withheld", "text");
+}
+
+void Exchange::answer_with_profile(const Snapshot& shown) {
+  const WithFunctions functions{parameters_.functions};
+  answer("application/octet-stream",
+         parameters_.filter.empty() ? pprof_profile(shown, functions)
+                                    : pprof_profile(throw_if_failed(filtered(shown, parameters_.filter)), functions));
+}
+
+void Exchange::answer_with_text(const Snapshot& shown) {
   const Format format = parameters_.format;
   Zone zone;
   const std::string_view text =
@@ -226,10 +235,10 @@ void Exchange::answer_from_history() {
   if (name == "durations") return answer(json_type, history_->durations_json(ids_parameter(query), since_ms));
   if (name != "at") refuse_path(target_.path);
   const bool after = query.contains("after");
-  const std::optional<Snapshot> then = history_->at(milliseconds_parameter(query, after ? "after" : "before"), after);
+  std::optional<Snapshot> then = history_->at(milliseconds_parameter(query, after ? "after" : "before"), after);
   if (!then) throw HttpError(404, "The history is empty: one sample needs more than ServerOptions::history_bytes.");
   parameters_.format = Format::json;
-  answer_with_report(*then);
+  answer_with_report(std::move(*then));
 }
 
 void Exchange::answer(std::string_view content_type, std::string body) {

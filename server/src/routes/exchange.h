@@ -40,7 +40,9 @@ class Exchange {
   void answer(std::string_view content_type, std::string body);
   void answer_encoded(std::string_view content_type, std::string body);
   void answer_from_history();
-  void answer_with_report(const Snapshot& shown);
+  void answer_with_profile(const Snapshot& shown);
+  void answer_with_text(const Snapshot& shown);
+  void answer_with_report(Snapshot shown);
   [[nodiscard]] bool has_format(Format format) const noexcept;
   [[nodiscard]] Snapshot take_snapshot() const;
 
@@ -52,6 +54,7 @@ class Exchange {
   Parameters parameters_;
   WantedNames wanted_names_;
   bool gzip_ = false;
+  bool is_trusted_ = false;
   std::optional<Snapshot> earlier_;  ///< The start of a window.
   std::optional<Response> response_;
 };

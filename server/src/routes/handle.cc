@@ -14,7 +14,7 @@ Response handle(const Request& request, const ServerOptions& options) noexcept {
   const detail::CancellationGuard cancellation_guard;
   try {
     const server_detail::Access access{server_detail::effective_token(options), options.allow_anonymous,
-                                       server_detail::effective_allowed_hosts(options)};
+                                       server_detail::effective_allowed_hosts(options), options.allow_anonymous};
     server_detail::Exchange exchange(
         std::make_shared<server_detail::RouteContext>(server_detail::RouteContext{nullptr, access, options.prometheus}),
         request);

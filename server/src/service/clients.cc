@@ -38,22 +38,22 @@ void Clients::evict_one(Instant now) {
   if (!chosen->rejected || rejected >= http_limits::rejected) clients_.erase(chosen);
 }
 
-Instant Clients::watch(std::vector<pollfd>& entries) const {
+Instant Clients::watch(std::vector<PolledSocket>& entries) const {
   Instant earliest = Instant::max();
   for (const Client& client : clients_) {
     // Hanging up cancels a ?seconds request. Other clients may half-close and still await their reply.
-    const short events = client.has_window() ? short{POLLRDHUP} : client.connection.wanted_events();
-    entries.push_back({client.connection.socket(), events, 0});
+    entries.push_back(
+        {client.connection.socket(), client.has_window() ? Awaited::hang_up : client.connection.awaited()});
     earliest = std::min(earliest, client.pending ? client.pending->deadline() : client.connection.deadline());
   }
   return earliest;
 }
 
-void Clients::advance(std::span<const pollfd> entries, Instant now) noexcept {
+void Clients::advance(std::span<const PolledSocket> entries, Instant now) noexcept {
   auto client = clients_.begin();
-  for (const pollfd& entry : entries) {
+  for (const PolledSocket& entry : entries) {
     try {
-      advance(*client, entry.revents, now);
+      advance(*client, entry.is_ready, now);
     } catch (...) {  // Out of memory.
       client->connection.close();
     }
@@ -62,8 +62,8 @@ void Clients::advance(std::span<const pollfd> entries, Instant now) noexcept {
   clients_.remove_if([](const Client& each) { return each.connection.state() == Connection::State::closed; });
 }
 
-void Clients::advance(Client& client, int events, Instant now) {
-  if (const auto request = client.connection.advance(events, now)) {
+void Clients::advance(Client& client, bool is_ready, Instant now) {
+  if (const auto request = client.connection.advance(is_ready, now)) {
     dispatch(client, *request, now);
   } else if (client.connection.state() != Connection::State::answering) {
     client.pending.reset();

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <poll.h>
-
 #include <list>
 #include <memory>
 #include <optional>
@@ -24,10 +22,10 @@ class Clients {
   void admit(Descriptor socket, Instant now);
 
   /// Appends an entry for each client, and returns the earliest of their deadlines.
-  Instant watch(std::vector<pollfd>& entries) const;
+  Instant watch(std::vector<PolledSocket>& entries) const;
 
-  /// `entries` are those from watch(), as poll() left them.
-  void advance(std::span<const pollfd> entries, Instant now) noexcept;
+  /// `entries` are those from watch(), as poll_sockets() left them.
+  void advance(std::span<const PolledSocket> entries, Instant now) noexcept;
 
   void close_all() noexcept { clients_.clear(); }
 
@@ -41,7 +39,7 @@ class Clients {
     [[nodiscard]] bool has_window() const noexcept { return pending && pending->has_window(); }
   };
 
-  void advance(Client& client, int events, Instant now);
+  void advance(Client& client, bool is_ready, Instant now);
   void dispatch(Client& client, const Request& request, Instant now);
   void deliver(Client& client, Response response, Instant now);
   void evict_one(Instant now);

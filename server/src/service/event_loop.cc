@@ -1,14 +1,12 @@
 #include "service/event_loop.h"
 
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <thread>
 #include <utility>
 
-#include "process/host_threads.h"
-#include "process/server_thread.h"
+#include "platform/this_process.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -30,55 +28,48 @@ std::array<Descriptor, 2> new_wakeup() {
   return ends;
 }
 
-int poll_timeout_ms(Instant deadline, Instant now) noexcept {
-  const Instant until = std::clamp<Instant>(deadline, now, now + max_poll_timeout);
-  return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(until - now).count());
+std::chrono::milliseconds poll_timeout(Instant deadline, Instant now) noexcept {
+  return std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Instant>(deadline, now, now + max_poll_timeout) - now);
 }
 
 }  // namespace
 
-EventLoop::EventLoop(Listener listener, const std::shared_ptr<const RouteContext>& context, std::atomic<bool>& serving)
-    : serving_(serving),
+EventLoop::EventLoop(Listener listener, const std::shared_ptr<const RouteContext>& context)
+    : context_(context),
       listener_(std::move(listener)),
       wakeup_(new_wakeup()),
       scrapes_("obs-metrics", [this] { wake(); }),
       reports_("obs-reports", [this] { wake(); }),
       history_(context),
-      clients_(context, scrapes_, reports_) {
-  serving_ = true;
-  thread_ = start_server_thread("obs-io", [this] { run(); });
-}
+      clients_(context, scrapes_, reports_) {}
 
 EventLoop::~EventLoop() {
-  serving_ = false;
-  wake();
-  if (thread_.get_id() == std::this_thread::get_id()) {  // In exit_for_host().
-    thread_.detach();
-  } else {
-    thread_.join();
-  }
-}
-
-void EventLoop::wake() const noexcept { ::send(wakeup_[1].get(), "", 1, MSG_NOSIGNAL); }
-
-void EventLoop::run() noexcept {
-  bool host_has_ended = false;
-  while (serving_ && !host_has_ended) {
-    try {
-      poll_once();
-      host_has_ended = check_for_host_end(deadline_clock::now());
-    } catch (...) {  // Out of memory.
-      std::this_thread::sleep_for(error_backoff);
-    }
-  }
-  serving_ = false;
-  listener_.close();
+  interrupt();
   clients_.close_all();
   const Instant deadline = std::chrono::steady_clock::now() + worker_grace;
   scrapes_.stop(deadline);
   reports_.stop(deadline);
   history_.stop(deadline);
-  if (host_has_ended) exit_for_host();
+}
+
+void EventLoop::interrupt() noexcept {
+  *context_->stopped = true;
+  listener_.shut();
+  wake();
+}
+
+void EventLoop::wake() const noexcept { send_bytes(wakeup_[1], "!"); }
+
+EventLoop::End EventLoop::run() noexcept {
+  while (!*context_->stopped) {
+    try {
+      poll_once();
+      if (check_for_host_end(deadline_clock::now())) return End::host_has_ended;
+    } catch (...) {  // Out of memory.
+      std::this_thread::sleep_for(error_backoff);
+    }
+  }
+  return End::stopped;
 }
 
 bool EventLoop::check_for_host_end(Instant now) {
@@ -90,23 +81,18 @@ bool EventLoop::check_for_host_end(Instant now) {
 void EventLoop::poll_once() {
   Instant now = deadline_clock::now();
   const bool accepting = now >= resume_accepting_;
-  entries_.assign({{wakeup_[0].unchecked(), POLLIN, 0}, {accepting ? listener_.socket().unchecked() : -1, POLLIN, 0}});
+  entries_.assign({{wakeup_[0].unchecked()}, {accepting ? listener_.socket().unchecked() : -1}});
   const Instant deadline =
       std::min({clients_.watch(entries_), history_.advance(now), accepting ? Instant::max() : resume_accepting_});
-  // poll() fails for want of memory, or when the limit on descriptors is below their number. Deadlines still apply.
-  if (::poll(entries_.data(), entries_.size(), poll_timeout_ms(deadline, now)) < 0 && errno != EINTR) {
-    std::this_thread::sleep_for(error_backoff);
-  }
+  if (!poll_sockets(entries_, poll_timeout(deadline, now))) std::this_thread::sleep_for(error_backoff);
   now = deadline_clock::now();
 
-  const int wakeup = wakeup_[0].get();
-  if (wakeup < 0 || wakeup_[1].get() < 0 || listener_.socket().get() < 0) {  // The host has closed one.
-    serving_ = false;
-    return;
-  }
-  if (std::array<char, 256> bytes; entries_[0].revents != 0) ::recv(wakeup, bytes.data(), bytes.size(), 0);
+  const bool host_closed_one = wakeup_[0].get() < 0 || wakeup_[1].get() < 0 || listener_.socket().get() < 0;
+  if (host_closed_one) *context_->stopped = true;
+  if (*context_->stopped) return;
+  if (std::array<char, 256> bytes; entries_[0].is_ready) receive_bytes(wakeup_[0], bytes);
   clients_.advance(std::span(entries_).subspan(2), now);
-  if (entries_[1].revents != 0) accept_clients(now);
+  if (entries_[1].is_ready) accept_clients(now);
 }
 
 void EventLoop::accept_clients(Instant now) {

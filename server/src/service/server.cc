@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <limits>
 #include <new>
 #include <stdexcept>
 
 #include "base/cancellation_guard.h"
+#include "base/no_destructor.h"
 #include "http/address.h"
 #include "net/listener.h"
+#include "platform/this_process.h"
 #include "service/start.h"
 #include "text/ascii.h"
 
@@ -21,7 +22,7 @@ constexpr const char* default_host = "127.0.0.1";
 constexpr int default_port = 9464;
 
 Address address_from_environment() {
-  const char* text = secure_getenv("OBSERVATORY_ADDR");
+  const char* text = environment_variable("OBSERVATORY_ADDR");
   if (text == nullptr || *text == '\0') return {};
   if (std::string_view(text).starts_with(unix_prefix)) return {text};
   const auto address = parse_address(text);
@@ -65,6 +66,8 @@ void check_hosts_from_environment(const std::vector<std::string>& hosts) {
 Access effective_access(const ServerOptions& options, const Address& asked, const Address& resolved) {
   const bool local = !resolved.port || is_loopback(resolved.host);
   Access access{effective_token(options), !local, effective_allowed_hosts(options)};
+  // A Unix socket's permissions say who may connect.
+  access.trusts_everyone = options.allow_anonymous || !resolved.port;
   if (options.allowed_hosts.empty()) check_hosts_from_environment(access.allowed_hosts);
   if (resolved.port) access.allowed_hosts.push_back(asked.host);
   const std::string& token = access.token;
@@ -113,9 +116,8 @@ Serving start_serving(const ServerOptions& options, std::shared_ptr<const OtherP
   if (!others && options.history_bytes != 0) context->history = std::make_shared<History>(options.history_bytes);
   context->others = std::move(others);
   Listener listener = endpoint.listen();
-  const Address bound = endpoint.address();
-  std::string url = page_url(bound);
-  return {Service::start(std::move(listener), context), std::move(url), bound.port.value_or(0)};
+  const Address& bound = endpoint.address();
+  return {Service::start(std::move(listener), page_url(bound), context), bound.port.value_or(0)};
 }
 
 }  // namespace server_detail
@@ -126,7 +128,6 @@ Server serve(const ServerOptions& options) noexcept {
   try {
     server_detail::Serving serving = server_detail::start_serving(options, nullptr);
     server.service_ = std::move(serving.service);
-    server.url_ = std::move(serving.url);
     server.port_ = serving.port;
   } catch (...) {
     server.error_ = server_detail::current_exception_message();
@@ -139,7 +140,6 @@ Server& Server::operator=(Server&& other) noexcept {
   stop();
   service_ = std::move(other.service_);
   error_ = std::move(other.error_);
-  url_ = std::move(other.url_);
   port_ = other.port_;
   return *this;
 }
@@ -147,6 +147,11 @@ Server& Server::operator=(Server&& other) noexcept {
 Server::~Server() { stop(); }
 
 Server::operator bool() const noexcept { return service_ && service_->is_serving(); }
+
+const std::string& Server::url() const noexcept {
+  static detail::NoDestructor<std::string> none;
+  return service_ ? service_->url() : *none;
+}
 
 void Server::stop() noexcept {
   if (service_) service_->stop();

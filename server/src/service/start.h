@@ -3,7 +3,6 @@
 #include <observatory/server.h>
 
 #include <memory>
-#include <string>
 
 #include "routes/other_processes.h"
 #include "service/service.h"
@@ -12,7 +11,6 @@ namespace observatory::server_detail {
 
 struct Serving {
   std::shared_ptr<Service> service;
-  std::string url;
   int port;
 };
 

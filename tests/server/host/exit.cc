@@ -1,4 +1,9 @@
 // The edges of the process's life.
+#include <malloc.h>
+
+#include <csignal>
+#include <mutex>
+
 #include "../manual_deadlines.h"
 #include "scenes.h"
 
@@ -53,7 +58,78 @@ void wait_for_ever() {
   while (true) ::pause();
 }
 
+/// Raises SIGTERM with glibc's heap locked, as malloc_stats() has it while it prints. The handler exits with 7.
+void exit_inside_malloc() {
+  std::signal(SIGTERM, [](int /*signal*/) { std::exit(7); });
+  cookie_io_functions_t stream{};
+  stream.write = [](void* /*none*/, const char* /*bytes*/, std::size_t size) {
+    static bool is_first = true;
+    if (std::exchange(is_first, false)) std::raise(SIGTERM);
+    return static_cast<ssize_t>(size);
+  };
+  stderr = ::fopencookie(nullptr, "w", stream);
+  std::setvbuf(stderr, nullptr, _IONBF, 0);
+  ::malloc_stats();
+}
+
+/// What a child writes to its standard output, if it exits with 7.
+template <class Body>
+std::string output_of(Body body) {
+  std::array<int, 2> ends{};
+  CHECK(::pipe(ends.data()) == 0);
+  const int status = in_child([&] {
+    CHECK(::dup2(ends[1], STDOUT_FILENO) >= 0);
+    body();
+  });
+  ::close(ends[1]);
+  std::string text(256, '\0');
+  text.resize(::read(ends[0], text.data(), text.size()));
+  CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 7);
+  return text;
+}
+
 }  // namespace
+
+HOST_CASE(ExitFromAHandlerInsideMallocGetsPastTheServer) {
+  if (sanitized) scenes::skip("a sanitizer has an allocator of its own");
+  CHECK(output_of([] {
+          std::atexit([] { std::fputs(" and cleaned up", stdout); });
+          static const observatory::CallbackGauge gauge("read", "",
+                                                        [large = std::string(5000, 'x')] { return large.size(); });
+          static const observatory::Server server = scenes::start();
+          new scenes::Scrapers(server.port());
+          std::fputs("worked", stdout);
+          exit_inside_malloc();
+        }) == "worked and cleaned up");
+}
+
+HOST_CASE(ExitFromAHandlerInsideMallocEndsThoughTheHostsStaticsFree) {
+  if (sanitized) scenes::skip("a sanitizer has an allocator of its own");
+  CHECK(output_of([] {
+          const observatory::Server server = scenes::start();
+          static const std::string large(5000, 'x');
+          // A handler that is only slow is not cut short.
+          std::atexit([] {
+            std::this_thread::sleep_for(std::chrono::milliseconds(500));
+            std::fputs(" and cleaned up", stdout);
+          });
+          std::fputs("worked", stdout);
+          exit_inside_malloc();
+        }) == "worked and cleaned up");
+}
+
+HOST_CASE(ExitUnderALockThatAStaticGaugeWaitsFor) {
+  static std::mutex mutex;
+  static std::atomic<bool> waits{false};
+  static const observatory::CallbackGauge gauge("read", "", [] {
+    waits = true;
+    const std::lock_guard lock(mutex);
+    return 1.0;
+  });
+  mutex.lock();
+  static const observatory::Server server = scenes::start();
+  CHECK(eventually([] { return waits.load(); }));
+}
 
 HOST_CASE(exit_with_scrapes) {
   abandoned = new Abandoned;

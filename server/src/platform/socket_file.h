@@ -1,11 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-#include <sys/un.h>
-
+#include <cstdint>
 #include <string>
 
-#include "process/descriptor.h"
+#include "platform/descriptor.h"
 
 namespace observatory::server_detail {
 
@@ -18,20 +16,18 @@ class SocketFile {
   /// It stays right when the host changes its working folder.
   [[nodiscard]] const std::string& absolute_path() const noexcept { return absolute_path_; }
 
-  /// Makes the file, for its owner alone, in place of a socket that nobody listens on. False, with errno set, if it
+  /// Makes the file, for its owner alone, in place of a socket that nobody listens on. Empty, with errno set, if it
   /// cannot: EADDRINUSE for a live socket, and EEXIST for a file of another kind.
-  bool bind(const Descriptor& socket);
+  Descriptor listen();
 
-  /// Does nothing unless the file is still the one that bind() made.
+  /// Does nothing unless the file is still the one that listen() made.
   void remove() noexcept;
 
  private:
-  [[nodiscard]] bool is_stale() const;
-
-  sockaddr_un name_{};
+  std::string path_;
   std::string absolute_path_;
-  dev_t device_ = 0;
-  ino_t inode_ = 0;  ///< Zero while there is no file to remove.
+  std::uint64_t device_ = 0;
+  std::uint64_t inode_ = 0;  ///< Zero while there is no file to remove.
 };
 
 }  // namespace observatory::server_detail

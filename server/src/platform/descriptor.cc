@@ -1,4 +1,4 @@
-#include "process/descriptor.h"
+#include "platform/descriptor.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "process/fork.h"
+#include "platform/fork.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -59,8 +59,8 @@ std::array<Descriptor, count> Descriptor::open_with(Open open) {
   return opened;
 }
 
-Descriptor Descriptor::stream_socket(int family) {
-  return std::move(open_with<1>([&] { return std::array{::socket(family, SOCK_STREAM | socket_flags, 0)}; })[0]);
+Descriptor Descriptor::new_socket(int family, int type, int protocol) {
+  return std::move(open_with<1>([&] { return std::array{::socket(family, type | socket_flags, protocol)}; })[0]);
 }
 
 Descriptor Descriptor::accepted_from(const Descriptor& listener) {
@@ -101,11 +101,15 @@ int Descriptor::Entry::checked_number() noexcept {
 }
 
 void Descriptor::Closer::operator()(Entry* entry) const noexcept {
-  const std::unique_ptr<Entry> freed_after_unlocking(entry);
-  const ForkLock fork_lock;
-  (entry->previous != nullptr ? entry->previous->next : first_) = entry->next;
-  if (entry->next != nullptr) entry->next->previous = entry->previous;
-  if (entry->checked_number() >= 0) ::close(entry->number);
+  const int error = errno;
+  {
+    const ForkLock fork_lock;
+    (entry->previous != nullptr ? entry->previous->next : first_) = entry->next;
+    if (entry->next != nullptr) entry->next->previous = entry->previous;
+    if (entry->checked_number() >= 0) ::close(entry->number);
+  }
+  delete entry;
+  errno = error;
 }
 
 }  // namespace observatory::server_detail

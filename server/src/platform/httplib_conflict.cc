@@ -1,4 +1,4 @@
-#include "http/httplib_conflict.h"
+#include "platform/httplib_conflict.h"
 
 #ifdef OBSERVATORY_HTTPLIB_SHARED_FILE
 

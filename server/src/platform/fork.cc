@@ -1,4 +1,4 @@
-#include "process/fork.h"
+#include "platform/fork.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -8,7 +8,7 @@
 #include <new>
 #include <type_traits>
 
-#include "process/descriptor.h"
+#include "platform/descriptor.h"
 
 namespace observatory::server_detail {
 namespace {

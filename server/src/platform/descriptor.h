@@ -1,10 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 namespace observatory::server_detail {
@@ -16,7 +15,7 @@ namespace observatory::server_detail {
 class Descriptor {
  public:
   /// Each of these gives empty descriptors, with errno set, if the system call fails.
-  static Descriptor stream_socket(int family);
+  static Descriptor new_socket(int family, int type, int protocol = 0);
   static Descriptor accepted_from(const Descriptor& listener);
   static std::array<Descriptor, 2> socket_pair();
 
@@ -32,13 +31,14 @@ class Descriptor {
   [[nodiscard]] int get() const noexcept { return entry_ ? entry_->checked_number() : -1; }
   /// As of the last get(). Only for poll(), which does no harm to a descriptor of the host's.
   [[nodiscard]] int unchecked() const noexcept { return entry_ ? entry_->number.load() : -1; }
+  /// Leaves errno alone, as the destructor does.
   void close() noexcept { entry_.reset(); }
 
  private:
   struct Entry {
     std::atomic<int> number{-1};
-    dev_t device = 0;
-    ino_t inode = 0;
+    std::uint64_t device = 0;
+    std::uint64_t inode = 0;
     std::atomic<std::size_t> tag{0};
     bool inherited = false;
     Entry* previous = nullptr;

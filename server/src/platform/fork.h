@@ -1,8 +1,6 @@
 // Keeps a child of fork() from using its parent's servers.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
 #include <mutex>
 
@@ -30,7 +28,7 @@ class ProcessId {
   [[nodiscard]] bool is_current_cached() const noexcept;
 
  private:
-  pid_t pid_;            ///< Detects a child that was made without the fork handlers.
+  int pid_;              ///< Detects a child that was made without the fork handlers.
   std::uint64_t forks_;  ///< Detects a descendant that reuses the pid.
 };
 
