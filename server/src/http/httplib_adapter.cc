@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "platform/httplib_conflict.h"
-#include "platform/this_process.h"
+#include "platform/process_facts.h"
 
 // In a namespace of its own, a header-only cpp-httplib cannot clash with a host's copy of another version.
 #ifdef OBSERVATORY_HTTPLIB_HEADER_ONLY

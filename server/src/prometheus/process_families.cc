@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "platform/this_process.h"
+#include "platform/process_facts.h"
 
 namespace observatory::server_detail {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "platform/this_process.h"
+#include "platform/process_facts.h"
 #include "prometheus/library_families.h"
 
 namespace observatory::server_detail {

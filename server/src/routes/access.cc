@@ -6,7 +6,7 @@
 #include "http/address.h"
 #include "http/http_error.h"
 #include "platform/peer_user.h"
-#include "platform/this_process.h"
+#include "platform/process_facts.h"
 #include "text/ascii.h"
 
 namespace observatory::server_detail {

@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 
-#include "platform/this_process.h"
+#include "platform/process_facts.h"
 
 namespace observatory::server_detail {
 namespace {

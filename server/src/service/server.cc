@@ -10,7 +10,7 @@
 #include "base/no_destructor.h"
 #include "http/address.h"
 #include "net/listener.h"
-#include "platform/this_process.h"
+#include "platform/process_facts.h"
 #include "service/start.h"
 #include "text/ascii.h"
 

@@ -1,4 +1,4 @@
-#include "platform/this_process.h"
+#include "platform/process_facts.h"
 
 #include <dirent.h>
 #include <fcntl.h>
