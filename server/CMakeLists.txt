@@ -16,6 +16,12 @@ target_compile_definitions(observatory_server PRIVATE OBSERVATORY_VERSION="${PRO
 target_include_directories(observatory_server PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE src ${PROJECT_SOURCE_DIR}/lib/src)
 target_link_libraries(observatory_server PUBLIC observatory::core)
+
+# For a host that includes <observatory/prometheus.h>.
+add_library(observatory_prometheus INTERFACE)
+add_library(observatory::prometheus ALIAS observatory_prometheus)
+set_target_properties(observatory_prometheus PROPERTIES EXPORT_NAME prometheus)
+target_link_libraries(observatory_prometheus INTERFACE observatory::server)
 include(cmake/dependencies.cmake)
 
 if(OBSERVATORY_BUILD_COMMAND)

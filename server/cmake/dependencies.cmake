@@ -78,21 +78,23 @@ function(observatory_use_httplib)
   endif()
 endfunction()
 
-# The server calls nothing in prometheus-cpp, and works with whichever version the host has. Its core is linked only for
-# a host that uses the system's and does not name it.
+# The server calls nothing in prometheus-cpp. Where it is missing, only a host that links this target fails, by its name.
 function(observatory_use_prometheus_cpp)
-  observatory_find_parents_header(folder prometheus/registry.h)
   if(TARGET prometheus-cpp::core)
-    observatory_server_links(prometheus-cpp::core)
-  elseif(NOT folder)
-    # Debian's CMake files for it ask for civetweb and curl, which its core does not use.
-    find_path(OBSERVATORY_PROMETHEUS_INCLUDE_DIR prometheus/text_serializer.h)
-    find_library(OBSERVATORY_PROMETHEUS_LIBRARY prometheus-cpp-core)
-    mark_as_advanced(OBSERVATORY_PROMETHEUS_INCLUDE_DIR OBSERVATORY_PROMETHEUS_LIBRARY)
-    if(OBSERVATORY_PROMETHEUS_LIBRARY)
-      observatory_server_links(${OBSERVATORY_PROMETHEUS_LIBRARY} prometheus-cpp-core)
-    endif()
+    target_link_libraries(observatory_prometheus INTERFACE $<BUILD_INTERFACE:prometheus-cpp::core>)
+    return()
   endif()
+  # Debian's CMake files for it ask for civetweb and curl, which its core does not use.
+  find_path(OBSERVATORY_PROMETHEUS_INCLUDE_DIR prometheus/registry.h)
+  find_library(OBSERVATORY_PROMETHEUS_LIBRARY prometheus-cpp-core)
+  mark_as_advanced(OBSERVATORY_PROMETHEUS_INCLUDE_DIR OBSERVATORY_PROMETHEUS_LIBRARY)
+  set(library -lprometheus-cpp-core)
+  if(OBSERVATORY_PROMETHEUS_LIBRARY AND OBSERVATORY_PROMETHEUS_INCLUDE_DIR)
+    set(library ${OBSERVATORY_PROMETHEUS_LIBRARY})
+    target_include_directories(observatory_prometheus SYSTEM INTERFACE
+      $<BUILD_INTERFACE:${OBSERVATORY_PROMETHEUS_INCLUDE_DIR}>)
+  endif()
+  target_link_libraries(observatory_prometheus INTERFACE $<BUILD_INTERFACE:${library}>)
 endfunction()
 
 # A parent may declare its own copies after adding Observatory, so the choice waits for the end of its top folder. The

@@ -6,13 +6,9 @@ find_library(OBSERVATORY_PROMETHEUS_PULL_LIBRARY prometheus-cpp-pull REQUIRED)
 find_library(OBSERVATORY_PROMETHEUS_PUSH_LIBRARY prometheus-cpp-push REQUIRED)
 find_package(CURL REQUIRED)
 
-add_library(server_with_prometheus_cpp INTERFACE)
-target_include_directories(server_with_prometheus_cpp SYSTEM INTERFACE ${OBSERVATORY_PROMETHEUS_INCLUDE_DIR})
-target_link_libraries(server_with_prometheus_cpp INTERFACE observatory::server ${OBSERVATORY_PROMETHEUS_LIBRARY})
-
 observatory_gtest(prometheus_test
   SOURCES host_registry_test.cc long_run_test.cc metrics_test.cc overflow_test.cc phases_test.cc process_test.cc
-  LIBRARIES server_with_prometheus_cpp)
+  LIBRARIES observatory::prometheus)
 
 # tests/pprof runs this host too.
 add_executable(export_host host.cc)
@@ -22,7 +18,7 @@ add_executable(push-example ${PROJECT_SOURCE_DIR}/server/examples/push.cc reserv
 target_link_libraries(push-example PRIVATE CURL::libcurl)
 foreach(program export_host push-example)
   observatory_target(${program})
-  target_link_libraries(${program} PRIVATE server_with_prometheus_cpp)
+  target_link_libraries(${program} PRIVATE observatory::prometheus)
   set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ${OBSERVATORY_SANITIZED})
 endforeach()
 

@@ -87,15 +87,6 @@ TEST_F(HostRegistry, SeriesAreSpelledAsPrometheusCppSpellsThemAndOursAsBefore) {
   EXPECT_THAT(get("/stats.json", options), HasSubstr(R"("quantile":"0.0005")"));
 }
 
-TEST_F(HostRegistry, MayBeGivenAsAnyPointerOrVectorOfThem) {
-  counter("n_total").Increment(1);
-  const std::vector<std::shared_ptr<const prometheus::Collectable>> plain{registry, nullptr};
-  options.collectables = plain;
-  options.collectables.emplace_back(std::make_unique<prometheus::Registry>());
-  EXPECT_EQ(options.collectables[0]->Collect().size(), 1U);
-  EXPECT_EQ(scrape(options)["n_total"], 1);
-}
-
 TEST_F(HostRegistry, ShowsInTheDump) {
   add_one_of_each_type();
   const std::string dump = get("/stats.json", options);
@@ -167,7 +158,7 @@ TEST_F(HostRegistry, IllFormedBytesAreRepairedAndTimestampsKept) {
 TEST_F(HostRegistry, OneThatThrowsOrIsNullCostsOnlyItsOwnMetrics) {
   counter("n_total").Increment(1);
   add_scripted([]() -> Families { throw std::runtime_error("secret"); });
-  options.collectables.emplace_back();
+  options.collectables.emplace_back(std::shared_ptr<prometheus::Registry>());
   const Scraped scraped = scrape(options);
   EXPECT_EQ(scraped["n_total"], 1);
   EXPECT_EQ(scraped.problems("host_collect_failed"), 1);

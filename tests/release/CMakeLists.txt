@@ -5,6 +5,5 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 observatory_gtest(release_test SOURCES ${sources}
-  LIBRARIES observatory::server nlohmann_json::nlohmann_json ${OBSERVATORY_PROMETHEUS_LIBRARY})
-target_include_directories(release_test SYSTEM PRIVATE ${OBSERVATORY_PROMETHEUS_INCLUDE_DIR})
+  LIBRARIES observatory::prometheus nlohmann_json::nlohmann_json)
 target_compile_definitions(release_test PRIVATE RELEASE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")

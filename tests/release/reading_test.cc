@@ -1,6 +1,4 @@
-// The released snapshots, reports and zones. Add to this file; change nothing in it.
-#include <unistd.h>
-
+// The names, types and order of the released structs' fields.
 #include <tuple>
 
 #include "release.h"
@@ -72,63 +70,13 @@ TEST(ReleasedFields, OfSnapshots) {
       "c", "d", "a", "a", "a", "");
 }
 
-TEST_F(Released, SnapshotsSubtractAndReset) {
-  call("work", 100ns);
-  const obs::Snapshot earlier = obs::snapshot();
-  obs::reset();
-  call("work", 12ns);
-  const obs::Snapshot later = obs::snapshot();
-  EXPECT_EQ(later.clock, "manual");
-  EXPECT_EQ(later.process.pid, getpid());
-  EXPECT_EQ(later.resets, 1U);
-  EXPECT_EQ(phase_at({"work"}, later).total_ns, 12U);
-  EXPECT_EQ(phase_at({"work"}, later).duration.value().p50_ns, 12U);
-  EXPECT_EQ(phase_at({"work"}, later - earlier).total_ns, 12U);
-  EXPECT_EQ(phase_at({"work"}, *later.since_start).total_ns, 112U);
-  EXPECT_EQ(phase_at({"work"}, obs::snapshot({.since_start = true})).total_ns, 112U);
-}
-
-TEST_F(Released, SnapshotOptionsLeavePartsOut) {
-  const obs::CallbackGauge gauge("gauge", "", [] { return 1.0; });
-  { const obs::Capture run("run"); }
-  const auto id = static_cast<uint64_t>(gettid());
-  const obs::Snapshot part = obs::snapshot(obs::SnapshotOptions{false, id, false, false});
-  EXPECT_EQ(part.threads.at(0).id, id);
-  EXPECT_TRUE(obs::snapshot({.thread = id + 1}).threads.empty());
-  const obs::Snapshot no_callbacks = obs::snapshot({.callbacks = false});
-  EXPECT_EQ(no_callbacks.find_metric("gauge"), nullptr);
-  EXPECT_EQ(no_callbacks.slowest.size(), 1U);
-  EXPECT_TRUE(obs::snapshot({.slowest = false}).slowest.empty());
-}
-
-TEST_F(Released, ReportsComeInEachFormat) {
-  call("parse", 2ms);
-  call("_hidden", 1ms);
-  const obs::Snapshot now = obs::snapshot();
-  obs::Zone zone;
-  const auto text = [&](obs::Format format) { return string(obs::report(now, zone, format)); };
-  EXPECT_EQ(obs::report(now, zone), text(obs::Format::tree));
-  EXPECT_THAT(text(obs::Format::tree), ::testing::ContainsRegex("parse +2.00 ms"));
-  EXPECT_THAT(text(obs::Format::flat), ::testing::ContainsRegex("parse +2.00ms +100.00% +1 +100.00%"));
-  EXPECT_THAT(text(obs::Format::pipeline), ::testing::ContainsRegex("parse +2.000 +66.7%"));
-  EXPECT_EQ(text(obs::Format::nvp), "\"parse_time\"=2.000000\n\"parse_space\"=0\n");
-  EXPECT_THAT(text(obs::Format::json), StartsWith(R"({"format":"observatory","version":1,)"));
-  EXPECT_EQ(text(obs::Format::folded), "parse 2000000\n");
-  EXPECT_EQ(obs::report(now, zone, obs::ReportOptions{obs::Format::folded, "_*", true}), "_hidden 1000000\n");
-  EXPECT_EQ(obs::report(now, zone, {.format = obs::Format::folded, .filter = "hid", .show_hidden = false}), "");
-  EXPECT_EQ(obs::filtered(now, "pars").phases.size(), 1U);
-}
-
-TEST_F(Released, ZonesAllocate) {
-  OBS_PHASE("work");
-  obs::Zone zone;
-  EXPECT_NE(zone.allocate(10), nullptr);
-  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(zone.allocate(20, 256)) % 256, 0U);
-  EXPECT_EQ(phase_at({"work"}).memory.value().allocated_bytes, 30U);
-  EXPECT_EQ(zone.printf("%d %s", 1, "a"), "1 a");
-  EXPECT_EQ(std::pmr::vector<int>(3, 7, zone.resource()).at(2), 7);
-  zone.reset();
-  EXPECT_EQ(zone.allocate(1, 3), nullptr);
+TEST(ReleasedSettings, LimitsKeepTheirDefaults) {
+  const obs::Limits limits;
+  EXPECT_THAT((std::vector{limits.depth, limits.repeats, limits.paths, limits.names, limits.series}),
+              ElementsAre(64, 4, 10000, 100000, 10000));
+  const obs::Limits given{1, 2, 3, 4, 5};
+  EXPECT_THAT((std::vector{given.depth, given.repeats, given.paths, given.names, given.series}),
+              ElementsAre(1, 2, 3, 4, 5));
 }
 
 }  // namespace

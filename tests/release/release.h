@@ -15,10 +15,8 @@ namespace release {
 
 namespace obs = observatory;
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
-using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::Not;
 using ::testing::StartsWith;
 
 /// The lines of a list in this folder, without comments.
@@ -30,19 +28,6 @@ inline std::vector<std::string> listed(const std::string& file) {
   }
   if (lines.empty()) throw std::runtime_error(file + " lists nothing");
   return lines;
-}
-
-inline obs::PhaseStats phase_at(std::initializer_list<std::string_view> path,
-                                const obs::Snapshot& from = obs::snapshot()) {
-  const obs::PhaseStats* phase = from.find_phase(path);
-  if (phase == nullptr) throw std::runtime_error("no phase " + ::testing::PrintToString(std::vector(path)));
-  return *phase;
-}
-
-inline obs::Metric metric_named(std::string_view name, const obs::Snapshot& from = obs::snapshot()) {
-  const obs::Metric* metric = from.find_metric(name);
-  if (metric == nullptr) throw std::runtime_error("no metric " + std::string(name));
-  return *metric;
 }
 
 inline obs::Response get(const std::string& target, const obs::ServerOptions& options = {}) {

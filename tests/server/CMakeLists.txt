@@ -4,8 +4,7 @@ endif()
 find_package(ZLIB REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
-observatory_gtest(server_test SOURCES ${sources} LIBRARIES observatory::server ZLIB::ZLIB)
-target_include_directories(server_test SYSTEM PRIVATE ${OBSERVATORY_PROMETHEUS_INCLUDE_DIR})
+observatory_gtest(server_test SOURCES ${sources} LIBRARIES observatory::prometheus ZLIB::ZLIB)
 
 file(GLOB sources CONFIGURE_DEPENDS host/*.cc)
 add_executable(server_host ${sources})

@@ -79,6 +79,26 @@ TEST(Lifetime, NoCollectableIsCalledAfterStop) {
   EXPECT_EQ(calls, 0);
 }
 
+// Load can make the call outlast the wait, so one try in several is enough.
+TEST(Lifetime, StopWaitsForACollectableThatIsAboutToReturn) {
+  EXPECT_TRUE(eventually([] {
+    const auto stage = std::make_shared<std::atomic<int>>(0);
+    Server server = serve(with_hook([stage] {
+      *stage = 1;
+      stage->wait(1);
+      std::this_thread::sleep_for(30ms);
+      *stage = 3;
+    }));
+    Client client(server.port());
+    client.send(request_for("/metrics"));
+    EXPECT_TRUE(eventually([&] { return *stage == 1; }));
+    *stage = 2;
+    stage->notify_one();
+    server.stop();
+    return *stage == 3;
+  }));
+}
+
 TEST(Lifetime, ACollectablesDestructorMayStopItsServer) {
   Server server;
   bool destroyed = false;

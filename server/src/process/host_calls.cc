@@ -55,11 +55,10 @@ class CallBatch : public std::enable_shared_from_this<CallBatch> {
     watch(lock);
     pending_.clear();
 
-    const bool cancelled = is_cancelled();
-    std::vector outcomes(calls_.size(), cancelled ? CallOutcome::cancelled : CallOutcome::stuck);
+    std::vector outcomes(calls_.size(), is_cancelled() ? CallOutcome::cancelled : CallOutcome::stuck);
     for (std::size_t i = 0; i < calls_.size(); ++i) {
       if (states_[i] == State::returned) outcomes[i] = CallOutcome::returned;
-      if (states_[i] != State::running || cancelled) continue;
+      if (states_[i] != State::running) continue;
       board_.stuck.insert(calls_[i].callee);
       states_[i] = State::stuck;
     }
@@ -70,12 +69,13 @@ class CallBatch : public std::enable_shared_from_this<CallBatch> {
   enum class State { not_called, running, stuck, returned };
 
   [[nodiscard]] bool is_cancelled() const noexcept { return stopped_ && *stopped_; }
-  [[nodiscard]] bool is_finished() const noexcept { return pending_.empty() && running_ == 0; }
+  /// A running call is awaited even after a stop, since the host may next destroy what it reads.
+  [[nodiscard]] bool is_finished() const noexcept { return running_ == 0 && (pending_.empty() || is_cancelled()); }
 
   void watch(std::unique_lock<std::mutex>& lock) noexcept {
-    for (Instant before = deadline_clock::now(); !is_finished() && !is_cancelled() && waited_ < call_patience;) {
+    for (Instant before = deadline_clock::now(); !is_finished() && waited_ < call_patience;) {
       const bool is_held_up = !pending_.empty() && latest_start_ && waited_ - *latest_start_ >= handover_time;
-      if (is_held_up && start_thread()) latest_start_.reset();
+      if (is_held_up && !is_cancelled() && start_thread()) latest_start_.reset();
       finished_.wait_for(lock, watch_interval);
       const Instant now = deadline_clock::now();
       waited_ += std::clamp<std::chrono::nanoseconds>(now - std::exchange(before, now), {}, max_counted_gap);

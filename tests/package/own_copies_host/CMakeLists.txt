@@ -17,7 +17,7 @@ if(COPIES_AS STREQUAL targets)
   add_library(prometheus-cpp::core SHARED IMPORTED)
   set_target_properties(prometheus-cpp::core PROPERTIES
     IMPORTED_LOCATION ${PROMETHEUS}/lib/libprometheus-cpp-core.so INTERFACE_INCLUDE_DIRECTORIES ${PROMETHEUS}/include)
-  target_link_libraries(host PRIVATE httplib::httplib prometheus-cpp::core)
+  target_link_libraries(host PRIVATE httplib::httplib observatory::prometheus)
 else()
   target_include_directories(host SYSTEM PRIVATE ${HTTPLIB}/include ${PROMETHEUS}/include)
   target_link_libraries(host PRIVATE ${PROMETHEUS}/lib/libprometheus-cpp-core.so)
