@@ -229,6 +229,8 @@ struct OBS_DETAIL_API Snapshot {
   std::vector<FunctionStats> outside_functions{};  ///< The sampled call stacks of `outside_ns`.
   /// After a merge(), whose `elapsed_ns` is a sum: from the start of the first span to the end of the last. Else zero.
   std::uint64_t wall_ns = 0;
+  /// How many instances the command has read from Prometheus. Of those it has only the sums of phases.
+  std::uint64_t instances = 0;
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;

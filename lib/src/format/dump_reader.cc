@@ -259,6 +259,7 @@ Snapshot read_snapshot(std::string_view text) {
     }
   }
   if (const auto wall = top.find("wall_ns")) result.wall_ns = wall->whole();
+  if (const auto instances = top.find("instances")) result.instances = instances->whole();
   result.resets = top["resets"].whole();
   result.phase_cost_ns = top["phase_cost_ns"].real();
   result.phases = top["phases"].elements(read_phase);

@@ -47,6 +47,7 @@ class DumpWriter {
       if (time.always_in_dump || snapshot.*time.member != 0) json_.field(time.key, Whole{snapshot.*time.member});
     }
     json_.field_if_set("wall_ns", snapshot.wall_ns);
+    json_.field_if_set("instances", snapshot.instances);
     json_.field("resets", snapshot.resets);
     json_.field("phase_cost_ns", snapshot.phase_cost_ns);
     array_field("phases", snapshot.phases);

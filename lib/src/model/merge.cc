@@ -140,6 +140,7 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
     merged.taken_unix_ms = std::max(merged.taken_unix_ms, snapshot.taken_unix_ms);
     for (const ProcessTime& time : process_times) merged.*time.member += snapshot.*time.member;
     add_functions(merged.outside_functions, snapshot.outside_functions);
+    merged.instances = saturating_sum(merged.instances, snapshot.instances);
     merged.resets = saturating_sum(merged.resets, snapshot.resets);
     merged.threads.insert(merged.threads.end(), snapshot.threads.begin(), snapshot.threads.end());
     for (const Problem& problem : snapshot.problems) problems.add(problem);

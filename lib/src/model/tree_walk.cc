@@ -65,7 +65,7 @@ SlowRun copy_of(const SlowRun& run) {
 Snapshot copy_of(const Snapshot& snapshot) {
   const auto& [process, clock, taken_unix_ms, elapsed_ns, resets, phase_cost_ns, phases, metrics, threads, slowest,
                problems, since_start, outside_ns, overhead_ns, cpu_ns, trace, cpu_profiled_ns, functions_profiled_ns,
-               outside_functions, wall_ns] = snapshot;
+               outside_functions, wall_ns, instances] = snapshot;
   return {process,
           clock,
           taken_unix_ms,
@@ -85,7 +85,8 @@ Snapshot copy_of(const Snapshot& snapshot) {
           cpu_profiled_ns,
           functions_profiled_ns,
           outside_functions,
-          wall_ns};
+          wall_ns,
+          instances};
 }
 
 }  // namespace detail

@@ -161,6 +161,7 @@ Fleet read_fleet(const Source& source, const ReadOptions& options) {
     Snapshot& snapshot = fleet.snapshots.emplace_back(head);
     if (options.each_instance) std::tie(snapshot.process.name, snapshot.process.label) = instance;
     snapshot.cpu_profiled_ns = std::floor(head.elapsed_ns * split_shares[instance]);
+    snapshot.instances = options.each_instance ? 1 : instances.size();
     snapshot.phases = tree.take_children();
     detail::assign_phase_ids(snapshot.phases);
   }
