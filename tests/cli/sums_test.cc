@@ -4,6 +4,7 @@
 
 #include "base/duration_text.h"
 #include "input/running_sum.h"
+#include "output/process_list.h"
 #include "view/program_total.h"
 #include "view/wall_times.h"
 
@@ -137,7 +138,7 @@ TEST(ProgramTotal, KeepsASeriesThatIsRemovedOrStartsAgain) {
   const auto count_after = [&](std::vector<Series> series) {
     Snapshot now = process_numbered(1);
     now.metrics[0].series = std::move(series);
-    EXPECT_FALSE(total.update(now));
+    total.update(now);
     return merged(total).metrics[0].series.at(0).count;
   };
   EXPECT_EQ(count_after({{.value = 5, .count = 5}}), 5U);
@@ -149,12 +150,53 @@ TEST(ProgramTotal, KeepsASeriesThatIsRemovedOrStartsAgain) {
 TEST(ProgramTotal, AnEndedProcessLeavesItsSumsButNoLevels) {
   ProgramTotal total;
   total.update(process_numbered(1));
-  EXPECT_TRUE(total.update(process_numbered(8)));
+  total.update(process_numbered(8));
+  total.keep_running({{process_key(process_numbered(8).process), true}});
   const Snapshot sum = merged(total);
   EXPECT_EQ(sum.phases.at(0).self_ns, 9U);
   EXPECT_EQ(sum.phases[0].open, 1U);
   EXPECT_EQ(sum.threads.size(), 1U);
   EXPECT_EQ(sum.find_metric("heap")->series.size(), 1U);
+}
+
+TEST(ProgramTotal, CountsEachProcessOnceHoweverManyHaveComeAndGone) {
+  ProgramTotal total;
+  for (int number = 1; number <= 40; ++number) {
+    for (const int answering : {number, 40, number}) {
+      total.update(process_numbered(answering));
+      total.keep_running({{process_key(process_numbered(answering).process), true}});
+    }
+  }
+  EXPECT_EQ(merged(total).elapsed_ns, 40 * 41 / 2);
+}
+
+TEST(ProgramTotal, KeepsApartWhatAProgramDidWhileItCouldNotBeAsked) {
+  ProgramTotal total;
+  const auto update = [&](double seconds, bool was_unreachable) {
+    Snapshot now = process_numbered(1);
+    now.elapsed_ns = now.phases[0].self_ns = now.phases[0].total_ns = seconds * 1e9;
+    return total.update(now, was_unreachable);
+  };
+  EXPECT_EQ(update(60, true), 60e9);
+  EXPECT_EQ(update(70, false), 0);
+  EXPECT_EQ(update(71, true), 0);
+  EXPECT_EQ(update(100, true), 29e9);
+  EXPECT_EQ(merged(total).phases.at(0).self_ns, 100e9);
+  EXPECT_EQ(total.unwatched()->phases.at(0).self_ns, 89e9);
+}
+
+TEST(ProcessList, KeepsTheLongestAndCountsAll) {
+  ProcessList processes;
+  for (int number = 1; number <= 300; ++number) processes.add(process_numbered(number));
+  detail::ZoneText text;
+  detail::JsonWriter json(text);
+  processes.write(json);
+  Zone zone;
+  const std::string_view written = text.give_to(zone);
+  EXPECT_TRUE(written.starts_with(R"({"count":300,"total_ns":45150,"longest":[)")) << written;
+  EXPECT_LT(written.find(R"("pid":300,)"), written.find(R"("pid":101,)"));
+  EXPECT_NE(written.find(R"("pid":101,)"), std::string_view::npos);
+  EXPECT_EQ(written.find(R"("pid":100,)"), std::string_view::npos);
 }
 
 TEST(Durations, AreReadAsPrometheusAndSleepSpellThem) {

@@ -28,7 +28,7 @@ ReportWriter::ReportWriter(const OutputOptions& options, int descriptor)
     throw Failure("A pprof profile is binary. Name a file with -o.");
 }
 
-void ReportWriter::write(const Snapshot& snapshot) const {
+void ReportWriter::write(const Snapshot& snapshot, const ProcessList& processes) const {
   const bool shows_functions = options_.functions && (options_.format == "pprof" || options_.format == "folded");
   if (shows_functions && snapshot.functions_profiled_ns == 0) say(std::string(server_detail::no_functions_advice));
   if (options_.format == "pprof") {
@@ -52,7 +52,7 @@ void ReportWriter::write(const Snapshot& snapshot) const {
   if (detail::is_failed_report(text, format)) throw std::bad_alloc();
   if (!is_page) return destination_.write(text);
   const std::string caption = detail::scaled_time(snapshot.elapsed_ns) + " elapsed";
-  destination_.write(saved_page(snapshot.process.name, caption, text));
+  destination_.write(saved_page(snapshot.process.name, caption, text, processes));
 }
 
 }  // namespace observatory::cli

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "output/destination.h"
+#include "output/process_list.h"
 
 namespace observatory::cli {
 
@@ -26,7 +27,8 @@ class ReportWriter {
   ReportWriter(const OutputOptions& options, int descriptor);
 
   [[nodiscard]] bool shows_trace() const noexcept { return options_.format == "trace" || options_.format == "html"; }
-  void write(const Snapshot& snapshot) const;
+  /// `processes` are those that it sums, which a page lists.
+  void write(const Snapshot& snapshot, const ProcessList& processes) const;
 
  private:
   OutputOptions options_;

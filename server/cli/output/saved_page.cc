@@ -26,6 +26,16 @@ std::string inline_styles(std::string_view links) {
   return styles + "</style>\n";
 }
 
+std::string with_processes(std::string_view dump, const ProcessList& processes) {
+  detail::ZoneText text;
+  text << dump.substr(0, dump.rfind('}')) << R"(,"processes":)";
+  detail::JsonWriter json(text);
+  processes.write(json);
+  text << '}';
+  Zone zone;
+  return std::string(text.give_to(zone));
+}
+
 /// The shape `Saved` of web/types/frame.d.ts. Without a `<`, no text in it can end the element.
 std::string saved_state(std::string_view name, std::string_view caption, std::string_view dump) {
   detail::ZoneText text;
@@ -54,14 +64,16 @@ std::string saved_state(std::string_view name, std::string_view caption, std::st
 
 }  // namespace
 
-std::string saved_page(std::string_view name, std::string_view caption, std::string_view dump) {
+std::string saved_page(std::string_view name, std::string_view caption, std::string_view dump,
+                       const ProcessList& processes) {
   constexpr std::string_view script_end = "</script>\n";
   std::string page = embedded("index.html");
   const std::size_t first = page.find("<link rel=\"stylesheet\"");
   const std::size_t size = page.rfind(script_end) + script_end.size() - first;
   return page.replace(first, size,
-                      inline_styles(page.substr(first, size)) + saved_state(name, caption, dump) +
-                          "<script type=\"module\">" + embedded("main.js") + "</script>\n");
+                      inline_styles(page.substr(first, size)) +
+                          saved_state(name, caption, with_processes(dump, processes)) + "<script type=\"module\">" +
+                          embedded("main.js") + "</script>\n");
 }
 
 }  // namespace observatory::cli

@@ -13,8 +13,12 @@ int report_verb(ReportCall call) {
   call.read.each_instance = call.by_process;
   call.read.output = call.output.path;
   RunningSum sum(call.by_process);
-  SourceReader(call.read).read(parse_sources(call.sources), [&](Snapshot snapshot) { sum.add(std::move(snapshot)); });
-  writer.write(std::move(sum).take());
+  ProcessList processes;
+  SourceReader(call.read).read(parse_sources(call.sources), [&](Snapshot snapshot) {
+    processes.add(snapshot);
+    sum.add(std::move(snapshot));
+  });
+  writer.write(std::move(sum).take(), processes);
   return 0;
 }
 

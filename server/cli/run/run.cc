@@ -61,6 +61,7 @@ void explain_silence(std::size_t dumps) {
 /// Says whether there was anything to write.
 bool gather(const RunCall& call, const std::string& folder, const ReportWriter& writer, bool trace) {
   RunningSum sum(call.by_process);
+  ProcessList processes;
   std::size_t dumps = 0;
   bool recorded = false;
   if (!list_dumps(folder).empty()) {
@@ -68,6 +69,7 @@ bool gather(const RunCall& call, const std::string& folder, const ReportWriter& 
         .read({{.kind = Source::Kind::folder, .name = folder}}, [&](Snapshot snapshot) {
           ++dumps;
           recorded = recorded || !snapshot.phases.empty() || !snapshot.metrics.empty();
+          processes.add(snapshot);
           sum.add(std::move(snapshot));
         });
   }
@@ -77,7 +79,7 @@ bool gather(const RunCall& call, const std::string& folder, const ReportWriter& 
   }
   Snapshot total = std::move(sum).take();
   if (dumps > 1 && total.process.label.empty()) total.process.label = counted(dumps, "process", "processes");
-  writer.write(total);
+  writer.write(total, processes);
   return true;
 }
 

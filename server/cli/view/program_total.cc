@@ -10,6 +10,11 @@
 namespace observatory::cli {
 namespace {
 
+/// So many are kept apart after another has answered at their address, since a proxy may pass between them.
+constexpr std::size_t replaced_processes_kept = 16;
+/// A shorter span is much like the time between two answers.
+constexpr double least_unwatched_ns = 3e9;
+
 std::string key_of(const Series& series) {
   std::string key;
   for (const Label& label : series.labels) key.append(label.name).append(1, '\0').append(label.value).append(1, '\0');
@@ -49,39 +54,53 @@ std::vector<Metric> carry_metrics_over(std::vector<Metric> before, std::vector<M
   return fallen;
 }
 
-}  // namespace
-
-bool ProgramTotal::update(Snapshot now) {
-  const bool restarted = current_ && (now.process.pid != current_->process.pid ||
-                                      now.process.started_unix_ms != current_->process.started_unix_ms);
-  if (restarted) {
-    set_unreachable();
-    retire(std::move(*current_));
-  } else if (current_) {
-    Snapshot fallen{.process = now.process, .clock = now.clock};
-    fallen.metrics = carry_metrics_over(std::move(current_->metrics), now.metrics);
-    if (!fallen.metrics.empty()) retire(std::move(fallen));
-  }
-  current_ = std::move(now);
-  return restarted;
-}
-
-void ProgramTotal::set_unreachable() {
-  if (!current_) return;
-  current_->threads.clear();
-  std::erase_if(current_->metrics, [](const Metric& metric) { return metric.type == MetricType::gauge; });
-  for (std::vector<PhaseStats>* siblings : detail::sibling_lists(current_->phases)) {
+void drop_levels(Snapshot& snapshot) {
+  snapshot.threads.clear();
+  std::erase_if(snapshot.metrics, [](const Metric& metric) { return metric.type == MetricType::gauge; });
+  for (std::vector<PhaseStats>* siblings : detail::sibling_lists(snapshot.phases)) {
     for (PhaseStats& phase : *siblings) phase.open = 0;
   }
 }
 
-void ProgramTotal::retire(Snapshot ended) {
-  retired_ = retired_ ? server_detail::throw_if_failed(merge({*retired_, ended})) : std::move(ended);
+void add_to(std::optional<Snapshot>& sum, Snapshot more) {
+  sum = sum ? server_detail::throw_if_failed(merge({*sum, more})) : std::move(more);
+}
+
+}  // namespace
+
+double ProgramTotal::update(Snapshot now, bool was_unreachable) {
+  Snapshot& latest = latest_[process_key(now.process)];
+  // Two addresses of one process may answer out of order.
+  if (now.elapsed_ns < latest.elapsed_ns) return 0;
+  const double span_ns = now.elapsed_ns - latest.elapsed_ns;
+  const bool is_unwatched = was_unreachable && span_ns >= least_unwatched_ns;
+  if (is_unwatched) {
+    Snapshot meanwhile = server_detail::throw_if_failed(now - latest);
+    drop_levels(meanwhile);
+    add_to(unwatched_, std::move(meanwhile));
+  }
+  Snapshot fallen{.process = now.process, .clock = now.clock};
+  fallen.metrics = carry_metrics_over(std::move(latest.metrics), now.metrics);
+  if (!fallen.metrics.empty()) add_to(retired_, std::move(fallen));
+  latest = std::move(now);
+  return is_unwatched ? span_ns : 0;
+}
+
+void ProgramTotal::keep_running(const std::map<ProcessKey, bool>& answering) {
+  // The oldest come first.
+  for (auto process = latest_.begin(); process != latest_.end();) {
+    const auto known = answering.find(process->first);
+    const auto one = process++;
+    if (known == answering.end() || !known->second) drop_levels(one->second);
+    if (known == answering.end() && latest_.size() > answering.size() + replaced_processes_kept) {
+      add_to(retired_, std::move(latest_.extract(one).mapped()));
+    }
+  }
 }
 
 void ProgramTotal::append_to(std::vector<Snapshot>& parts) const {
   if (retired_) parts.push_back(*retired_);
-  if (current_) parts.push_back(*current_);
+  for (const auto& [key, snapshot] : latest_) parts.push_back(snapshot);
 }
 
 }  // namespace observatory::cli

@@ -3,6 +3,7 @@
 #include <observatory/server.h>
 
 #include <algorithm>
+#include <map>
 
 #include "format/json_writer.h"
 #include "format/quantity.h"
@@ -37,7 +38,12 @@ Viewer::Viewer(const std::vector<Source>& sources, ReadOptions options)
   for (Entry& entry : entries_) {
     if (is_program(entry.source)) continue;
     RunningSum sum;
-    reader.read({entry.source}, [&](Snapshot snapshot) { sum.add(std::move(snapshot)); });
+    const auto processes = std::make_shared<ProcessList>();
+    reader.read({entry.source}, [&](Snapshot snapshot) {
+      processes->add(snapshot);
+      sum.add(std::move(snapshot));
+    });
+    entry.shown.processes = processes;
     entry.shown.snapshot = std::make_shared<const Snapshot>(std::move(sum).take());
   }
   ask_programs();
@@ -72,8 +78,13 @@ void Viewer::take_reply(Entry& entry) {
   Shown next = entry.shown;
   try {
     next.snapshot = std::make_shared<const Snapshot>(entry.reply.get());
+    next.unwatched_ns += programs_.update(*next.snapshot, !next.error.empty());
     next.error.clear();
-    const bool restarted = entry.total.update(*next.snapshot);
+    const auto processes = std::make_shared<ProcessList>();
+    processes->add(*next.snapshot);
+    next.processes = processes;
+    const bool restarted =
+        entry.shown.snapshot && process_key(entry.shown.snapshot->process) != process_key(next.snapshot->process);
     next.restarted = next.restarted || restarted;
     if (restarted || !next.history) {
       next.history = std::make_shared<History>(
@@ -83,16 +94,28 @@ void Viewer::take_reply(Entry& entry) {
   } catch (const Failure& failure) {
     if (next.error.empty()) say(failure.what());
     next.error = std::string_view(failure.what()).substr(entry.source.name.size() + 2);
-    entry.total.set_unreachable();
   }
   const std::lock_guard lock(mutex_);
   entry.shown = std::move(next);
 }
 
+void Viewer::find_running() {
+  std::map<ProcessKey, bool> answering;
+  for (Entry& entry : entries_) {
+    if (!is_program(entry.source) || !entry.shown.snapshot) continue;
+    bool& answers = answering[process_key(entry.shown.snapshot->process)];
+    const std::lock_guard lock(mutex_);
+    entry.shown.duplicate = answers;
+    answers = answers || entry.shown.error.empty();
+  }
+  programs_.keep_running(answering);
+}
+
 void Viewer::add_up() {
+  find_running();
   std::vector<Snapshot> parts;
+  programs_.append_to(parts);
   for (const Entry& entry : entries_) {
-    entry.total.append_to(parts);
     if (!is_program(entry.source)) parts.emplace_back(*entry.shown.snapshot).trace.reset();
   }
   Snapshot sum = server_detail::throw_if_failed(merge(parts));
@@ -106,10 +129,15 @@ void Viewer::add_up() {
       sum_started_ = now - milliseconds(static_cast<std::int64_t>(std::clamp(age_ms, 0.0, longest_ms)));
     }
     sum.process = *sum_process_;
-    sum_times_.apply(sum, static_cast<std::uint64_t>(std::chrono::nanoseconds(now - sum_started_).count()));
     sum.taken_unix_ms = sum.process.started_unix_ms + std::chrono::floor<milliseconds>(now - sum_started_).count();
     sum.resets = 0;
-    sum_.history->add(sum);
+    Snapshot watched = programs_.unwatched() ? server_detail::throw_if_failed(sum - *programs_.unwatched()) : sum;
+    watched.slowest = sum.slowest;
+    const auto wall_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(now - sum_started_).count());
+    sum_times_.apply(sum, wall_ns);
+    watched_times_.apply(watched, wall_ns);
+    sum_.history->add(watched);
+    if (programs_.unwatched()) sum.since_start = std::make_shared<const Snapshot>(std::move(watched));
   }
   auto shared = std::make_shared<const Snapshot>(std::move(sum));
   const std::lock_guard lock(mutex_);
@@ -124,9 +152,11 @@ Viewer::Shown Viewer::shown(Choice choice) const {
 std::shared_ptr<const History> Viewer::history(Choice choice) const { return shown(choice).history; }
 
 Snapshot Viewer::snapshot(Choice choice, const SnapshotOptions& options) const {
-  const std::shared_ptr<const Snapshot> latest = shown(choice).snapshot;
+  std::shared_ptr<const Snapshot> latest = shown(choice).snapshot;
   if (!latest)
     return {.process = {.name = entries_[choice.value_or(0)].source.name}, .clock = shown({}).snapshot->clock};
+  // Windows are differences of what counts from the start.
+  if (options.since_start && latest->since_start) latest = latest->since_start;
   Snapshot result = options.thread ? one_thread(*latest, choice, options) : *latest;
   result.trace.reset();
   if (options.trace) add_traces(result, choice, options);
@@ -145,6 +175,7 @@ Snapshot Viewer::one_thread(Snapshot whole, Choice choice, const SnapshotOptions
       Snapshot own = read_program(entries_[i].source, options_, fields);
       whole.phases = std::move(own.phases);
       whole.threads = std::move(own.threads);
+      whole.since_start.reset();
       whole.outside_ns = own.outside_ns;
       whole.outside_functions.clear();
       whole.functions_profiled_ns = 0;
@@ -170,7 +201,7 @@ void Viewer::add_traces(Snapshot& result, Choice choice, const SnapshotOptions& 
       std::optional<Trace>& trace = parts.emplace_back(*source.snapshot).trace;
       if (trace && is_limited)
         detail::keep_trace_since(*trace, trace->end_ns - std::min(trace->end_ns, options.trace_last_ns));
-    } else if (source.error.empty()) {
+    } else if (source.error.empty() && (choice || !source.duplicate)) {
       replies.push_back(std::async(std::launch::async, read_program, entries_[i].source, options_, fields));
     }
   }
@@ -195,9 +226,15 @@ std::string Viewer::sources_json() const {
     const Shown source = shown(i);
     json.open('{');
     json.field("name", entries_[i].source.name);
-    json.field("state", !source.error.empty() ? "unreachable" : source.restarted ? "restarted" : "ok");
+    const char* answering = source.duplicate ? "duplicate" : source.restarted ? "restarted" : "ok";
+    json.field("state", source.error.empty() ? answering : "unreachable");
     json.field_if_set("error", source.error);
     json.flag("live", is_program(entries_[i].source));
+    json.field_if_set("unwatched_ns", source.unwatched_ns);
+    if (source.processes) {
+      json.key("processes");
+      source.processes->write(json);
+    }
     json.close('}');
   }
   json.close(']');

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "input/reader.h"
+#include "output/process_list.h"
 #include "routes/other_processes.h"
 #include "view/program_total.h"
 #include "view/wall_times.h"
@@ -37,19 +38,22 @@ class Viewer final : public server_detail::OtherProcesses {
     std::shared_ptr<const Snapshot> snapshot{};  ///< Null for a program that has never answered.
     std::shared_ptr<server_detail::History> history{};
     std::string error{};  ///< Empty while it answers.
+    std::shared_ptr<const ProcessList> processes{};
     bool restarted = false;
+    bool duplicate = false;   ///< An earlier source is the same process.
+    double unwatched_ns = 0;  ///< See ProgramTotal::unwatched().
   };
 
   struct Entry {
     Source source{};
     Shown shown{};
-    ProgramTotal total{};
     std::future<Snapshot> reply{};
   };
 
   [[nodiscard]] Shown shown(Choice choice) const;
   void ask_programs();
   void take_reply(Entry& entry);
+  void find_running();
   void add_up();
   void add_traces(Snapshot& result, Choice choice, const SnapshotOptions& options) const;
   [[nodiscard]] Snapshot one_thread(Snapshot whole, Choice choice, const SnapshotOptions& options) const;
@@ -57,12 +61,14 @@ class Viewer final : public server_detail::OtherProcesses {
   ReadOptions options_;
   bool is_live_ = false;
   std::vector<Entry> entries_;
+  ProgramTotal programs_;
   mutable std::mutex mutex_;
   Shown sum_;
   /// The sum's process, which stays the same so that the page sees no restart, and when that started.
   std::optional<ProcessInfo> sum_process_;
   std::chrono::steady_clock::time_point sum_started_;
   WallTimes sum_times_;
+  WallTimes watched_times_;
 };
 
 }  // namespace observatory::cli
