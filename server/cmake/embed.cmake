@@ -1,5 +1,6 @@
 # Writes OUTPUT, a C++ file that defines page_file() over the page in FOLDER. Run with cmake -P.
-# The modules are joined into main.js, since one file compresses better. They lose only their import statements.
+# The modules are joined into main.js, since one file compresses better. They lose their import statements, and
+# the comments that have lines to themselves.
 cmake_minimum_required(VERSION 3.21)
 
 # Appends the module at `path` to `script`, after those that it imports, unless it is among `joined`.
@@ -16,6 +17,7 @@ function(join_module path)
     cmake_path(NORMAL_PATH imported)
     join_module("${imported}")
   endwhile()
+  string(REGEX REPLACE "\n *(//[^\n]*|/\\*\\*([^*]|\\*[^/])*\\*/ *\n)" "\n" text "\n${text}")
   set(script "${script}${text}" PARENT_SCOPE)
   set(joined "${joined}" PARENT_SCOPE)
 endfunction()

@@ -37,7 +37,7 @@ suite('figures', (visit) => {
     ], { phase_cost_ns: 25 });
     await shows(() => page.rows('Calls', 'Mean', 'Of outermost'),
       ['descend | 40,001 | 8.00 ms | 1', 'plain | 5 | 1.00 ms | ', 'loop | 1 | 1.00 ms | ']);
-    assert.deepEqual(await tags(page), ['descend | short | 25% overhead', 'plain', 'loop | 100% overhead']);
+    assert.deepEqual(await tags(page), ['descend | short | ≥25% overhead', 'plain', 'loop | ≥100% overhead']);
     await page.row('descend').click();
     await shows(async () => (await page.facts())['Mean of 1 outermost call'], '8.00 ms');
   });
@@ -49,7 +49,7 @@ suite('figures', (visit) => {
       threads: [{ id: 7, name: 'db', stack: [{ name: 'produce', open_ns: 6000 * ms }] }],
     });
     await page.says('#summary', /95.1% of thread time outside phases/);
-    await page.says('#footer', /Overhead ≈2.00 ms, 2.5% of CPU time/);
+    await page.says('#footer', /Overhead at least 2.00 ms, 2.5% of CPU time/);
     assert.deepEqual(await page.rows('Allocated', 'Peak'), ['produce | 1.00 KiB | freed elsewhere']);
     await page.row('produce').click();
     await shows(async () => (await page.facts())['Absolute peak'], 'freed elsewhere');

@@ -220,6 +220,10 @@ class Program {
        [this] {
          requests().with({name(), words_.at(2)}).add(whole());
        }},
+      {"remove",
+       [this] {
+         requests().remove({name(), words_.at(2)});
+       }},
       {"many", [this] { touch_many(std::stoi(name()), [](int) {}); }},
       {"cycle", [this] { cycle_many(*clock_, std::stoi(name()), cycles_); }},
       {"stall", [this] { stall_a_writer(*clock_, std::stoi(name())); }},

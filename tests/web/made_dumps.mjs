@@ -20,6 +20,19 @@ export const plainFile = (content) => ({ size: content.length, arrayBuffer: asyn
 
 const ms = 1e6;
 
+/** Eight threads, each 400 ms into a call of "compress", which has had `calls` calls with `self` ms of their own. */
+export function busyPool(calls, self) {
+  const crc = phase('crc', calls * 50 * ms, [], { calls, duration: timed(calls, 50 * ms) });
+  const duration = timed(calls, (self + 50) * ms);
+  return [phase('compress', (calls * self + 8 * 400) * ms, [crc], { calls, open: 8, duration })];
+}
+
+/** One call of "main loop", which takes `self` ms of its own for each request. */
+export function loopOf(requests, self = 5) {
+  const request = phase('request', requests * 60 * ms, [], { calls: requests, duration: timed(requests, 60 * ms) });
+  return [phase('main loop', requests * self * ms, [request], { duration: timed(1, requests * (60 + self) * ms) })];
+}
+
 /** A sampled function's JSON, with its time in milliseconds. */
 export const sampled = (name, cpu, children = [], line = 7) => (
   { name, file: '/src/codec.cc', line, cpu_ns: cpu * ms, children });

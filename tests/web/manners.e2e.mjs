@@ -4,7 +4,7 @@ import { it } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 import { dumpText, phase } from './made_dumps.mjs';
 import { startProxy } from './proxy.mjs';
-import { checkAccess, eventually, shows, startHost, story, suite } from './rig.mjs';
+import { checkAccess, eventually, fromWeb, shows, startHost, story, suite } from './rig.mjs';
 
 suite('manners', (visit) => {
   it('loads under 100 KB, gzipped, with its worker and the copy that it keeps for saving', async (t) => {
@@ -25,12 +25,14 @@ suite('manners', (visit) => {
     assert.ok(files.some(({ path }) => path.endsWith('/main.js')) && bytes <= 100e3, `${bytes} bytes`);
   });
 
-  it('serves each module as it is written, but for its imports', async (t) => {
+  it('serves each module as it is written, but for its imports and comments', async (t) => {
     const { url } = await startHost(t);
     const folder = new URL('../../web/src/', import.meta.url);
-    let rest = await (await fetch(`${url}/internal/assets/main.js`)).text();
+    const tokensOf = (script) => fromWeb('espree').tokenize(script, { ecmaVersion: 'latest', sourceType: 'module' })
+      .map(({ value }) => `${value}\0`).join('');
+    let rest = tokensOf(await (await fetch(`${url}/internal/assets/main.js`)).text());
     for (const file of (await readdir(folder, { recursive: true })).filter((name) => name.endsWith('.js'))) {
-      const source = (await readFile(new URL(file, folder), 'utf8')).replace(/^import [^;]*;\n/gm, '');
+      const source = tokensOf((await readFile(new URL(file, folder), 'utf8')).replace(/^import [^;]*;\n/gm, ''));
       assert.ok(rest.includes(source), file);
       rest = rest.replace(source, '');
     }

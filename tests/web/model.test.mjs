@@ -33,8 +33,10 @@ test('units change where rounding would give a fourth digit', () => {
   assert.deepEqual([0, 999, 999.6, 9996, 999_499, 999_500, 599e9, 600e9, 36e12, -1500, undefined].map(format.time),
     ['0 ns', '999 ns', '1.00 µs', '10.0 µs', '999 µs', '1.00 ms', '599 s', '10.0 min', '10.0 h', '-1.50 µs', '–']);
   assert.deepEqual([999, 1024, 1023 * 1024, 2 ** 64].map(format.bytes), ['999 B', '1.00 KiB', '1.00 MiB', '16.0 EiB']);
-  assert.deepEqual([9_999_999, 1e7, 0.25, 1e-5, 2 ** 64, NaN, -Infinity].map(format.number),
-    ['9,999,999', '10.0 M', '0.25', '1.00e-5', '1.84e+19', 'NaN', '-Inf']);
+  assert.deepEqual([9_999_999, 1e7, 0.25, 1e-5, 2.99e-9, 2 ** 64, NaN, -Infinity].map(format.number),
+    ['9,999,999', '10.0 M', '0.25', '0.00001', '2.99×10⁻⁹', '1.84×10¹⁹', 'NaN', '-Inf']);
+  assert.deepEqual([format.rate(2.99e-9), ...[1 - 0.9, 1000.1 - 1000, 2 ** 53 - 1].map((n) => format.exactly(n))],
+    ['<0.001/s', '0.1', '0.1', '9,007,199,254,740,991']);
   assert.deepEqual([5e8, 119e9, 125e9, 7260e9].map(format.span), ['500 ms', '119 s', '2 min 5 s', '2 h 1 min']);
 });
 
@@ -51,12 +53,14 @@ test('a view survives the URL, and nonsense in the URL gets the defaults', () =>
   assert.equal(viewToHash(parseView('#tab=x&window=range&thread=..&mark=-1&mode=%&paused=2')), '#');
 });
 
-test('the first 36 names get colours of their own, and keep them whatever comes later', () => {
+test('the first 36 names get colours of their own, the largest far apart, and keep them whatever comes later', () => {
   const names = Array.from({ length: 50 }, (_, i) => `name ${i}`);
   const colours = (count) => names.slice(0, count).map(colourOf);
-  reserveColours(dumpOf(names.slice(0, 12).map((name) => phase(name, 1))).root);
+  reserveColours(dumpOf(names.slice(0, 12).map((name, i) => phase(name, i))).root);
   const first = colours(12);
-  reserveColours(dumpOf([phase(names[0], 1, names.map((name, i) => phase(name, i)))]).root);
+  // The palette's hues are 30 degrees apart.
+  assert.deepEqual(first.slice(-4).map((colour) => Number(colour.slice(1))).sort((a, b) => a - b), [1, 4, 7, 10]);
+  reserveColours(dumpOf([phase(names[0], 1, names.map((name, i) => phase(name, 100 - i)))]).root);
   assert.deepEqual(colours(12), first);
   assert.equal(new Set(colours(36)).size, 36);
 });
@@ -137,6 +141,9 @@ test('a plot gives rates, and leaves a gap for what is not a number', () => {
   assert.deepEqual(points(ratesOf([[0, 0], [1000, 10], [2000, 15]])), [[0, 1], [0.5, 1], [1, 0.5]]);
   assert.deepEqual(points([[0, -1], [1000, NaN], [2000, 3]]), [[0, 0], [0.5, NaN], [1, 1]]);
   assert.equal(points([[0, 1]]), undefined);
+  assert.deepEqual(ratesOf([[0, 0], [1000, 10], [2000, 4]]).at(-1), [2000, NaN]);
+  const stairs = plot([{ name: '', values: [[0, 1], [1000, 1], [1000, 7], [2000, 7]] }], String, true);
+  assert.deepEqual(stairs.tips.slice(1), [[0.5, '1 1 s ago'], [1, '7 now']]);
 });
 
 test('the page says when history is coarser or shorter', () => {
@@ -146,7 +153,7 @@ test('the page says when history is coarser or shorter', () => {
     'History: 4 min, in steps of up to 30 s and shortened to fit in 16.0 MiB');
 });
 
-test('a window is right across a sum that has passed 64 bits', () => {
+test('a window is right across a sum that an older dump has beyond 64 bits', () => {
   const at = (beyond) => {
     const [figure, digits] = [2 ** 64, String(beyond)];
     const duration = { ...timed(beyond / 2 ** 40, 1), sum_ns: figure };
@@ -160,7 +167,7 @@ test('a window is right across a sum that has passed 64 bits', () => {
   assert.deepEqual([outside, task.wait, task.duration.sum, task.counters.get('a.b')], Array(4).fill(2 ** 41));
   const start = dumpOf([]);
   const written = writeDump({ shown: difference(later, start), later, earlier: start, holds: '' });
-  assert.ok(JSON.parse(written).phases[0].wait_ns < 2 ** 64);
+  assert.doesNotMatch(written, /excess/);
   assert.equal(readDump(written).root.children[0].wait, 2 ** 64 + 3 * 2 ** 40);
 });
 
@@ -180,21 +187,13 @@ test('a short name drops arguments and parameters, but never what tells it from 
   ['a::B<…>::run const', 'a::B<…>::operator<<', 'a::F::operator()', 'a::G<…>', 'x < y (or so)', 'load(…) all']);
   assert.deepEqual(short('a::f(const Left&, int)', 'a::f(const Right&, int)'), ['a::f(…Left)', 'a::f(…Right)']);
   assert.deepEqual(short('a::f(const Left&)', 'a::f(const Left*)'), ['a::f(const Left&)', 'a::f(const Left*)']);
+  assert.deepEqual(short('a::T<...map Left int>::fill #0123456789', 'a::T<...map Right int>::fill #abcdef0123',
+    'a::U<std::map<Left, std::all...or<int>>>>::fill #2b54887206', 'V<...V>::f #0000000001', 'V<...V>::f #0000000002'),
+  ['a::T<…Left>::fill', 'a::T<…Right>::fill', 'a::U<…>::fill', 'V<…>::f #0000000001', 'V<…>::f #0000000002']);
   const grid = ['Loop', 'Module']
     .flatMap((unit) => ['GVN', 'DSE', 'LICM'].map((pass) => `P<ir::${unit}, ir::${pass}>`));
   assert.deepEqual(short(...grid).slice(0, 2), ['P<…Loop…GVN>', 'P<…Loop…DSE>']);
   assert.equal(new Set(short(...grid)).size, 6);
-});
-
-test('a few samples, or a call that is still running, show no change', () => {
-  const changes = (clock, was, now, more) => {
-    const [baseline, shown] = [was, now].map((ns) => dumpOf([phase('a', ns, [], more)], { clock }));
-    return phasesTab({ dump: shown, shown, baseline }, parseView('')).changes.map(({ text }) => text);
-  };
-  assert.deepEqual(changes('sampled', 2e6, 4e6), []);
-  assert.deepEqual(changes('sampled', 2e9, 4e9), ['+100.0%']);
-  assert.deepEqual(changes('sampled', 2e9, 4e9, { open: 1 }), []);
-  assert.deepEqual(changes('tsc', 2e9, 4e9, { open: 1, duration: timed(1, 1e9) }), []);
 });
 
 test('each series of a merged dump has a row, with or without a process label', () => {

@@ -87,7 +87,7 @@ suite('phases', (visit) => {
     const facts = await page.facts();
     assert.deepEqual([facts.Allocated, facts.Peak, facts['Absolute peak'], facts.tokens],
       ['6.00 KiB', '4.00 KiB', '4.00 KiB', '4,000, 10.0 per ms of self time']);
-    const bars = await page.$$eval('.bars > i:has(i)', (all) => all.map((bar) => bar.title));
+    const bars = await page.$$eval('.bars i:has(i)', (all) => all.map((bar) => bar.title));
     assert.deepEqual(bars, ['235 ms to 252 ms: 1 call', '336 ms to 369 ms: 1 call']);
     await page.locator('#details button.link', { hasText: 'lex' }).click();
     await shows(() => page.section('Callers'), ['parse | 200 ms · 66.7%', 'emit | 100 ms · 33.3%']);
@@ -135,7 +135,7 @@ suite('phases', (visit) => {
     const dump = await host.get('stats.json');
     assert.ok(dump.phase_cost_ns > 0);
     const page = await visit(t, host.url);
-    await page.says('#footer', /100 paths.*Overhead ≈[\d.]+ .s, (under )?[\d.]+% of (CPU time|the time in phases)/);
+    await page.says('#footer', /100 paths.*Overhead at least [\d.]+ .s/);
     // No real phase is sure to be short on a loaded machine, so this is a dump with known numbers.
     const call = (name, ns) => ({
       name, calls: 1000, total_ns: ns * 1000, self_ns: ns * 1000,
@@ -143,7 +143,7 @@ suite('phases', (visit) => {
     });
     await page.choose('Open a dump…', 'short.json',
       dumpText([call('long', 760), call('brief', 240)], { phase_cost_ns: 25 }));
-    await page.says('#footer', /Overhead ≈50.0 µs, 5.0% of the time in phases1 path too short to time well/);
+    await page.says('#footer', /Overhead at least 50.0 µs, 5.0% of the time in phases1 path too short to time well/);
     assert.deepEqual(await page.locator('#grid .name:has(.tag)').allTextContents(), ['briefshort']);
   });
 

@@ -66,7 +66,7 @@ suite('profiling', (visit) => {
     const [neither, cpu] = await Promise.all(['', 'cpu'].map(async (switches) => (
       visit(t, `${(await computed(t, switches)).url}#select=encode`))));
     await neither.says('#profiling', /^To split time .* OBSERVATORY_PROFILE=cpu,/);
-    await cpu.says('#profiling', /^Wall timeCPU time/);
+    await cpu.says('#tools', /Wall timeCPU time/);
     await cpu.says('#details', /Parts of self timecomputing/);
     for (const page of [neither, cpu]) {
       await page.says('#details', /FunctionsTo see .* observatory::profiler.*OBSERVATORY_PROFILE=cpu,functions/);

@@ -43,8 +43,8 @@ test('a share bar is split as its columns say: of the total in the tree, and of 
   assert.deepEqual(tree.rows('computing', 'blocked', 'preempted').slice(0, 2),
     ['commit | 50.0 ms | 950 ms | 0', 'encode | 450 ms | 50.0 ms | 100 ms']);
   const parts = (tab) => tab.cell(tab.node('encode'), 'share').parts.map(({ share }) => Math.round(share * 1600));
-  assert.deepEqual(parts(tree), [450, 50, 100]);
-  assert.deepEqual(parts(show(profiled(), '#mode=flat')), [400, 0, 100]);
+  assert.deepEqual(parts(tree), [450, 50, 100, 0]);
+  assert.deepEqual(parts(show(profiled(), '#mode=flat')), [400, 0, 100, 0]);
 });
 
 test('by CPU time, the order, the shares and the icicle leave out waiting', () => {
@@ -68,16 +68,73 @@ test('only computing threads count as busy, and none where that was not measured
   const bands = (hash) => Object.fromEntries(chart(hash).bands.map(({ name, values }) => [name, values]));
   assert.deepEqual(bands(''), { commit: [1, 1], encode: [0.5, 0.5] });
   assert.deepEqual(bands('#time=cpu'), { encode: [0, 0.4] });
+  assert.deepEqual([chart('').gaps, chart('#time=cpu').gaps], [[], [[0, 1000]]]);
   assert.deepEqual(chart('').busy, [undefined, 0.4]);
 });
 
 test('the details give the parts of self time, and each function once with its own time', () => {
   const { section } = show(profiled());
-  assert.deepEqual(section('encode', 'Parts').lines,
+  assert.deepEqual(section('encode', 'Parts of self').lines,
     ['computing 400 ms · 80.0%', 'blocked 0 ns · 0.0%', 'preempted 100 ms · 20.0%']);
   assert.deepEqual(section('encode', 'Functions').lines,
     ['mix ≈320 ms · 80.0%', 'run ≈40.0 ms · 10.0%', 'pack ≈40.0 ms · 10.0%']);
-  assert.deepEqual(section('commit', 'Functions'), { lines: [], note: 'No sample fell in its self time.' });
+  assert.deepEqual(section('commit', 'Functions'), { lines: [], note: 'No sample fell in it.' });
+});
+
+test('time from before the switch was on is not measured, in the tree, by name, in a window and in its dump', () => {
+  const at = (seconds) => dumpOf([
+    phase('sleep', (90 + seconds) * 1e9, [], { computing_ns: 0, blocked_ns: seconds * 1e9 }),
+    phase('work', (5 + seconds) * 1e9, [], { computing_ns: seconds * 1e9 }),
+    phase('load', 20e9, [], { computing_ns: 0 }),
+  ], { elapsed_ns: (90 + seconds) * 1e9, cpu_profiled_ns: seconds * 1e9 });
+  const parts = (dump, hash) => show(dump, hash).rows('computing', 'blocked', 'unmeasured');
+  for (const hash of ['', '#mode=flat']) {
+    assert.deepEqual(parts(at(10), hash),
+      ['sleep | – | ≥10.0 s | 90.0 s', 'load | – | – | 20.0 s', 'work | ≥10.0 s | – | 5.00 s']);
+  }
+  const byCpu = parseView('#time=cpu');
+  assert.deepEqual(show(at(10), '#time=cpu').rows('total', 'share'),
+    ['work | ≥10.0 s | 100.0%', 'sleep | – | –', 'load | – | –']);
+  assert.equal(summary({ shown: at(10) }, byCpu).hottest.share, '100.0% of measured CPU time');
+  assert.match(show(at(10)).profiling.note, /measured for only 14% of this time/);
+  assert.deepEqual(show(at(10)).section('sleep', 'Parts').lines,
+    ['computing –', 'blocked ≥10.0 s · 10.0%', 'preempted –', 'not measured 90.0 s · 90.0%']);
+  const [later, earlier] = [at(10), at(4)];
+  const shown = difference(later, earlier);
+  for (const window of [shown, readDump(writeDump({ shown, later, earlier, holds: '' }))]) {
+    assert.deepEqual(show(window).rows('computing', 'blocked'), ['sleep | 0 | 6.00 s', 'work | 6.00 s | 0']);
+  }
+});
+
+test('an older dump has computing only if its waits were measured nearly throughout', () => {
+  const computing = (share) => show(profiled(1, { cpu_profiled_ns: share * 1000 * ms })).rows('computing')[1];
+  assert.deepEqual([0.95, 0.94].map(computing), ['encode | 450 ms', 'encode | –']);
+});
+
+test('by CPU time, callers, callees and a caller’s part of the total leave out waiting', () => {
+  const io = (computing) => phase('io', 100 * ms, [], { blocked_ns: (100 - computing) * ms });
+  const dump = dumpOf([phase('a', 0, [io(10)]), phase('b', 0, [io(90)])], { cpu_profiled_ns: 1000 });
+  const { rows, section } = show(dump, '#mode=bottom-up&time=cpu&open=bottom-up:io');
+  assert.deepEqual(rows('total', 'split').slice(0, 3),
+    ['io | 100 ms | ', '.b | 90.0 ms | 90.0%', '.a | 10.0 ms | 10.0%']);
+  assert.deepEqual(section('io', 'Callers, by total CPU time').lines, ['b 90.0 ms · 90.0%', 'a 10.0 ms · 10.0%']);
+  assert.deepEqual(section('b', 'Callees').lines, ['io 90.0 ms · 100.0%']);
+});
+
+test('a parent has the parts and the functions of its whole subtree, and a function its time in all phases', () => {
+  const leaf = (name, functions) => phase(name, 100 * ms, [], { blocked_ns: 40 * ms, functions });
+  const dump = dumpOf([phase('top', 0, [leaf('a', [sampled('f', 60, [sampled('copy', 40)])]),
+    leaf('b', [sampled('copy', 10), sampled('g', 45)])])], { cpu_profiled_ns: 1000, functions_profiled_ns: 1000 });
+  assert.equal(show(dump).section('top', 'Parts of total').lines[1], 'blocked 80.0 ms · 40.0%');
+  assert.deepEqual(show(dump).section('top', 'Functions here and below').lines,
+    ['copy ≈50.0 ms · 43.5%', 'g ≈45.0 ms · 39.1%', 'f ≈20.0 ms · 17.4%']);
+  const flat = show(dump, '#mode=flat&functions=1');
+  assert.deepEqual(flat.rows('self', 'total'),
+    ['copy | ≈50.0 ms | ≈50.0 ms', 'g | ≈45.0 ms | ≈45.0 ms', 'f | ≈20.0 ms | ≈60.0 ms']);
+  assert.deepEqual(flat.section('copy', 'Phases').lines, ['a ≈40.0 ms · 80.0%', 'b ≈10.0 ms · 20.0%']);
+  const opened = ['copy', 'copy/f'].map((key) => `&open=bottom-up:(functions)/${key}`).join('');
+  assert.deepEqual(show(dump, `#mode=bottom-up&search=cop${opened}`).rows('self'),
+    ['copy | ≈50.0 ms', '.f | ≈40.0 ms', '..a | ≈40.0 ms', '.b | ≈10.0 ms']);
 });
 
 test('self time opens into functions, in the tree and the icicle', () => {
@@ -120,8 +177,4 @@ test('where a figure is missing or partial, its place says why', () => {
   assert.match(off.section('a', 'Functions').note, /link observatory::profiler.*OBSERVATORY_PROFILE=cpu,functions/);
   assert.match(show(dumpOf([phase('a', ms)]), '', [], { thread: '7' }).section('a', 'Functions').note,
     /not kept by thread/);
-  assert.equal(show(profiled(1, { cpu_profiled_ns: 250 * ms })).profiling.note,
-    'Measured for only 25% of this time. The rest counts as computing.');
-  const forgotten = difference(profiled(2), profiled(1, { without_functions: true }));
-  assert.match(show(forgotten).section('encode', 'Functions').note, /History has no room for functions/);
 });

@@ -11,7 +11,7 @@ import { after, describe } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 
-const fromWeb = createRequire(new URL('../../web/', import.meta.url));
+export const fromWeb = createRequire(new URL('../../web/', import.meta.url));
 
 /** Two seconds of a compiler. Totals in ms: compile 1000 (parse 600 (lex 200), emit 300 (lex 100)), link 500. */
 export const story = `enter compile; advance 100

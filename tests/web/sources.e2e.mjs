@@ -1,14 +1,15 @@
 // The page as `observatory view` serves it, over several programs or files.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { it } from 'node:test';
+import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { startProxy } from './proxy.mjs';
-import { atEnd, checkAccess, eventually, scratchFolder, shows, startHost, suite } from './rig.mjs';
+import { listen, startProxy } from './proxy.mjs';
+import { atEnd, checkAccess, eventually, savePage, scratchFolder, shows, startHost, suite } from './rig.mjs';
 
 /** Gives the page's URL. */
 async function startView(t, sources, cwd) {
@@ -70,6 +71,66 @@ suite('sources', (visit) => {
     await shows(() => page.rows('Total'), ['own | 200 ms']);
   });
 
+  it('keeps a late source’s past out of windows, counts a program once, and says if none answers', async (t) => {
+    const [early, late] = await Promise.all([startHost(t), startHost(t)]);
+    await early.run('enter serve; advance 3000; leave');
+    await late.run('count hits 500; enter batch; advance 600000; leave');
+    const behind = { url: await listen(t, (_, reply) => reply.writeHead(503).end()) };
+    const [proxy, second] = await Promise.all([startProxy(t, behind), startProxy(t, early)]);
+    const page = await visit(t, await startView(t, [early.url, proxy.url, second.url]));
+    await shows(() => page.rows('Total'), ['serve | 3.00 s']);
+    await shows(() => marks(page), ['1 unreachable', '1 duplicate']);
+    await page.button('Mark').click();
+    await page.says('#summary', /since the mark/);
+    const saved = await visit(t, await savePage(t, page));
+    await saved.says('#notices', /1 source unreachable when it was saved. http\S+\/apps\/one\/stats: .*503/);
+
+    behind.url = late.url;
+    await page.says('#notices', /Only in “Since start”.*\/stats: 10 min 2 s./);
+    await late.run('count hits 7; enter batch; advance 40; leave');
+    await shows(() => page.rows('Total', 'Calls'), ['batch | 40.0 ms | 1']);
+    await page.button('Metrics').click();
+    await shows(() => page.rows('Value'), ['hits | 7']);
+    await page.button('Since start').click();
+    await shows(() => page.rows('Value'), ['hits | 507']);
+    await page.button('Phases').click();
+    await shows(() => page.rows('Total'), ['batch | 10.0 min', 'serve | 3.00 s']);
+    assert.match(await page.textContent('#plot .scale'), /% of a thread/);
+
+    await Promise.all([early.stop(), late.stop()]);
+    await page.says('#status', /^Disconnected$/);
+    await page.says('#notices', /^No program answers./);
+  });
+
+  it('lists many processes by time, and finds a call’s row under its process', async (t) => {
+    const folder = await scratchFolder(t);
+    const hosts = await Promise.all([startHost(t), startHost(t), startHost(t)]);
+    const pids = [];
+    for (const [i, host] of hosts.entries()) {
+      await host.run(`enter compile; advance 100; enter lex; advance ${[200, 900, 50][i]}; leave; leave`);
+      const dump = await host.get('stats.json?trace=1');
+      pids.push(dump.process.pid);
+      await writeFile(join(folder, `${i}.json`), JSON.stringify(dump));
+    }
+    const written = (...options) => {
+      const file = join(folder, `${options.length}.html`);
+      execFileSync(process.env.WEB_COMMAND, ['report', folder, '-o', file, ...options]);
+      return pathToFileURL(file).href;
+    };
+    for (const url of [await startView(t, [folder]), written(), written('--by', 'process')]) {
+      const page = await visit(t, url);
+      await page.button('Processes').click();
+      await shows(() => page.rows('In phases', 'pid', 'Most in'), [`web_host | 1.00 s | ${pids[1]} | lex`,
+        `web_host | 300 ms | ${pids[0]} | lex`, `web_host | 150 ms | ${pids[2]} | compile`]);
+      await page.row(String(pids[0])).click();
+      await page.button('Show in Trace').click();
+      await page.says('#matches', /^1 match/);
+      await page.press('#search', 'Enter');
+      await page.button('Show in tree').click();
+      await shows(async () => (await page.facts()).Total, url.endsWith('2.html') ? '300 ms' : '1.45 s');
+    }
+  });
+
   it('does not call files live, and offers a way out of a link to a source that is not there', async (t) => {
     const folder = await scratchFolder(t);
     const host = await startHost(t);
@@ -91,7 +152,7 @@ suite('sources', (visit) => {
     // The two have the same numbers for their processes and threads.
     await page.button('Trace').click();
     await page.getByLabel('Incident').selectOption({ index: 1 });
-    await eventually(async () => assert.match((await page.section('Meanwhile on other threads'))[0],
+    await eventually(async () => assert.match((await page.section('Meanwhile on other threads')).at(-1),
       /^lock \| web_host \d+ › main/));
     await pick(page, '0');
     await page.button('Phases').click();

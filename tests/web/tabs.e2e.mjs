@@ -49,7 +49,7 @@ suite('metrics, threads and slowest runs', (visit) => {
     await shows(() => chart('Percentiles over time'),
       { top: '991 ms', now: 'p50 5.00 ms, p90 9.00 ms, p99 9.90 ms now', heights: [[5, 555], [9, 918], [10, 1000]] });
     assert.deepEqual((await chart('p99 by series')).heights, [[10, 1000], [10]]);
-    assert.match((await page.facts()).Sum, /^5\.4(5|4999999\d+|5000000\d+) s$/);
+    assert.equal((await page.facts()).Sum, '5.45 s');
 
     await page.row('queue_depth').click();
     await shows(async () => (await chart('Value by series')).now, 'queue=jobs 1,235, queue=io 8 now');
@@ -59,7 +59,7 @@ suite('metrics, threads and slowest runs', (visit) => {
     await shows(async () => (await page.facts()).Value, '123,456,789 B');
   });
 
-  it('blames a slow request on its wait, and says that other threads’ work is left out', async (t) => {
+  it('blames a slow request on its wait, and says that other threads work for such runs', async (t) => {
     const host = await startHost(t);
     await host.run(request('/a', 10, 0.01) + request('/b', 20, 0.01) + request('/slow', 900, 0.06));
     const page = await visit(t, `${host.url}#tab=slowest`);
@@ -72,7 +72,7 @@ suite('metrics, threads and slowest runs', (visit) => {
     await host.run(`enter serve; capture request /pool; context; thread pool; under resize; advance 200; leave
       thread main; leave; leave`);
     await shows(async () => (await notes())[1],
-      'Other threads worked for these runs, 50.0 ms a run on average. That is left out of this run’s tree.');
+      'Other threads worked for these runs, 50.0 ms a run on average. The trace has none of it for this run.');
   });
 
   it('shows what each thread is inside, and flags a stall while it lasts', async (t) => {

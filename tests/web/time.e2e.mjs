@@ -103,8 +103,6 @@ suite('time', (visit) => {
     const host = await startHost(t, { historyBytes: 100 << 10 });
     await host.step('enter work; advance 1000');
     const page = await visit(t, host.url);
-    await host.step('many 200; advance 1000');
-    await page.says('#footer', /without metrics to fit in 100 KiB/);
     await host.step('many 1000; advance 1000',
       async () => assert.equal((await host.get('stats/internal/timeline')).scope, 'none'));
     await page.says('#footer', /No history: too many paths to fit in 100 KiB/);

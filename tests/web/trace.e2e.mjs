@@ -1,42 +1,11 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { it } from 'node:test';
+import { labels, placeOf, watchCanvas } from './canvas.mjs';
 import { descend } from './compiler.mjs';
 import { storeDump } from './made_dumps.mjs';
 import { startProxy } from './proxy.mjs';
 import { eventually, savePage, shows, startHost, suite } from './rig.mjs';
-
-/** Notes each text of the canvas's latest picture, and where it is. */
-function watchCanvas() {
-  const { scale, fillText } = CanvasRenderingContext2D.prototype;
-  Object.assign(CanvasRenderingContext2D.prototype, {
-    scale(...args) {
-      window.painted = [];
-      scale.apply(this, args);
-    },
-    fillText(text, x, y, room) {
-      window.painted.push({ text, x, y });
-      fillText.call(this, text, x, y, room);
-    },
-  });
-  // Through a copy, since the browser warns of a canvas that is read twice.
-  window.pixelsAt = (x, y, count) => {
-    const pen = new OffscreenCanvas(count, 1).getContext('2d');
-    pen.drawImage(document.querySelector('canvas'), -x, -y);
-    return pen.getImageData(0, 0, count, 1).data;
-  };
-}
-
-/** The names of the lanes and the labels of the calls, from the top. The axis is above them. */
-const labels = (page) => page.evaluate(() => (window.painted ?? []).filter(({ y }) => y > 36)
-  .sort((a, b) => a.y - b.y || a.x - b.x).map(({ text }) => text.replace(/ \(\d+\)$/, ':')));
-
-/** A place on the screen inside the call with this label. */
-const placeOf = (page, label) => eventually(() => page.$eval('#lanes', (lanes, start) => {
-  const { x, y } = window.painted.find(({ text }) => text.startsWith(start));
-  const { left, top } = lanes.getBoundingClientRect();
-  return [left + x + 8, top + y - 4];
-}, label));
 
 /** Where the call with this label ends, as a share of the width. */
 const endOf = (page, label) => page.$eval('canvas', ({ width }, start) => {
@@ -138,7 +107,7 @@ suite('trace', (visit) => {
     await page.getByLabel('Incident').selectOption({ label: '12:00:02 put, 1.60 s' });
     await shows(async () => (await page.facts()).Budget, '50.0 ms');
     await shows(async () => (await labels(page)).filter((text) => text.endsWith(':')),
-      ['writer:', 'compactor:', 'main:', 'pool:']);
+      ['writer:', 'pool:', 'compactor:', 'main:']);
     assert.deepEqual(zoom(page), [1500, 3700]);
     await page.says('#coverage', /^Calls under 50.0 µs may be missing here/);
     assert.equal((await page.section('Meanwhile on other threads'))[0], 'fsync | compactor (12) · 1.50 s');

@@ -5,7 +5,7 @@ import { Engine } from '../../web/src/engine/engine.js';
 import { DumpError } from '../../web/src/model/dump.js';
 import { callsIn, completeness, readTrace } from '../../web/src/model/trace/calls.js';
 import { parseView } from '../../web/src/model/view.js';
-import { call, paths, plainFile, storeDump, storeTrace } from './made_dumps.mjs';
+import { call, dumpText, paths, phase, plainFile, storeDump, storeTrace } from './made_dumps.mjs';
 
 const ms = 1e6;
 
@@ -54,16 +54,17 @@ test('a span is as complete as its classes and its incidents make it, and no mor
   assert.match(about({ ...storeTrace, start_ns: 8000 * ms }, 7000, 7500), /any length/);
 });
 
-test('a run’s lanes are its own thread’s, then those that coincide best, and none that was idle', async () => {
+test('a run’s lanes are its own work’s, then those that coincide best, and none that was idle', async () => {
   const idle = { thread: 5, name: 'idle', calls: [call(7, 0, 2100)] };
   const frame = await opened(storeDump({ ...storeTrace, lanes: [...storeTrace.lanes, idle] }));
   const { lanes, details } = frame('tab=slowest&select=put/1-13-1600000000');
-  assert.deepEqual(lanes.order, [2, 1, 0, 3]);
+  assert.deepEqual(lanes.order, [2, 3, 1, 0]);
   assert.match(lanes.notes[0], /1,200 shortest calls were not kept/);
   assert.deepEqual(details.sections[2].links.map(({ name, text }) => `${name}, ${text}`),
-    ['fsync, compactor (12) · 1.50 s', 'serve, main (11) · 10.0 s', 'index, pool (14) · 900 ms']);
+    ['fsync, compactor (12) · 1.50 s', 'serve, main (11) · 10.0 s', 'compact, compactor (12) · 1.70 s',
+      'index, pool (14) · 900 ms']);
   const there = frame('', details.action.change);
-  assert.deepEqual([there.lanes.order, there.details.name], [[2, 1, 0, 3, 4], 'put']);
+  assert.deepEqual([there.lanes.order, there.details.name], [[2, 3, 1, 0, 4], 'put']);
 });
 
 test('a search steps through its calls from the longest, both ways round, and ties keep their order', async () => {
@@ -81,6 +82,40 @@ test('a search steps through its calls from the longest, both ways round, and ti
     assert.deepEqual(found(other).matches, { count: 6, at: -1, next: keys[0], previous: keys[5] });
   }
   assert.deepEqual(found('').order, [0, 1]);
+});
+
+test('a lock that passed from thread to thread shows its holders’ work before its waiters', async () => {
+  const lanes = Array.from({ length: 16 }, (_, i) => ({
+    thread: 20 + i, calls: [call(0, 0, 100 * (i + 1)), call(1, 0, 100 * i), call(2, 100 * i, 100)],
+  }));
+  const idle = Array.from({ length: 9 }, (_, i) => ({ thread: 50 + i, calls: [call(3, 0, 1600)] }));
+  const trace = { start_ns: 0, end_ns: 1600 * ms, paths: paths('put', 'put/lock', 'put/write', 'idle') };
+  const frame = await opened(storeDump({ ...trace, lanes: [...idle, ...lanes] }));
+  for (const depth of [0, 1]) {
+    const { links } = frame(`tab=trace&select=0-35-${depth}-0`).details.sections[1];
+    assert.deepEqual(links.map(({ name }) => name), ['write', 'idle', 'lock']);
+    assert.equal(links[0].text, '15 threads · 15 × up to 100 ms');
+  }
+});
+
+test('an incident says how many overruns it stands for, and the trace how many it has lost', async () => {
+  const incidents = [{ ...storeTrace.incidents[0], overruns: 8 }];
+  const frame = await opened(storeDump({ ...storeTrace, incidents, dropped_overruns: 3 }));
+  const { lanes } = frame('tab=trace');
+  assert.match(lanes.incidents[0].label, /put, 1.60 s, the worst of 8$/);
+  assert.equal(lanes.droppedOverruns, 3);
+  assert.deepEqual(frame('tab=trace', lanes.incidents[0].change).details.sections[0].facts.at(-2),
+    ['Worst of', '8 calls over budget']);
+});
+
+test('“Show in tree” finds a call’s row under its own process', async () => {
+  const row = (name) => phase(name, 0, [phase('put', 5)]);
+  const lanes = [7, 8, 5e6].map((pid) => ({ thread: pid, pid, process: 'cc', calls: [call(0, 0, 5)] }));
+  const trace = { start_ns: 0, end_ns: 5 * ms, paths: paths('put'), lanes };
+  const frame = await opened(dumpText([row('cc [7]'), row('cc [8]'), row('cc [8] #2')], { trace }));
+  const shown = (pid) => frame('', frame(`tab=trace&select=0-${pid}-0-${pid}`).details.action.change).details;
+  assert.deepEqual(shown(8).crumbs.map(({ name }) => name), ['cc [8]']);
+  assert.equal(shown(5e6).subtitle, 'Summed over 3 paths');
 });
 
 test('a trace that is absent, empty or off says so', async () => {

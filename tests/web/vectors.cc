@@ -11,6 +11,7 @@
 #include <map>
 #include <random>
 #include <set>
+#include <vector>
 
 namespace {
 
@@ -22,6 +23,13 @@ class RandomProgram {
 
   void run(int calls) {
     for (int i = 0; i < calls; ++i) call(1);
+  }
+
+  /// Takes `count` snapshots at random moments, most of them inside calls.
+  std::vector<obs::Snapshot> run_watched(std::size_t count) {
+    snapshots_left_ = count;
+    while (snapshots_left_ != 0) call(1);
+    return std::move(snapshots_);
   }
 
   /// Ten calls whose longest is not the middle of its bucket.
@@ -58,6 +66,10 @@ class RandomProgram {
     if (bytes != 0) obs::record_allocation(bytes);
     if (below(4) == 0) OBS_PHASE_COUNT("tokens", 1 + below(9));
     spend(below(std::uint64_t{2} << below(14)));
+    if (snapshots_left_ != 0 && below(4) == 0) {
+      --snapshots_left_;
+      snapshots_.push_back(obs::snapshot());
+    }
     for (std::uint64_t callees = depth < 4 ? below(3) : 0; callees != 0; --callees) call(depth + 1);
     if (bytes != 0) obs::record_free(bytes);
     sizes_.observe(static_cast<double>(below(200)));
@@ -68,6 +80,8 @@ class RandomProgram {
   obs::Histogram sizes_{"sizes", "", {10, 100}};
   std::mt19937_64 random_;
   std::uint64_t grain_ns_;
+  std::size_t snapshots_left_ = 0;
+  std::vector<obs::Snapshot> snapshots_;
   std::set<std::string> open_;
   std::map<std::string, std::uint64_t> totals_ns_;
 };
@@ -81,6 +95,18 @@ void write_reports(const std::string& name, const obs::Snapshot& snapshot) {
   write_part(name + ".tree", obs::report(snapshot, zone, obs::Format::tree));
 }
 
+/// Each moment, and the window between any two.
+void write_windows(const std::vector<obs::Snapshot>& moments) {
+  obs::Zone zone;
+  for (std::size_t to = 0; to < moments.size(); ++to) {
+    write_part("at " + std::to_string(to), obs::report(moments[to], zone, obs::Format::json));
+    for (std::size_t from = 0; from < to; ++from) {
+      write_part(std::to_string(from) + " to " + std::to_string(to),
+                 obs::report(moments[to] - moments[from], zone, obs::Format::json));
+    }
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -91,6 +117,7 @@ int main(int argc, char** argv) {
   RandomProgram program(std::stoull(argv[1]), std::stoull(argv[2]));
   obs::set_budget("emit", std::chrono::nanoseconds(100 * std::stoll(argv[2])));
   obs::set_label("vectors");
+  write_windows(program.run_watched(8));
   program.run(300);
   const obs::Snapshot earlier = obs::snapshot();
   program.run(100);

@@ -36,11 +36,30 @@ test('percentiles are the library’s', () => {
   assert.equal(difference(later, earlier).root.children.find(({ name }) => name === 'ten').duration.p99, 1150);
 });
 
+/** Its fields that say something. */
+const plain = (phase) => Object.fromEntries(Object.entries(phase).filter(([field, value]) => (
+  !['parent', 'children'].includes(field) && ![undefined, false, ''].includes(value))));
+const rows = ({ root }) => flatten(root.children).filter((phase) => !phase.idle).map(plain);
+
+test('any window is the library’s difference, also between dumps without percentiles, as the history gives', () => {
+  const bare = (text) => text.replace(/("p\d\d_ns": *)\d+/g, (_, key) => `${key}0`);
+  let firstCalls = 0;
+  for (const { texts } of all) {
+    for (const [, from, to] of Object.keys(texts).map((name) => /^(\d) to (\d)$/.exec(name)).filter(Boolean)) {
+      const theirs = readDump(texts[`${from} to ${to}`]);
+      for (const given of [String, bare]) {
+        const [later, earlier] = [to, from].map((at) => readDump(given(texts[`at ${at}`])));
+        const ours = difference(later, earlier);
+        assert.deepEqual([rows(ours), ours.metrics, ours.elapsed], [rows(theirs), theirs.metrics, theirs.elapsed]);
+        firstCalls += rows(ours).filter(({ key, duration }) => (
+          duration && !rows(earlier).some((old) => old.key === key && old.duration))).length;
+      }
+    }
+  }
+  assert.ok(firstCalls > 500);
+});
+
 test('a difference is the library’s, also once it is downloaded', () => {
-  /** Its fields that say something. */
-  const plain = (phase) => Object.fromEntries(Object.entries(phase).filter(([field, value]) => (
-    !['parent', 'children'].includes(field) && ![undefined, false, ''].includes(value))));
-  const rows = ({ root }) => flatten(root.children).filter((phase) => !phase.idle).map(plain);
   for (const { earlier, later, window } of all) {
     const shown = difference(later, earlier);
     for (const ours of [shown, readDump(writeDump({ shown, later, earlier, holds: 'A window' }))]) {

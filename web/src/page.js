@@ -28,7 +28,7 @@ export class Page {
   #grid = new Grid(this);
   #timeline = new Timeline(this);
   #icicle = new Icicle(this);
-  #lanes = new LanesView(this);
+  lanes = new LanesView(this);
   /** @type {Promise<void> | undefined} */
   #drawing;
   #dirty = false;
@@ -101,7 +101,7 @@ export class Page {
         while (this.#dirty) {
           this.#dirty = false;
           const frame = await this.call('frame', this.view, this.#grid.viewport);
-          if (frame.lanes) await this.#lanes.load(frame.lanes);
+          if (frame.lanes) await this.lanes.load(frame.lanes);
           this.#render(frame);
         }
       } catch (error) {
@@ -122,7 +122,7 @@ export class Page {
     this.#icicle.render(frame.icicle);
     renderDetails(frame.details, this);
     this.#grid.render(frame.table);
-    this.#lanes.render(frame.lanes);
+    this.lanes.render(frame.lanes);
     if (!focused?.isConnected || focused.closest('[hidden]')) this.content.focus({ preventScroll: true });
     // On a phone the details rise from below, and the table moves up out of their way.
     const opened = frame.details && (!hadDetails || this.content !== content) && focused?.id !== 'search';
@@ -135,7 +135,11 @@ export class Page {
   }
 
   /** Puts in the view what only its frame can tell. @param {Frame} frame */
-  #settle({ table, hot = this.view.hot }) {
+  #settle({ table, lanes, hot = this.view.hot }) {
+    if (lanes?.found) {
+      this.#address.amend(this.view = { ...this.view, ...lanes.found });
+      this.#dirty = true;
+    }
     if (!table) return;
     const toOpen = this.#revealWanted ? table.closedAbove : [];
     const folds = foldsWhere(this.view, (id) => this.view.folds.size <= maxFolds || table.folds.includes(id));
@@ -155,10 +159,12 @@ export class Page {
     /** @param {(keyof View)[]} names */
     const changed = (...names) => names.some((name) => view[name] !== this.view[name]);
     if (changed('tab')) {
-      const { tab, select, search, sort, all, width, zoom, around } = this.view;
-      this.tabs[tab] = { select, search, sort, all, width, zoom, around };
+      const { tab, select, search, sort, all, width, without, zoom, around } = this.view;
+      this.tabs[tab] = { select, search, sort, all, width, without, zoom, around };
     }
-    if (changed('tab', 'mode', 'focus', 'search', 'sort')) this.#grid.element.scrollTop = 0;
+    if (changed('tab', 'mode', 'functions', 'focus', 'search', 'sort')) this.#grid.element.scrollTop = 0;
+    // A window's first order may be chance, if it has only just begun.
+    if (changed('window', 'mark', 'from', 'to', 'thread')) this.#grid.release();
     if (changed('select')) byId('details').scrollTop = 0;
     this.#scrollWanted ||= changed('tab', 'mode', 'focus', 'select');
     this.view = view;
@@ -176,7 +182,8 @@ export class Page {
     if (view.source !== old.source) {
       Object.assign(view, view.tab !== 'phases' && unzoomed, { window: 'start', mark: 0, thread: '', hot: '' });
     } else if (view.tab !== old.tab) {
-      Object.assign(view, unzoomed, { search: '', sort: '', all: '', width: 0 }, this.tabs[view.tab], change);
+      const fresh = { search: '', sort: '', all: '', width: 0, without: '' };
+      Object.assign(view, unzoomed, fresh, this.tabs[view.tab], change);
       this.#revealWanted = !!change.select;
     } else if (view.tab === 'slowest' && view.select !== old.select) {
       view.zoom = '';
@@ -184,6 +191,7 @@ export class Page {
       view.select = view.mode === 'top-down' && old.mode === view.mode ? view.select
         : (view.mode === 'top-down' ? keys?.path : keys?.name) ?? '';
       this.#revealWanted = view.mode !== old.mode;
+      if (keys && view.mode !== 'top-down') view.functions = !!keys.isFunction;
     } else if (view.search !== old.search) {
       view.folds = foldsOutside(view, 'search');
       view.all = view.all === 'closed' ? '' : view.all;
@@ -202,9 +210,9 @@ export class Page {
     this.#address.step(this.view = { ...this.view, zoom }, 'zooming');
   }
 
-  /** Selects a row, opening those above it. @param {string} select */
-  reveal(select) {
-    this.change({ select });
+  /** Selects a row, opening those above it. @param {string} select @param {Partial<View>} [change] */
+  reveal(select, change) {
+    this.change({ ...change, select });
     this.#scrollWanted = this.#revealWanted = true;
   }
 

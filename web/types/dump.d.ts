@@ -2,7 +2,8 @@
 
 /** A field of the table in model/measures.js. */
 type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' | 'allocated'
-  | 'computing' | 'blocked' | 'preempted' | 'totalComputing' | 'totalBlocked' | 'totalPreempted';
+  | 'computing' | 'blocked' | 'preempted' | 'unmeasured'
+  | 'totalComputing' | 'totalBlocked' | 'totalPreempted' | 'totalUnmeasured';
 type ProcessMeasure = 'outside' | 'overhead' | 'cpu' | 'cpuProfiled' | 'functionsProfiled';
 
 /** A sampled function under one caller. */
@@ -43,6 +44,8 @@ interface Phase extends Record<Measure, number> {
   /** In a row that self time opens into: the phase, and in all but the first such row the function. */
   owner?: Phase;
   sampled?: Sampled;
+  /** In a row of Bottom-up under a function: the function or phase that it stands for. */
+  caller?: Phase;
   /** The same row of the baseline. */
   before?: Phase;
   /** Only the baseline has this path. */
@@ -129,6 +132,9 @@ interface SourceState {
   error: string;
   /** It is a running program, not a file or a query. */
   live: boolean;
+  /** For how long it ran while it could not be asked. No window has what it did then. */
+  unwatched: number;
+  processes?: ProcessList;
 }
 
 interface Dump {
@@ -136,11 +142,17 @@ interface Dump {
   pid: number;
   host: string;
   label: string;
+  /** How the command of `observatory run` ended, if it failed. */
+  failure: string;
   startedUnixMs: number;
   takenUnixMs: number;
   clock: string;
+  /** A merge adds up its processes' times, while `wall` is from the first start to the last end. */
   elapsed: number;
+  wall: number;
   resets: number;
+  /** Of a fleet, which has only the sums of phases over a span. */
+  instances: number;
   phaseCost: number;
   /** The recording threads' time outside every phase, the cost of recording, and the process's CPU time. */
   outside?: number;
@@ -149,8 +161,6 @@ interface Dump {
   /** For how much of `elapsed` each switch of set_profiling() was on. */
   cpuProfiled?: number;
   functionsProfiled?: number;
-  /** It comes from a history that had no room for them. */
-  withoutFunctions: boolean;
   root: Phase;
   metrics: Metric[];
   threads: Thread[];
@@ -158,6 +168,8 @@ interface Dump {
   problems: Problem[];
   /** What `observatory view` has summed. */
   sources: SourceState[];
+  /** In a page that the command wrote. */
+  processes?: ProcessList;
   /** Its JSON, which only readTrace() looks into. */
   trace?: object;
   /** In a dump that the page wrote: its window and threads, in words. */
@@ -179,7 +191,7 @@ interface Step {
 
 /** The body of /stats/internal/timeline. */
 interface Past {
-  scope: 'all' | 'phases' | 'none';
+  scope: 'all' | 'none';
   max_bytes: number;
   origin_unix_ms: number;
   first_ms: number;
@@ -187,7 +199,6 @@ interface Past {
   /** The most samples that one step holds: above 1, the cap has made history coarser. */
   coarsest: number;
   shortened: boolean;
-  without_functions?: boolean;
   steps: Step[];
 }
 
@@ -200,6 +211,32 @@ interface Tracked {
   /** Of a histogram, from zero. */
   bucket?: number;
   value: number;
+}
+
+/** The calls of some paths that finished in one step of the history, as bounds and counts. */
+interface DurationStep {
+  from_ms: number;
+  to_ms: number;
+  buckets: [number, number][];
+}
+
+/** One of the processes that a dump sums. */
+interface Process {
+  /** Its label, if it has one. */
+  name: string;
+  pid: number;
+  elapsed: number;
+  total: number;
+  cpu?: number;
+  /** Its names with the most self time. */
+  hottest: { name: string; self: number }[];
+}
+
+/** The processes with the most time in phases, and the number and time of all. */
+interface ProcessList {
+  count: number;
+  total: number;
+  longest: Process[];
 }
 
 /** What a frame is made from. */
@@ -220,9 +257,15 @@ interface Scene {
   /** Say what `shown` covers: its time, and that with its threads. */
   caption: string;
   holds: string;
+  /** Changes when `shown` is of another window or thread, which is later than the view asks for it. */
+  subject?: string;
   /** A title and a text, if this is not what the view asked for. */
   notice?: [string, string];
   samples(tracked: Tracked, long: boolean): Sample[];
+  /** Of the paths with these ids. Absent until they are fetched, and where there is no history. */
+  durations?(ids: string[]): DurationStep[] | undefined;
+  /** A trace that has at least a name's calls of the last seconds. */
+  recent?(name: string, seconds: number): Pick<Traced, 'tab' | 'why'> | undefined;
 }
 
 /** A stretch of the trace's timeline, in nanoseconds since the process started. */
@@ -244,13 +287,15 @@ interface Slice extends Span, CallPlace {
   open?: boolean;
   detail?: string;
   /** Where its work came from. The trace may have no call there. */
-  from?: { thread: number; at: number; source?: CallPlace };
+  from?: { thread: number; at: number; source?: Span & CallPlace };
 }
 
 interface Lane {
   thread: number;
   pid: number;
   name: string;
+  /** The calls, on any lane, whose work came from this one, by the start of their source. */
+  followers: Slice[];
   /** By depth. */
   rows: CallRow[];
 }
@@ -278,6 +323,8 @@ interface Incident extends Span {
   budget: number;
   detail: string;
   since: number;
+  /** How many overlapping calls passed their budget. The other fields are of the worst. */
+  overruns: number;
 }
 
 /** It starts with its first call. */
@@ -287,6 +334,8 @@ interface Trace extends Span {
   /** Stretches with no gap between them. `least` is infinite where any call may be missing. */
   coverage: Coverage[];
   incidents: Incident[];
+  /** Calls over budget that are in no incident. */
+  droppedOverruns: number;
   offReason: string;
 }
 

@@ -26,6 +26,8 @@ interface View {
   all: string;
   hidden: boolean;
   recent: boolean;
+  /** Bottom-up and Flat list functions instead of phases. */
+  functions: boolean;
   paused: boolean;
   /** Rows that the user opened or closed, by foldId(). */
   folds: Map<string, boolean>;
@@ -33,6 +35,12 @@ interface View {
   hot: string;
   /** Of the name column, or zero to fit the names. */
   width: number;
+  /** The heights of those two, or zero for the usual ones. */
+  chart: number;
+  icicle: number;
+  /** Keys of the panes that are folded, and of the columns that are not shown. */
+  folded: string;
+  without: string;
   /** The engine's ids of the opened dump and of the baseline, or zero. Not in the URL. */
   file: number;
   baseline: number;
@@ -90,6 +98,15 @@ interface Plot {
   tips: [number, string][];
   range: string;
   start: string;
+  /** A level that is drawn across it. */
+  limit?: Limit;
+  /** A click opens the highest of these that is near. */
+  peaks?: { x: number; value: number; change: Partial<View> }[];
+}
+
+interface Limit {
+  height: number;
+  text: string;
 }
 
 interface Heading {
@@ -170,6 +187,8 @@ interface Table {
   scope: string;
   sort: string;
   headings: (Heading & { sortable: boolean })[];
+  /** Every column but the names, shown or not. */
+  choices: { id: string; label: string }[];
   count: number;
   /** The deepest level, and the most letters in a short name. */
   levels: number;
@@ -178,6 +197,8 @@ interface Table {
   folds: string[];
   closedAbove: string[];
   matches?: Matches;
+  /** Rows are held under the pointer, in an order that is no longer the column's. */
+  unsorted?: boolean;
   /** Those in and near the viewport. */
   rows: Row[];
   selected?: Place;
@@ -198,9 +219,14 @@ interface Section {
   title: string;
   /** The frame's lanes are drawn here. */
   waterfall?: boolean;
-  facts?: [string, string][];
+  /** Beside the title. "refresh" fetches its trace again. */
+  action?: Action | 'refresh';
+  facts?: ([string, string] | [string, string, Partial<View> | undefined])[];
   links?: Link[];
-  bars?: { height: number; tip: string; late?: boolean }[];
+  bars?: { height: number; tip: string; late?: boolean; change?: Partial<View> }[];
+  /** The top of the bars' scale, and a level across them. */
+  scale?: string;
+  limit?: Limit;
   ends?: [string, string];
   plot?: Plot;
   table?: { headings: Heading[]; rows: (Label & { level: number; cells: Cell[] })[] };
@@ -216,7 +242,7 @@ interface Details extends Named {
   sections: Section[];
   action?: Action;
   /** A selected phase's keys in the top-down tree, and in the trees by name. */
-  keys?: { path: string; name: string };
+  keys?: { path: string; name: string; isFunction?: boolean };
 }
 
 interface Block extends Named {
@@ -250,6 +276,9 @@ interface Lanes extends Span {
   selected?: Slice;
   matches?: Matches;
   incidents: Action[];
+  droppedOverruns?: number;
+  /** What the view should be, now that the call it asked for is found. */
+  found?: Partial<View>;
   /** The time of day at which the trace ends. */
   taken?: string;
   notes: string[];
@@ -274,7 +303,7 @@ interface Content<T extends Keyed> extends Pick<Frame, 'icicle' | 'crumbs' | 'ch
   run?: Run;
   empty: Empty;
   /** Of the selection, whose row is given if the table has it. */
-  details(row?: T): Details | undefined;
+  details(row?: T, traced?: Traced): Details | undefined;
   /** Asks the scene for the samples of every row's charts. */
   chartAll?(): void;
 }
@@ -292,6 +321,8 @@ interface Chart {
   busy: (number | undefined)[];
   /** Threads in each step. The last band, without a colour, is the rest. */
   bands: (Named & { values: number[] })[];
+  /** The stretches of which the bands know nothing. */
+  gaps: [number, number][];
   window?: [number, number];
   /** Goes before each figure: marks estimates. */
   mark: string;
@@ -312,16 +343,18 @@ interface Frame {
   stale?: boolean;
   notices: Notice[];
   holds?: string;
-  process?: Pick<Dump, 'name' | 'pid' | 'host' | 'label' | 'startedUnixMs'>;
+  process?: Pick<Dump, 'name' | 'pid' | 'host' | 'label' | 'failure' | 'startedUnixMs'>;
   sources?: SourceState[];
   problems: Problem[];
   threads: { id: number; name: string }[];
   stalled?: number;
+  /** How many the numbers are summed over, if they are listed. */
+  processes?: number;
   summary?: { caption: string; load?: string; hottest?: Named & { share: string } };
   crumbs?: Crumb[];
   changes?: Link[];
   /** Whether time is split into its parts, and what there is to say about that. */
-  profiling?: { measured: boolean; note: string };
+  profiling?: { measured: boolean; note: string; functions: boolean };
   /** What View.hot should be. */
   hot?: string;
   footnotes: { text: string; title: string }[];
@@ -347,6 +380,8 @@ interface Saved {
   baseline?: { name: string; scene: SavedScene };
   /** By trendId(). */
   trends: Record<string, Sample[]>;
+  /** Of the selected phase, by its paths' ids. */
+  durations?: Record<string, DurationStep[]>;
   /** What each of the other tabs had. */
   tabs: Record<string, Partial<View>>;
   hash?: string;

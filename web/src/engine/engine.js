@@ -3,23 +3,36 @@ import { reserveColours } from '../model/colours.js';
 import { readDumpFile } from '../model/dump_file.js';
 import { withTrace, writeDump } from '../model/dump_writer.js';
 import { DumpError } from '../model/dump.js';
-import { clock, date, span } from '../model/format.js';
 import { Layout } from '../model/layout.js';
 import { metricsTab } from '../model/metrics_tab.js';
 import { learnNames } from '../model/names.js';
 import { phasesTab } from '../model/phases_tab.js';
+import { processesOf, processesTab } from '../model/processes_tab.js';
 import { slowestTab } from '../model/slowest_tab.js';
-import { footnotes, isFolding, summary } from '../model/summary.js';
+import { footnotes, isFolding, isWithheld, summary } from '../model/summary.js';
 import { isStalled, threadsTab } from '../model/threads_tab.js';
 import { timeline } from '../model/timeline.js';
 import { trendId } from '../model/trend_id.js';
 import { Live } from './live.js';
+import {
+  baselineNotice, fileNotices, isComparable, isCutOff, liveNotices, sceneNotices, sourceNotices,
+  sourcesOnShow,
+} from './notices.js';
 import { fileName, fileScene, restoreScene, saveScene } from './saved.js';
 import { Refusal, Server } from './server.js';
 import { traceOf } from './traces.js';
 
 /** Files and baselines that are kept for the Back button. */
 const maxKept = 4;
+
+/** @type {Record<string, string>} What a fleet lacks, by tab. */
+const fleetLacks = { metrics: 'metrics', threads: 'threads', slowest: 'slow runs', trace: 'a trace' };
+
+/** @param {View} view */
+const notInFleet = ({ tab }) => tab in fleetLacks && {
+  title: `A fleet does not carry ${fleetLacks[tab]}`,
+  text: 'Only the sums of its phases are read from Prometheus. For the rest, open the page of one of its programs.',
+};
 
 export class Engine {
   /** @type {Live | undefined} */
@@ -51,8 +64,10 @@ export class Engine {
     const file = this.#kept.get(view.file) ?? this.#kept.get(0);
     const baseline = view.baseline ? this.#kept.get(view.baseline) : undefined;
     const live = file ? undefined : this.#live;
-    const scene = file?.scene ?? live?.scene;
-    return { file, baseline, live, scene: scene && { ...scene, baseline: baseline?.scene.shown } };
+    const scene = file ? { ...file.scene, recent: () => file.traced } : live?.scene;
+    const other = baseline?.scene.shown;
+    const before = scene && other && isComparable(scene.shown, other) ? other : undefined;
+    return { file, baseline, live, scene: scene && { ...scene, baseline: before } };
   }
 
   /** @param {View} view @param {boolean} advance */
@@ -79,6 +94,11 @@ export class Engine {
   async reloadTrace(view) {
     const { live, scene } = this.#sources(view);
     if (scene) await live?.traces.fetch(live.server, scene.dump);
+  }
+
+  /** Has the next frame fetch the selected phase's recent calls again. */
+  forgetRecent() {
+    if (this.#live) this.#live.calls.recent = undefined;
   }
 
   /** The trace in Chrome's format. @param {View} view */
@@ -140,15 +160,15 @@ export class Engine {
       content.chartAll?.();
     }
     return {
-      name: fileName(scene), tabs, scene: saveScene(scene, traced),
+      name: fileName(scene), tabs, durations: live?.calls.durations, scene: saveScene(scene, traced),
       trends: (await live?.courses(this.#failure ? [] : [...ids])) ?? {},
       baseline: baseline && { name: baseline.name, scene: saveScene({ ...baseline.scene, past: undefined }) },
     };
   }
 
   /** Gives the id for View.baseline. @param {Saved} saved */
-  restore({ name, scene: saved, trends, baseline }) {
-    const scene = restoreScene(saved, trends);
+  restore({ name, scene: saved, trends, durations, baseline }) {
+    const scene = restoreScene(saved, trends, durations);
     this.#kept.set(0, { name, scene, traced: traceOf(scene.dump) });
     if (baseline) this.#kept.set(1, { name: baseline.name, scene: restoreScene(baseline.scene) });
     return baseline ? 1 : 0;
@@ -160,22 +180,16 @@ export class Engine {
     return places[Math.max(0, Math.min(index, places.length - 1))]?.key ?? '';
   }
 
-  /** @param {View} view */
-  #chosenSource({ source }) {
-    return source ? this.#states[Number(source)] : undefined;
-  }
-
   /** Whether the server is a viewer, and shows only what it read at its start. @param {View} view */
   #isStill(view) {
-    const chosen = this.#chosenSource(view);
-    return this.#states.length > 0 && !(chosen ? [chosen] : this.#states).some(({ live }) => live);
+    return this.#states.length > 0 && !sourcesOnShow(this.#states, view).some(({ live }) => live);
   }
 
   /** @param {View} view @returns {Frame['status']} */
   #status(view) {
     const { live, scene } = this.#sources(view);
     if (!live) return 'file';
-    if (this.#failure || this.#chosenSource(view)?.state === 'unreachable') return 'disconnected';
+    if (this.#failure || isCutOff(this.#states, view)) return 'disconnected';
     if (!scene) return 'connecting';
     if (this.#isStill(view)) return 'file';
     return !view.paused ? 'live' : live.pause ? 'paused' : 'pausing';
@@ -184,55 +198,19 @@ export class Engine {
   /** @param {View} view @returns {Notice[]} */
   #notices(view) {
     const { file, baseline, live, scene } = this.#sources(view);
-    const dump = scene?.dump;
-    const saved = file === this.#kept.get(0);
-    const source = live && this.#chosenSource(view);
-    const allSources = { label: 'Show all sources', change: { source: '' } };
     return [
-      live && this.#failure && {
-        id: '', tone: 'danger', title: 'Disconnected.',
-        text: `${this.#failure} ${dump ? `These numbers are from ${clock(dump.takenUnixMs)}. ` : ''}`
-          + (view.paused ? 'Resume to try again.' : 'Trying again.'),
-        action: view.source ? allSources : undefined,
-      },
-      source?.state === 'unreachable' && !this.#failure && {
-        id: '', tone: 'danger', title: `${source.name} is unreachable.`,
-        text: `${source.error} ${dump?.takenUnixMs ? `These numbers are from ${clock(dump.takenUnixMs)}.` : ''}`,
-        action: allSources,
-      },
-      live && dump && this.#isStill(view) && {
-        id: 'still', tone: 'info', title: 'Not live.', text: `These numbers are from ${date(dump.takenUnixMs)}.`,
-      },
-      live?.restartedUnixMs && {
-        id: `restart ${live.restartedUnixMs}`, tone: 'info', title: 'Restarted.',
-        text: `The program started again at ${clock(live.restartedUnixMs)}, and its numbers count from then.`,
-      },
-      live?.exited && live.exited === view.thread && {
-        id: '', tone: 'info', title: `Thread ${live.exited} has exited.`, text: 'All threads are shown.',
-      },
-      scene?.notice && { id: '', tone: 'warning', title: scene.notice[0], text: scene.notice[1] },
-      dump?.clock === 'sampled' && {
-        id: 'sampled', tone: 'info', title: 'Times are estimates.',
-        text: 'The sampled clock counts calls exactly, but looks at each thread about 1,000 times a second.',
-      },
-      file && {
-        id: '', tone: 'info', title: saved ? 'A saved page,' : 'A saved dump:',
-        text: `${saved ? '' : `${file.name}, `}taken on ${date(file.scene.later.takenUnixMs)}. ${file.scene.holds}`
-          + `${file.traced?.tab ? ', and a trace of all threads' : ''}.`,
-        action: saved ? undefined : { label: this.#live ? 'Back to live' : 'Close', change: { file: 0, hot: '' } },
-      },
-      baseline && {
-        id: '', tone: 'info', title: 'Compared with',
-        text: `${baseline.name} of ${date(baseline.scene.later.takenUnixMs)}, which covers `
-          + `${span(baseline.scene.shown.elapsed)}. One run against one cannot tell a change from noise.`,
-        action: { label: 'Stop comparing', change: { baseline: 0 } },
-      },
-    ].flatMap((notice) => notice || []);
+      ...(live ? liveNotices(live, view, this.#failure, this.#isStill(view)) : []),
+      ...(live && !this.#failure ? sourceNotices(this.#states, view, scene) : []),
+      ...(scene ? sceneNotices(scene) : []),
+      ...(file ? fileNotices(file, file === this.#kept.get(0), !!this.#live) : []),
+      ...(baseline && scene ? [baselineNotice(baseline, scene)] : []),
+    ];
   }
 
   /** @param {Scene} scene @param {View} view @returns {Content<any>} */
   #content(scene, view) {
     if (view.tab === 'metrics') return metricsTab(scene, view);
+    if (view.tab === 'processes') return processesTab(scene, view);
     if (view.tab === 'threads') return threadsTab(scene, view);
     return view.tab === 'slowest' ? slowestTab(scene, view, this.#keptRun) : phasesTab(scene, view);
   }
@@ -249,7 +227,7 @@ export class Engine {
       const empty = { title: traced ? 'No trace' : 'Trace', text: why };
       return tab?.content(scene, view, why) ?? { empty, details: () => undefined };
     }
-    const details = purpose && content.details();
+    const details = purpose && content.details(undefined, traced);
     if (!run || !details) return content;
     details.sections.splice(1, 0, { title: 'Waterfall', waterfall: !!tab, empty: why });
     return { ...content, lanes: tab?.waterfall(run, details, view, why), details: () => details };
@@ -262,13 +240,15 @@ export class Engine {
     /** @type {Frame} */
     const frame = {
       status: this.#status(view), receivedUnixMs: live?.receivedUnixMs, notices: this.#notices(view), footnotes: [],
-      problems: scene?.dump.problems.filter((problem) => !isFolding(problem)) ?? [],
+      problems: scene?.dump.problems.filter((problem) => !isFolding(problem) && !isWithheld(problem)) ?? [],
       threads: threads.map(({ id, name }) => ({ id, name })),
       stalled: threads.filter(isStalled).length,
       sources: live && this.#states,
     };
     if (!scene) return { ...frame, stale: live?.isStale(view, true) };
     const { dump, baseline, holds } = scene;
+    // A comparison has a column for each part of time.
+    if (baseline) view = { ...view, time: 'wall' };
     live?.begin();
     if (dump !== this.#learnt[0] || baseline !== this.#learnt[1]) {
       this.#learnt = [dump, baseline];
@@ -276,17 +256,18 @@ export class Engine {
       learnNames(this.#learnt.flatMap((one) => one?.root ?? []));
     }
     const { outline, empty, details, hot, icicle, crumbs, changes, lanes, profiling } = this.#withTrace(scene, view);
-    if (outline) this.#layout.update(outline, view, viewport.hold);
-    const table = outline && this.#layout.table(viewport, view.select);
-    const { name, pid, host, label, startedUnixMs } = dump;
+    if (outline) this.#layout.update(outline, view, viewport.hold, scene.subject);
+    const table = outline && this.#layout.table(viewport, view.select, view.without);
+    const { name, pid, host, label, failure, startedUnixMs } = dump;
     return {
       ...frame, table, icicle, crumbs, changes, lanes, profiling,
       holds: lanes ? `${holds}, and the trace` : holds,
       details: details(this.#layout.placeOf(view.select)?.node),
       hot: !live || live.isFor(view) ? hot : undefined,
-      empty: table || lanes ? undefined : empty,
+      empty: table || lanes ? undefined : (dump.instances && notInFleet(view)) || empty,
       stale: live?.isStale(view, !!this.#failure),
-      process: { name, pid, host, label, startedUnixMs },
+      processes: processesOf(scene, view).count,
+      process: { name, pid, host, label, failure, startedUnixMs },
       summary: summary(scene, view),
       footnotes: footnotes(scene, view),
       chart: view.tab === 'phases' ? timeline(scene, view) : undefined,

@@ -2,7 +2,8 @@
 import { difference } from '../model/difference.js';
 import { extendPast } from '../model/timeline.js';
 import { isWindowed } from '../model/view.js';
-import { isSameProcess, Moment } from './moment.js';
+import { CallsOfPhase } from './calls_of_phase.js';
+import { countsTwoWays, isSameProcess, Moment } from './moment.js';
 import { Traces } from './traces.js';
 import { longMs, shortMs, Trends } from './trends.js';
 import { msOf, Windows } from './windows.js';
@@ -10,7 +11,8 @@ import { msOf, Windows } from './windows.js';
 /** The part of a view that decides what is fetched. @param {View} view @returns {View} */
 function effective(view) {
   if (!isWindowed(view)) return { ...view, window: 'start', thread: '' };
-  return view.window === 'range' ? { ...view, thread: '' } : view;
+  // Metrics are not kept by thread.
+  return view.window === 'range' || view.tab === 'metrics' ? { ...view, thread: '' } : view;
 }
 
 /** @param {View} view */
@@ -34,6 +36,7 @@ export class Live {
   /** @type {Moment | undefined} */
   #mark;
   traces = new Traces();
+  calls = new CallsOfPhase();
   #windows;
   #trends = [new Trends(shortMs), new Trends(longMs)];
   #historyOff = false;
@@ -50,7 +53,7 @@ export class Live {
 
   /** Starts a frame. */
   begin() {
-    for (const trends of this.#trends) trends.begin();
+    for (const held of [...this.#trends, this.calls]) held.begin();
   }
 
   /** @param {View} view */
@@ -61,7 +64,7 @@ export class Live {
   /** Whether the last frame lacked something that a refresh would bring. @param {View} view @param {boolean} failing */
   isStale(view, failing) {
     return needsOf(view) !== this.#tried || this.traces.lacking
-      || (!failing && this.#trends.some((trends) => trends.lacking));
+      || (!failing && [...this.#trends, this.calls].some(({ lacking }) => lacking));
   }
 
   /** @param {string} chosen */
@@ -115,6 +118,7 @@ export class Live {
     const server = !this.#fetched.history ? undefined
       : this.pause && this.#trends.some((trends) => trends.lacking) ? await this.#history() : this.server;
     for (const trends of this.#trends) await trends.update(server, this.scene?.past?.last_ms ?? 0);
+    if (this.scene) await this.calls.update(this.server, this.scene, async () => !this.pause || this.#history());
   }
 
   /**
@@ -139,7 +143,7 @@ export class Live {
 
   /** Whether it counts as the held one. @param {Dump} dump @param {string} thread @param {boolean} sinceStart */
   #isAlike(dump, thread, sinceStart) {
-    return thread === this.#fetched.thread && (sinceStart === this.#fetched.sinceStart || !dump.resets);
+    return thread === this.#fetched.thread && (sinceStart === this.#fetched.sinceStart || !countsTwoWays(dump));
   }
 
   /** @param {View} view @param {boolean} advance */
@@ -152,7 +156,7 @@ export class Live {
       // A source that has never answered has no start.
       this.restartedUnixMs = old.dump.startedUnixMs && dump.startedUnixMs;
       [old, this.#historyOff] = [undefined, false];
-      this.#windows = new Windows(this.server);
+      [this.#windows, this.calls] = [new Windows(this.server), new CallsOfPhase()];
     }
     let past = old?.past;
     if (!this.#historyOff && !this.pause && (advance || !past)) {
@@ -160,7 +164,7 @@ export class Live {
       past = reply && extendPast(reply, past);
       this.#historyOff = !reply;
     }
-    const history = !thread && (past?.scope === 'all' || (past?.scope === 'phases' && view.tab !== 'metrics'));
+    const history = !thread && past?.scope === 'all';
     const window = this.pause && !this.pause.dump(thread, sinceStart) ? 'start' : view.window;
     const ends = await this.#windows.ends({ ...view, thread, window }, dump, history ? past : undefined, this.#mark);
 
@@ -173,11 +177,14 @@ export class Live {
     const of = thread ? `only thread ${dump.threads[0]?.name} (${thread})` : 'all threads';
     if (this.pause && thread !== wanted) ends.notice = ['Not kept at the pause.', `This is ${of}. Resume to choose.`];
     this.scene = {
-      ...ends, dump, past, thread, live: true, holds: `${ends.caption}, ${of}`,
+      ...ends, dump, past, thread, live: true, subject: needsOf({ ...view, paused: false }),
+      holds: `${ends.caption}, ${of}`,
       shown: old && same ? old.shown : difference(ends.later, ends.earlier),
       previous: !old || !continues ? undefined : dump.elapsed <= old.dump.elapsed ? old.previous
         : { elapsed: old.dump.elapsed, metrics: old.dump.metrics },
       samples: (tracked, long) => this.#trends[Number(long)].samples(tracked, history ? undefined : msOf(dump)),
+      durations: past?.scope === 'all' ? (ids) => this.calls.durationsOf(ids) : undefined,
+      recent: (name, seconds) => this.calls.recentOf(name, seconds),
     };
   }
 }

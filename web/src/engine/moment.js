@@ -8,6 +8,9 @@ const maxMomentBytes = 32e6;
 /** @param {Dump} a @param {Dump} b */
 export const isSameProcess = (a, b) => a.pid === b.pid && a.startedUnixMs === b.startedUnixMs;
 
+/** Whether `since_start` makes a difference to it. @param {Dump} dump */
+export const countsTwoWays = ({ resets, sources }) => resets > 0 || sources.some(({ unwatched }) => unwatched);
+
 export class Moment {
   /** @type {Map<string, string>} Texts, which take less room than their trees. */
   #texts = new Map();
@@ -21,9 +24,9 @@ export class Moment {
     this.#texts.set(this.#key(thread, sinceStart), first.text);
   }
 
-  /** The two ways to count differ only after a reset(). @param {string} thread @param {boolean} sinceStart */
+  /** @param {string} thread @param {boolean} sinceStart */
   #key(thread, sinceStart) {
-    return `${thread} ${sinceStart && this.first.resets > 0}`;
+    return `${thread} ${sinceStart && countsTwoWays(this.first)}`;
   }
 
   /**

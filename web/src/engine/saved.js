@@ -28,13 +28,13 @@ export function saveScene({ dump, later, earlier, caption, holds, thread, past }
   return { ...texts, earlier: earlier?.text, caption, holds, thread, past };
 }
 
-/** @param {SavedScene} saved @param {Saved['trends']} trends @returns {Scene} */
-export function restoreScene(saved, trends = {}) {
+/** @param {SavedScene} saved @param {Saved['trends']} trends @param {Saved['durations']} durations @returns {Scene} */
+export function restoreScene(saved, trends = {}, durations = {}) {
   const later = readDump(saved.later);
   const earlier = saved.earlier ? readDump(saved.earlier) : undefined;
   return {
     ...saved, later, earlier, dump: saved.dump ? readDump(saved.dump) : later, shown: difference(later, earlier),
-    live: false,
+    live: false, durations: saved.past && ((ids) => durations[String(ids)]),
     samples(tracked, long) {
       const all = trends[trendId(tracked)] ?? [];
       // JSON has null for what is not a number.

@@ -40,6 +40,18 @@ export class Server {
     return readDump(await this.get('stats.json', { thread, since_start: sinceStart ? 1 : '', trace: trace ? 1 : '' }));
   }
 
+  /** A dump whose trace has a name's calls of the last seconds. @param {string} name @param {number} last */
+  async recent(name, last) {
+    // A filter with a "*" is a pattern for the whole name.
+    const filter = name.replace(/^[^]*\*/, '');
+    return readDump(await this.get('stats.json', { trace: 1, last, filter }));
+  }
+
+  /** @param {string[]} ids Of paths. @param {number} since @returns {Promise<DurationStep[]>} */
+  async durations(ids, since) {
+    return JSON.parse(await this.get('stats/internal/durations', { ids: ids.join('-'), since })).steps;
+  }
+
   /** @param {string} thread @param {boolean} sinceStart */
   async dumpUnlessExited(thread, sinceStart) {
     try {

@@ -8,6 +8,10 @@ export function traceOf(dump) {
   return { dump, tab: new TraceTab(dump.trace) };
 }
 
+/** @param {Error} error */
+export const whyNoTrace = (error) => 'The latest calls could not be fetched. '
+  + (error instanceof TypeError ? 'The program does not answer.' : error.message);
+
 export class Traces {
   /** @type {Traced | undefined} */
   held;
@@ -38,8 +42,7 @@ export class Traces {
       if (!isSameProcess(traced, dump)) throw new Error('The program has started again.');
       this.held = traceOf(traced);
     } catch (/** @type {any} */ error) {
-      const cause = error instanceof TypeError ? 'The program does not answer.' : error.message;
-      this.held = { dump, ...this.held, why: `The latest calls could not be fetched. ${cause}` };
+      this.held = { dump, ...this.held, why: whyNoTrace(error) };
     }
     this.lacking = false;
   }

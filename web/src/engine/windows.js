@@ -15,7 +15,13 @@ export const msOf = (dump) => Math.floor(dump.elapsed / 1e6);
 
 /** @param {Dump} dump @returns {Ends} */
 export function wholeOf(dump) {
-  return { later: dump, caption: `${span(dump.elapsed)} since ${dump.resets ? 'the last reset' : 'the start'}` };
+  const { elapsed, wall, resets, instances, pid, startedUnixMs, takenUnixMs, sources } = dump;
+  // `observatory view` keeps a live sum to the wall clock.
+  const merged = !pid && startedUnixMs && !sources.some(({ live }) => live);
+  const rest = instances && takenUnixMs - startedUnixMs === Math.floor(wall / 1e6) ? ` up to ${clock(takenUnixMs)}`
+    : !merged ? ` since ${resets ? 'the last reset' : 'the start'}`
+      : wall === elapsed ? ', summed over processes' : ' from the first start to the last end';
+  return { later: dump, caption: span(wall) + rest };
 }
 
 /** A window that cannot be had gives way to all since the start. @param {Dump} later @param {string} why */
@@ -112,8 +118,8 @@ export class Windows {
   }
 
   /** @param {View} view @param {Dump} dump @param {Past} [past] @returns {Promise<Ends>} */
-  async #between({ from, to, tab }, dump, past) {
-    const key = `${from} ${to} ${tab === 'metrics' && !past}`;
+  async #between({ from, to }, dump, past) {
+    const key = `${from} ${to}`;
     if (this.#range?.key === key) return this.#range.ends;
     const [start, end] = [from - dump.startedUnixMs, to - dump.startedUnixMs];
     const kept = past && end > past.first_ms && start < past.last_ms;

@@ -1,7 +1,10 @@
-// A name's colour comes from its hash, so it does not change with its rank, the view or the window.
+// A name keeps its colour, whatever becomes of its rank, the view or the window.
 import { shortName } from './names.js';
+import { flatten, groupBy, sum } from './phase.js';
 
-const hues = 12;
+/** The palette's hues in the order given out: each as far as can be from those before it, in hue or lightness. */
+const hueOrder = [7, 1, 4, 10, 2, 9, 0, 6, 11, 3, 5, 8];
+const hues = hueOrder.length;
 const rounds = 3;
 
 /** @type {Map<string, number>} The first names met, each with a place in the palette that no other of them has. */
@@ -15,22 +18,21 @@ function hashOf(name) {
 }
 
 /**
- * Hashes alone would give two of eight names one colour more often than not. So until the palette is used up, a
- * name whose hue is taken moves on to a free one, and keeps it. Outer phases choose first.
+ * Hashes alone would give two of eight names one colour more often than not. So until the palette is used up, new names
+ * take the next free colours: the largest by self time first, as in the chart, and then by total, as in the icicle.
  * @param {Phase} root
  */
 export function reserveColours(root) {
-  const queue = [root];
-  for (const { children } of queue) {
-    for (const phase of children) {
-      if (reserved.size === hues * rounds) return;
-      queue.push(phase);
-      if (reserved.has(phase.name)) continue;
-      const [taken, round] = [new Set(reserved.values()), Math.floor(reserved.size / hues) * hues];
-      let hue = hashOf(phase.name) % hues;
-      while (taken.has(round + hue)) hue = (hue + 5) % hues;
-      reserved.set(phase.name, round + hue);
-    }
+  if (reserved.size === hues * rounds) return;
+  const fresh = [...groupBy(flatten(root.children).filter(({ name }) => !reserved.has(name)), ({ name }) => name)];
+  /** @param {'self' | 'total'} by */
+  const ranked = (by) => fresh.map(([name, paths]) => ({ name, ns: sum(paths, (path) => path[by]) }))
+    .sort((a, b) => b.ns - a.ns).map(({ name }) => name);
+  const names = [...new Set([...ranked('self').slice(0, hues), ...ranked('total')])];
+  for (const name of names.slice(0, hues * rounds - reserved.size)) {
+    const [round, turn] = [Math.floor(reserved.size / hues), reserved.size % hues];
+    // A later round starts among the hues that the largest names do not have.
+    reserved.set(name, round * hues + hueOrder[round ? hues - 1 - turn : turn]);
   }
 }
 

@@ -1,46 +1,21 @@
-// A tree against its baseline. Runs differ in length, so only time per call is judged.
+// A tree against its baseline. Runs differ in length, so only what is for each call is judged.
 import { phaseName } from './colours.js';
 import { mean } from './durations.js';
+import { ownWait } from './finished.js';
 import { change, number, percent, time } from './format.js';
 import { column } from './layout.js';
 import { childKey, heaviest, sum } from './phase.js';
+import { judge, loopStep, minChange, pathsOf, startedCalls } from './verdict.js';
 
-/** A change below this is not coloured, and one that moves less than `minImpact` of all time is not listed. */
-const minChange = 0.05;
+/** A change that moves less than this of all time is not listed. */
 const minImpact = 0.005;
 const maxChanges = 5;
-/** What one sample stands for: of the sampled clock, and of a function. */
-const [sampleNs, functionSampleNs] = [1e6, 10e6];
 
-/** Unknown while running calls could be much of the sum. @param {Phase} phase @param {number} ns */
-const perFinishedCall = ({ calls, open }, ns) => (calls && open * 20 <= calls ? ns / calls : undefined);
-
-/** The mean, or what stands for it if a side has the sampled clock. @param {Phase} [side] @param {Phase} [other] */
-function timePerCall(side, other) {
-  if (side?.duration && (other?.duration || !other?.calls)) return mean(side);
-  return side && perFinishedCall(side, side.total + side.wait);
-}
-
-/** @param {Phase} [side] */
-function selfPerCall(side) {
-  if (!side) return undefined;
-  const leaf = side.duration && side.self === side.total && !side.wait;
-  return perFinishedCall(side, side.self) ?? (leaf ? (side.duration?.sum ?? 0) / side.calls : undefined);
-}
-
-/** @param {Phase} phase @param {Measure} of @param {Scene} scene */
-function judge(phase, of, { shown, baseline }) {
-  const { before } = phase;
-  const [now, was] = of === 'self' ? [phase, before].map(selfPerCall)
-    : of === 'total' ? [timePerCall(phase, before), timePerCall(before, phase)]
-      : [phase, before].map((side) => side && perFinishedCall(side, side[of]));
-  const ratio = now !== undefined && was ? now / was - 1 : undefined;
-  // The relative variance of a count of samples is one over that count.
-  const variance = phase.sampled ? functionSampleNs / phase[of] + functionSampleNs / (before?.[of] ?? 0)
-    : (shown.clock === 'sampled' ? sampleNs / phase[of] : 0)
-      + (baseline?.clock === 'sampled' ? sampleNs / (before?.[of] ?? 0) : 0);
-  const moved = ratio !== undefined && Math.abs(ratio) > Math.max(minChange + 1e-9, 2 * Math.sqrt(variance));
-  return { now, was, ratio, text: change(ratio, percent), tone: !moved ? '' : ratio > 0 ? 'worse' : 'better' };
+/** @param {import('./verdict.js').Verdict} verdict @returns {Cell} */
+function verdictCell({ ratio, rough, doubt, tone }) {
+  const text = ratio === Infinity ? 'from 0' : change(ratio, percent);
+  if (doubt) return { text: ratio === undefined || rough ? 'unknown' : `${text}, unsure`, title: doubt };
+  return { text: rough ? `≈${text}` : text, tone };
 }
 
 /**
@@ -53,9 +28,9 @@ function judge(phase, of, { shown, baseline }) {
 export function comparisonColumns(scene, estimate, { total, self, calls, outermost }, parts) {
   /** @param {string} id @param {string} label @param {Measure} of @returns {Column<Phase>} */
   const judged = (id, label, of, what = String(of)) => ({
-    id, label, width: 20 + label.length * 7, hint: `The change in ${what} time for one call`,
+    id, label, width: Math.max(124, 20 + label.length * 7), hint: `The change in ${what} time for one call`,
     value: (p) => judge(p, of, scene).ratio,
-    cell: (p) => judge(p, of, scene),
+    cell: (p) => verdictCell(judge(p, of, scene)),
   });
   /** @param {'total' | 'self' | 'calls'} of */
   const difference = (of) => column({
@@ -66,36 +41,73 @@ export function comparisonColumns(scene, estimate, { total, self, calls, outermo
   return [
     judged('mean-change', 'Δ per call', 'total'), judged('self-per-call', 'Δ self per call', 'self'),
     ...parts.map(({ label, field }) => judged(`${label}-per-call`, `Δ ${label} per call`, field, label)),
-    column({ id: 'mean-before', label: 'Mean was', ...timed }, (p) => timePerCall(p.before, p), estimate),
-    column({ id: 'mean', label: 'Mean', ...timed }, (p) => timePerCall(p, p.before), estimate), ...outermost,
+    column({ id: 'mean-before', label: 'Mean was', ...timed }, (p) => judge(p, 'total', scene).was ?? mean(p.before),
+      estimate),
+    column({ id: 'mean', label: 'Mean', ...timed }, (p) => judge(p, 'total', scene).now ?? mean(p), estimate),
+    ...outermost,
     total, difference('total'), self, difference('self'), calls, difference('calls'),
   ];
 }
 
+/** @typedef {Pick<Link, 'text' | 'title' | 'tone'> & {ns: number, doubtful?: boolean}} Finding It moves `ns`. */
+
+/** What has changed in a row's own time, or may have. @param {Phase} row @param {Scene} scene @returns {Finding[]} */
+function timeFindings(row, scene) {
+  const paths = pathsOf(row);
+  return /** @type {const} */ (['self', 'wait']).flatMap((of) => {
+    const ns = of === 'self' ? row.self : sum(paths, ownWait);
+    if (!row.before) return { ns, text: 'new', title: 'The baseline has no such phase' };
+    const verdict = judge(row, of, scene);
+    const { now, was, ratio = 0, doubt, tone } = verdict;
+    if (doubt) return { ns, ...verdictCell(verdict), doubtful: true };
+    return !tone ? [] : {
+      ns: ratio > -1 ? Math.abs(ns - ns / (1 + ratio)) : (was ?? 0) * row.calls, tone,
+      text: verdictCell(verdict).text + (of === 'wait' ? ' wait' : ''), title: `${time(was)} before, ${time(now)} now`,
+    };
+  });
+}
+
+/** A path that its caller calls more or less often than it did. @param {Phase} path @param {Scene} scene */
+function callFindings(path, scene) {
+  const { parent, before } = path;
+  if (!parent?.calls || !parent.before?.calls || !before?.calls || path.gone || loopStep(parent, scene)) return [];
+  // Running callers may have made all of their calls, or none yet.
+  const [now, was] = [[path, parent], [before, parent.before]].map(([callee, caller]) => (
+    [startedCalls(caller), caller.calls].map((calls) => startedCalls(callee) / calls)));
+  const ratio = now[0] > was[1] ? now[0] / was[1] - 1 : Math.min(0, now[1] / was[0] - 1);
+  return Math.abs(ratio) <= minChange ? [] : [{
+    ns: Math.abs(path.total - path.total / (1 + ratio)), text: `${change(ratio, percent)} calls`,
+    title: `${number(was[1])} for each call of its caller before, ${number(now[1])} now`,
+    tone: ratio > 0 ? 'worse' : 'better',
+  }];
+}
+
 /**
- * The names whose change in self time per call moves most time, each with the path where it moves most.
+ * The names whose change for each call moves most time, each with the path where it moves most, and after them those
+ * that cannot be compared.
  * @param {Tree} tree
  * @param {Scene} scene
  * @param {View} view
  */
 export function largestChanges(tree, scene, view) {
-  const [whole, wholeBefore] = [tree.top.total, sum(tree.roots, (phase) => phase.before?.total ?? 0)];
-  /** As a share of all time. @param {Phase} phase */
-  const impact = (phase) => {
-    const { now = 0, was = 0, tone } = judge(phase, 'self', scene);
-    if (phase.gone) return (phase.before?.self ?? 0) / wholeBefore;
-    return (!phase.before ? phase.self : tone ? Math.abs(now - was) * phase.calls : 0) / whole;
-  };
-  return tree.byName().map((row) => ({ row, share: impact(row) })).filter(({ share }) => share >= minImpact)
-    .sort((a, b) => b.share - a.share).slice(0, maxChanges).map(({ row, share }) => {
-      const path = heaviest((row.sources ?? []).map(({ phase }) => phase), (p) => impact(p) || 0) ?? row;
-      const { now, was, text, tone } = judge(row, 'self', scene);
+  const whole = sum(tree.roots, ({ total, wait }) => total + wait);
+  const wholeBefore = sum(tree.roots, (phase) => phase.before?.total ?? 0);
+  /** @param {Phase} row @returns {Finding[]} */
+  const ownFindings = (row) => (!row.gone ? timeFindings(row, scene)
+    : [{ ns: ((row.before?.self ?? 0) * (whole || 1)) / wholeBefore, text: 'gone', title: 'It ran only before' }]);
+  /** @param {Finding[]} findings */
+  const weighty = (findings) => findings.filter(({ ns }) => ns >= (whole || 1) * minImpact);
+  const found = tree.byName().flatMap((row) => {
+    const paths = (row.sources ?? []).map(({ phase }) => phase);
+    const own = weighty(ownFindings(row)).map((finding) => (
+      { ...finding, path: heaviest(paths, (path) => sum(ownFindings(path), ({ ns }) => ns)) ?? row }));
+    return [...own, ...paths.flatMap((path) => weighty(callFindings(path, scene)).map((one) => ({ ...one, path })))];
+  }).map((finding) => ({ doubtful: false, ...finding })).sort((a, b) => b.ns - a.ns);
+  return [false, true].flatMap((doubts) => found.filter(({ doubtful }) => doubtful === doubts).slice(0, maxChanges))
+    .map(({ path, ns, text, title, tone }) => {
+      const select = view.mode === 'top-down' ? path.key : childKey('', path.name);
       /** @type {Link} */
-      const link = {
-        ...phaseName(row.name), share, tone, text: row.gone ? 'gone' : row.before ? text : 'new',
-        title: `${time(was)} before, ${time(now)} now`,
-        select: view.mode === 'top-down' ? path.key : childKey('', row.name),
-      };
-      return { link, path };
+      const link = { ...phaseName(path.name), share: ns / whole, text, title, tone, select };
+      return { path, link };
     });
 }

@@ -12,12 +12,12 @@ const ifRisen = (later, earlier = Infinity) => ((later ?? -1) > earlier ? later 
 
 /** @param {Duration} [later] @param {Duration} [earlier] */
 function subtractDuration(later, earlier) {
-  if (!later || !earlier) return later;
-  const count = less(later.count, earlier.count);
-  const buckets = count ? combineBuckets([later.buckets], earlier.buckets) : [];
-  const max = ifRisen(later.max, earlier.max);
+  if (!later) return undefined;
+  const count = less(later.count, earlier?.count);
+  const buckets = count ? combineBuckets([later.buckets], earlier?.buckets) : [];
+  const max = earlier ? ifRisen(later.max, earlier.max) : later.max;
   const inWindow = max !== undefined && boundOf(max) === buckets.at(-1)?.le;
-  return durationOf(count, less(later.sum, earlier.sum), inWindow ? max : undefined, buckets);
+  return durationOf(count, less(later.sum, earlier?.sum), inWindow ? max : undefined, buckets);
 }
 
 /** @param {Phase} later @param {Phase} [earlier] @param {Phase} [parent] */
@@ -76,15 +76,12 @@ export function difference(later, earlier) {
   const metrics = later.metrics.map((metric) => (metric.type === 'gauge' ? metric
     : { ...metric, series: metric.series.map((series) => subtractSeries(series, before.get(series.key))) }));
   const root = subtractPhase(later.root, earlier.root);
-  const window = { ...later, elapsed: less(later.elapsed, earlier.elapsed), root, metrics, text: '' };
+  const elapsed = less(later.elapsed, earlier.elapsed);
+  const window = { ...later, elapsed, wall: elapsed, root, metrics, text: '' };
   for (const { field, ofSwitch } of processMeasures) {
     const [now, then] = [later[field], earlier[field]];
     window[field] = ofSwitch ? less(now ?? 0, then) || undefined
       : now === undefined || then === undefined ? undefined : less(now, then);
-  }
-  if (earlier.withoutFunctions) {
-    Object.assign(window, { withoutFunctions: true, functionsProfiled: undefined });
-    for (const phase of flatten([root])) phase.functions &&= undefined;
   }
   if (later.overhead && earlier.overhead === undefined) for (const phase of flatten([root])) phase.overhead = 0;
   return window;

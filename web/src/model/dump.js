@@ -1,5 +1,5 @@
 // Checks a dump's JSON and turns it into the model's form. Unknown keys are ignored.
-import { measures, processMeasures } from './measures.js';
+import { measures, processMeasures, wholeShare } from './measures.js';
 import { keyPart, newPhase, splitSelf, sum } from './phase.js';
 
 /** Says, in words for the user, why something is no dump. */
@@ -43,7 +43,7 @@ export function list(json, field, where) {
   return good ? value : damaged(field, where, 'a list of objects');
 }
 
-/** What a sum has beyond 64 bits. @param {any} json @param {string} key @param {string} where */
+/** What a sum has beyond 64 bits, in an older dump. @param {any} json @param {string} key @param {string} where */
 function excess(json, key, where) {
   const digits = json.excess?.[key];
   if (digits === undefined) return 0;
@@ -86,14 +86,20 @@ function readFunctions(json, field, where, depth = 1) {
   return functions.length ? functions : undefined;
 }
 
-/** @param {any} json @param {Phase} parent @param {number} depth */
-function readPhase(json, parent, depth) {
+/**
+ * @param {any} json
+ * @param {Phase} parent
+ * @param {number} depth
+ * @param {boolean} split Whether waits were measured throughout. Older dumps give computing only as what they leave.
+ */
+function readPhase(json, parent, depth, split) {
   const phase = newPhase(text(json, 'name', `a phase under "${parent.name}"`), parent);
   const where = `phase "${phase.key.startsWith('@') ? phase.name : phase.key}"`;
   if (depth > 200) throw new DumpError('It is damaged: its phases nest more than 200 deep.');
   for (const { field, key, required } of measures) {
     phase[field] = summed(json, key, where) ?? (required ? damaged(key, where, 'present') : 0);
   }
+  if (split && json.computing_ns === undefined) phase.computing = phase.self;
   phase.open = optional(json, 'open', where) ?? 0;
   phase.budget = optional(json, 'budget_ns', where) ?? 0;
   phase.overflow = json.overflow === true;
@@ -110,14 +116,15 @@ function readPhase(json, parent, depth) {
       [name, required(json.counters, name, where) + excess(json, `counters.${name}`, where)])));
   }
   if (json.functions) phase.functions = readFunctions(json, 'functions', where);
-  phase.children = list(json, 'children', where).map((child) => readPhase(child, phase, depth + 1));
+  phase.children = list(json, 'children', where).map((child) => readPhase(child, phase, depth + 1, split));
   return splitSelf(phase);
 }
 
 /** @param {any} json @param {string} where */
 function readTree(json, where) {
   const root = newPhase();
-  root.children = list(json, 'phases', where).map((child) => readPhase(child, root, 1));
+  const split = json.cpu_profiled_ns > 0 && json.cpu_profiled_ns >= json.elapsed_ns * wholeShare;
+  root.children = list(json, 'phases', where).map((child) => readPhase(child, root, 1, split));
   root.total = sum(root.children, (child) => child.total);
   root.functions = readFunctions(json, 'outside_functions', where);
   return splitSelf(root);
@@ -173,6 +180,20 @@ function readSlowest(json) {
   return { name, runs, recent };
 }
 
+/** @param {any} json @returns {ProcessList | undefined} */
+function readProcesses(json) {
+  const where = 'the processes';
+  return !json ? undefined : {
+    count: required(json, 'count', where), total: required(json, 'total_ns', where),
+    longest: list(json, 'longest', where).map((one) => ({
+      name: text(one, 'name', where), pid: optional(one, 'pid', where) ?? 0, cpu: optional(one, 'cpu_ns', where),
+      elapsed: required(one, 'elapsed_ns', where), total: required(one, 'total_ns', where),
+      hottest: list(one, 'hottest', where)
+        .map((hot) => ({ name: text(hot, 'name', where), self: required(hot, 'self_ns', where) })),
+    })),
+  };
+}
+
 /**
  * @param {string} source JSON.
  * @returns {Dump}
@@ -190,17 +211,21 @@ export function readDump(source) {
   }
   if (!json.phases) damaged('phases', where, 'present');
   const process = json.process ?? {};
+  const [signal, status] = ['signal', 'exit_status'].map((field) => optional(process, field, 'the process'));
   return {
     ...Object.fromEntries(processMeasures.map(({ field, key }) => [field, summed(json, key, where)])),
     name: text(process, 'name', 'the process', ''),
     pid: optional(process, 'pid', 'the process') ?? 0,
     host: text(process, 'host', 'the process', ''),
     label: text(process, 'label', 'the process', ''),
+    failure: signal ? `killed by signal ${signal}` : status ? `exit status ${status}` : '',
     startedUnixMs: optional(process, 'started_unix_ms', 'the process') ?? 0,
     takenUnixMs: optional(json, 'taken_unix_ms', where) ?? 0,
     clock: text(json, 'clock', where, ''),
     elapsed: required(json, 'elapsed_ns', where),
+    wall: optional(json, 'wall_ns', where) || json.elapsed_ns,
     resets: optional(json, 'resets', where) ?? 0,
+    instances: optional(json, 'instances', where) ?? 0,
     phaseCost: optional(json, 'phase_cost_ns', where) ?? 0,
     root: readTree(json, where),
     metrics: list(json, 'metrics', where).map(readMetric),
@@ -216,8 +241,10 @@ export function readDump(source) {
       state: text(source, 'state', 'a source'),
       error: text(source, 'error', 'a source', ''),
       live: source.live === true,
+      unwatched: optional(source, 'unwatched_ns', 'a source') ?? 0,
+      processes: readProcesses(source.processes),
     })),
-    withoutFunctions: json.without_functions === true,
+    processes: readProcesses(json.processes),
     trace: json.trace ?? undefined,
     holds: text(json, 'holds', where, ''),
     text: source,

@@ -1,24 +1,20 @@
 // Writes what is on show as a dump, whose key "holds" says what that is.
 import { measures, processMeasures } from './measures.js';
 
-/** The largest double that fits in 64 bits. */
-const maxFigure = 2 ** 64 - 2048;
-
 /** @param {any} json @param {string} key A path with dots. @param {number | undefined} value */
 function setSum(json, key, value) {
   const [first, second] = key.split(/\.(.*)/s);
-  (second === undefined ? json : json[first] ??= {})[second ?? first] = value && Math.min(value, maxFigure);
-  if (value && value > maxFigure) (json.excess ??= {})[key] = String(BigInt(value - maxFigure));
+  (second === undefined ? json : json[first] ??= {})[second ?? first] = value;
 }
 
 /** @param {Sampled[]} [functions] @returns {object[] | undefined} */
 function functionsJson(functions) {
   return functions?.map(({ name, file, line, cpu, children }) => (
-    { name, file, line, cpu_ns: Math.min(cpu, maxFigure), children: functionsJson(children) }));
+    { name, file, line, cpu_ns: cpu, children: functionsJson(children) }));
 }
 
-/** @param {Phase[]} phases @returns {object[]} */
-function phasesJson(phases) {
+/** @param {Phase[]} phases @param {boolean} split Whether any time is. @returns {object[]} */
+function phasesJson(phases, split) {
   return phases.filter((phase) => !phase.idle).map((phase) => {
     const { name, open, duration: d } = phase;
     const json = {
@@ -32,7 +28,8 @@ function phasesJson(phases) {
         peak_bytes: phase.peak, absolute_peak_bytes: phase.absolutePeak, peak_detail: phase.peakDetail,
         freed_elsewhere: phase.freedElsewhere || undefined,
       },
-      functions: functionsJson(phase.functions), children: phasesJson(phase.children),
+      computing_ns: split ? phase.computing : undefined,
+      functions: functionsJson(phase.functions), children: phasesJson(phase.children, split),
     };
     for (const { field, key, required } of measures) if (required || phase[field]) setSum(json, key, phase[field]);
     if (d) setSum(json, 'duration.sum_ns', d.sum);
@@ -71,9 +68,9 @@ export function writeDump({ shown, later, earlier, holds }) {
   // Outside a window the text stays as it came, since a double does not hold every integer.
   if (!earlier) return later.holds ? later.text : `{"holds":${JSON.stringify(holds)},${later.text.trim().slice(1)}`;
   const json = {
-    holds, ...JSON.parse(later.text), excess: undefined,
-    elapsed_ns: shown.elapsed, phases: phasesJson(shown.root.children), metrics: shown.metrics.map(metricJson),
-    outside_functions: functionsJson(shown.root.functions), without_functions: shown.withoutFunctions || undefined,
+    holds, ...JSON.parse(later.text), excess: undefined, elapsed_ns: shown.elapsed,
+    phases: phasesJson(shown.root.children, !!shown.cpuProfiled), metrics: shown.metrics.map(metricJson),
+    outside_functions: functionsJson(shown.root.functions),
   };
   for (const { field, key } of processMeasures) setSum(json, key, shown[field]);
   /** @param {any[]} runs */

@@ -5,6 +5,15 @@ export function mean(phase) {
   return phase?.duration && phase.duration.sum / phase.duration.count;
 }
 
+/** The relative variance of the mean, had other calls like these been made. @param {Duration} [duration] */
+export function varianceOfMean(duration) {
+  if (!duration?.sum || duration.count < 2 || !duration.buckets.length) return 0;
+  const { count, buckets } = duration;
+  /** @param {number} power */
+  const moment = (power) => buckets.reduce((total, bucket) => total + bucket.count * bucket.le ** power, 0) / count;
+  return Math.max(0, moment(2) / moment(1) ** 2 - 1) / (count - 1);
+}
+
 /** In direct recursion only the outermost calls are timed: their number, if it is not all. @param {Phase} [phase] */
 export function outermostCalls(phase) {
   return phase?.duration?.count === phase?.calls ? undefined : phase?.duration?.count;

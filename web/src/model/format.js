@@ -10,6 +10,12 @@ function threeDigits(value) {
   return value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 }
 
+/** "2.99e-9" as it is printed in a book. @param {string} text */
+function powerOfTen(text) {
+  const raised = (/** @type {string} */ sign) => '⁻⁰¹²³⁴⁵⁶⁷⁸⁹'['-0123456789'.indexOf(sign)];
+  return text.replace(/e\+?(.*)/, (_, power) => `×10${[...power].map(raised).join('')}`);
+}
+
 /**
  * @param {number | undefined} value
  * @param {(magnitude: number) => string} format
@@ -57,7 +63,7 @@ export function bytes(value) {
 export function number(value) {
   return signed(value, (n) => {
     if (n < 1e7 && (Number.isInteger(n) || n >= 999.5)) return grouped.format(n);
-    if (n >= 999.5e12 || n < 0.001) return n.toExponential(2);
+    if (n >= 999.5e12 || n < 1e-6) return powerOfTen(n.toExponential(2));
     if (n < 1) return String(Number(n.toPrecision(3)));
     if (n < 999.5) return threeDigits(n);
     if (n < 999.5e6) return `${threeDigits(n / 1e6)} M`;
@@ -69,7 +75,8 @@ export function number(value) {
 export function short(value) {
   return signed(value, (n) => {
     if (n === 0) return '0';
-    if (n < 0.001 || n >= 1e7) return number(n);
+    if (n < 0.001) return '<0.001';
+    if (n >= 1e7) return number(n);
     if (n < 1) return n.toFixed(n < 0.01 ? 4 : 3);
     if (n < 999.5) return threeDigits(n);
     return n < 999.5e3 ? `${threeDigits(n / 1e3)} k` : `${threeDigits(n / 1e6)} M`;
@@ -107,7 +114,7 @@ export function rate(value, unit = '') {
  */
 export function change(value, format) {
   if (value === undefined) return absent;
-  return value === 0 ? '0' : (value > 0 ? '+' : '') + format(value);
+  return /[1-9]/.test(format(value)) ? (value > 0 ? '+' : '') + format(value) : '0';
 }
 
 /** The time of day, where the viewer is. @param {number} unixMs */
@@ -122,10 +129,16 @@ export function date(unixMs) {
   return unixMs ? `${day}, ${clock(unixMs)}` : 'an unknown date';
 }
 
-/** Every digit that a double has. @param {number} value @param {string} [unit] A metric's. */
+/**
+ * Every digit of a whole number. A fraction keeps nine, or three places, since sums and differences spoil the last.
+ * @param {number} value
+ * @param {string} [unit] A metric's.
+ */
 export function exactly(value, unit = '') {
-  const digits = signed(value, (n) => (n && (n < 1e-9 || n >= 1e21) ? String(n)
-    : n.toLocaleString('en-US', { maximumFractionDigits: 20 })));
+  const digits = signed(value, (n) => {
+    if (n && (n < 1e-9 || n >= 1e21)) return powerOfTen(Number(n.toPrecision(9)).toExponential());
+    return n.toLocaleString('en-US', n < 1e6 ? { maximumSignificantDigits: 9 } : { maximumFractionDigits: 3 });
+  });
   const rounded = Number.isInteger(value) && !Number.isSafeInteger(value);
   return `${rounded ? '≈' : ''}${digits}${unit === 'seconds' ? ' s' : unit === 'bytes' ? ' B' : ''}`;
 }

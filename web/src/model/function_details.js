@@ -1,67 +1,104 @@
 // The details that say why: the parts of self time, and its functions.
 import { phaseName } from './colours.js';
 import { number, percent, time } from './format.js';
-import { functionLabel, selfRow } from './function_rows.js';
+import { functionKey, functionLabel, selfRow } from './function_rows.js';
 import { placeOf, shortPlaceOf } from './functions.js';
+import { timeParts } from './measures.js';
 import { childKey, flatten, groupBy, heaviest, pathTo, sum } from './phase.js';
-import { functionsNote, splitNote } from './profiling.js';
+import { functionsNote, isSplit, partText, splitNote } from './profiling.js';
 
 const maxFunctions = 10;
 
-/** @param {Phase} phase @param {Dump} dump @returns {Section} */
-export function splitSection(phase, dump) {
-  if (!dump.cpuProfiled) return { title: 'Computing or waiting', empty: splitNote(dump) };
-  const links = /** @type {const} */ (['computing', 'blocked', 'preempted']).map((part) => {
-    const share = phase[part] / (phase.self || 1);
-    return { name: part, colour: part, share, text: `${time(phase[part])} · ${percent(share)}` };
+/** Of the total first, if it has callees. @param {Phase} phase @param {Dump} dump @returns {Section[]} */
+export function splitSections(phase, dump) {
+  if (!dump.cpuProfiled) return [{ title: 'Computing or waiting', empty: splitNote(dump) }];
+  return /** @type {const} */ (['total', 'self']).slice(Number(phase.total === phase.self)).map((of) => {
+    const split = isSplit(phase, of);
+    const links = timeParts.slice(0, split ? -1 : undefined).map(({ name, self, [of]: field }) => {
+      const [share, known] = [phase[field] / (phase[of] || 1), split || self === 'unmeasured'];
+      const text = partText(phase[field], known) + (known || share ? ` · ${percent(share)}` : '');
+      return { name, colour: self, share, text };
+    });
+    return { title: `Parts of ${of} time`, links };
   });
-  return { title: 'Parts of self time', links, footnote: splitNote(dump) };
 }
 
+/** @param {string} title @param {number} count */
+const topOf = (title, count) => title + (count > maxFunctions ? `: top ${maxFunctions} of ${number(count)}` : '');
+
+/** @param {number} ns @param {number} whole */
+const estimated = (ns, whole) => ({ share: ns / whole, text: `≈${time(ns)} · ${percent(ns / whole)}` });
+
 /**
- * Each function at or below these rows once, with its own time under all its callers.
+ * Each of these functions once, with its own time under all its callers.
  * @param {Phase[]} rows
  * @param {Scene} scene
- * @param {boolean} inTree Whether the table has these rows.
+ * @param {View} view
  * @returns {Section}
  */
-function ownTimes(rows, scene, inTree) {
-  const whole = sum(rows, (row) => row.total);
-  const all = [...groupBy(flatten(rows).filter((row) => row.self), (row) => row.sampled?.id ?? '').values()]
+function ownTimes(rows, scene, { mode }, title = 'Functions') {
+  const whole = sum(rows, (row) => row.self);
+  const all = [...groupBy(rows.filter((row) => row.self), (row) => row.sampled?.id ?? '').values()]
     .map((same) => ({ row: heaviest(same, (row) => row.self) ?? same[0], ns: sum(same, (row) => row.self) }))
     .sort((a, b) => b.ns - a.ns);
   const links = all.slice(0, maxFunctions).map(({ row: { name, key, sampled }, ns }) => ({
-    ...phaseName(name), colour: undefined, share: ns / whole, text: `≈${time(ns)} · ${percent(ns / whole)}`,
+    ...phaseName(name), colour: undefined, ...estimated(ns, whole),
     place: sampled?.file ? { text: shortPlaceOf(sampled), title: placeOf(sampled) } : undefined,
-    select: inTree ? key : undefined,
+    ...(mode === 'top-down' ? { select: key } : { change: { functions: true, search: '', select: functionKey(name) } }),
   }));
-  const title = 'Functions, by self CPU time'
-    + (all.length > maxFunctions ? `: top ${maxFunctions} of ${number(all.length)}` : '');
   const note = functionsNote(scene);
-  return scene.shown.functionsProfiled || links.length
-    ? { title, links, footnote: scene.shown.functionsProfiled ? note : '', empty: 'No sample fell in its self time.' }
-    : { title: 'Functions', empty: note };
+  if (!scene.shown.functionsProfiled && !links.length) return { title: 'Functions', empty: note };
+  const footnote = scene.shown.functionsProfiled ? note : '';
+  return { title: topOf(`${title}, by self CPU time`, all.length), links, footnote, empty: 'No sample fell in it.' };
 }
 
-/** @param {Phase} phase @param {Scene} scene @param {boolean} inTree @returns {Section} */
-export function functionsSection(phase, scene, inTree) {
-  if (phase.masked) return { title: 'Functions', empty: 'Switch on “Hidden names” to see them.' };
-  return ownTimes(selfRow(phase)?.children ?? [], scene, inTree);
+/** Of these and all below. @param {Phase[]} paths @param {Scene} scene @param {View} view @returns {Section} */
+export function functionsSection(paths, scene, view) {
+  const phases = [...new Set(flatten(paths))];
+  if (phases.every(({ masked }) => masked)) {
+    return { title: 'Functions', empty: 'Switch on “Hidden names” to see them.' };
+  }
+  const rows = flatten(phases.flatMap((phase) => selfRow(phase)?.children ?? []));
+  return ownTimes(rows, scene, view, phases.length > paths.length ? 'Functions here and below' : 'Functions');
 }
 
-/** Of a row that self time opens into. @param {Phase} row @param {Scene} scene @returns {Details} */
-export function functionDetails(row, scene) {
-  const { sampled, owner = row } = row;
-  /** @type {[string, string][]} */
-  const facts = [['Total', `≈${time(row.total)}`], ['Self', `≈${time(row.self)}`]];
+/** @param {Phase} row A function's. @returns {Section} */
+function functionFacts({ total, self, sampled }) {
   const footnote = (sampled && placeOf(sampled)) || 'Its file is unknown: it has no debug information.';
+  return { title: '', facts: [['Total', `≈${time(total)}`], ['Self', `≈${time(self)}`]], footnote };
+}
+
+/** Of a row that self time opens into. @param {Phase} row @param {Scene} scene @param {View} view @returns {Details} */
+export function functionDetails(row, scene, view) {
+  const { sampled, owner = row } = row;
+  const parts = owner.parent ? splitSections(owner, scene.shown).slice(-1) : [];
   return {
     ...functionLabel(row), subtitle: '', notes: [],
     crumbs: pathTo(row.parent).map((above) => ({ ...phaseName(above.name), change: { select: above.key } })),
-    keys: owner.parent && { path: owner.key, name: childKey('', owner.name) },
+    keys: sampled ? { path: row.key, name: functionKey(row.name), isFunction: true }
+      : owner.parent && { path: owner.key, name: childKey('', owner.name) },
     sections: [
-      ...(sampled ? [{ title: '', facts, footnote }] : owner.parent ? [splitSection(owner, scene.shown)] : []),
-      ownTimes(sampled ? [row] : row.children, scene, true),
+      ...(sampled ? [functionFacts(row)] : parts), ownTimes(flatten(sampled ? [row] : row.children), scene, view),
+    ],
+  };
+}
+
+/** Of a function by name. @param {Phase} row @param {Scene} scene @param {View} view @returns {Details} */
+export function namedFunctionDetails(row, scene, view) {
+  const calls = (row.sources ?? []).filter(({ phase, reached }) => phase === reached).map(({ phase }) => phase);
+  const byPhase = [...groupBy(calls, ({ owner }) => (owner?.parent ? owner.name : ''))]
+    .map(([name, group]) => ({ name, ns: sum(group, ({ total }) => total) })).sort((a, b) => b.ns - a.ns);
+  const links = byPhase.slice(0, maxFunctions).map(({ name, ns }) => ({
+    ...(name ? { ...phaseName(name), change: { functions: false, search: '', select: childKey('', name) } }
+      : { name: '(outside every phase)' }),
+    ...estimated(ns, row.total),
+  }));
+  return {
+    ...functionLabel(row), subtitle: 'A function, in all phases', notes: [],
+    keys: { path: heaviest(calls)?.key ?? '', name: row.key, isFunction: true },
+    sections: [
+      functionFacts(row), { title: topOf('Phases that it ran in', byPhase.length), links },
+      ownTimes(flatten(calls), scene, view),
     ],
   };
 }

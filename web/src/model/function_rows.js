@@ -1,7 +1,8 @@
 // The rows that a phase's self time opens into. They have the form of phases, but are in no phase's `children`.
 import { phaseName } from './colours.js';
 import { byIdentity, ownNs, sampledNs } from './functions.js';
-import { digest, newPhase, splitSelf, sum } from './phase.js';
+import { mergeByName } from './merge.js';
+import { childKey, digest, flatten, newPhase, splitSelf, sum } from './phase.js';
 
 /** A function with this much of its phase's samples starts open. */
 const openShare = 0.25;
@@ -22,9 +23,8 @@ function addFunctions(row, now, before, scales = []) {
     const [child, was] = both.map((one, i) => {
       // Names can be very long, and overloads differ only in their place.
       const side = { ...newPhase(digest(id), row), name: sampled.name, owner: row.owner, sampled };
-      const { calls = 0, open = 0 } = (i ? row.before : row) ?? {};
       const [total, self] = one ? [one.cpu * scales[i], ownNs(one) * scales[i]] : [0, 0];
-      return Object.assign(side, { calls, open, total, self, totalComputing: total, computing: self });
+      return Object.assign(side, { total, self, totalComputing: total, computing: self });
     });
     if (before) child.before = was;
     addFunctions(child, both[0]?.children, before && (both[1]?.children ?? []), scales);
@@ -36,9 +36,9 @@ function addFunctions(row, now, before, scales = []) {
 function selfOf(phase) {
   const all = sampledNs(phase.functions);
   const row = newPhase(phase.parent ? '(self time)' : '(outside every phase)', phase);
-  const { calls, open, blocked, preempted } = phase;
-  const self = phase.parent ? phase.self : all;
-  splitSelf(Object.assign(row, { owner: phase, calls, open, self, total: self, blocked, preempted }));
+  const { blocked, preempted } = phase;
+  const [self, computing] = phase.parent ? [phase.self, phase.computing] : [all, all];
+  splitSelf(Object.assign(row, { owner: phase, self, total: self, computing, blocked, preempted }));
   // By chance, samples may come to more than the self time.
   return { row, scale: all > self ? self / all : 1 };
 }
@@ -67,7 +67,29 @@ export function startsOpen({ sampled, owner, total }) {
   return !!sampled && total >= openShare * sum((owner && selfRow(owner)?.children) ?? [], (top) => top.total);
 }
 
+/** Keeps a function's key apart from a phase's of the same name. */
+const functionsKey = '(functions)';
+
+/** Of its row by name. @param {string} name */
+export const functionKey = (name) => childKey(functionsKey, name);
+
+/** @type {WeakMap<Tree, Phase[]>} */
+const merged = new WeakMap();
+
+/** All rows that the tree's self times open into. @param {Tree} tree */
+export const functionRows = ({ top, phases }) => (
+  flatten([...(top.parent ? [] : [top]), ...phases].flatMap((phase) => selfRow(phase) ?? [])));
+
+/** One row for each function's name, over all phases. @param {Tree} tree */
+export function functionsByName(tree) {
+  const rows = merged.get(tree)
+    ?? mergeByName(functionRows(tree).filter(({ sampled }) => sampled), { ...newPhase(), key: functionsKey });
+  merged.set(tree, rows);
+  return rows;
+}
+
 /** It has its phase's colour. @param {Phase} row @returns {Label} */
-export function functionLabel({ name, owner }) {
+export function functionLabel({ name, owner, caller }) {
+  if (caller && !caller.owner) return phaseName(name);
   return { ...phaseName(name), colour: phaseName(owner?.name ?? '').colour, inside: true };
 }

@@ -1,5 +1,6 @@
 // Lays an outline out as sorted rows, and keeps their order while the pointer is on them.
 import { shortName } from './names.js';
+import { namesOf } from './phase.js';
 import { foldId } from './view.js';
 
 const collator = new Intl.Collator('en', { numeric: true });
@@ -52,7 +53,7 @@ export class Layout {
   #outline;
   #sort = '';
   #order = '';
-  /** @type {Pick<Table, 'folds' | 'closedAbove' | 'matches'>} */
+  /** @type {Pick<Table, 'folds' | 'closedAbove' | 'matches' | 'unsorted'>} */
   #found = { folds: [], closedAbove: [] };
 
   /**
@@ -60,14 +61,16 @@ export class Layout {
    * @param {Outline<T>} outline
    * @param {View} view
    * @param {boolean} hold Whether rows keep their order. New ones then come after their siblings.
+   * @param {string} [subject] The scene's. Rows of another are sorted anew.
    */
-  update(outline, view, hold) {
+  update(outline, view, hold, subject) {
     const sort = comparison(outline, view.sort) ? view.sort : outline.sort;
     const byColumn = comparison(outline, sort);
     /** @param {T} a @param {T} b */
     const compare = (a, b) => Number(!!b.urgent) - Number(!!a.urgent) || (byColumn?.(a, b) ?? 0);
-    const { search, focus, thread, hidden, recent, window, from, to, mark } = view;
-    const order = JSON.stringify([outline.scope, sort, search, focus, thread, hidden, recent, window, from, to, mark]);
+    const { search, focus, hidden, recent, functions, time, file, baseline, source } = view;
+    const order = JSON.stringify(
+      [outline.scope, sort, subject, search, focus, hidden, recent, functions, time, file, baseline, source]);
     const held = new Map(hold && order === this.#order ? this.places.map(({ key }, i) => [key, i]) : []);
     // Every path has a row for each of its callers: too many to open at once.
     const all = outline.expandable && view.all === 'open' ? '' : view.all;
@@ -75,6 +78,7 @@ export class Layout {
     const places = [];
     /** @type {string[]} */
     const folds = [];
+    let unsorted = false;
     /** @param {T} node */
     const isOpen = (node) => {
       const usual = all && !node.owner ? all === 'open' : outline.startsOpen(node);
@@ -87,6 +91,7 @@ export class Layout {
       const siblings = nodes.filter(({ idle }) => !idle)
         .sort((a, b) => (held.get(a.key) ?? held.size) - (held.get(b.key) ?? held.size) || compare(a, b));
       siblings.forEach((node, i) => {
+        unsorted ||= held.size > 0 && i > 0 && compare(siblings[i - 1], node) > 0;
         const [{ key }, index] = [node, places.length];
         const expandable = outline.expandable?.(node) ?? outline.children(node).some(({ idle }) => !idle);
         const expanded = expandable ? isOpen(node) : undefined;
@@ -106,7 +111,8 @@ export class Layout {
     const keys = rows.filter(({ node }) => outline.matches?.(node)).map(({ node }) => node.key);
     const at = keys.indexOf(view.select);
     const [next = '', previous = ''] = [keys[at + 1] ?? keys[0], keys.at(Math.max(0, at) - 1)];
-    this.#found = { folds, closedAbove, matches: outline.matches && { count: keys.length, at, next, previous } };
+    const matches = outline.matches && { count: keys.length, at, next, previous };
+    this.#found = { folds, closedAbove, matches, unsorted };
   }
 
   /** @param {string} key */
@@ -118,19 +124,21 @@ export class Layout {
    * Only the rows from `first` to `last` are formatted.
    * @param {Viewport} viewport
    * @param {string} select
+   * @param {string} without As in the view.
    * @returns {Table | undefined}
    */
-  table({ first, last }, select) {
+  table({ first, last }, select, without = '') {
     const outline = this.#outline;
     if (!outline || !this.places.length) return undefined;
+    const columns = outline.columns.filter(({ id }) => !namesOf(without).includes(id));
     const start = Math.max(0, Math.min(first, this.places.length - (last - first)));
     const rows = this.places.slice(start, start + last - first + 1).map(({ node, ...place }) => ({
       ...place, ...outline.label(node), match: outline.matches?.(node),
-      cells: outline.columns.map((column) => column.cell(node)),
+      cells: columns.map((column) => column.cell(node)),
     }));
     const headings = [
       { id: 'name', label: outline.noun, width: 0, kind: 'name', sortable: true },
-      ...outline.columns.map(({ id, label, hint, width, kind, value }) => (
+      ...columns.map(({ id, label, hint, width, kind, value }) => (
         { id, label, hint, width, kind, sortable: !!value })),
     ];
     const place = this.placeOf(select);
@@ -139,7 +147,9 @@ export class Layout {
     const levels = this.places.reduce((most, { level }) => Math.max(most, level), 1);
     const longest = this.places.reduce((most, { node }) => Math.max(most, shortName(node.name).length), 0);
     const count = this.places.length;
-    return { ...this.#found, title, scope, sort: this.#sort, headings, count, levels, longest, rows, selected };
+    const choices = outline.columns.map(({ id, label }) => ({ id, label }));
+    const sort = this.#sort;
+    return { ...this.#found, title, scope, sort, headings, choices, count, levels, longest, rows, selected };
   }
 }
 

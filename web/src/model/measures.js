@@ -8,6 +8,7 @@ export const measures = [
   { field: 'calls', key: 'calls', required: true },
   { field: 'total', key: 'total_ns', required: true, inclusive: true },
   { field: 'self', key: 'self_ns', required: true },
+  { field: 'computing', key: 'computing_ns' },
   { field: 'blocked', key: 'blocked_ns' },
   { field: 'preempted', key: 'preempted_ns' },
   { field: 'wait', key: 'wait_ns', inclusive: true },
@@ -19,10 +20,11 @@ export const measures = [
 /** With those that splitSelf() works out. @type {{field: Measure, inclusive?: boolean}[]} */
 export const rowMeasures = [
   ...measures,
-  { field: 'computing' },
+  { field: 'unmeasured' },
   { field: 'totalComputing', inclusive: true },
   { field: 'totalBlocked', inclusive: true },
   { field: 'totalPreempted', inclusive: true },
+  { field: 'totalUnmeasured', inclusive: true },
 ];
 
 /**
@@ -36,3 +38,17 @@ export const processMeasures = [
   { field: 'cpuProfiled', key: 'cpu_profiled_ns', ofSwitch: true },
   { field: 'functionsProfiled', key: 'functions_profiled_ns', ofSwitch: true },
 ];
+
+/**
+ * The parts of a phase's time, in the order in which they are drawn. The last is what the others leave.
+ * @type {{name: string, hint: string, self: Measure, total: Measure}[]}
+ */
+export const timeParts = [
+  { name: 'computing', hint: 'spent running on a core', self: 'computing', total: 'totalComputing' },
+  { name: 'blocked', hint: 'spent asleep, or waiting for a lock or for I/O', self: 'blocked', total: 'totalBlocked' },
+  { name: 'preempted', hint: 'spent ready to run, but without a core', self: 'preempted', total: 'totalPreempted' },
+  { name: 'not measured', hint: 'that may have been any of those', self: 'unmeasured', total: 'totalUnmeasured' },
+];
+
+/** What was measured for this much of the time counts as measured throughout. */
+export const wholeShare = 0.95;

@@ -2,7 +2,7 @@
 import { mergeDurations } from './durations.js';
 import { sumFunctions } from './functions.js';
 import { rowMeasures } from './measures.js';
-import { groupBy, newPhase } from './phase.js';
+import { groupBy, heaviest, newPhase } from './phase.js';
 
 /** Finds the outermost of these phases that one of them is in, or is. @param {Phase[]} phases */
 export function outermostAmong(phases) {
@@ -56,12 +56,13 @@ function rowOf(name, sources, parent) {
   row.gone = phases.every((phase) => phase.gone);
   row.masked = sources[0].reached.masked;
   row.sources = sources;
+  const main = phases[0].sampled && heaviest(phases);
+  if (main) [row.owner, row.sampled, row.caller] = [main.owner, main.sampled, parent.parent && sources[0].reached];
   return row;
 }
 
 /** In recursion, an inner call counts for the caller of the outermost. @param {Phase[]} phases */
-export function mergeByName(phases) {
-  const root = newPhase();
+export function mergeByName(phases, root = newPhase()) {
   return [...groupBy(phases, (phase) => phase.name)].map(([name, group]) => {
     const outermost = outermostAmong(group);
     return rowOf(name, group.map((phase) => ({ phase, reached: outermost(phase) })), root);
@@ -83,6 +84,12 @@ export function hasCaller({ reached }, top) {
   return reached !== top && !!reached.parent?.parent;
 }
 
+/** The outermost function of a phase's self time is called by that phase. @param {Phase} row */
+function callerOf(row) {
+  const { parent = row } = row;
+  return parent.owner?.parent && !parent.sampled ? parent.owner : parent;
+}
+
 /**
  * Splits a merged row by caller. The numbers stay those of the phase at the top of the bottom-up tree.
  * @param {Phase} row
@@ -90,7 +97,7 @@ export function hasCaller({ reached }, top) {
  */
 export function callers(row, top) {
   const next = (row.sources ?? []).filter((source) => hasCaller(source, top))
-    .map(({ phase, reached }) => ({ phase, reached: reached.parent ?? reached }));
+    .map(({ phase, reached }) => ({ phase, reached: callerOf(reached) }));
   return [...groupBy(next, (source) => source.reached.name)].map(([name, group]) => rowOf(name, group, row));
 }
 

@@ -9,6 +9,18 @@ const lineColours = ['c7', 'c2', 'c0', 'c4', 'c9', 'c11', 'c6', 'c25'];
 /** @param {[string, string][]} labels */
 export const labelText = (labels) => labels.map(([name, value]) => `${name}=${value}`).join(', ');
 
+/**
+ * @typedef {object} Charted
+ * @property {Metric} metric
+ * @property {Series[]} series
+ * @property {boolean} [family] It stands for all series that the metric has had, removed ones too.
+ * @property {boolean} [group] It stands for some series, which history does not sum.
+ */
+
+/** Gauges are not summed. @param {Charted} charted */
+const hasSum = ({ metric, series, family, group }) => (
+  series.length > 0 && !group && !(family && metric.type === 'gauge'));
+
 export class MetricCharts {
   #scene;
   #latest;
@@ -21,13 +33,12 @@ export class MetricCharts {
 
   /**
    * History has each series and each family's sum, and the same of each bucket.
-   * @param {Metric} metric
-   * @param {Series[]} series One, or all.
+   * @param {Charted} charted
    * @param {boolean} long
    * @param {number} [bucket]
    */
-  #samples({ name }, series, long, bucket) {
-    const parts = series.length > 1 ? ['metric', name] : ['series', name, ...series[0].labels.flat()];
+  #samples({ metric: { name }, series, family }, long, bucket) {
+    const parts = family ? ['metric', name] : ['series', name, ...series[0].labels.flat()];
     const value = sum(series, ({ key }) => {
       const now = this.#latest.get(key);
       return (bucket === undefined ? now?.value : now?.buckets[bucket]?.count) ?? 0;
@@ -35,31 +46,27 @@ export class MetricCharts {
     return this.#scene.samples({ parts, bucket, value }, long);
   }
 
-  /** A gauge's value, or else the rate. @param {Metric} metric @param {Series[]} series @param {boolean} long */
-  #course(metric, series, long) {
-    const samples = this.#samples(metric, series, long);
-    return metric.type === 'gauge' ? samples : ratesOf(samples);
+  /** A gauge's value, or else the rate. @param {Charted} charted @param {boolean} long */
+  #course(charted, long) {
+    const samples = this.#samples(charted, long);
+    return charted.metric.type === 'gauge' ? samples : ratesOf(samples);
   }
 
-  /** @param {Metric} metric @param {Series[]} series @param {number} percentile */
-  #quantiles(metric, series, percentile) {
-    const { buckets } = series[0];
-    return quantileCourse(buckets.map((_, i) => this.#samples(metric, series, true, i)), buckets, percentile);
+  /** @param {Charted} charted @param {number} percentile */
+  #quantiles(charted, percentile) {
+    const { buckets } = charted.series[0];
+    return quantileCourse(buckets.map((_, i) => this.#samples(charted, true, i)), buckets, percentile);
   }
 
-  /** Gauges are not summed. @param {Metric} metric @param {Series[]} series */
-  #hasSum(metric, series) {
-    return series.length > 1 ? series.length === metric.series.length && metric.type !== 'gauge' : !!series.length;
+  /** @param {Charted} charted @param {boolean} [long] */
+  sum(charted, long = false) {
+    if (!hasSum(charted)) return undefined;
+    return plot([{ name: '', values: this.#course(charted, long) }], formatOf(charted.metric), long);
   }
 
-  /** @param {Metric} metric @param {Series[]} series @param {boolean} [long] */
-  sum(metric, series, long = false) {
-    if (!this.#hasSum(metric, series)) return undefined;
-    return plot([{ name: '', values: this.#course(metric, series, long) }], formatOf(metric), long);
-  }
-
-  /** The one that says most comes first. @param {Metric} metric @param {Series[]} series @returns {Section[]} */
-  sections(metric, series) {
+  /** The one that says most comes first. @param {Charted} charted @returns {Section[]} */
+  sections(charted) {
+    const { metric, series } = charted;
     const histogram = metric.type === 'histogram';
     const noun = metric.type === 'gauge' ? 'Value' : 'Rate';
     const buckets = bucketsOf(series);
@@ -69,20 +76,20 @@ export class MetricCharts {
     const chart = (lines, format = histogram ? observed : formatOf(metric)) => (
       plot(lines.map(([name, values], i) => ({ name, values, colour: lineColours[i] })), format, true));
     const largest = [...series].sort((a, b) => Math.abs(b.value) - Math.abs(a.value)).slice(0, lineColours.length);
-    const hasSum = this.#hasSum(metric, series);
+    const summed = hasSum(charted);
     return [
-      histogram && hasSum && {
-        title: 'Percentiles over time',
-        plot: chart(percentiles.map((p) => [`p${p}`, this.#quantiles(metric, series, p)])),
+      histogram && summed && {
+        title: 'Percentiles over time', plot: chart(percentiles.map((p) => [`p${p}`, this.#quantiles(charted, p)])),
       },
-      series.length > 1 && {
+      series.length > Number(summed) && {
         title: `${histogram ? 'p99' : noun} by series`
           + (largest.length < series.length ? `, the largest ${largest.length} of ${series.length}` : ''),
-        plot: chart(series.filter((one) => largest.includes(one)).map((one) => [
-          labelText(one.labels), histogram ? this.#quantiles(metric, [one], 99) : this.#course(metric, [one], true),
-        ])),
+        plot: chart(series.filter((one) => largest.includes(one)).map((one) => {
+          const alone = { metric, series: [one] };
+          return [labelText(one.labels), histogram ? this.#quantiles(alone, 99) : this.#course(alone, true)];
+        })),
       },
-      hasSum && { title: `${noun} over time`, plot: this.sum(metric, series, true) },
+      summed && { title: `${noun} over time`, plot: this.sum(charted, true) },
     ].flatMap((section) => (section ? { ...section, empty: noPlot(this.#scene) } : []));
   }
 }

@@ -83,6 +83,11 @@ export function metricsTab(scene, view) {
   };
   /** @param {Entry} entry */
   const own = (entry) => (entry.key === keyPart(entry.name) ? entry.metric : undefined);
+  /** @param {Entry} entry @param {Metric} metric */
+  const charted = (entry, metric) => {
+    const family = !!own(entry) && entry.children.length > 0 && entry.series === metric.series;
+    return { metric, series: entry.series, family, group: !family && entry.children.length > 0 };
+  };
   /** @param {(value: number | undefined, unit: string) => string} format */
   const inUnit = (format) => (/** @type {number | undefined} */ value, /** @type {Entry} */ entry) => (
     entry.metric ? format(value, unitOf(entry)) : '');
@@ -105,7 +110,7 @@ export function metricsTab(scene, view) {
     ...numbers,
     {
       id: 'trend', label: 'Last minute', width: 168, kind: 'spark',
-      cell: (e) => ({ text: '', spark: e.metric && charts.sum(e.metric, e.series) }),
+      cell: (e) => ({ text: '', spark: e.metric && charts.sum(charted(e, e.metric)) }),
     },
     { id: 'type', label: 'Type', width: 88, kind: 'word', cell: (e) => ({ text: own(e)?.type ?? '' }) },
     { id: 'help', label: 'Help', width: 120, kind: 'text', cell: (e) => ({ text: own(e)?.help ?? '' }) },
@@ -123,7 +128,7 @@ export function metricsTab(scene, view) {
     const { name, metric, series, children } = entry;
     if (!metric) {
       const sections = children.slice(0, maxCharts).flatMap((child) => (
-        child.metric ? charts.sections(child.metric, child.series).slice(0, 1) : []
+        child.metric ? charts.sections(charted(child, child.metric)).slice(0, 1) : []
       ).map((section) => ({ ...section, title: `${child.name}: ${section.title}` })));
       const first = children.length > maxCharts ? `, the first ${maxCharts} charted` : '';
       return { name, subtitle: plural(children.length, 'metric') + first, notes: [], sections };
@@ -142,7 +147,7 @@ export function metricsTab(scene, view) {
       notes: metric.help ? [metric.help] : [],
       sections: [
         { title: '', facts: facts.filter(([, text]) => text !== absent) },
-        ...charts.sections(metric, series),
+        ...charts.sections(charted(entry, metric)),
         ...(histogram ? [{ title: 'Observations', links: bucketLinks(bucketsOf(series), metric.unit) }] : []),
       ],
     };
@@ -162,7 +167,8 @@ export function metricsTab(scene, view) {
       }),
     },
     empty: visible.length ? noMatch(view) : {
-      title: shown.metrics.length ? `Only ${plural(shown.metrics.length, 'hidden metric')}` : 'No metrics yet',
+      title: shown.metrics.length ? `Only ${plural(shown.metrics.length, 'hidden metric')}`
+        : scene.live ? 'No metrics yet' : 'This dump has no metrics',
       text: 'Put this line where something happens. The counter appears here as soon as it runs.',
       code: 'OBS_COUNT("requests");',
     },

@@ -3,6 +3,8 @@ import { allFunctions } from './functions.js';
 import { flatten, groupBy } from './phase.js';
 
 const tokens = /operator\s*(?:\(\)|[<>=-]+)|->|[<>()]/g;
+/** What the library puts after a name that it has shortened. */
+const hashSuffix = / #[\da-f]{10}$/;
 /** Fewer letters are too narrow to end in an ellipsis. */
 const minHead = 5;
 
@@ -11,6 +13,9 @@ let shortNames = [new Map(), new Map()];
 
 /** Plain text at the even places, and what is in brackets at the odd ones. @param {string} name */
 function split(name) {
+  // Where the library has cut out the middle of a name, the brackets around the cut do not pair.
+  const cut = hashSuffix.test(name) && /^([^<]+)(<.*[^<]\.\.\..*>)([^>]*)$/s.exec(name);
+  if (cut) return cut.slice(1);
   const parts = [];
   let [start, depth] = [0, 0];
   for (const { 0: token, index } of name.matchAll(tokens)) {
@@ -29,7 +34,10 @@ const wordsOf = (text) => [...new Set(text.match(/[\p{L}\d_]+/gu))];
 /** @param {string} name @param {string[]} kept Words that stay in their brackets. */
 function abridged(name, kept) {
   const text = split(name).map((part, i) => {
-    if (i % 2 === 0) return part.replaceAll('(anonymous namespace)::', '');
+    if (i % 2 === 0) {
+      const plain = part.replaceAll('(anonymous namespace)::', '');
+      return plain.replace(hashSuffix, (hash) => (kept.includes(hash.slice(2)) ? hash : ''));
+    }
     const inside = `…${wordsOf(part).filter((word) => kept.includes(word)).join('…')}`;
     return part[0] === '<' ? `<${inside}>` : inside === '…' && name.includes('::') ? '' : `(${inside})`;
   }).join('');
@@ -47,7 +55,9 @@ export function shorten(names) {
     const count = (word) => holders.get(word)?.length ?? 0;
     for (const most of [1, 2, Infinity]) {
       for (const name of alike(group).flat()) {
-        const telling = wordsOf(name).filter((word) => count(word) < group.length).sort((a, b) => count(a) - count(b));
+        // A hash tells every name apart, and says nothing.
+        const telling = wordsOf(most < Infinity ? name.replace(hashSuffix, '') : name)
+          .filter((word) => count(word) < group.length).sort((a, b) => count(a) - count(b));
         result.set(name, abridged(name, telling.slice(0, most)));
       }
     }

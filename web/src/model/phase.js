@@ -70,12 +70,15 @@ export function newPhase(name = '', parent = undefined) {
 export function splitSelf(phase) {
   phase.totalBlocked = phase.blocked = Math.min(phase.blocked, phase.self);
   phase.totalPreempted = phase.preempted = Math.min(phase.preempted, phase.self - phase.blocked);
-  phase.computing = phase.self - phase.blocked - phase.preempted;
+  phase.totalComputing = phase.computing = Math.min(phase.computing, phase.self - phase.blocked - phase.preempted);
+  phase.unmeasured = phase.self - phase.blocked - phase.preempted - phase.computing;
+  phase.totalUnmeasured = phase.unmeasured;
   for (const child of phase.children) {
     phase.totalBlocked += child.totalBlocked;
     phase.totalPreempted += child.totalPreempted;
+    phase.totalComputing += child.totalComputing;
+    phase.totalUnmeasured += child.totalUnmeasured;
   }
-  phase.totalComputing = Math.max(0, phase.total - phase.totalBlocked - phase.totalPreempted);
   return phase;
 }
 

@@ -5,17 +5,12 @@ import { mean, outermostCalls } from './durations.js';
 import { absent, bytes, number, percent, plural, rate, short, time } from './format.js';
 import { functionLabel } from './function_rows.js';
 import { column } from './layout.js';
+import { timeParts } from './measures.js';
 import { isHidden, pathTo } from './phase.js';
-import { isByCpu, timeFields } from './profiling.js';
+import { isByCpu, isSplit, partText, timeFields } from './profiling.js';
+import { loopStep } from './verdict.js';
 
 const maxCounterColumns = 4;
-
-/** @type {{label: string, hint: string, self: Measure, total: Measure}[]} */
-const timeParts = [
-  { label: 'computing', hint: 'running on a core', self: 'computing', total: 'totalComputing' },
-  { label: 'blocked', hint: 'asleep, or waiting for a lock or for I/O', self: 'blocked', total: 'totalBlocked' },
-  { label: 'preempted', hint: 'ready to run, but without a core', self: 'preempted', total: 'totalPreempted' },
-];
 
 /** Formats a dump's times, marking those of the sampled clock as estimates. @param {Dump} dump */
 export function timesOf(dump) {
@@ -25,7 +20,7 @@ export function timesOf(dump) {
 
 /** @param {number} amount @param {Dump} dump */
 export function perSecond(amount, dump) {
-  return dump.elapsed ? (amount * 1e9) / dump.elapsed : undefined;
+  return dump.wall ? (amount * 1e9) / dump.wall : undefined;
 }
 
 /** @param {Phase} phase @param {Dump} dump */
@@ -34,7 +29,7 @@ export function isTooShort(phase, dump) {
   return Math.min(mean(phase) ?? Infinity, phase.total / (phase.calls + phase.open)) < 10 * dump.phaseCost;
 }
 
-/** The part of its self time that is measurement, if over a fifth. @param {Phase} phase */
+/** The least part of its self time that is measurement, if over a fifth. @param {Phase} phase */
 export function overheadShare({ overhead, self }) {
   return overhead * 5 > self ? `${Math.round(Math.min(1, overhead / self) * 100)}%` : undefined;
 }
@@ -46,9 +41,9 @@ export function peakText(peak, phase) {
 
 /** Explains a total above the window's wall time. @param {Phase} phase @param {Dump} dump */
 export function aboveWall(phase, dump) {
-  if (!dump.elapsed || phase.total <= dump.elapsed * 1.005) return undefined;
-  return `The total is above the ${time(dump.elapsed)} of wall time because threads add up: on average `
-    + `${short(phase.total / dump.elapsed)} were in it, those it handed work to included.`;
+  if (!dump.wall || phase.total <= dump.wall * 1.005) return undefined;
+  return `The total is above the ${time(dump.wall)} of wall time because threads add up: on average `
+    + `${short(phase.total / dump.wall)} were in it, those it handed work to included.`;
 }
 
 /** @param {Phase} phase @param {string} name */
@@ -95,15 +90,15 @@ function extraColumns(phases, hidden) {
 /** A function has only times, and they are estimates. @param {Column<Phase>} plain @returns {Column<Phase>} */
 function withFunctions(plain) {
   const { id } = plain;
-  const isTime = /^(total|self|share|computing|mean-change)/.test(id);
+  const isTime = isForFunctions(plain) || id.startsWith('computing');
   return {
     ...plain,
     cell(row) {
       if (!row.owner) return plain.cell(row);
-      const outside = !row.owner.parent;
+      const outside = !row.owner.parent && !row.sources;
       const estimated = row.sampled || outside;
       const known = isTime ? !(outside && id === 'share') && (row.before || !/change|per-call/.test(id))
-        : !estimated && /^(blocked|preempted)/.test(id);
+        : !estimated && /^(blocked|preempted|unmeasured)/.test(id);
       const cell = known ? plain.cell(row) : { text: '' };
       return estimated && /^[+-]?\d/.test(cell.text) ? { ...cell, text: `≈${cell.text}` } : cell;
     },
@@ -112,6 +107,9 @@ function withFunctions(plain) {
 
 /** @param {Parameters<typeof columnsOfPhases>} inputs */
 export const phaseColumns = (...inputs) => columnsOfPhases(...inputs).map(withFunctions);
+
+/** Those that a function has a figure for. @param {Column<Phase>} one */
+export const isForFunctions = ({ id }) => /^(total|self|share|split|mean-change)/.test(id);
 
 /**
  * @param {Scene} scene
@@ -125,15 +123,19 @@ function columnsOfPhases(scene, view, phases, whole) {
   const estimate = timesOf(shown);
   const mark = estimate === time ? '' : '≈';
   const own = view.mode === 'top-down' ? 'total' : 'self';
-  /** @type {Column<Phase>} */
-  const total = {
-    ...timed('total', 'Total', 'Self time plus that of the children, summed over threads'),
-    value: (p) => p.total,
-    cell: (p) => ({ text: estimate(p.total), title: aboveWall(p, shown) }),
-  };
+  const [by, cpu] = [timeFields(shown, view), isByCpu(shown, view)];
+  /** Absent where no computing was measured. @param {Phase} p @param {'total' | 'self'} of */
+  const amount = (p, of) => (cpu && !p[by[of]] && !isSplit(p, of) ? undefined : p[by[of]]);
+  /** @param {'total' | 'self'} of @param {string} label @param {string} hint @returns {Column<Phase>} */
+  const spent = (of, label, hint) => ({
+    ...timed(of, cpu ? `${label} CPU` : label, hint), width: cpu ? 96 : 80, value: (p) => amount(p, of),
+    cell: (p) => (cpu ? { text: partText(p[by[of]], isSplit(p, of)) }
+      : { text: estimate(p[of]), title: of === 'total' ? aboveWall(p, shown) : undefined }),
+  });
   /** @type {Column<Phase>[]} */
-  const [self, calls, average] = [
-    column(timed('self', 'Self', 'Time as the innermost open phase'), (p) => p.self, estimate),
+  const [total, self, calls, average] = [
+    spent('total', 'Total', 'Self time plus that of the children, summed over threads'),
+    spent('self', 'Self', 'Time as the innermost open phase'),
     column({ id: 'calls', label: 'Calls', hint: 'Finished calls', width: 84 }, (p) => p.calls, number),
     column(timed('mean', 'Mean', 'Of finished calls, start to end'), mean, time),
   ];
@@ -145,24 +147,26 @@ function columnsOfPhases(scene, view, phases, whole) {
   ];
   if (baseline) {
     const sampled = baseline.clock === 'sampled' ? timesOf(baseline) : estimate;
-    const parts = shown.cpuProfiled && baseline.cpuProfiled ? timeParts : [];
+    const parts = shown.cpuProfiled && baseline.cpuProfiled ? timeParts.slice(0, -1) : [];
     return comparisonColumns(scene, sampled, { total, self, calls, outermost },
-      parts.map((one) => ({ label: one.label, field: one[own] })));
+      parts.map((one) => ({ label: one.name, field: one[own] })));
   }
   /** @type {Column<Phase>[]} */
   const split = view.mode !== 'bottom-up' ? [] : [
     column({ id: 'split', label: 'Of total', hint: 'This caller’s part of the top row’s total', width: 72 },
-      (p) => (p.parent?.parent ? p.total / (pathTo(p)[0].total || 1) : undefined),
+      (p) => (p.parent?.parent ? p[by.total] / (pathTo(p)[0][by.total] || 1) : undefined),
       (value) => (value === undefined ? '' : mark + percent(value))),
   ];
   /** @param {number} ns */
   const part = (ns) => (whole ? ns / whole : 0);
-  const by = timeFields(shown, view);
-  const divided = shown.cpuProfiled && !isByCpu(shown, view);
+  const divided = shown.cpuProfiled && !cpu;
+  const partly = shown.cpuProfiled && (!isSplit(shown.root, 'total') || phases.some((p) => !isSplit(p, 'total')));
   /** @type {Column<Phase>[]} */
-  const parts = !shown.cpuProfiled ? [] : timeParts.map(({ label, hint, [own]: field }) => column({
-    ...timed(label, label[0].toUpperCase() + label.slice(1), `The part of its ${own} time spent ${hint}`), width: 108,
-  }, (p) => p[field], (ns) => (ns ? time(ns) : '0')));
+  const parts = !shown.cpuProfiled ? [] : timeParts.slice(Number(cpu), partly ? 4 : 3).map((one) => column({
+    ...timed(one.self, one.name[0].toUpperCase() + one.name.slice(1), `The part of its ${own} time ${one.hint}`),
+    width: one.self === 'unmeasured' ? 112 : 96,
+  }, (p) => p[one[own]], (ns = 0, p) => (
+    partText(ns, one.self === 'unmeasured' || isSplit(p, own), (known) => (known ? time(known) : '0')))));
   /** @type {Column<Phase>[]} */
   const durations = [
     average,
@@ -176,25 +180,28 @@ function columnsOfPhases(scene, view, phases, whole) {
     ...split,
     self,
     {
-      id: 'share', label: 'Share', width: shown.functionsProfiled ? 150 : 140, kind: 'share', value: (p) => p[by[own]],
-      hint: `Its ${own} ${isByCpu(shown, view) ? 'CPU ' : ''}time as a share of all. The bar is `
-        + (divided ? 'split as in the next three columns' : 'the total, its solid part self time'),
+      id: 'share', label: 'Share', width: shown.functionsProfiled ? 150 : 140, kind: 'share',
+      value: (p) => amount(p, own),
+      hint: `Its ${own} ${cpu ? 'CPU ' : ''}time as a share of all${cpu && partly ? ' that was measured' : ''}. `
+        + `The bar is ${divided ? 'split into the parts of that time' : 'the total, its solid part self time'}`,
       cell: (p) => ({
-        text: mark + percent(part(p[by[own]])), bar: [part(p[by.total]), divided ? 0 : part(p[by.self])],
-        parts: divided ? timeParts.map((one) => ({ name: one.label, share: part(p[one[own]]) })) : undefined,
+        text: amount(p, own) === undefined ? absent : mark + percent(part(p[by[own]])),
+        bar: [part(p[by.total]), divided ? 0 : part(p[by.self])],
+        parts: divided ? timeParts.map((one) => ({ name: one.self, share: part(p[one[own]]) })) : undefined,
       }),
     },
-    ...parts,
     calls,
+    ...(mark || shown.instances ? [] : durations),
+    ...parts,
     column({ id: 'rate', label: 'Rate', hint: 'Finished calls per second of the window', width: 80 },
       (p) => perSecond(p.calls, shown), (value) => rate(value)),
-    ...(mark ? [] : durations),
     ...extraColumns(phases, view.hidden),
   ];
 }
 
 /** @param {Phase} phase @param {Scene} scene @returns {Label} */
-export function phaseLabel(phase, { shown, baseline }) {
+export function phaseLabel(phase, scene) {
+  const { shown, baseline } = scene;
   if (phase.owner) return functionLabel(phase);
   /** @type {Tag[]} */
   const tags = [];
@@ -208,7 +215,9 @@ export function phaseLabel(phase, { shown, baseline }) {
   }
   if (isTooShort(phase, shown)) tags.push({ text: 'short', tone: 'quiet', title: 'Too short to time well' });
   const overhead = overheadShare(phase);
-  if (overhead) tags.push({ text: `${overhead} overhead`, tone: 'warning', title: 'Of its self time' });
+  if (overhead) tags.push({ text: `≥${overhead} overhead`, tone: 'warning', title: 'Of its self time' });
   if (baseline && (phase.gone || !phase.before)) tags.push({ text: phase.gone ? 'gone' : 'new', tone: 'quiet' });
+  const step = baseline && loopStep(phase, scene);
+  if (step) tags.push({ text: 'loop', tone: 'quiet', title: `Also compared for each call of ${step.name}` });
   return { ...phaseName(phase.name), running: phase.open, tags };
 }

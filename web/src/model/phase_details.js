@@ -1,17 +1,26 @@
 // All that is known of the selected phase.
+import { durationsOverTime, longestCall, recentCalls } from './call_charts.js';
 import { phaseName } from './colours.js';
 import { distribution, mean, outermostCalls } from './durations.js';
 import { bytes, number, percent, plural, rate, time } from './format.js';
-import { functionsSection, splitSection } from './function_details.js';
+import { functionsSection, splitSections } from './function_details.js';
 import { callers, hasCaller, mergeByName, outermostAmong } from './merge.js';
 import { aboveWall, counterRate, isTooShort, overheadShare, peakText, perSecond, timesOf } from './phase_columns.js';
 import { childKey, flatten, heaviest, isHidden, pathTo, phaseAt, sum } from './phase.js';
 import { noPlot, plot, ratesOf } from './plot.js';
+import { isByCpu, isSplit, partText, timeFields } from './profiling.js';
+import { pathsId } from './trace/find.js';
 
 const maxLinks = 12;
 
-/** @param {Phase} phase @param {Dump} dump @param {boolean} hidden @returns {[string, string][]} */
-function facts(phase, dump, hidden) {
+/**
+ * @param {Phase} phase
+ * @param {Dump} dump
+ * @param {boolean} hidden
+ * @param {Partial<View>} [longest] Opens its longest call.
+ * @returns {Section['facts']}
+ */
+function facts(phase, dump, hidden, longest) {
   const estimate = timesOf(dump);
   const { duration } = phase;
   const outermost = outermostCalls(phase);
@@ -24,9 +33,10 @@ function facts(phase, dump, hidden) {
     [outermost ? `Mean of ${plural(outermost, 'outermost call')}` : 'Mean', mean(phase), time],
     ['Max', duration?.max, time],
     ['p50', duration?.p50, time], ['p90', duration?.p90, time], ['p99', duration?.p99, time],
-    ['Running', phase.open, number], ['Wait', phase.wait || undefined, time],
+    ['Running', dump.instances ? undefined : phase.open, number], ['Wait', phase.wait || undefined, time],
     ['Budget', phase.budget || undefined, time], ['Over budget', phase.budget ? phase.overBudget : undefined, number],
-    ['Overhead', phase.overhead || undefined, time], ['Allocated', phase.allocated || undefined, bytes],
+    ['Overhead', phase.overhead || undefined, (ns) => `≥${time(ns)}`],
+    ['Allocated', phase.allocated || undefined, bytes],
     ['Peak', peakOf(phase.peak), String], ['Absolute peak', peakOf(phase.absolutePeak), String],
     ['Peak in', phase.peakDetail || undefined, String],
   ];
@@ -34,14 +44,18 @@ function facts(phase, dump, hidden) {
     const text = [number(value), counterRate(phase, name)].filter(Boolean).join(', ');
     if (hidden || !isHidden({ name })) all.push([name, text, String]);
   }
-  return all.filter(([, value]) => value !== undefined).map(([name, value, format]) => [name, format(value)]);
+  return all.filter(([, value]) => value !== undefined)
+    .map(([name, value, format]) => [name, format(value), name === 'Max' ? longest : undefined]);
 }
 
 /** @param {Phase} phase @param {Dump} dump @returns {Section} */
-function durations({ duration, budget }, dump) {
+function durations({ duration, budget, calls }, dump) {
   const title = 'Duration of calls';
   if (!duration?.buckets.length) {
-    return { title, empty: dump.clock === 'sampled' ? 'The sampled clock times no single call.' : 'No call finished.' };
+    const why = dump.instances ? 'A fleet does not carry the durations of single calls.'
+      : dump.clock === 'sampled' ? 'The sampled clock times no single call.'
+        : calls && 'This source does not have them.';
+    return { title, empty: why || 'No call finished.' };
   }
   const bins = distribution(duration.buckets, 48);
   const most = Math.max(1, ...bins.map((bin) => bin.count));
@@ -55,14 +69,15 @@ function durations({ duration, budget }, dump) {
 /**
  * The callees of these paths of one name. Time back in that name is left out, so that none counts twice.
  * @param {Phase[]} members
+ * @param {Measure} total
  */
-function callees(members) {
+function callees(members, total) {
   const set = new Set(members);
   /** @param {Phase} phase @returns {number} */
   const until = (phase) => (set.has(phase) ? 0
-    : phase.total - sum(phase.children, (child) => child.total - until(child)));
+    : phase[total] - sum(phase.children, (child) => child[total] - until(child)));
   return mergeByName(members.flatMap((member) => member.children).filter((child) => !child.idle))
-    .map((row) => ({ ...row, total: sum(row.sources ?? [], ({ phase }) => until(phase)) }));
+    .map((row) => ({ ...row, [total]: sum(row.sources ?? [], ({ phase }) => until(phase)) }));
 }
 
 /**
@@ -86,16 +101,21 @@ export function phaseDetails(scene, view, tree, row) {
   const estimate = timesOf(shown);
   const outermost = outermostAmong(namesakes);
 
-  /** @param {string} title @param {Phase[]} rows @param {number} whole @returns {Section} */
+  const [{ total }, cpu] = [timeFields(shown, view), isByCpu(shown, view)];
+
+  /** @param {string} title @param {Phase[]} rows @param {Phase} whole @returns {Section} */
   const links = (title, rows, whole) => ({
-    title: `${title}, by total time`
+    title: `${title}, by total ${cpu ? 'CPU ' : ''}time`
       + (rows.length > maxLinks ? `: the first ${maxLinks} of ${number(rows.length)}` : ''),
     empty: 'None.',
-    links: rows.sort((a, b) => b.total - a.total).slice(0, maxLinks).map(({ name, total, sources = [] }) => {
+    links: rows.sort((a, b) => b[total] - a[total]).slice(0, maxLinks).map((one) => {
+      const { name, sources = [], [total]: ns } = one;
       const path = heaviest(sources.map(({ reached }) => reached));
       const select = !path || path === tree.top.parent ? undefined : byPath ? path.key : childKey('', name);
-      const share = total / (whole || 1);
-      return { ...(path ? phaseName(name) : { name }), select, share, text: `${estimate(total)} · ${percent(share)}` };
+      const share = ns / (whole[total] || 1);
+      const known = !cpu || isSplit(one, 'total');
+      const text = partText(ns, known, estimate) + (known || ns ? ` · ${percent(share)}` : '');
+      return { ...(path ? phaseName(name) : { name }), select, share, text };
     }),
   });
   const uncalled = (named.sources ?? []).filter((source) => !hasCaller(source)).map((source) => source.phase);
@@ -116,13 +136,18 @@ export function phaseDetails(scene, view, tree, row) {
     phase.overflow && 'Phases past a limit on depth, repeats or paths are gathered here by name. See set_limits().',
     phase.incomplete && 'Its total is too low: past the limits, some of its time went to the top-level (overflow). '
       + 'See set_limits().',
-    overheadShare(phase) && `About ${overheadShare(phase)} of its self time is the cost of timing it and its callees.`,
+    overheadShare(phase)
+      && `At least ${overheadShare(phase)} of its self time is the cost of timing it and its callees.`,
     phase.freedElsewhere && 'A peak is absent because other threads free this memory.',
     namesakes.some((p) => outermost(p) !== p) && 'It recurs. Inner calls count for the caller of the outermost, and '
       + 'not for the callee that leads to them.',
   ];
   const whole = byPath ? main === tree.top : name === tree.top.name;
-  const why = [splitSection(phase, shown), functionsSection(phase, scene, byPath)];
+  const why = [splitSections(phase, shown), [functionsSection(members, scene, view)]];
+  const id = pathsId(main, exact);
+  // The history is by the paths of the whole tree, which a focus on a name has merged.
+  const charted = exact ? members : flatten(root.children).filter((p) => p.name === (phase.hiddenName ?? name));
+  const finished = sum(exact ? [phaseAt(root, names)] : charted, (p) => p?.duration?.count ?? 0);
   const measured = [shown.cpuProfiled, shown.functionsProfiled];
   const focus = byPath ? tree.focusOnPath(main) : tree.focusOnName(name);
   return {
@@ -133,14 +158,19 @@ export function phaseDetails(scene, view, tree, row) {
     keys: { path: main.key, name: childKey('', name) },
     action: whole || (phase.masked && !byPath) ? undefined : { label: 'Focus', change: { focus } },
     sections: [
-      { title: '', facts: facts(phase, shown, view.hidden) },
-      ...why.filter((_, i) => measured[i]),
+      { title: '', facts: facts(phase, shown, view.hidden, longestCall(phase, id, scene)) },
+      ...(finished > 1 ? durationsOverTime(charted, id, scene) : []),
+      ...recentCalls(phase, id, scene),
+      ...why.filter((_, i) => measured[i]).flat(),
       durations(phase, shown),
-      { title: `Self time over time${exact ? '' : ', on all its paths'}`, plot: course, empty: noPlot(scene) },
+      {
+        title: `Self ${cpu ? 'wall ' : ''}time over time${exact ? '' : ', on all its paths'}`,
+        plot: course, empty: noPlot(scene),
+      },
       links(namesakes.length > members.length ? 'Callers of this name' : 'Callers',
-        [...callers(named), ...topLevel], named.total),
-      links('Callees', callees(members), phase.total),
-      ...why.filter((_, i) => !measured[i]),
+        [...callers(named), ...topLevel], named),
+      links('Callees', callees(members, total), phase),
+      ...why.filter((_, i) => !measured[i]).flat(),
     ],
   };
 }

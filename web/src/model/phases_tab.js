@@ -1,12 +1,12 @@
 // The phases tab: the tree top-down, bottom-up or flat, within a focus and a search.
 import { largestChanges } from './comparison.js';
-import { functionDetails } from './function_details.js';
-import { childRows, selfRow, startsOpen } from './function_rows.js';
+import { functionDetails, namedFunctionDetails } from './function_details.js';
+import { childRows, functionRows, functionsByName, selfRow, startsOpen } from './function_rows.js';
 import { icicle } from './icicle.js';
 import { callers, hasCaller } from './merge.js';
-import { phaseColumns, phaseLabel } from './phase_columns.js';
+import { isForFunctions, phaseColumns, phaseLabel } from './phase_columns.js';
 import { phaseDetails } from './phase_details.js';
-import { digest, flatten, heaviest, pathTo } from './phase.js';
+import { digest, heaviest, pathTo } from './phase.js';
 import { isByCpu, splitNote, timeFields } from './profiling.js';
 import { phaseTree } from './tree.js';
 import { matcher, noMatch } from './view.js';
@@ -60,9 +60,9 @@ export function phasesTab(scene, view) {
   const byPath = view.mode === 'top-down';
   const outside = !top.parent && selfRow(top);
   const roots = outside ? [...tree.roots, outside] : tree.roots;
-  const functionRows = () => flatten([outside || [], ...phases.map((phase) => selfRow(phase) ?? [])].flat());
   const chosen = byPath && view.select && !phases.some(({ key }) => key === view.select)
-    ? functionRows().find(({ key }) => key === view.select) : undefined;
+    ? functionRows(tree).find(({ key }) => key === view.select) : undefined;
+  const sampled = [top, ...phases].some(({ functions }) => functions);
   const search = matcher(view);
   const matches = search && ((/** @type {Phase} */ phase) => (
     !phase.masked && !(phase.owner && !phase.sampled) && search(phase.name)));
@@ -72,20 +72,25 @@ export function phasesTab(scene, view) {
   /** @type {Outline<Phase>} */
   const outline = {
     title: 'Phases', noun: 'Phase', scope: view.mode,
-    sort: isByCpu(shown, view) && !baseline ? '-computing' : byPath ? '-total' : '-self',
+    sort: byPath ? '-total' : '-self',
     columns: phaseColumns(scene, view, phases, top[timeFields(shown, view).total]), roots, matches,
     children: childRows,
     startsOpen: (phase) => open.has(phase) || startsOpen(phase),
     label: (phase) => phaseLabel(phase, scene),
   };
   if (!byPath) {
-    outline.roots = tree.byName().filter(matches ?? Boolean);
+    const listed = view.functions && sampled;
+    // A search finds both kinds.
+    outline.roots = [...(listed && !matches ? [] : tree.byName()), ...(listed || matches ? functionsByName(tree) : [])]
+      .filter(matches ?? Boolean);
+    if (listed && !matches) [outline.noun, outline.columns] = ['Function', outline.columns.filter(isForFunctions)];
     outline.children = (row) => callers(row, top);
+    outline.startsOpen = () => false;
     outline.expandable = (row) => view.mode !== 'flat' && !!row.sources?.some((source) => hasCaller(source, top));
   } else if (matches) {
     // A match keeps its ancestors, open, and what is below it, closed.
     const [above, within] = [new Set(), new Set()];
-    for (const phase of [...phases, ...functionRows()]) {
+    for (const phase of [...phases, ...functionRows(tree)]) {
       const found = !phase.idle && matches(phase);
       if (found || within.has(phase.parent)) within.add(phase);
       for (let p = phase.parent; found && p && !above.has(p); p = p.parent) above.add(p);
@@ -102,7 +107,14 @@ export function phasesTab(scene, view) {
     changes: changes?.map(({ link }) => link),
     empty: whyEmpty(scene, view, phases),
     icicle: icicle(tree, shown, view, chosen?.owner),
-    profiling: phases.length ? { measured: !!shown.cpuProfiled, note: splitNote(shown) } : undefined,
-    details: (row) => (chosen ? functionDetails(chosen, scene) : phaseDetails(scene, view, tree, row)),
+    profiling: phases.length ? { measured: !!shown.cpuProfiled, note: splitNote(shown, top), functions: sampled }
+      : undefined,
+    details(row) {
+      if (chosen) return functionDetails(chosen, scene, view);
+      const isFunction = row ? (row.caller ?? row).sampled : view.select && !byPath;
+      const named = isFunction && functionsByName(tree)
+        .find(({ name, key }) => (row ? name === row.name : key === view.select));
+      return named ? namedFunctionDetails(named, scene, view) : phaseDetails(scene, view, tree, row);
+    },
   };
 }

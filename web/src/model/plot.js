@@ -1,12 +1,24 @@
 // Turns samples into the lines of a sparkline or a chart.
-import { span } from './format.js';
+import { span, time } from './format.js';
 
-/** The rate per second in each step, at the step's end. The first holds from the start. @param {Sample[]} samples */
+/**
+ * The rate per second in each step, at the step's end. The first holds from the start. It is unknown where the count
+ * fell, since a series was removed then.
+ * @param {Sample[]} samples
+ */
 export function ratesOf(samples) {
   return samples.slice(samples.length < 2 ? 1 : 0).map(([ms], i) => {
     const [[from, before], [to, after]] = i ? [samples[i - 1], samples[i]] : samples;
-    return /** @type {Sample} */ ([ms, (Math.max(0, after - before) * 1000) / (to - from)]);
+    return /** @type {Sample} */ ([ms, after < before ? NaN : ((after - before) * 1000) / (to - from)]);
   });
+}
+
+/** A scale reaches the budget, unless that would flatten the rest. @param {number} budget @param {number} highest */
+export const topWith = (budget, highest) => (budget < 2 * highest ? Math.max(budget, highest) : highest);
+
+/** @param {number} budget @param {number} top @returns {Limit | undefined} */
+export function limitAt(budget, top) {
+  return budget ? { height: budget / top, text: `budget ${time(budget)}${budget > top ? ' ↑' : ''}` } : undefined;
 }
 
 /**
@@ -14,20 +26,22 @@ export function ratesOf(samples) {
  * @param {(Named & {values: Sample[]})[]} courses Oldest first. One alone needs no name.
  * @param {(value: number) => string} format
  * @param {boolean} [tips] Whether each moment gets words.
+ * @param {number} [budget] In nanoseconds.
  * @returns {Plot | undefined}
  */
-export function plot(courses, format, tips = false) {
+export function plot(courses, format, tips = false, budget = 0) {
   const all = courses.flatMap(({ values }) => values);
   const times = [...new Set(all.map(([ms]) => ms))].sort((a, b) => a - b);
   const finite = all.map(([, value]) => value).filter(Number.isFinite);
   if (!finite.length || times.length < 2) return undefined;
   const [start, end] = [times[0], times[times.length - 1]];
-  const [bottom, top] = [Math.min(0, ...finite), Math.max(0, ...finite)];
+  const [bottom, top] = [Math.min(0, ...finite), topWith(budget, Math.max(0, ...finite))];
   /** @param {number} ms */
   const x = (ms) => (ms - start) / (end - start);
   /** @param {number} ms */
   const ago = (ms) => (ms === end ? 'now' : `${span((end - ms) * 1e6)} ago`);
-  const byTime = tips ? courses.map(({ values }) => new Map(values)) : [];
+  // Where one step ends and the next begins, the words are of the first.
+  const byTime = tips ? courses.map(({ values }) => new Map([...values].reverse())) : [];
   /** @param {number} ms */
   const words = (ms) => courses.flatMap(({ name }, i) => {
     const value = byTime[i].get(ms) ?? NaN;
@@ -38,6 +52,7 @@ export function plot(courses, format, tips = false) {
       { ...named, points: values.map(([ms, value]) => [x(ms), (value - bottom) / (top - bottom || 1)]) })),
     tips: tips ? times.map((ms) => [x(ms), `${words(ms) || 'Nothing'} ${ago(ms)}`]) : [],
     range: bottom ? `${format(bottom)} to ${format(top)}` : format(top), start: ago(start),
+    limit: limitAt(budget, top),
   };
 }
 

@@ -1,7 +1,6 @@
 // What the two switches of set_profiling() have measured, and what to say where they have not.
-
-/** A switch that was on for less of the time gets a note. */
-const wholeShare = 0.95;
+import { time } from './format.js';
+import { wholeShare } from './measures.js';
 
 /** @param {Dump} dump @param {View} view */
 export const isByCpu = (dump, view) => view.time === 'cpu' && !!dump.cpuProfiled;
@@ -16,28 +15,45 @@ export function timeFields(dump, view) {
   return isByCpu(dump, view) ? { total: 'totalComputing', self: 'computing' } : { total: 'total', self: 'self' };
 }
 
-/** @param {Dump} dump */
-export const isSplitThroughout = ({ cpuProfiled, elapsed }) => !!cpuProfiled && cpuProfiled >= elapsed * wholeShare;
-
-/** @param {string} what @param {number} on @param {number} elapsed */
-function partly(what, on, elapsed, more = '') {
-  if (on >= elapsed * wholeShare) return '';
-  return `${what} for only ${on * 100 < elapsed ? 'under 1' : Math.floor((on * 100) / elapsed)}% of this time.${more}`;
+/** Whether nearly all of a row's self or total time has a known part. @param {Phase} row @param {string} of */
+export function isSplit(row, of) {
+  const [rest, all] = of === 'self' ? [row.unmeasured, row.self] : [row.totalUnmeasured, row.total];
+  return rest <= all * (1 - wholeShare);
 }
 
-/** Empty if all the time is split. @param {Dump} dump */
-export function splitNote({ cpuProfiled, elapsed, clock }) {
-  if (cpuProfiled) return partly('Measured', cpuProfiled, elapsed, ' The rest counts as computing.');
+/**
+ * One part of a row's time. Beside time that was not measured it is a lower bound, or nothing is known of it.
+ * @param {number} ns
+ * @param {boolean} split From isSplit().
+ */
+export const partText = (ns, split, format = time) => (split ? format(ns) : ns ? `≥${format(ns)}` : time(undefined));
+
+/** @param {Dump} dump */
+export const isSampledThroughout = ({ functionsProfiled = 0, elapsed }) => functionsProfiled >= elapsed * wholeShare;
+
+/** @param {number} part @param {number} all */
+const onlyShare = (part, all) => `only ${part * 100 < all ? 'under 1' : Math.floor((part * 100) / all)}%`;
+
+/** Empty if all the time is split. @param {Dump} dump @param {Phase} [top] */
+export function splitNote({ cpuProfiled, clock, root }, top = root) {
+  if (cpuProfiled) {
+    return isSplit(top, 'total') ? '' : 'Computing, blocked and preempted were measured for '
+      + `${onlyShare(top.total - top.totalUnmeasured, top.total)} of this time. Of the rest, nothing is known.`;
+  }
   if (clock === 'cpu') return 'Under the CPU clock all of this time is computing.';
   return `To split time into computing, blocked and preempted, ${clock === 'sampled' ? 'use another clock and ' : ''}`
     + 'set OBSERVATORY_PROFILE=cpu, call set_profiling(), or use “observatory run --profile”.';
 }
 
 /** Empty if functions were sampled all the time. @param {Scene} scene */
-export function functionsNote({ shown: { functionsProfiled, elapsed, withoutFunctions, holds }, thread }) {
-  if (functionsProfiled) return partly('Functions were sampled', functionsProfiled, elapsed);
+export function functionsNote({ shown, thread }) {
+  const { functionsProfiled, elapsed, holds, instances } = shown;
+  if (functionsProfiled) {
+    return isSampledThroughout(shown) ? ''
+      : `Functions were sampled for ${onlyShare(functionsProfiled, elapsed)} of this time.`;
+  }
+  if (instances) return 'A fleet does not carry functions. Open one of its programs.';
   if (thread || holds.includes(', only thread ')) return 'Functions are not kept by thread. Look at all threads.';
-  if (withoutFunctions) return 'History has no room for functions. Use Mark, or raise ServerOptions::history_bytes.';
   return 'To see the functions in its self time, link observatory::profiler, and then set '
     + 'OBSERVATORY_PROFILE=cpu,functions, call set_profiling(), or use “observatory run --profile”.';
 }

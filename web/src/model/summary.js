@@ -3,7 +3,7 @@ import { phaseName } from './colours.js';
 import { bytes, number, percent, plural, short, span, time } from './format.js';
 import { isTooShort, timesOf } from './phase_columns.js';
 import { flatten, isHidden, sum } from './phase.js';
-import { isByCpu, isSplitThroughout, timeFields } from './profiling.js';
+import { isByCpu, isSplit, timeFields } from './profiling.js';
 import { phaseTree } from './tree.js';
 
 const clocks = new Map([
@@ -13,12 +13,12 @@ const clocks = new Map([
 /** What the window covers, the focus's load, and its hottest name. @param {Scene} scene @param {View} view */
 export function summary(scene, view) {
   const { shown, caption } = scene;
-  const { root, elapsed, outside } = shown;
-  const tree = view.tab === 'phases' && elapsed ? phaseTree(scene, view) : undefined;
+  const { root, wall, outside } = shown;
+  const tree = view.tab === 'phases' && wall ? phaseTree(scene, view) : undefined;
   if (!tree?.top.total) return { caption };
   const { total } = tree.top;
   const spent = `${timesOf(shown)(total)} in ${view.focus ? 'the focus' : 'phases'}`;
-  const threads = total / elapsed;
+  const threads = total / wall;
   const by = timeFields(shown, view);
   /** @type {Map<string, number>} */
   const byName = new Map();
@@ -27,12 +27,12 @@ export function summary(scene, view) {
   }
   const [name, self] = [...byName].reduce((best, next) => (next[1] > best[1] ? next : best), ['', 0]);
   const load = view.focus ? `${percent(total / root.total)} of the time in phases`
-    : isSplitThroughout(shown)
-      ? `${time(root.totalComputing)} computing (${short(root.totalComputing / elapsed)} busy threads)`
+    : shown.cpuProfiled && isSplit(root, 'total')
+      ? `${time(root.totalComputing)} computing (${short(root.totalComputing / wall)} busy threads)`
       : threads > 1.005 ? `summed over ${short(threads)} threads on average` : `${percent(threads)} of one thread`;
   const unseen = outside && !view.focus && ` · ${percent(outside / (outside + total))} of thread time outside phases`;
   const share = `${shown.clock === 'sampled' ? '≈' : ''}${percent(self / tree.top[by.total])}`
-    + (isByCpu(shown, view) ? ' of CPU time' : '');
+    + (isByCpu(shown, view) ? ` of ${isSplit(tree.top, 'total') ? '' : 'measured '}CPU time` : '');
   const hottest = self ? { ...phaseName(name), share } : undefined;
   return { caption, hottest, load: `${spent}, ${load}${unseen || ''}` };
 }
@@ -46,8 +46,6 @@ function historyNote(past) {
   const limits = [
     past.coarsest > 1 && `in steps of up to ${past.coarsest} s`,
     past.shortened && 'shortened',
-    past.scope === 'phases' && 'without metrics',
-    past.without_functions && 'without functions',
   ].filter(Boolean);
   const text = `History: ${past.last_ms > past.first_ms ? span((past.last_ms - past.first_ms) * 1e6) : 'starting'}`;
   return { text: limits.length ? `${text}, ${limits.join(' and ')} ${cap}` : text, title };
@@ -58,15 +56,18 @@ function overheadNote({ overhead, cpu, phaseCost, root }, phases) {
   const ns = overhead ?? phaseCost * sum(phases, (phase) => phase.calls);
   const share = ns / (cpu || root.total);
   return share > 0 && share < Infinity && {
-    text: `Overhead ≈${time(ns)}, ${share < 0.001 ? 'under 0.1%' : percent(share)} of `
-      + (cpu ? 'CPU time' : 'the time in phases'),
-    title: overhead ? 'An estimate of what recording cost the process'
-      : `An estimate: finished calls times the ${time(phaseCost)} that one costs on that machine`,
+    text: `Overhead at least ${time(ns)}`
+      + (share < 0.001 ? '' : `, ${percent(share)} of ${cpu ? 'CPU time' : 'the time in phases'}`),
+    title: overhead ? 'A lower bound on what recording cost the process'
+      : `Finished calls times the least that one costs on that machine, ${time(phaseCost)}`,
   };
 }
 
 /** Ordinary recursion, which is no reason for a banner. @param {Problem} problem */
 export const isFolding = ({ kind }) => kind === 'repeat_limit';
+
+/** It is about the viewer, and no fault of the program. @param {Problem} problem */
+export const isWithheld = ({ kind }) => kind === 'text_withheld';
 
 /** @param {Scene} scene @param {View} view @returns {Frame['footnotes']} */
 export function footnotes({ shown, dump, past, live }, view) {

@@ -64,8 +64,15 @@ export function timeline({ past, dump, shown, later, earlier }, view) {
 
   const edges = [steps[0]?.from_ms ?? past.last_ms, ...steps.map((step) => step.to_ms)].map((ms) => origin + ms);
   const end = edges[edges.length - 1];
+  /** @type {Chart['gaps']} */
+  const gaps = [];
+  steps.forEach((step, i) => {
+    if (!cpu || step.computing_ns) return;
+    if (gaps.at(-1)?.[1] === edges[i]) gaps[gaps.length - 1][1] = edges[i + 1];
+    else gaps.push([edges[i], edges[i + 1]]);
+  });
   return {
-    start: Math.min(edges[0], end - minSpanMs), end, edges, bands, cpu,
+    start: Math.min(edges[0], end - minSpanMs), end, edges, bands, gaps, cpu,
     busy: steps.map((step) => step.computing_ns && threads(step, step.total_computing_ns ?? 0)),
     mark: dump.clock === 'sampled' ? '≈' : '',
     skew: past.origin_unix_ms - origin,

@@ -1,17 +1,17 @@
 // The state of the view, and its form in the URL's fragment.
-import { childKey, digest, groupBy, namesOf } from './phase.js';
+import { childKey, digest, groupBy, keyPart, namesOf } from './phase.js';
 
 /** @type {Record<string, string[]>} The first of each is the default. */
 const choices = {
-  tab: ['phases', 'metrics', 'threads', 'slowest', 'trace'],
+  tab: ['phases', 'metrics', 'threads', 'slowest', 'trace', 'processes'],
   mode: ['top-down', 'bottom-up', 'flat'],
   time: ['wall', 'cpu'],
   window: ['start', '60', '10', 'mark', 'range'],
   all: ['', 'open', 'closed'],
 };
-const texts = ['thread', 'source', 'zoom', 'around', 'search', 'focus', 'select', 'sort', 'hot'];
-const numbers = ['mark', 'from', 'to', 'width'];
-const switches = ['hidden', 'recent', 'paused'];
+const texts = ['thread', 'source', 'zoom', 'around', 'search', 'focus', 'select', 'sort', 'hot', 'folded', 'without'];
+const numbers = ['mark', 'from', 'to', 'width', 'chart', 'icicle'];
+const switches = ['hidden', 'recent', 'functions', 'paused'];
 
 /** Names a row in View.folds. @param {string} scope A table's. @param {string} key */
 export const foldId = (scope, key) => `${scope}:${digest(key)}`;
@@ -68,7 +68,13 @@ export const foldsWhere = (view, keep) => new Map([...view.folds].filter(([id, o
 /** @param {View} view @param {string} [scope] A table's. */
 export const foldsOutside = (view, scope) => foldsWhere(view, (id) => !id.startsWith(`${scope}:`));
 
-/** Windows and the choice of a thread apply to these tabs only. @param {View} view */
+/** View.folded or View.without, with an id added or taken out. @param {string} list @param {string} id */
+export function toggled(list, id) {
+  const ids = namesOf(list);
+  return (ids.includes(id) ? ids.filter((one) => one !== id) : [...ids, id]).map(keyPart).join('/');
+}
+
+/** Windows apply to these tabs only. @param {View} view */
 export function isWindowed(view) {
   return view.tab === 'phases' || view.tab === 'metrics';
 }

@@ -58,7 +58,10 @@ function bindFiles(page) {
   byId('open').onclick = () => pick(false);
   byId('compare').onclick = () => pick(true);
   byId('baseline').onclick = async () => page.change({ baseline: await page.call('keep', page.view) });
-  onclick = ({ target }) => target === menu.firstElementChild || menu.removeAttribute('open');
+  onclick = ({ target }) => {
+    if (target !== menu.firstElementChild) menu.removeAttribute('open');
+    if (!byId('columns').contains(/** @type {Node} */ (target))) byId('columns').removeAttribute('open');
+  };
   ondragover = (event) => {
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
@@ -71,6 +74,12 @@ function bindFiles(page) {
     drop.hidden = true;
     open(file, event.target === drop.lastElementChild);
   };
+}
+
+/** Enter presses a control, and arrows scroll the details. @param {KeyboardEvent} event */
+function ownsKey({ key, target }) {
+  const within = (/** @type {string} */ selector) => target instanceof Element && !!target.closest(selector);
+  return key === 'Enter' ? within('button, summary') : key.startsWith('Arrow') && within('#details');
 }
 
 /** @param {Page} page */
@@ -90,14 +99,15 @@ export function bindCommands(page) {
     }
     if (target instanceof HTMLSelectElement) return;
     const { select, window } = page.view;
+    const openMenu = document.querySelector('.menu[open]');
     if (key === '/') byId('search')?.focus();
     else if (key === '?') help.showModal();
     else if (key === 'p') byId('pause').click();
     else if (key === 'n' || key === 'N') page.stepToMatch(key === 'n' ? 'next' : 'previous');
     else if (key === 'm') page.mark();
-    else if (/^[1-5]$/.test(key)) byId('tabs').querySelectorAll('button')[Number(key) - 1]?.click();
-    else if (key !== 'Escape') return;
-    else if (byId('menu').hasAttribute('open')) byId('menu').removeAttribute('open');
+    else if (/^[1-6]$/.test(key)) byId('tabs').querySelectorAll('button')[Number(key) - 1]?.click();
+    else if (key !== 'Escape') return void (page.view.tab === 'trace' && !ownsKey(event) && page.lanes.press(event));
+    else if (openMenu) openMenu.removeAttribute('open');
     else page.change(select || window !== 'range' ? { select: '' } : { window: 'start' });
     event.preventDefault();
   };

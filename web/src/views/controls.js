@@ -1,6 +1,8 @@
-// The header, the banners and the two bars of controls.
+// The header, the banners and the row of controls.
 import { number, plural, span } from '../model/format.js';
-import { isWindowed } from '../model/view.js';
+import { timeParts } from '../model/measures.js';
+import { namesOf } from '../model/phase.js';
+import { isWindowed, toggled } from '../model/view.js';
 import { linkNode } from './details.js';
 import { button, byId, fill, h } from './dom.js';
 import { breadcrumbs, legend, nameNode } from './names.js';
@@ -20,6 +22,10 @@ function choice(label, current, options, choose) {
     .map(([value, text]) => button(text, () => choose(value), { 'aria-pressed': value === current })));
 }
 
+/** @param {string} label @param {boolean} checked @param {() => void} onchange @param {string} [title] */
+const checkbox = (label, checked, onchange, title) => (
+  h('label', { title }, h('input', { type: 'checkbox', checked, onchange }), label));
+
 /** It is also drawn while no frame comes. @param {Frame} frame */
 export function renderStatus({ status, receivedUnixMs = NaN }) {
   const ageMs = Date.now() - receivedUnixMs;
@@ -29,13 +35,15 @@ export function renderStatus({ status, receivedUnixMs = NaN }) {
 }
 
 /** @param {Frame} frame @param {Page} page */
-function header({ status, process, stalled = 0, holds, lanes, sources }, page) {
+function header({ status, process, stalled = 0, processes = 0, holds, lanes, sources }, page) {
   const { view } = page;
   document.title = `${process?.name ? `${process.label || process.name} · ` : ''}Observatory`;
   fill('process', process && [h('b', {}, process.label || process.name), process.label && ` ${process.name}`,
     process.pid > 0 && ` pid ${process.pid}`, process.host && ` on ${process.host}`]);
+  fill('failure', process?.failure);
   byId('process').title = byId('process').textContent ?? '';
-  fill('tabs', ['Phases', 'Metrics', 'Threads', 'Slowest', 'Trace'].map((name) => h('button', {
+  const tabs = ['Phases', 'Metrics', 'Threads', 'Slowest', 'Trace', ...(processes > 1 ? ['Processes'] : [])];
+  fill('tabs', tabs.map((name) => h('button', {
     'aria-current': name.toLowerCase() === view.tab, onclick: () => page.change({ tab: name.toLowerCase() }),
   }, name, name === 'Threads' && stalled > 0 && h('span.tag.danger', {}, `${stalled} stalled`))));
   fill('holds', holds && `A download or saved page holds: ${holds}.`
@@ -53,7 +61,7 @@ function sourcePicker({ sources = [] }, page) {
       onchange: (/** @type {any} */ { target }) => page.change({ source: target.value }),
     }, h('option', { value: '' }, 'All sources'), sources.map(({ name, state }, i) => (
       h('option', { value: String(i) }, state === 'ok' ? name : `(${state}) ${name}`)))),
-    ...[['unreachable', 'danger'], ['restarted', 'warning']].map(([mark, tone]) => {
+    ...[['unreachable', 'danger'], ['restarted', 'warning'], ['duplicate', 'quiet']].map(([mark, tone]) => {
       const marked = sources.filter(({ state }) => state === mark);
       const title = marked.map(({ name, error }) => (error ? `${name}: ${error}` : name)).join('\n');
       return marked.length > 0 && h('span.tag', { class: tone, title }, `${marked.length} ${mark}`);
@@ -77,7 +85,7 @@ function banners({ notices, problems, process }, page) {
 /** @param {Frame} frame @param {Page} page */
 function windowBar({ status, threads, summary }, page) {
   const { view } = page;
-  if (!isWindowed(view) || !summary) return fill('window');
+  if (!isWindowed(view) || !summary) return ['window', 'summary'].forEach((id) => fill(id));
   /** @type {Record<string, string>[]} */
   const windows = [{ start: 'Since start' }, { 60: '1 min' }, { 10: '10 s' }, view.mark ? { mark: 'Since mark' } : {},
     view.window === 'range' ? { range: 'Interval' } : {}];
@@ -86,22 +94,21 @@ function windowBar({ status, threads, summary }, page) {
   fill('window', status === 'file' ? [] : [
     choice('Window', view.window, windows, (window) => page.change({ window })),
     button(page.marking ? 'Marking…' : 'Mark', () => page.mark(), { title: 'Count from this moment (m)' }),
-    view.window === 'range' && button('Open in Trace', () => page.change({ tab: 'trace', zoom: '', around: '' })),
-    h('select', {
+    view.tab === 'phases' && h('select', {
       'aria-label': 'Thread', value: view.thread,
       onchange: (/** @type {any} */ { target }) => page.change(
         { thread: target.value, window: view.window === 'range' ? 'start' : view.window }),
     }, h('option', { value: '' }, 'All threads'),
     [...threads, ...(known ? [] : [{ id: view.thread, name: 'Exited' }])]
       .map(({ id, name }) => h('option', { value: String(id) }, `${name} (${id})`))),
-  ], h('', { id: 'summary' },
-    h('p', { title: caption }, h('b.label', {}, caption),
-      hottest && h('span.key', {}, h('span.dot', {}, ' · '), 'most in ', nameNode(hottest), ` (${hottest.share})`)),
-    load && h('p', { id: 'load', title: load }, h('span.label', {}, load))));
+  ]);
+  fill('summary', h('p', { title: caption }, h('b.label', {}, caption),
+    hottest && h('span.key', {}, h('span.dot', {}, ' · '), 'most in ', nameNode(hottest), ` (${hottest.share})`)),
+  load && h('p', { id: 'load', title: load }, h('span.label', {}, load)));
 }
 
 /** @param {Frame} frame @param {Page} page */
-function tableBar({ status, summary, table, lanes, crumbs = [] }, page) {
+function tableBar({ status, summary, table, lanes, crumbs = [], profiling, changes }, page) {
   const { view } = page;
   const phases = view.tab === 'phases';
   const matches = table?.matches ?? lanes?.matches;
@@ -109,6 +116,8 @@ function tableBar({ status, summary, table, lanes, crumbs = [] }, page) {
   fill('tools', summary ? [
     phases && choice('Tree', view.mode, [{ 'top-down': 'Top-down', 'bottom-up': 'Bottom-up', flat: 'Flat' }],
       (mode) => page.change({ mode })),
+    profiling?.measured && !changes
+      && choice('Time', view.time, [{ wall: 'Wall time', cpu: 'CPU time' }], (time) => page.change({ time })),
     view.tab === 'slowest' && choice('Runs', view.recent ? 'recent' : 'all',
       [{ all: 'Since start', recent: 'Last minutes' }], (runs) => page.change({ recent: runs === 'recent' })),
     view.tab === 'trace' && status !== 'file'
@@ -120,8 +129,12 @@ function tableBar({ status, summary, table, lanes, crumbs = [] }, page) {
       onchange: (/** @type {any} */ { target }) => page.change(lanes.incidents[target.value]?.change ?? { select: '' }),
     }, h('option', { value: '-1' }, plural(lanes.incidents.length, 'incident')),
     lanes.incidents.map(({ label }, i) => h('option', { value: String(i) }, label))),
+    !!lanes?.droppedOverruns
+      && h('span.faint', { id: 'dropped' }, `${plural(lanes.droppedOverruns, 'overrun')} not kept`),
     folds && button(view.all === 'open' ? 'Collapse all' : 'Expand all',
       () => page.foldAll(view.all === 'open' ? 'closed' : 'open')),
+    profiling?.functions && view.mode !== 'top-down' && checkbox('Functions', view.functions,
+      () => page.change({ functions: !page.view.functions, select: '' }), 'List them, over all phases'),
     h('input', {
       type: 'search', id: 'search', placeholder: 'Search', 'aria-label': 'Search', value: view.search,
       oninput: (/** @type {any} */ { target }) => page.change({ search: target.value }, 'typing'),
@@ -131,23 +144,22 @@ function tableBar({ status, summary, table, lanes, crumbs = [] }, page) {
         + (matches.count === 1 ? 'match' : 'matches')),
       button('↑', () => page.stepToMatch('previous'), { 'aria-label': 'Previous match', class: 'plain' }),
       button('↓', () => page.stepToMatch('next'), { 'aria-label': 'Next match', class: 'plain' })),
-    h('label', { title: 'Names that start with _' }, h('input', {
-      type: 'checkbox', checked: view.hidden, onchange: () => page.change({ hidden: !page.view.hidden }),
-    }), 'Hidden names'),
+    checkbox('Hidden names', view.hidden, () => page.change({ hidden: !page.view.hidden }), 'Names that start with _'),
   ] : []);
+  byId('columns').hidden = !table;
+  fill('choices', table?.choices.map(({ id, label }) => checkbox(label, !namesOf(view.without).includes(id),
+    () => page.change({ without: toggled(page.view.without, id) }))));
   fill('focus', crumbs.length > 1 && breadcrumbs(crumbs, page));
-  fill('caption', table && phases && view.mode === 'bottom-up'
-    && 'Rows under a name split its self and total time by caller.');
+  fill('caption', profiling?.measured && profiling.note && h('span.warning', {}, `${profiling.note} `),
+    table && phases && view.mode === 'bottom-up' && 'Rows under a name split its self and total time by caller.');
 }
 
-/** Wall or CPU time, and the key to the share bars. @param {Frame} frame @param {Page} page */
+/** The key to the share bars, or how to get them. @param {Frame} frame @param {Page} page */
 function profilingBar({ profiling, changes }, page) {
-  const { time } = page.view;
-  fill('profiling', profiling?.measured ? [
-    choice('Time', time, [{ wall: 'Wall time', cpu: 'CPU time' }], (to) => page.change({ time: to, sort: '' })),
-    ...(time === 'cpu' || changes ? []
-      : legend(['computing', 'blocked', 'preempted'].map((name) => ({ name, colour: name })))),
-  ] : [], profiling?.note && h('span.label', { title: profiling.note }, profiling.note));
+  const { measured, note } = profiling ?? {};
+  const parts = timeParts.slice(0, note ? undefined : -1).map(({ name, self }) => ({ name, colour: self }));
+  fill('profiling', measured ? page.view.time !== 'cpu' && !changes && legend(parts)
+    : note && h('span.label', { title: note }, note));
 }
 
 /** @param {Frame} frame @param {Page} page */
@@ -156,7 +168,7 @@ export function renderControls(frame, page) {
     part(frame, page);
   }
   const { empty, changes } = frame;
-  fill('changes', changes && [h('h2', {}, 'Largest changes in self time per call'),
+  fill('changes', changes && [h('h2', {}, 'Largest changes per call'),
     ...(changes.length ? changes.map((link) => linkNode(link, page)) : [h('p.faint', {}, 'None that matters.')])]);
   fill('empty', empty && [h('h2', {}, empty.title), h('p', {}, empty.text), empty.code && h('pre', {}, empty.code)]);
   fill('footer', frame.footnotes.map(({ text, title }) => h('span', { title }, text)));

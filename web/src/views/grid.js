@@ -16,6 +16,7 @@ export class Grid {
   /** @type {Table | undefined} */
   #table;
   #pointerY = NaN;
+  #pointerAt = '';
   #scrolledMs = -Infinity;
   #width = watchWidth('grid', () => this.#page.draw());
   #nameWidth = 0;
@@ -32,8 +33,15 @@ export class Grid {
       page.draw();
     };
     new ResizeObserver(() => page.draw()).observe(element);
-    element.onpointermove = (event) => { this.#pointerY = event.clientY; };
-    element.onpointerleave = () => { this.#pointerY = NaN; };
+    element.onpointermove = ({ clientX, clientY }) => {
+      // A browser also sends this when the rows change under a pointer that rests.
+      if (this.#pointerAt !== `${clientX} ${clientY}`) this.#pointerY = clientY;
+      this.#pointerAt = `${clientX} ${clientY}`;
+    };
+    element.onpointerleave = () => {
+      this.#pointerAt = '';
+      this.release();
+    };
     element.onkeydown = byId('empty').onkeydown = (event) => {
       const known = /^(Arrow|Page|Home|End|Enter|Backspace|[ *]$)/.test(event.key);
       if (!known || event.target !== event.currentTarget || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -62,6 +70,11 @@ export class Grid {
     // The headings take the room of one row.
     const bottom = top + Math.ceil((clientHeight || innerHeight) / gridRowHeight) - 1;
     return { first: Math.max(0, top - spare), last: bottom + spare, hold };
+  }
+
+  /** Lets the rows change places until the pointer moves on them again. */
+  release() {
+    this.#pointerY = NaN;
   }
 
   /** Scrolls no further than it must to show the selected row. */
@@ -101,13 +114,13 @@ export class Grid {
     else if (row && (key !== 'ArrowLeft' || row.expanded)) this.#toggle(row);
   }
 
-  /** @param {Table['headings'][0]} heading @param {string} sort */
-  #heading({ id, label, hint, kind, sortable }, sort) {
+  /** @param {Table['headings'][0]} heading @param {Table} table */
+  #heading({ id, label, hint, kind, sortable }, { sort, unsorted }) {
     const order = sort === id ? 'ascending' : sort === `-${id}` ? 'descending' : undefined;
     const next = order === 'descending' || (!order && id === 'name') ? id : `-${id}`;
     return h('', { role: 'columnheader', class: kind, title: hint, 'aria-sort': order },
       sortable ? button(label, () => this.#page.change({ sort: next })) : label,
-      id === 'name' && this.#handle());
+      id === 'name' && [unsorted && h('span.tag.warning', {}, 'order held under the pointer'), this.#handle()]);
   }
 
   /** Widens the name column, by pointer or by key. */
@@ -195,7 +208,7 @@ export class Grid {
     patch(element, [
       h('.head', { role: 'rowgroup' },
         h('', { role: 'row', 'aria-rowindex': 1 },
-          table.headings.map((heading) => this.#heading(heading, table.sort)))),
+          table.headings.map((heading) => this.#heading(heading, table)))),
       h('.body', { role: 'rowgroup', style: { height: `${table.count * gridRowHeight}px` } },
         table.rows.map((row) => this.#row(row, table))),
     ]);

@@ -1,6 +1,7 @@
 // Draws the icicle graph. The tree below it gives the same to the keyboard.
 import { byId, fill, h, share, watchWidth } from './dom.js';
 import { nameNode } from './names.js';
+import { renderPane } from './pane.js';
 
 const height = 21;
 const minLabelWidth = 28;
@@ -27,7 +28,9 @@ export class Icicle {
     const pid = this.#page.frame?.process?.pid ?? 0;
     if (pid !== this.#pid) [this.#pid, this.#levels] = [pid, 0];
     if (levels > this.#levels && !(this.#levels && byId('grid').matches(':hover'))) this.#levels = levels;
-    byId('icicle').style.height = `${this.#levels * height}px`;
+    byId('icicle').style.setProperty('--levels-height', `${this.#levels * height}px`);
+    byId('blocks').hidden = !blocks?.length;
+    renderPane('icicle', byId('icicle'), this.#page);
     fill('icicle', !!blocks?.length && h('', { style: { height: `${levels * height}px` } },
       blocks.map((block) => this.#block(block))));
   }
@@ -43,7 +46,7 @@ export class Icicle {
       onclick: (/** @type {MouseEvent} */ { detail }) => {
         if (detail > 1) return;
         this.#clicked = focus;
-        this.#page.reveal(select);
+        this.#page.reveal(select, { functions: false });
       },
     }, named ? [nameNode(block, width * this.#width() - 64), h('span.amount', {}, text)] : []);
   }

@@ -1,8 +1,9 @@
 // Draws self time over time, and turns a drag or the arrow keys into an interval.
-import { clock, short, time } from '../model/format.js';
+import { clock, number, short, time } from '../model/format.js';
 import { svg } from './cells.js';
-import { byId, fill, h, share, swatch, watchWidth } from './dom.js';
+import { button, byId, fill, h, share, swatch, watchWidth } from './dom.js';
 import { legend, nameNode } from './names.js';
+import { renderPane } from './pane.js';
 
 export class Timeline {
   /** @type {Chart | undefined} */
@@ -66,12 +67,13 @@ export class Timeline {
   render(chart) {
     if (!(this.#anchor >= 0)) this.#chart = chart;
     byId('timeline').hidden = !this.#chart;
+    renderPane('chart', byId('plot'), this.#page);
     this.#draw();
   }
 
   #draw() {
     if (!this.#chart) return;
-    const { start, end, edges, bands, top, skew, window, mark, cpu, busy } = this.#chart;
+    const { start, end, edges, bands, gaps, top, skew, window, mark, cpu, busy } = this.#chart;
     const x = (/** @type {number} */ ms) => Math.max(0, Math.min(1, (ms - start) / (end - start)));
     const heights = edges.slice(1).map(() => 0);
     const xs = edges.map((ms) => (x(ms) * 1e3).toFixed(1));
@@ -95,9 +97,12 @@ export class Timeline {
     // By the names alone: were it to wrap when the details open, the rows would move under the pointer.
     byId('legend').classList.toggle('rows', bands.map(({ name, short = name }) => short).join('').length > 90);
     const title = `${mark}Self ${cpu ? 'CPU ' : ''}time${thread && ', all threads'}${focus && ', all phases'}`;
-    fill('legend', h('h2', {}, title), legend(bands));
+    fill('legend', h('h2', {}, title), legend(bands), this.#page.view.window === 'range'
+      && button('Open in Trace', () => this.#page.change({ tab: 'trace', zoom: '', around: '' }), { class: 'small' }));
     fill('plot', svg(paths),
-      h('span.scale', {}, top > 1 ? `${top} threads` : `${Number((top * 100).toPrecision(2))}% of a thread`),
+      h('', {}, gaps.map(([from, to]) => (
+        h('.gap.label', { style: { left: share(x(from)), width: share(x(to) - x(from)) } }, 'not measured')))),
+      h('span.scale', {}, top > 1 ? `${number(top)} threads` : `${Number((top * 100).toPrecision(2))}% of a thread`),
       chosen && h('.chosen', { style: { left: share(chosen[0]), width: share(chosen[1] - chosen[0]) } }),
       step >= 0 && h('.cursor', { style: { left: share(this.#at) }, class: this.#at > 0.6 && 'flip' }, h('.tip', {},
         h('b', {}, [clock(edges[step + 1] + skew), !cpu && `${mark}${short(heights[step] * top)} in phases`,

@@ -29,6 +29,9 @@ export function callsIn({ rows }, { start, end }) {
   return calls;
 }
 
+/** @param {Slice} call */
+export const sourceStart = ({ from }) => from?.source?.start ?? 0;
+
 /** @param {Span} a @param {Span} b */
 export const overlap = (a, b) => Math.min(a.end, b.end) - Math.max(a.start, b.start);
 
@@ -133,18 +136,22 @@ export function readTrace(json) {
     const [thread, pid] = [required(one, 'thread', where), optional(one, 'pid', where) ?? 0];
     const process = pid ? `${text(one, 'process', where, '')} ${pid} › ` : '';
     const name = `${process}${text(one, 'name', where, '') || 'unnamed'} (${thread})`;
-    return { thread, pid, name, rows: stack(calls, paths) };
+    return { thread, pid, name, followers: /** @type {Slice[]} */ ([]), rows: stack(calls, paths) };
   });
   // The system may give an ended thread's number to another.
   const byThread = groupBy(lanes, ({ pid, thread }) => `${pid} ${thread}`);
-  for (const { from, lane, path } of linked) {
+  for (const follower of linked) {
+    const { from, lane, path } = follower;
     if (!from) continue;
     const there = byThread.get(`${lanes[lane].pid} ${from.thread}`)
-      ?.flatMap((one) => callsIn(one, { start: from.at, end: from.at }));
+      ?.flatMap((one) => callsIn(one, { start: from.at, end: from.at })).filter((call) => call !== follower);
     const source = there?.find((call) => call.path === path && call.end === from.at)
-      ?? there?.find((call) => call.path === paths[path].parent) ?? there?.at(-1);
-    from.source = source && { lane: source.lane, depth: source.depth, start: source.start, path: source.path };
+      ?? there?.findLast((call) => call.path === paths[path].parent) ?? there?.at(-1);
+    if (!source) continue;
+    from.source = { lane: source.lane, depth: source.depth, start: source.start, end: source.end, path: source.path };
+    lanes[source.lane].followers.push(follower);
   }
+  for (const { followers } of lanes) followers.sort((a, b) => sourceStart(a) - sourceStart(b));
   /** @param {any} one @param {number} to */
   const claim = (one, to) => ({
     start: Math.max(start, required(one, 'since_ns', where)), end: to, least: required(one, 'min_duration_ns', where),
@@ -156,10 +163,12 @@ export function readTrace(json) {
     return {
       ...call, thread: required(one, 'thread', where), pid: optional(one, 'pid', where) ?? 0, since: one.since_ns,
       budget: required(one, 'budget_ns', where), detail: text(one, 'detail', where, ''),
+      overruns: optional(one, 'overruns', where) ?? 1,
     };
   });
   const coverage = stretches(claims, end);
   const first = lanes.reduce((ns, { rows }) => Math.min(ns, rows[0]?.starts[0] ?? ns), end);
   const offReason = text(json, 'off_reason', where, '');
-  return { start: Math.max(start, first), end, paths, lanes, incidents, coverage, offReason };
+  const droppedOverruns = optional(json, 'dropped_overruns', where) ?? 0;
+  return { start: Math.max(start, first), end, paths, lanes, incidents, droppedOverruns, coverage, offReason };
 }

@@ -1,4 +1,4 @@
-// Finds a trace's calls by name or detail.
+// Finds a trace's calls by name or detail, and the outermost ones by their thread or process.
 import { callAt, callKey } from './calls.js';
 
 /**
@@ -12,8 +12,11 @@ import { callAt, callKey } from './calls.js';
  */
 export function searchCalls(trace, names, search, order, selected) {
   const named = names.map(({ name }) => search(name));
-  const isMatch = (/** @type {number} */ path, detail = '') => named[path] || (!!detail && search(detail));
-  const pivot = selected && isMatch(selected.path, selected.detail) ? selected : undefined;
+  const owners = trace.lanes.map(({ name }) => search(name));
+  /** @param {{lane: number, depth: number}} row @param {number} path */
+  const isMatch = ({ lane, depth }, path, detail = '') => (
+    named[path] || (owners[lane] && !depth) || (!!detail && search(detail)));
+  const pivot = selected && isMatch(selected, selected.path, selected.detail) ? selected : undefined;
   const pivotNs = pivot ? pivot.end - pivot.start : Infinity;
   /** @type {{count: number, first?: Slice, last?: Slice}[]} The matches on each side of the selection. */
   const [before, after] = [{ count: 0 }, { count: 0 }];
@@ -24,7 +27,7 @@ export function searchCalls(trace, names, search, order, selected) {
     const { lane, depth, starts, ends, paths, annotated } = row;
     const hasPivot = lane === pivot?.lane && depth === pivot.depth;
     for (let i = 0; i < paths.length; i++) {
-      if (!isMatch(paths[i], annotated.get(i)?.detail)) continue;
+      if (!isMatch(row, paths[i], annotated.get(i)?.detail)) continue;
       lanes.add(lane);
       const ns = ends[i] - starts[i];
       if (hasPivot && !passed && starts[i] === pivot.start && ns === pivotNs) {

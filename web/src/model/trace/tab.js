@@ -1,23 +1,29 @@
 // The trace tab, and a slowest run's waterfall: which lanes to draw, and the details of a call.
 import { phaseName } from '../colours.js';
-import { clock, number, time } from '../format.js';
-import { childKey, isHidden, maskedName } from '../phase.js';
-import { callKey, callsIn, overlap, parseSpan, readTrace } from './calls.js';
+import { clock, number, plural, time } from '../format.js';
+import { isHidden, maskedName } from '../phase.js';
+import { callKey, callsIn, firstFrom, overlap, parseSpan, readTrace } from './calls.js';
+import { findLongest, namesAlong, rowOfCall } from './find.js';
+import { meanwhile } from './meanwhile.js';
 import { searchCalls } from './search.js';
+import { followersOf, isResumed, wholeWork } from './work.js';
 import { matcher, noMatch } from '../view.js';
 
-const maxMeanwhile = 8;
+const maxListed = 8;
 const minRecentNs = 10e9;
 let lastId = 0;
-
-/** From 0 to 1: how nearly two spans are the same. @param {Span} a @param {Span} b */
-const likeness = (a, b) => (overlap(a, b) + 1) / (Math.max(a.end, b.end) - Math.min(a.start, b.start) + 1);
 
 /** @param {Span} span */
 const widened = ({ start, end }) => ({ start: Math.max(0, start - (end - start) / 40), end: end + (end - start) / 40 });
 
 /** @param {Span} span @param {number} thread */
 const around = ({ start, end }, thread) => `${start}-${end}-${thread}`;
+
+/** @param {Incident} one */
+const incidentKey = (one) => `incident-${one.start}-${one.thread}-${one.end}`;
+
+/** @param {string} title @param {number} count */
+const listTitle = (title, count) => title + (count > maxListed ? `: the first ${maxListed} of ${number(count)}` : '');
 
 export class TraceTab {
   id = ++lastId;
@@ -27,22 +33,38 @@ export class TraceTab {
     this.trace = readTrace(json);
   }
 
+  /** A thread's calls that overlap a span. In a merge, several lanes may have one number. */
+  #callsOf(/** @type {number} */ thread, /** @type {Span} */ span) {
+    return this.trace.lanes.filter((lane) => lane.thread === thread).flatMap((lane) => callsIn(lane, span));
+  }
+
   /**
-   * Of each lane that has one, the call that coincides best with a span: its own thread's first, then the best.
+   * The call that began with a span, and all its work. A task may have begun on another thread than it ended on.
    * @param {Span & {thread: number}} span
+   * @param {(call: Slice) => boolean} fits
    */
-  #coinciding(span) {
-    const ranked = this.trace.lanes.flatMap((lane) => {
-      const calls = callsIn(lane, span).filter((call) => overlap(call, span) > 0 || span.start === span.end);
-      const best = calls.reduce((most, call) => Math.max(most, likeness(call, span)), 0);
-      // An inner call says more, if it coincides nearly as well.
-      const call = calls.findLast((one) => likeness(one, span) >= best * 0.7);
-      return call ? { call, best } : [];
-    }).sort((a, b) => b.best - a.best).map(({ call }) => call);
-    // In a merge, threads of several processes may have one number.
-    const own = ranked.find(({ lane }) => this.trace.lanes[lane].thread === span.thread);
-    const others = ranked.filter((call) => call !== own);
-    return { others, order: [own ?? [], others].flat().map(({ lane }) => lane) };
+  #workAt({ start, end, thread }, fits) {
+    const found = this.#callsOf(thread, { start, end }).find((call) => call.start >= start && fits(call));
+    return found && wholeWork(this.trace, found);
+  }
+
+  /** A slow run's calls, if the trace has them. @param {Run} run */
+  workOf({ start = 0, duration, thread, path }) {
+    return this.#workAt({ start, end: start + duration, thread }, (call) => (
+      this.trace.paths[call.path].name === path.at(-1)));
+  }
+
+  /** The lanes that have calls in a span: its own, then as "Meanwhile" ranks them. @param {Span} span */
+  #lanesIn(span, /** @type {number[]} */ own) {
+    const others = meanwhile(this.trace, span, own);
+    const busy = [...this.trace.lanes.keys()].filter((lane) => this.trace.lanes[lane].rows.slice(0, 1)
+      .some((row) => row.starts[firstFrom(row, span.start + 1)] < span.end));
+    return [...new Set([...own, ...others.flatMap(({ call, lanes }) => [call.lane, ...lanes]), ...busy])];
+  }
+
+  /** The first lane of a thread that has a call in a span. @param {Span & {thread: number}} span */
+  #ownLane(span) {
+    return this.#callsOf(span.thread, span).slice(0, 1).map(({ lane }) => lane);
   }
 
   /** @param {View} view */
@@ -50,14 +72,19 @@ export class TraceTab {
     return this.trace.paths.map((path) => phaseName(hidden || !isHidden(path) ? path.name : maskedName));
   }
 
-  /** @param {Span & {thread: number}} span @param {Named[]} names @param {Partial<View>} change @returns {Section} */
-  #meanwhile(span, names, change) {
+  /** @param {Span} span @param {number[]} own @param {Named[]} names @param {Partial<View>} change */
+  #meanwhile(span, own, names, change) {
     const { trace } = this;
-    const links = this.#coinciding(span).others.slice(0, maxMeanwhile).map((call) => ({
-      ...names[call.path], text: `${trace.lanes[call.lane].name} · ${time(call.end - call.start)}`,
-      share: overlap(call, span) / (span.end - span.start) || 0, change: { ...change, select: callKey(trace, call) },
+    const all = meanwhile(trace, span, own);
+    // The last place stays with the threads that did the same.
+    const listed = all.filter(({ alike }, i) => alike || i < maxListed - Number(!!all.at(-1)?.alike));
+    const links = listed.map(({ call, calls, lanes, threads }) => ({
+      ...names[call.path], share: threads, change: { ...change, select: callKey(trace, call) },
+      text: `${lanes.size > 1 ? plural(lanes.size, 'thread') : trace.lanes[call.lane].name} · `
+        + (calls > 1 ? `${number(calls)} × up to ${time(overlap(call, span))}` : time(call.end - call.start)),
     }));
-    return { title: 'Meanwhile on other threads', links, empty: 'The trace has no call of theirs.' };
+    const title = listTitle('Meanwhile on other threads', all.length);
+    return { title, links, empty: 'The trace has no call of theirs.' };
   }
 
   /** @param {Span} span @param {number[]} order @param {Named[]} names @param {string[]} notes @returns {Lanes} */
@@ -66,33 +93,38 @@ export class TraceTab {
   }
 
   /** Adds to a run's details. @param {Run} run @param {Details} details @param {View} view @param {string} why */
-  waterfall({ start = 0, duration, thread, omitted, path }, details, view, why) {
-    const { trace } = this;
-    const run = trace.lanes.filter((lane) => lane.thread === thread)
-      .flatMap((lane) => callsIn(lane, { start, end: start + duration }))
-      .find((call) => call.start >= start && trace.paths[call.path].name === path.at(-1));
+  waterfall(run, details, view, why) {
+    const { start = 0, duration, thread, omitted } = run;
+    const work = this.workOf(run);
     // Under the CPU clock a run's duration leaves out its waits.
-    const span = { start, end: Math.max(start + duration, run?.end ?? 0), thread };
-    const [names, { order }] = [this.#names(view), this.#coinciding(span)];
-    const select = run ? callKey(trace, run) : '';
-    const change = { tab: 'trace', around: around(span, thread), zoom: '', search: '', select };
+    const span = { start, end: Math.max(start + duration, work?.slices.at(-1)?.end ?? 0), thread };
+    const whole = { start, end: Math.max(span.end, work?.end ?? 0) };
+    const own = [...new Set(work?.slices.map(({ lane }) => lane) ?? this.#ownLane(span))];
+    const names = this.#names(view);
+    const select = work ? callKey(this.trace, work.slices[0]) : '';
+    const change = { tab: 'trace', around: around(whole, thread), zoom: '', search: '', select };
     details.action = { label: 'Open in Trace', change };
-    details.sections.splice(2, 0, this.#meanwhile(span, names, change));
+    details.sections.splice(2, 0, this.#meanwhile(span, own, names, change));
     const note = omitted ? `The run’s ${number(omitted)} shortest calls were not kept.`
       : 'The run itself has all its calls.';
-    return { ...this.#lanes(widened(span), order, names, note, why), marked: span };
+    const order = [...new Set([...work?.lanes ?? [], ...this.#lanesIn(whole, own)])];
+    return { ...this.#lanes(widened(whole), order, names, note, why), marked: span };
   }
 
-  /** @param {Slice | Incident} call @param {Named[]} names @param {Dump} dump @returns {Details} */
-  #details(call, names, dump) {
+  /**
+   * @param {Slice | Incident} call
+   * @param {ReturnType<typeof wholeWork> | undefined} work
+   * @param {Named[]} names
+   * @param {Dump} dump
+   * @param {View} view
+   * @returns {Details}
+   */
+  #details(call, work, names, dump, view) {
     const { trace } = this;
     const { start, end, detail } = call;
     const { thread, pid } = 'lane' in call ? trace.lanes[call.lane] : call;
     /** @param {number} id */
     const threadName = (id) => trace.lanes.find((lane) => lane.thread === id && lane.pid === pid)?.name ?? String(id);
-    const path = [];
-    for (let i = call.path; i >= 0; i = trace.paths[i].parent ?? -1) path.push(i);
-    path.reverse();
     const unixMs = Math.floor(dump.startedUnixMs + start / 1e6);
     /** @type {[string, string][]} */
     const facts = [
@@ -101,62 +133,102 @@ export class TraceTab {
       ['Thread', 'lane' in call ? trace.lanes[call.lane].name : threadName(thread)],
     ];
     if ('budget' in call) facts.splice(1, 0, ['Budget', time(call.budget)]);
+    if ('budget' in call && call.overruns > 1) facts.push(['Worst of', `${number(call.overruns)} calls over budget`]);
     if (detail) facts.push(['Detail', detail]);
+    const own = 'lane' in call ? [call.lane] : work?.slices.map(({ lane }) => lane) ?? this.#ownLane(call);
     /** @type {Section[]} */
-    const sections = [{ title: '', facts }, this.#meanwhile({ start, end, thread }, names, {})];
+    const sections = [{ title: '', facts }, this.#meanwhile(call, [...new Set(own)], names, {})];
+    /** @param {CallPlace} other @param {string} text @returns {Link} */
+    const link = (other, text) => ({ ...names[other.path], text, share: 0, change: { select: callKey(trace, other) } });
+    if (work && work.slices.length + work.handed.length > 1) {
+      const [first] = work.slices;
+      const text = `${time(work.end - work.start)} on ${plural(work.lanes.length, 'thread')}`;
+      const change = { select: callKey(trace, first), around: around(work, trace.lanes[first.lane].thread), zoom: '' };
+      sections.splice(1, 0, { title: 'The whole, with all that it led to', links: [{ ...link(first, text), change }] });
+    }
     const from = 'from' in call && call.from;
     if (from) {
-      const { source } = from;
       const text = `${threadName(from.thread)} · ${time(start - from.at)} before`;
-      const links = source && [{ ...names[source.path], text, share: 0, change: { select: callKey(trace, source) } }];
-      sections.push({ title: 'Came from', links, empty: text });
+      sections.push({ title: 'Came from', links: from.source && [link(from.source, text)], empty: text });
     }
-    const select = path.map((i) => trace.paths[i].name).reduce(childKey, '');
+    const next = 'lane' in call ? followersOf(trace, call) : [];
+    next.sort((a, b) => Number(isResumed(b)) - Number(isResumed(a)) || b.end - b.start - (a.end - a.start));
+    if (next.length) {
+      const links = next.slice(0, maxListed)
+        .map((one) => link(one, `${trace.lanes[one.lane].name} · ${time(one.end - one.start)}`));
+      sections.push({ title: listTitle('Went on in', next.length), links });
+    }
+    const path = namesAlong(trace, call.path);
     return {
-      ...names[call.path], subtitle: path.map((i) => names[i].short).join(' › '), sections, notes: [],
-      action: { label: 'Show in tree', change: { tab: 'phases', mode: 'top-down', focus: '', search: '', select } },
+      ...names[call.path], sections, notes: [],
+      subtitle: path.map((name) => phaseName(view.hidden || !isHidden({ name }) ? name : maskedName).short).join(' › '),
+      action: { label: 'Show in tree', change: rowOfCall(path, pid, dump) },
     };
+  }
+
+  /** What a selection names. @param {string} select */
+  #selected(select) {
+    const { trace } = this;
+    const incident = trace.incidents.find((one) => incidentKey(one) === select);
+    if (incident) {
+      const work = this.#workAt(incident, ({ path, lane }) => (
+        path === incident.path && trace.lanes[lane].pid === incident.pid));
+      return { incident, work, call: work?.slices[0] };
+    }
+    const [start, thread] = select.split('-').map(Number);
+    const call = select.startsWith('longest-') ? findLongest(trace, select)
+      : this.#callsOf(thread, { start, end: start }).find((one) => callKey(trace, one) === select);
+    return { call, work: call && wholeWork(trace, call) };
   }
 
   /** @param {Scene} scene @param {View} view @param {string} why It is not the latest. @returns {Content<any>} */
   content({ dump }, view, why) {
     const { trace } = this;
     const names = this.#names(view);
+    const { incident, call: selected, work } = this.#selected(view.select);
+    const subject = incident ?? selected;
+    const sought = view.select.startsWith('longest-');
     const [from, to] = [view.from, view.to].map((ms) => (ms - dump.startedUnixMs) * 1e6);
     const span = parseSpan(view.around || (view.window === 'range' && !view.file ? `${from}-${to}` : ''));
-    const first = span ? this.#coinciding(span).order : [];
+    const itsWork = span && this.#workAt(span, (call) => {
+      const whole = (call.start === span.start || isResumed(call)) && wholeWork(trace, call);
+      return whole && whole.start === span.start && whole.end >= span.end;
+    });
+    const first = !span ? [] : [...itsWork?.lanes ?? [],
+      ...this.#lanesIn(span, itsWork ? [...new Set(itsWork.slices.map(({ lane }) => lane))] : this.#ownLane(span))];
     let order = [...new Set([...first, ...trace.lanes.keys()])].filter((lane) => trace.lanes[lane].rows.length);
     // Long calls reach back for hours, and would leave the recent ones a pixel.
     const recent = Math.max(trace.start, Math.min(trace.coverage.at(-1)?.start ?? 0, trace.end - minRecentNs));
 
-    /** @param {Incident} one */
-    const keyOf = (one) => `incident-${one.start}-${one.thread}-${one.end}`;
-    const incident = trace.incidents.find((one) => keyOf(one) === view.select);
-    const [start, thread] = incident ? [incident.start, incident.thread] : view.select.split('-').map(Number);
-    const selected = trace.lanes.filter((lane) => lane.thread === thread)
-      .flatMap((lane) => callsIn(lane, { start, end: start }))
-      .find((call) => (incident ? call.start === start && call.path === incident.path
-        : callKey(trace, call) === view.select));
-    const subject = incident ?? selected;
-
     const search = matcher(view);
     const found = search && searchCalls(trace, names, search, order, selected);
-    if (found) order = order.filter((lane) => found.lanes.has(lane) || search(trace.lanes[lane].name));
+    if (found) order = order.filter((lane) => found.lanes.has(lane));
     const incidents = trace.incidents.map((one) => ({
-      label: `${clock(dump.startedUnixMs + one.start / 1e6)} ${names[one.path].short}, ${time(one.end - one.start)}`,
-      change: { select: keyOf(one), around: around(one, one.thread), zoom: `${one.since}-${one.end}`, search: '' },
+      label: `${clock(dump.startedUnixMs + one.start / 1e6)} ${names[one.path].short}, ${time(one.end - one.start)}`
+        + (one.overruns > 1 ? `, the worst of ${number(one.overruns)}` : ''),
+      change: {
+        select: incidentKey(one), around: around(one, one.thread), zoom: `${one.since}-${one.end}`, search: '',
+      },
     }));
+    const lost = {
+      name: 'That call is not in the trace', subtitle: '', sections: [],
+      notes: ['The trace keeps calls of 50 µs or more, until newer ones of a like length push them out. A budget or a '
+        + 'Capture keeps the slowest for longer.'],
+    };
     return {
       lanes: order.length ? {
         ...this.#lanes(span ? widened(span) : { start: recent, end: trace.end }, order, names, why),
-        marked: subject ?? span, selected, matches: found?.matches, incidents,
-        taken: clock(dump.startedUnixMs + trace.end / 1e6),
+        marked: incident ?? (work && { start: work.start, end: work.end }) ?? span, selected, matches: found?.matches,
+        incidents, droppedOverruns: trace.droppedOverruns, taken: clock(dump.startedUnixMs + trace.end / 1e6),
+        found: sought && selected && work ? {
+          select: callKey(trace, selected), around: around(work, trace.lanes[selected.lane].thread), zoom: '',
+        } : undefined,
       } : undefined,
       empty: search ? noMatch(view) : {
         title: trace.offReason ? 'The trace is off' : 'No calls yet',
         text: trace.offReason || 'Each thread keeps its recent calls of 50 µs or more.',
       },
-      details: () => subject && this.#details(subject, names, dump),
+      details: () => (subject ? this.#details(subject, work, names, dump, view) : sought ? lost : undefined),
     };
   }
 }

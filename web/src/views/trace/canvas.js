@@ -130,6 +130,7 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
     }
     let stretch = { path: -1, left: 0, right: 0, y };
     const { starts, ends, paths, annotated } = calls;
+    const owned = search?.(lane.name);
     for (let i = firstFrom(calls, span.start), free = 0; starts[i] <= span.end && free < width;) {
       const path = paths[i];
       const named = lanes.names[path];
@@ -139,7 +140,7 @@ export function paint({ trace, lanes, span, search, rows, rowOf, outlined, origi
         looks.set(path, look);
       }
       const detail = !look.found && annotated.get(i)?.detail;
-      const found = look.found || (detail && search?.(detail));
+      const found = owned || look.found || (detail && search?.(detail));
       const left = Math.max(xOf(starts[i]), free);
       const size = Math.max(xOf(ends[i]) - left, grain);
       free = left + size;

@@ -27,6 +27,8 @@ export class LanesView {
   /** @type {Slice | undefined} The last one clicked. */
   #clicked;
   #request = 0;
+  /** The span that the rows are laid out for. */
+  #laidOut = '';
   #page;
 
   /** @param {Page} page */
@@ -56,31 +58,47 @@ export class LanesView {
     this.#draw();
     if (reordered) byId('lanes').scrollTop = 0;
     const { selected } = lanes;
-    if (selected && (!old?.selected || callKey(trace, selected) !== callKey(trace, old.selected))) this.#show(selected);
+    if (selected && (reordered || !old?.selected || callKey(trace, selected) !== callKey(trace, old.selected))) {
+      this.#show(selected);
+    }
   }
 
   /**
-   * A lane gets the rows that the span in sight needs. It keeps them, so that lanes do not jump about during a pan.
+   * Only lanes with calls in sight get rows. One that stays keeps its depth, and during a drag all stay, so that lanes
+   * do not jump about.
    * @param {Trace} trace
    * @param {number[]} order
    */
   #layOut({ lanes }, order) {
     const { start, end } = this.#span;
-    let grown = !this.#depths.size;
-    for (const index of order) {
-      const { rows } = lanes[index];
-      let depth = this.#depths.get(index) ?? 0;
-      while (rows[depth]?.starts[firstFrom(rows[depth], start)] <= end) depth++;
-      grown ||= depth !== this.#depths.get(index);
-      this.#depths.set(index, depth);
-    }
-    if (!grown) return;
+    const dragging = !!this.#drag?.moved;
+    const key = String([start, end, dragging]);
+    if (this.#depths.size && key === this.#laidOut) return;
+    this.#laidOut = key;
     [this.#rows, this.#tops] = [[], new Map()];
     for (const index of order) {
       const lane = lanes[index];
+      /** @param {CallRow} [row] */
+      const isInSight = (row) => !!row && row.starts[firstFrom(row, start)] <= end;
+      let depth = dragging || isInSight(lane.rows[0]) ? this.#depths.get(index) ?? 0 : 0;
+      while (isInSight(lane.rows[depth])) depth++;
+      this.#depths.set(index, depth);
+      if (!depth) continue;
       this.#tops.set(index, this.#rows.push({ lane }));
-      for (const calls of lane.rows.slice(0, this.#depths.get(index))) this.#rows.push({ lane, calls });
+      for (const calls of lane.rows.slice(0, depth)) this.#rows.push({ lane, calls });
     }
+  }
+
+  /** The lane that stays in its place when others come and go: the selection's, or else the pointer's. */
+  get #anchor() {
+    const { scrollTop = 0, clientHeight = 0 } = byId('lanes') ?? {};
+    const yOf = (/** @type {number} */ lane) => (this.#tops.get(lane) ?? NaN) * rowHeight - scrollTop;
+    const { selected } = this.#lanes ?? {};
+    const y = selected ? this.#rowOf(selected) * rowHeight - scrollTop : NaN;
+    const row = Math.floor((Math.max(0, (this.#pointer?.y ?? 0) - axisHeight) + scrollTop) / rowHeight);
+    const lane = y >= 0 && y < clientHeight ? selected?.lane
+      : (this.#rows[row]?.calls ?? this.#rows[row + 1]?.calls)?.lane;
+    return lane === undefined ? undefined : { lane, y: yOf(lane) };
   }
 
   /** The span in sight. */
@@ -102,6 +120,7 @@ export class LanesView {
     this.#page.zoom('');
     this.#depths.clear();
     this.#draw();
+    if (this.#lanes?.selected) this.#scrollTo(this.#lanes.selected);
   }
 
   /** @param {number} factor @param {number} [at] The place that stays, and the pan, in widths. */
@@ -111,6 +130,14 @@ export class LanesView {
     this.#setSpan(start + (end - start) * (at + pan) - length * at, length);
   }
 
+  /** Keeps the selection in its place if it is in sight, or else `at`. @param {number} factor @param {number} [at] */
+  #zoomOnSelection(factor, at) {
+    const [{ start, end }, call] = [this.#span, this.#lanes?.selected];
+    const inSight = call && call.end >= start && call.start <= end;
+    const middle = inSight && (Math.max(start, call.start) + Math.min(end, call.end)) / 2;
+    this.#zoom(factor, middle ? (middle - start) / (end - start) : at);
+  }
+
   /** @param {Span} [span] */
   #fit(span) {
     if (span) this.#setSpan(span.start - (span.end - span.start) / 20, (span.end - span.start) * 1.1);
@@ -118,12 +145,18 @@ export class LanesView {
 
   /** Scrolls and pans no further than it must. @param {Slice} call */
   #show(call) {
-    const [box, { start, end }] = [byId('lanes'), this.#span];
+    const { start, end } = this.#span;
     if (call.end < start || call.start > end) {
       this.#setSpan(call.start - (end - start) / 3, end - start);
       this.#draw();
     }
-    const top = this.#rowOf(call) * rowHeight;
+    this.#scrollTo(call);
+  }
+
+  /** @param {Slice} call */
+  #scrollTo(call) {
+    const [box, top] = [byId('lanes'), this.#rowOf(call) * rowHeight];
+    if (!top) return;
     box.scrollTop = Math.min(top - rowHeight, Math.max(box.scrollTop, top + rowHeight + axisHeight - box.clientHeight));
   }
 
@@ -180,13 +213,14 @@ export class LanesView {
     if (call) this.#select(call);
   }
 
-  /** @param {KeyboardEvent} event */
-  #press = (event) => {
+  /** Takes a key, wherever the focus is. @param {KeyboardEvent} event */
+  press = (event) => {
+    if (!this.#element.isConnected || event.defaultPrevented) return;
     const { key } = event;
     const at = this.#pointer && this.#pointer.x / byId('lanes').clientWidth;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (/^[w+=]$/i.test(key)) this.#zoom(2 / 3, at);
-    else if (/^[s-]$/i.test(key)) this.#zoom(3 / 2, at);
+    if (/^[w+=]$/i.test(key)) this.#zoomOnSelection(2 / 3, at);
+    else if (/^[s-]$/i.test(key)) this.#zoomOnSelection(3 / 2, at);
     else if (/^[ad]$/i.test(key)) this.#zoom(1, 0, /a/i.test(key) ? -0.2 : 0.2);
     else if (key === '0') this.#reset();
     else if (key === 'Enter') this.#page.inTurn(() => this.#fit(this.#lanes?.marked));
@@ -214,7 +248,10 @@ export class LanesView {
       event.target.setPointerCapture(event.pointerId);
       this.#drag = this.#pointer = { x: event.offsetX, y: event.offsetY };
     },
-    onlostpointercapture: () => setTimeout(() => { this.#drag = undefined; }),
+    onlostpointercapture: () => setTimeout(() => {
+      this.#drag = undefined;
+      this.#redraw();
+    }),
     onpointerleave: () => setTimeout(() => {
       this.#pointer = undefined;
       this.#redraw();
@@ -222,7 +259,7 @@ export class LanesView {
     // The first click opens the details, which moves the calls, so the second may land anywhere.
     onclick: (/** @type {MouseEvent} */ { detail }) => (
       detail < 2 && !this.#drag?.moved && this.#select(this.#clicked = this.#hovered)),
-    ondblclick: () => this.#fit(this.#clicked),
+    ondblclick: () => this.#page.inTurn(() => this.#clicked && this.#fit(this.#lanes?.marked)),
     onwheel: (/** @type {WheelEvent} */ event) => {
       const { deltaX, deltaY, offsetX } = event;
       const width = byId('lanes').clientWidth;
@@ -242,7 +279,15 @@ export class LanesView {
     this.#request = 0;
     const [trace, lanes, span, { x = 0, y = 0 }] = [this.#trace, this.#lanes, this.#span, this.#pointer ?? {}];
     if (!trace || !lanes || !this.#element.isConnected) return;
+    const anchor = this.#depths.size ? this.#anchor : undefined;
     this.#layOut(trace, lanes.order);
+    const height = `${axisHeight + this.#rows.length * rowHeight + 4}px`;
+    if (anchor && this.#tops.has(anchor.lane)) {
+      const box = byId('lanes');
+      /** @type {HTMLElement} */ (box.firstChild).style.height = height;
+      const top = (this.#tops.get(anchor.lane) ?? 0) * rowHeight - anchor.y;
+      if (top !== box.scrollTop) box.scrollTop = top;
+    }
     const hovered = byId('lanes') ? this.#hovered : undefined;
     /** @param {Slice} call */
     const words = (call) => caption(call, lanes.names[call.path]);
@@ -250,18 +295,22 @@ export class LanesView {
     const at = hovered ? x / byId('lanes').clientWidth : 0;
     patch(this.#element, [
       h('', {
-        id: 'lanes', role: 'application', tabindex: 0, onkeydown: this.#press, onscroll: () => this.#redraw(),
+        id: 'lanes', role: 'application', tabindex: 0, onkeydown: this.press, onscroll: () => this.#redraw(),
         'aria-label': 'Calls on each thread. The arrow keys select one, and W, S, A and D zoom and pan.',
-      }, h('', { style: { height: `${axisHeight + this.#rows.length * rowHeight + 4}px` } },
+      }, h('', { style: { height } },
         h('canvas', this.#handlers,
           h('p', { role: 'status' }, selected && `${words(selected)}, on ${trace.lanes[selected.lane].name}`)))),
       hovered && h('.tip', { style: { top: `${y + 16}px`, left: `${x}px`, translate: `${-100 * at}%` } },
         h('b', {}, words(hovered)), h('p', {}, hovered.detail)),
       h('.title', {},
-        h('p.faint', { id: 'coverage' }, [completeness(trace.coverage, span), ...lanes.notes].join(' ').trim()),
+        h('p.faint', { id: 'coverage' },
+          [this.#rows.length ? '' : 'No call is in sight.', completeness(trace.coverage, span), ...lanes.notes]
+            .join(' ').trim()),
         h('.title', {},
-          button('−', () => this.#zoom(2), { 'aria-label': 'Zoom out', title: 'Or Ctrl and the wheel, or S' }),
-          button('+', () => this.#zoom(0.5), { 'aria-label': 'Zoom in', title: 'Or Ctrl and the wheel, or W' }),
+          button('−', () => this.#zoomOnSelection(2),
+            { 'aria-label': 'Zoom out', title: 'Or Ctrl and the wheel, or S' }),
+          button('+', () => this.#zoomOnSelection(0.5),
+            { 'aria-label': 'Zoom in', title: 'Or Ctrl and the wheel, or W' }),
           button('Reset', () => this.#reset()),
           this.#page.view.tab === 'trace' && button('All', () => this.#fit(trace)))),
     ]);
