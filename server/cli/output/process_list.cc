@@ -44,7 +44,7 @@ void ProcessList::add(const Snapshot& snapshot) {
                    snapshot.cpu_ns, hottest_names(snapshot)});
 }
 
-void ProcessList::write(detail::JsonWriter& json) const {
+void ProcessList::write(detail::JsonWriter& json, bool with_names) const {
   json.open('{');
   json.field("count", count_);
   json.field("total_ns", total_ns_);
@@ -52,7 +52,7 @@ void ProcessList::write(detail::JsonWriter& json) const {
   json.open('[');
   for (const Process& process : longest_) {
     json.open('{');
-    json.field("name", process.name);
+    json.field("name", with_names ? std::string_view(process.name) : "process");
     json.field("pid", process.pid);
     json.field("elapsed_ns", process.elapsed_ns);
     json.field("total_ns", process.total_ns);

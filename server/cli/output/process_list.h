@@ -16,8 +16,8 @@ namespace observatory::cli {
 class ProcessList {
  public:
   void add(const Snapshot& snapshot);
-  /// The shape that readProcesses() in web/src/model/dump.js reads.
-  void write(detail::JsonWriter& json) const;
+  /// The shape that readProcesses() in web/src/model/dump.js reads. A name may be a command line.
+  void write(detail::JsonWriter& json, bool with_names = true) const;
 
  private:
   struct Process {

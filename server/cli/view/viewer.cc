@@ -218,7 +218,7 @@ void Viewer::add_traces(Snapshot& result, Choice choice, const SnapshotOptions& 
   std::erase_if(result.trace->lanes, [&](const TraceLane& lane) { return lane.thread != options.thread; });
 }
 
-std::string Viewer::sources_json() const {
+std::string Viewer::sources_json(bool with_text) const {
   detail::ZoneText out;
   detail::JsonWriter json(out);
   json.open('[');
@@ -233,7 +233,7 @@ std::string Viewer::sources_json() const {
     json.field_if_set("unwatched_ns", source.unwatched_ns);
     if (source.processes) {
       json.key("processes");
-      source.processes->write(json);
+      source.processes->write(json, with_text);
     }
     json.close('}');
   }

@@ -30,7 +30,7 @@ class Viewer final : public server_detail::OtherProcesses {
   [[nodiscard]] std::size_t size() const noexcept override { return entries_.size(); }
   [[nodiscard]] Snapshot snapshot(Choice choice, const SnapshotOptions& options) const override;
   [[nodiscard]] std::shared_ptr<const server_detail::History> history(Choice choice) const override;
-  [[nodiscard]] std::string sources_json() const override;
+  [[nodiscard]] std::string sources_json(bool with_text) const override;
 
  private:
   /// What requests read of a source or of the sum. Guarded by `mutex_`.

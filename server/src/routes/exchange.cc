@@ -221,7 +221,7 @@ void Exchange::answer_with_text(const Snapshot& shown) {
   if (text.empty() && !may_be_empty) throw std::bad_alloc();
   std::string body(text);
   if (has_format(Format::json) && context_->others) {
-    body.insert(body.rfind('}'), R"(,"sources":)" + context_->others->sources_json());
+    body.insert(body.rfind('}'), R"(,"sources":)" + context_->others->sources_json(is_trusted_));
   }
   answer(format == Format::json || format == Format::trace ? json_type : plain_text_type, std::move(body));
 }

@@ -24,8 +24,8 @@ class OtherProcesses {
   [[nodiscard]] virtual Snapshot snapshot(Choice choice, const SnapshotOptions& options) const = 0;
   /// Null where there is none.
   [[nodiscard]] virtual std::shared_ptr<const History> history(Choice choice) const = 0;
-  /// The value of the key "sources" in /stats.json.
-  [[nodiscard]] virtual std::string sources_json() const = 0;
+  /// The value of the key "sources" in /stats.json. Unless `with_text`, it has no label of a process.
+  [[nodiscard]] virtual std::string sources_json(bool with_text) const = 0;
 };
 
 }  // namespace observatory::server_detail
