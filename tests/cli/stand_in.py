@@ -22,11 +22,25 @@ class Handler(http.server.BaseHTTPRequestHandler):
         else:
             self.reply(200, "<html>Welcome</html>")
 
+    def answer_as_cluster(self, query: str) -> None:
+        """Its answers are partial, and its one instance has a label whose name must be quoted."""
+        instance = {"job": "a", "instance": "i"}
+        result = []
+        if query.startswith(("vector", "group", "sum by (job, instance) (changes")):
+            result = [{"metric": {**instance, "clock": "tsc"}, "value": [1000, "1000"]}]
+        elif query.startswith("process_start_time_seconds"):
+            result = [{"metric": {**instance, "app.version": n}, "values": [[990, n]]} for n in "12"]
+        elif "calls_total" in query and '{"app.version"="2",instance="i",job="a",}' in query:
+            result = [{"metric": {"path": "p", "phase": "p"}, "value": [1000, "7"]}]
+        self.reply(200, {"status": "success", "isPartial": True, "data": {"result": result}})
+
     def do_POST(self) -> None:
         form = urllib.parse.parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
         query = form["query"][0]
         if self.path.startswith("/busy"):
             return self.reply(503, {"status": "error", "errorType": "timeout", "error": "query timed out"})
+        if self.path.startswith("/cluster"):
+            return self.answer_as_cluster(query)
         if not self.path.startswith("/partial"):
             return self.do_GET()
         if self.headers["Authorization"] != "Basic bWU6c2VjcmV0":  # me:secret

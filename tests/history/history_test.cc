@@ -109,7 +109,7 @@ class RandomProgram {
     if (seconds_ % 16 == 1) now_.phases.push_back(phase("top" + std::to_string(seconds_), 0));
     for (PhaseStats& top : now_.phases) move(top, 1);
     now_.metrics.push_back(hits(seconds_ / 3, 4, random_()));
-    now_.cpu_profiled_ns = now_.functions_profiled_ns = seconds_ * second_ns / 2;
+    now_.cpu_profiled_ns = now_.functions_profiled_ns = static_cast<double>(seconds_ * second_ns) / 2;
     add_sample(outside_, 3);
     now_.outside_functions = outside_;
     observed_ += any(3);
@@ -216,7 +216,7 @@ TEST(History, StepHasComputingTimeByNameWhileTheSplitIsMeasured) {
     Snapshot made = moment(seconds, {phase("a", seconds * 100, {phase("b", seconds * 30)}), phase("b", seconds * 20)});
     made.cpu_profiled_ns = profiled_ns;
     made.phases[0].blocked_ns = waited_ns;
-    made.phases[1].preempted_ns = waited_ns / 10;
+    made.phases[1].preempted_ns = static_cast<double>(waited_ns) / 10;
     return made;
   };
   History history(roomy);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "format/json_writer.h"
+#include "prometheus/spelling.h"
 
 namespace observatory::cli {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 constexpr const char* start_time = "process_start_time_seconds";
 constexpr const char* of_same_instance = " and on (job, instance) ";
 constexpr const char* unless_instance = " unless on (job, instance) ";
-constexpr std::size_t lives_per_query = 50;
+/// VictoriaMetrics takes 16 KiB, and the sum around a batch needs some of that.
+constexpr std::size_t max_batch_bytes = 16'000;
 
 std::string promql_time(std::chrono::milliseconds time) { return std::to_string(time.count()) + "ms"; }
 
@@ -28,7 +30,11 @@ std::string over(const SeriesSpan& span, const char* function, const std::string
   return function + ('(' + samples_in(span, series) + ')');
 }
 
-std::string has_restarted(const SeriesSpan& span) { return over(span, "changes", start_time) + " > 0"; }
+/// Not by changes(), which in VictoriaMetrics also counts a series' first sample.
+std::string has_restarted(const SeriesSpan& span) {
+  const std::string started = start_time + span.process_selector;
+  return over(span, "max_over_time", started) + " > " + over(span, "min_over_time", started);
+}
 
 /// The first case that fits a series counts. The first two are for restarts at which the span was not cut.
 std::string gain_in(const SeriesSpan& span, const std::string& metric) {
@@ -36,13 +42,15 @@ std::string gain_in(const SeriesSpan& span, const std::string& metric) {
   const std::chrono::milliseconds to_start = span.offset + span.length;
   const std::string last = over(span, "last_over_time", series);
   const std::string least = over(span, "min_over_time", series);
-  const std::string first_start = over(span, "min_over_time", start_time);
+  const std::string started = start_time + span.process_selector;
+  const std::string first_start = over(span, "min_over_time", started);
   const std::string was_reset = over(span, "increase", series) + " and " + over(span, "resets", series) + " > 0";
   const std::string restarted_without_falling =
       earlier_by(series, span.offset) + of_same_instance + has_restarted(span);
   const std::string was_there = last + " - (" + earlier_by(series, to_start) + " <= " + least + ')' + unless_instance +
-                                earlier_by(start_time, to_start) + " != " + first_start;
-  const std::string is_new = last + of_same_instance + '(' + earlier_by("observatory_build_info", to_start) + " or " +
+                                earlier_by(started, to_start) + " != " + first_start;
+  const std::string is_new = last + of_same_instance + '(' +
+                             earlier_by("observatory_build_info" + span.process_selector, to_start) + " or " +
                              first_start + " > time() - " + std::to_string(to_start.count()) + " / 1000)";
   const std::string was_not_scraped_before = last + " - " + least;
   return "((" + was_reset + ") or (" + restarted_without_falling + ") or (" + was_there + ") or (" + is_new + ") or (" +
@@ -54,7 +62,13 @@ std::string narrowed(std::string_view selector, const QueryLabels& labels) {
   detail::ZoneText out;
   out << '{';
   for (const auto& [name, value] : labels) {
-    out << name << '=';
+    // Prometheus 3 has names of other characters, and wants them quoted. Earlier versions take no quotes.
+    if (server_detail::sanitize_name(name) == name) {
+      out << name;
+    } else {
+      detail::JsonWriter(out).value(name);
+    }
+    out << '=';
     detail::JsonWriter(out).value(value);
     out << ',';
   }
@@ -80,9 +94,9 @@ std::set<std::string> differing_labels(const std::vector<QuerySeries>& all) {
 }  // namespace
 
 FleetCounters::FleetCounters(PrometheusApi& api, SeriesSpan span) : api_(api), span_(std::move(span)) {
-  const std::vector<QuerySample> restarted =
-      api_.query("sum by (job, instance) (" + has_restarted(span_) + of_same_instance +
-                 over(span_, "last_over_time", "observatory_phase_calls_total" + span_.selector) + ')');
+  const std::vector<QuerySample> restarted = api_.query(
+      "sum by (job, instance) (" + over(span_, "changes", start_time) + " and " + has_restarted(span_) +
+      of_same_instance + over(span_, "last_over_time", "observatory_phase_calls_total" + span_.selector) + ')');
   double restarts = 0;
   for (const QuerySample& instance : restarted) restarts += instance.value;
   is_exact_ = restarts <= most_restarts;
@@ -95,7 +109,8 @@ FleetCounters::FleetCounters(PrometheusApi& api, SeriesSpan span) : api_(api), s
 void FleetCounters::find_lives(const QueryLabels& instance) {
   using std::chrono::milliseconds;
   // An instance has several series if a label of its target changed, such as a version.
-  const std::vector<QuerySeries> targets = api_.query_samples(samples_in(span_, start_time + narrowed("{}", instance)));
+  const std::string own = narrowed("{}", instance);
+  const std::vector<QuerySeries> targets = api_.query_samples(samples_in(span_, start_time + own));
   const std::set<std::string> names = differing_labels(targets);
   for (const QuerySeries& target : targets) {
     QueryLabels labels = instance;
@@ -105,7 +120,8 @@ void FleetCounters::find_lives(const QueryLabels& instance) {
     for (std::size_t i = 0; i < target.points.size(); ++i) {
       if (i + 1 < target.points.size() && target.points[i + 1].value == target.points[i].value) continue;
       const milliseconds to_ago(api_.unix_ms() - target.points[i].unix_ms);
-      lives_.push_back({{selector, std::max(from_ago - to_ago, milliseconds(1)), to_ago}, from_ago == span_.length});
+      lives_.push_back(
+          {{selector, std::max(from_ago - to_ago, milliseconds(1)), to_ago, own}, from_ago == span_.length});
       // Before Prometheus 3 a range includes its start.
       from_ago = to_ago - milliseconds(1);
     }
@@ -146,11 +162,14 @@ std::map<QueryLabels, double> FleetCounters::gains(std::string_view family, cons
   for (std::size_t i = 0; i < lives_.size(); ++i) {
     const SeriesSpan& span = lives_[i].span;
     // `or` keeps only the first of two series with the same labels.
-    batch.append(batch.empty() ? "label_replace(" : " or label_replace(")
-        .append(lives_[i].is_first ? gain_in(span, metric) : over(span, "last_over_time", metric + span.selector))
-        .append(R"(, "observatory_life", ")" + std::to_string(i) + R"(", "", ""))");
-    if ((i + 1) % lives_per_query == 0 || i + 1 == lives_.size()) add(std::exchange(batch, {}));
+    const std::string life =
+        "label_replace(" +
+        (lives_[i].is_first ? gain_in(span, metric) : over(span, "last_over_time", metric + span.selector)) +
+        R"(, "observatory_life", ")" + std::to_string(i) + R"(", "", ""))";
+    if (!batch.empty() && batch.size() + life.size() > max_batch_bytes) add(std::exchange(batch, {}));
+    batch.append(batch.empty() ? "" : " or ").append(life);
   }
+  if (!batch.empty()) add(batch);
   return sums;
 }
 

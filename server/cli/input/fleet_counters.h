@@ -16,6 +16,8 @@ struct SeriesSpan {
   std::string selector{};
   std::chrono::milliseconds length{};
   std::chrono::milliseconds offset{0};
+  /// For the series of whole processes, which lack the labels of a path. It matches at least the same instances.
+  std::string process_selector{};
 };
 
 /// What a fleet's counters gained in a span, in PromQL. increase() extrapolates, and misses what a series had at its

@@ -88,6 +88,8 @@ std::vector<QuerySeries> PrometheusApi::ask(const std::string& expression, const
     const detail::JsonText document(reply.body);
     const JsonCursor top(document);
     if (top["status"].text() != "success") throw Failure(source_.name, describe_query_error(top));
+    // A cluster of VictoriaMetrics says this in place of a warning.
+    if (top.flag("isPartial")) warnings_.insert("some of its storage nodes did not answer");
     if (const auto listed = top.find("warnings")) {
       for (std::string& text : listed->elements([](const JsonCursor& one) { return shortened(one.text()); })) {
         warnings_.insert(std::move(text));
