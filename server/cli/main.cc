@@ -37,14 +37,17 @@ constexpr const char* view_examples = R"(Examples:
 )";
 
 constexpr const char* diff_examples = R"(Examples:
-  observatory diff --before main/ --after branch/ --fail-over 5% --format markdown
+  observatory diff --before-command 'main/app work.txt' --after-command 'branch/app work.txt' --fail-over 5%
+  observatory diff --before main/ --after branch/ --format markdown
+
+Exit status: 1 if the whole or a path is slower; 2 if a run failed, or --fail-over has too few runs ever to fail.
 )";
 
 constexpr const char* verb_examples = R"(Examples:
   observatory run -- make -j8
   observatory report dumps/ -o build.html
   observatory view http://127.0.0.1:9464
-  observatory diff --before main/ --after branch/
+  observatory diff --before-command main/app --after-command branch/app
 
 observatory VERB --help has a verb's options.
 Exit status: 0; 1 for a regression; 2 for a wrong call or input. run gives its command's.
@@ -69,14 +72,16 @@ struct DurationRange {
   bool or_zero = false;
 };
 
-void add_duration(CLI::App& verb, const std::string& name, milliseconds& value, DurationRange range, const char* help) {
+template <class Duration>
+CLI::Option* add_duration(CLI::App& verb, const std::string& name, Duration& value, DurationRange range,
+                          const char* help) {
   const auto read = [name, range, &value](const std::string& text) {
     const std::optional<milliseconds> given = detail::parse_duration(text);
     const bool valid = given && ((*given >= range.least && *given <= range.most) || (range.or_zero && text == "0"));
     if (!valid) throw Failure(name + " takes " + range.words + ", not " + server_detail::ascii::quoted(text) + '.');
     value = *given;
   };
-  verb.add_option_function<std::string>(name, read, help)->type_name("TIME");
+  return verb.add_option_function<std::string>(name, read, help)->type_name("TIME");
 }
 
 /// The sign is needed, since 0.05 could mean either 5% or 0.05%.
@@ -134,12 +139,17 @@ void add_report_options(CLI::App& verb, OutputOptions& output, bool& by_process,
 
 CLI::App* add_run(CLI::App& app, RunCall& call) {
   CLI::App* verb = app.add_subcommand("run", "Run a command, and report on every instrumented process below it");
-  add_report_options(*verb, call.output, call.by_process, call.trace);
+  add_report_options(*verb, call.output, call.by_process, call.recording.trace);
   verb->add_flag_callback(
-      "--profile", [&call] { call.profile = call.output.functions = true; },
+      "--profile",
+      [&call] {
+        call.recording.profile = "cpu,functions";
+        call.output.functions = true;
+      },
       "Split self time into computing, blocked and preempted, and sample its functions");
-  verb->add_flag("--label-commands", call.label_commands, "Label each process with its command line, secrets included");
-  add_duration(*verb, "--every", call.every,
+  verb->add_flag("--label-commands", call.recording.label_commands,
+                 "Label each process with its command line, secrets included");
+  add_duration(*verb, "--every", call.recording.every,
                {milliseconds(10), std::chrono::hours(24), "0, or a time from 10ms to 24h", true},
                "How often each process saves its numbers, in case it is killed (default: 1s; 0: never)");
   verb->add_option("COMMAND", call.command, "After --: the command and its arguments")->type_name("");
@@ -163,12 +173,36 @@ CLI::App* add_view(CLI::App& app, ViewCall& call) {
   return verb->footer(std::string(view_examples) + sources_help);
 }
 
+void add_diff_inputs(CLI::App& verb, DiffCall& call) {
+  TrialOptions& trials = call.trials;
+  CLI::Option* command =
+      verb.add_option("--before-command", trials.commands.before, "Run this and the next in a shell, many times each")
+          ->type_name("COMMAND");
+  CLI::Option* after_command = verb.add_option("--after-command", trials.commands.after)->type_name("COMMAND");
+  command->needs(after_command);
+  after_command->needs(command);
+  verb.add_option("--runs", trials.runs, "How many times (default: as the noise needs)")
+      ->type_name("N")
+      ->check(CLI::Range(std::size_t{1}, Runs::most_per_side).description(""))
+      ->needs(command);
+  add_duration(verb, "--max-time", trials.max_time,
+               {milliseconds(1), std::chrono::hours(24 * 7), "a time such as 90s or 10m"},
+               "Start no more runs after so long (default: 5m, unless --runs is given)")
+      ->needs(command);
+  verb.add_option("--keep", trials.keep, "Save the dumps in its before/ and after/")
+      ->type_name("FOLDER")
+      ->needs(command);
+  verb.add_flag("--profile", trials.profile, "Sample functions, to list those that grew")->needs(command);
+  verb.add_option("--before", call.sources.before, "Or read runs: each dump, program or instance is one")
+      ->type_name("SOURCE")
+      ->excludes(command);
+  verb.add_option("--after", call.sources.after)->type_name("SOURCE")->excludes(command);
+  verb.add_flag("--allow-failed", trials.allow_failed, "Compare runs whose command failed too");
+}
+
 CLI::App* add_diff(CLI::App& app, DiffCall& call) {
-  CLI::App* verb = app.add_subcommand("diff", "Say which phases got slower, and exit with 1 if any did");
-  verb->add_option("--before", call.sources.before, "Each dump, program or instance is one run")
-      ->required()
-      ->type_name("SOURCE");
-  verb->add_option("--after", call.sources.after)->required()->type_name("SOURCE");
+  CLI::App* verb = app.add_subcommand("diff", "Say whether a change made a program slower, and where");
+  add_diff_inputs(*verb, call);
   add_percentage(
       *verb, "--fail-over", call.compare.threshold, [](double percent) { return percent > 0; },
       "a percentage above 0, such as 3%", "The smallest change that counts (default: 3%)");
@@ -178,8 +212,16 @@ CLI::App* add_diff(CLI::App& app, DiffCall& call) {
       "Leave the smallest paths untested, up to this much of all time (default: 1%)");
   verb->add_flag("--per-call", call.compare.per_call,
                  "Test the time per call, for runs that did different amounts of work");
-  verb->add_flag("--cpu", call.compare.computing,
-                 "Test self time less blocked and preempted time; needs run --profile");
+  CLI::Option* cpu = verb->add_flag_callback(
+      "--cpu", [&call] { call.quantity = Quantity::computing; }, "Compare computing time; dumps need run --profile");
+  verb->add_flag_callback(
+          "--memory", [&call] { call.quantity = Quantity::bytes; }, "Compare allocated bytes")
+      ->excludes(cpu);
+  verb->add_option_function<std::string>(
+          "--by", [&call](const std::string& unit) { call.compare.by_name = unit == "name"; },
+          "What has a row (default: path)")
+      ->type_name("UNIT")
+      ->check(CLI::IsMember({"path", "name"}));
   add_output_options(*verb, call.output, {"text", "markdown", "json"});
   add_window(*verb, call.read);
   add_read_options(*verb, call.read);
@@ -192,6 +234,16 @@ void check_span_options(const CLI::App& verb, std::initializer_list<const std::v
   const auto is_fleet = [](const std::string& text) { return parse_source(text).kind == Source::Kind::fleet; };
   if (std::ranges::any_of(sources, [&](const auto* texts) { return std::ranges::any_of(*texts, is_fleet); })) return;
   throw Failure("--last and --until need a prometheus+ source. A running program takes --seconds.");
+}
+
+void check_diff_inputs(const CLI::App& verb) {
+  if (verb.count("--before-command") != 0) {
+    if (verb.count("--seconds") != 0) throw Failure("--seconds needs the URL of a running program.");
+  } else if (verb.count("--before") + verb.count("--after") == 0) {
+    throw Failure("diff needs --before-command and --after-command, or --before and --after. See --help.");
+  } else if (verb.count("--before") == 0 || verb.count("--after") == 0) {
+    throw Failure(std::string(verb.count("--before") == 0 ? "--before" : "--after") + " is required. See --help.");
+  }
 }
 
 int run_command_line(int argc, char** argv) {
@@ -228,7 +280,11 @@ int run_command_line(int argc, char** argv) {
   check_span_options(*verbs[3], {&diff.sources.before, &diff.sources.after});
   if (verbs[1]->parsed()) return report_verb(report);
   if (verbs[2]->parsed()) view_verb(view);
-  if (verbs[3]->parsed()) return diff_verb(diff);
+  if (verbs[3]->parsed()) {
+    check_diff_inputs(*verbs[3]);
+    diff.is_gate = verbs[3]->count("--fail-over") != 0;
+    return diff_verb(diff);
+  }
   std::cerr << app.help();
   return failure_status;
 }

@@ -2,7 +2,7 @@ if(NOT TARGET observatory_command OR NOT OBSERVATORY_INSTALL OR NOT OBSERVATORY_
   return()
 endif()
 
-observatory_gtest(command_test SOURCES comparison_test.cc sums_test.cc LIBRARIES observatory_verbs)
+observatory_gtest(command_test SOURCES comparison_test.cc sums_test.cc verdict_test.cc LIBRARIES observatory_verbs)
 
 add_executable(command_host host.cc)
 observatory_target(command_host)
@@ -11,6 +11,7 @@ target_link_libraries(command_host PRIVATE observatory::server)
 set(arguments ${PROJECT_BINARY_DIR} $<TARGET_FILE:command_host>)
 observatory_script_tests(CommandReport report_test ${arguments})
 observatory_script_tests(CommandDiff diff_test ${arguments} E2E)
+observatory_script_tests(CommandGate gate_test ${arguments} E2E)
 observatory_script_tests(CommandRun run_test ${arguments} E2E)
 observatory_script_tests(CommandView view_test ${arguments} E2E)
 if(TARGET observatory-demo)

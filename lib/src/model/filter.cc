@@ -11,8 +11,21 @@
 namespace observatory {
 namespace {
 
+using detail::name_matches;
+
+void drop_unmatched_phases(std::vector<PhaseStats>& phases, std::string_view filter) {
+  for (PhaseStats& phase : phases) {
+    if (!name_matches(phase.name, filter)) drop_unmatched_phases(phase.children, filter);
+  }
+  std::erase_if(phases, [filter](const PhaseStats& phase) {
+    return phase.children.empty() && !name_matches(phase.name, filter);
+  });
+}
+
+}  // namespace
+
 // A greedy glob match: each piece between two stars takes its first occurrence, so nothing backtracks.
-bool name_matches(std::string_view name, std::string_view filter) noexcept {
+bool detail::name_matches(std::string_view name, std::string_view filter) noexcept {
   constexpr std::size_t none = std::string_view::npos;
   std::size_t star = filter.find('*');
   if (star == none) return name.find(filter) != none;
@@ -27,17 +40,6 @@ bool name_matches(std::string_view name, std::string_view filter) noexcept {
   }
   return name.ends_with(filter);
 }
-
-void drop_unmatched_phases(std::vector<PhaseStats>& phases, std::string_view filter) {
-  for (PhaseStats& phase : phases) {
-    if (!name_matches(phase.name, filter)) drop_unmatched_phases(phase.children, filter);
-  }
-  std::erase_if(phases, [filter](const PhaseStats& phase) {
-    return phase.children.empty() && !name_matches(phase.name, filter);
-  });
-}
-
-}  // namespace
 
 Snapshot detail::keep_matching(Snapshot snapshot, std::string_view filter) {
   const auto unmatched = [filter](const auto& entry) { return !name_matches(entry.name, filter); };

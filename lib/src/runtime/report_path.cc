@@ -10,6 +10,7 @@ namespace observatory::detail {
 namespace {
 
 std::optional<std::string> value_of_placeholder(char letter, const ProcessInfo& process) {
+  if (letter == '%') return "%";
   if (letter == 'p') return std::to_string(process.pid);
   if (letter == 't') return std::to_string(process.started_unix_ms);
   if (letter != 'h' && letter != 'n') return std::nullopt;

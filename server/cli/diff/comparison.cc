@@ -1,8 +1,11 @@
 #include "diff/comparison.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 
 #include "diff/rank_test.h"
+#include "diff/shared_tree.h"
 
 namespace observatory::cli {
 namespace {
@@ -10,105 +13,182 @@ namespace {
 /// `runs_needed` is for finding a change of the threshold's size this often.
 constexpr double wanted_power = 0.8;
 constexpr double most_runs_advised = 1e6;
-/// Stands for a time of zero, which has no logarithm.
-constexpr double least_ns = 1e-3;
+constexpr std::size_t most_causes = 3;
 
-double median(std::vector<double> values) {
-  if (values.empty()) return NAN;
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
-/// A run in which the path did not appear took no time in it.
-std::vector<double> per_run(const std::vector<PathFigures>& runs, double PathFigures::*figure, std::size_t all_runs) {
-  std::vector<double> values(all_runs);
-  std::ranges::transform(runs, values.begin(), figure);
-  return values;
-}
-
-std::vector<double> per_call(const std::vector<PathFigures>& runs) {
-  std::vector<double> values(runs.size());
-  std::ranges::transform(runs, values.begin(),
-                         [](const PathFigures& run) { return run.self_ns / std::max(run.calls, 1.0); });
-  return values;
-}
-
-PathChange describe_path(const PathRuns& path, const BySide<std::size_t>& all_runs) {
-  PathChange row{path.path};
+PathChange describe(Path path, const Samples& amounts, const Samples* calls) {
+  PathChange row{std::move(path)};
   for (const Side side : {Side::before, Side::after}) {
-    row.self_ns[side] = median(per_run(path.runs[side], &PathFigures::self_ns, all_runs[side]));
-    row.calls[side] = median(per_run(path.runs[side], &PathFigures::calls, all_runs[side]));
-    row.per_call_ns[side] = median(per_call(path.runs[side]));
+    row.amount[side] = median(amounts[side]);
+    if (calls == nullptr) continue;
+    row.calls[side] = median((*calls)[side]);
+    std::vector<double> per_call;
+    for (std::size_t run = 0; run < amounts[side].size(); ++run) {
+      if ((*calls)[side][run] != 0) per_call.push_back(amounts[side][run] / (*calls)[side][run]);
+    }
+    row.per_call[side] = median(per_call);
   }
-  if (path.runs.before.empty()) row.verdict = Verdict::added;
-  if (path.runs.after.empty()) row.verdict = Verdict::gone;
   return row;
 }
 
-double time_at_stake(const PathChange& row) noexcept { return std::max(row.self_ns.before, row.self_ns.after); }
+double at_stake(const PathChange& row) noexcept { return std::max(row.amount.before, row.amount.after); }
+
+/// Gives verdicts by one threshold. A row's `weight` is its share of the significance. Threads: one.
+class Judge {
+ public:
+  explicit Judge(double threshold) noexcept : threshold_(threshold) {}
+
+  /// Fills in the change, its interval and an uncorrected p.
+  void test(PathChange& row, const Samples& samples) {
+    const RankResult result = test_.compare(samples.before, samples.after);
+    row.change = result.ratio - 1;
+    row.low = result.low - 1;
+    row.high = result.high - 1;
+    row.p = result.p;
+  }
+
+  void decide(PathChange& row, const Samples& samples, double weight) const noexcept {
+    const bool has_enough_runs = can_show_a_change(samples.before.size(), samples.after.size(), weight);
+    if (row.p < significance && std::abs(row.change) >= threshold_) {
+      row.verdict = row.change > 0 ? Verdict::slower : Verdict::faster;
+    } else if (row.low > -threshold_ && row.high < threshold_ && has_enough_runs) {
+      // Finding no change is not finding that there is none.
+      row.verdict = Verdict::same;
+    } else {
+      estimate_runs_needed(row, samples, weight);
+    }
+  }
+
+  PathChange alone(PathChange row, const Samples& samples) {
+    test(row, samples);
+    decide(row, samples, 1);
+    return row;
+  }
+
+  /// Whether a slower or faster row would not be so, had the other side had what moved too.
+  bool has_only_moved(const PathChange& row, Samples samples, double moved) {
+    if (!(moved / (median(samples.after) - median(samples.before)) >= 0.5)) return false;
+    for (double& amount : moved > 0 ? samples.before : samples.after) amount += std::abs(moved);
+    return alone({}, samples).verdict != row.verdict;
+  }
+
+ private:
+  /// An interval narrows with the square root of the number of runs.
+  void estimate_runs_needed(PathChange& row, const Samples& samples, double weight) const noexcept {
+    const auto before = static_cast<double>(samples.before.size());
+    const auto after = static_cast<double>(samples.after.size());
+    const double runs = 2 / (1 / before + 1 / after);
+    double needed = can_show_a_change(samples.before.size(), samples.after.size(), weight) ? 0 : fewest_runs(weight);
+    // A stray run can keep a plain change from being significant among many paths.
+    if (needed == 0 && (row.low >= threshold_ || row.high <= -threshold_)) needed = 2 * runs;
+    const double error = (std::log1p(row.high) - std::log1p(row.low)) / 2 / z_of_tail(significance / 2);
+    const double z = z_of_tail(significance / 2 * weight) + z_of_tail(1 - wanted_power);
+    const double shortfall = z * error / std::log1p(threshold_);
+    if (std::isfinite(error) && shortfall > 1) {
+      row.detectable = std::expm1(z * error);
+      needed = std::max(needed, std::min(runs * shortfall * shortfall, most_runs_advised));
+    }
+    row.runs_needed = static_cast<std::size_t>(std::ceil(needed));
+  }
+
+  double threshold_;
+  RankTest test_;
+};
 
 struct Candidate {
-  const PathRuns* runs;
+  std::size_t place;  ///< Among the shared rows.
   PathChange row;
-  BySide<std::size_t> sizes{};  ///< Of the samples under test.
-  RankResult test{};
+  Samples samples;
 };
 
 /// Each path under test makes every other one harder to decide, and the smallest are the noisiest.
 /// Gives how many it dropped.
-std::size_t drop_smallest(std::vector<Candidate>& candidates, double allowed_ns) {
-  std::ranges::stable_sort(candidates, std::greater(), [](const Candidate& one) { return time_at_stake(one.row); });
+std::size_t drop_smallest(std::vector<Candidate>& candidates, double allowed) {
+  std::ranges::stable_sort(candidates, std::greater(), [](const Candidate& one) { return at_stake(one.row); });
   const std::size_t all = candidates.size();
-  while (!candidates.empty() && (allowed_ns -= time_at_stake(candidates.back().row)) >= 0) candidates.pop_back();
+  while (!candidates.empty() && (allowed -= at_stake(candidates.back().row)) >= 0) candidates.pop_back();
   return all - candidates.size();
 }
 
-/// On logarithms, so that a shift is a ratio.
-void test_path(Candidate& candidate, const Comparison& comparison, RankTest& test) {
-  BySide<std::vector<double>> logs;
-  for (const Side side : {Side::before, Side::after}) {
-    const std::vector<PathFigures>& runs = candidate.runs->runs[side];
-    logs[side] =
-        comparison.options.per_call ? per_call(runs) : per_run(runs, &PathFigures::self_ns, comparison.runs[side]);
-    for (double& value : logs[side]) value = std::log(std::max(value, least_ns));
-    candidate.sizes[side] = logs[side].size();
+/// Half of the significance goes by size, so that many small paths cannot hide a large one, and half in equal parts.
+std::vector<double> weights_of(const std::vector<Candidate>& candidates) {
+  double whole = 0;
+  for (const Candidate& one : candidates) whole += at_stake(one.row);
+  std::vector<double> weights;
+  weights.reserve(candidates.size());
+  for (const Candidate& one : candidates) {
+    weights.push_back((at_stake(one.row) / whole + 1 / static_cast<double>(candidates.size())) / 2);
   }
-  candidate.test = test.compare(logs.before, logs.after);
-  PathChange& row = candidate.row;
-  const BySide<double>& figure = comparison.options.per_call ? row.per_call_ns : row.self_ns;
-  row.change = (figure.after - figure.before) / figure.before;
-  row.low = std::isfinite(candidate.test.low) ? std::expm1(candidate.test.low) : NAN;
-  row.high = std::isfinite(candidate.test.high) ? std::expm1(candidate.test.high) : NAN;
+  return weights;
 }
 
-bool can_show_a_change(const BySide<std::size_t>& runs, std::size_t paths) noexcept {
-  return smallest_p(runs.before, runs.after) * static_cast<double>(paths) < significance;
+/// A row for each new or gone path, or name.
+std::vector<PathChange> describe_unshared(const std::vector<const PathRuns*>& paths, const Runs& runs, bool by_name) {
+  std::map<Path, std::vector<const PathRuns*>> groups;
+  for (const PathRuns* path : paths) groups[by_name ? Path{path->path.back()} : path->path].push_back(path);
+  std::vector<PathChange> rows;
+  for (const auto& [path, group] : groups) {
+    const Samples calls = sum_by_run(group, &PathFigures::calls, runs);
+    rows.push_back(describe(path, sum_by_run(group, &PathFigures::amount, runs), &calls));
+    rows.back().verdict = group[0]->runs.before.empty() ? Verdict::added : Verdict::gone;
+  }
+  return rows;
 }
 
-Verdict verdict_of(const Candidate& candidate, const Comparison& comparison) noexcept {
-  const PathChange& row = candidate.row;
-  const double threshold = comparison.options.threshold;
-  if (row.p < significance && row.change >= threshold && row.low >= 0) return Verdict::slower;
-  if (row.p < significance && row.change <= -threshold && row.high <= 0) return Verdict::faster;
-  // Finding no change is not finding that there is none.
-  const bool rules_out_a_change = row.low > -threshold && row.high < threshold && std::abs(row.change) < threshold;
-  return rules_out_a_change && can_show_a_change(candidate.sizes, comparison.tested) ? Verdict::same : Verdict::unsure;
+/// The largest new paths of a row that grew, or gone ones of one that shrank.
+std::vector<Cause> causes_of(const PathChange& row, const std::vector<PathChange>& unshared) {
+  std::vector<Cause> causes;
+  for (const PathChange& one : unshared) {
+    const bool is_notable = at_stake(one) >= std::abs(row.amount.after - row.amount.before) / 10;
+    if (is_notable && (one.verdict == Verdict::added) == (row.change > 0)) {
+      causes.push_back({one.path, one.verdict, at_stake(one)});
+    }
+  }
+  std::ranges::stable_sort(causes, std::greater(), &Cause::amount);
+  causes.resize(std::min(causes.size(), most_causes));
+  return causes;
 }
 
-/// Says what would settle an unsure path. An interval narrows with the square root of the number of runs.
-void estimate_power(Candidate& candidate, const Comparison& comparison) noexcept {
-  PathChange& row = candidate.row;
-  if (!can_show_a_change(candidate.sizes, comparison.tested)) row.runs_needed = comparison.fewest_runs;
-  const double error = (candidate.test.high - candidate.test.low) / 2 / z_of_tail(significance / 2);
-  const double z = z_of_tail(significance / 2 / static_cast<double>(comparison.tested)) + z_of_tail(1 - wanted_power);
-  const double shortfall = z * error / std::log1p(comparison.options.threshold);
-  // Then it is not the noise: either the runs are too few, or the change is close to the threshold.
-  if (!std::isfinite(error) || shortfall <= 1) return;
-  row.detectable = std::expm1(z * error);
-  const BySide<std::size_t>& sizes = candidate.sizes;
-  const double runs = 2 / (1 / static_cast<double>(sizes.before) + 1 / static_cast<double>(sizes.after));
-  const double needed = std::ceil(std::min(runs * shortfall * shortfall, most_runs_advised));
-  row.runs_needed = std::max(static_cast<std::size_t>(needed), comparison.fewest_runs);
+void compare_paths(Comparison& comparison, const std::vector<SharedRow>& rows, const Runs& runs, Judge& judge) {
+  const CompareOptions& options = comparison.options;
+  std::vector<Candidate> candidates;
+  std::vector<const PathRuns*> unshared;
+  for (const SharedRow& row : rows) {
+    unshared.insert(unshared.end(), row.unshared.begin(), row.unshared.end());
+    const auto place = static_cast<std::size_t>(&row - rows.data());
+    PathChange described = describe(row.path, row.amounts, place == 0 ? nullptr : &row.calls);
+    if (place == 0 && at_stake(described) == 0) continue;
+    candidates.push_back(
+        {place, std::move(described), options.per_call ? at_usual_calls(row.amounts, row.calls) : row.amounts});
+  }
+  comparison.paths = describe_unshared(unshared, runs, options.by_name);
+  const BySide<double>& whole = comparison.total.amount;
+  comparison.ignored = drop_smallest(candidates, options.ignored * std::min(whole.before, whole.after));
+
+  std::vector<double> p_values;
+  for (Candidate& one : candidates) {
+    judge.test(one.row, one.samples);
+    p_values.push_back(one.row.p);
+  }
+  const std::vector<double> weights = weights_of(candidates);
+  p_values = corrected_for_number(p_values, weights);
+  std::vector<Movement> movements;
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    auto& [place, row, samples] = candidates[i];
+    row.p = p_values[i];
+    judge.decide(row, samples, weights[i]);
+    if (row.verdict == Verdict::slower || row.verdict == Verdict::faster) {
+      if (movements.empty()) movements = find_movements(rows, runs, options.per_call);
+      row.causes = causes_of(row, describe_unshared(rows[place].unshared, runs, options.by_name));
+      if (judge.has_only_moved(row, samples, movements[place].amount)) row.verdict = Verdict::moved;
+    }
+    if (row.verdict == Verdict::moved) row.moved = movements[place].names;
+    if (row.verdict == Verdict::slower) row.functions = grown_functions(rows[place], runs, options.per_call);
+    comparison.paths.push_back(std::move(row));
+  }
+  std::ranges::stable_sort(comparison.paths, {}, [](const PathChange& row) {
+    const bool changed = row.verdict < Verdict::unsure;
+    return std::pair(row.verdict, changed ? -std::abs(row.amount.after - row.amount.before) : -at_stake(row));
+  });
 }
 
 }  // namespace
@@ -118,45 +198,18 @@ std::size_t Comparison::count(Verdict verdict) const noexcept {
 }
 
 Comparison compare(const Runs& runs, const CompareOptions& options) {
-  const BySide<std::vector<double>>& totals = runs.totals_ns();
-  Comparison comparison{
-      options, {totals.before.size(), totals.after.size()}, {median(totals.before), median(totals.after)}};
-  std::vector<Candidate> candidates;
-  for (const PathRuns& path : runs.paths()) {
-    if (path.runs.before.empty() && path.runs.after.empty()) continue;
-    PathChange row = describe_path(path, comparison.runs);
-    if (row.verdict == Verdict::unsure) {
-      candidates.push_back({&path, std::move(row)});
-    } else {
-      comparison.paths.push_back(std::move(row));
-    }
-  }
-  comparison.ignored =
-      drop_smallest(candidates, options.ignored * std::min(comparison.total_ns.before, comparison.total_ns.after));
-  comparison.tested = candidates.size();
-  comparison.too_few_runs = !can_show_a_change(comparison.runs, comparison.tested);
-  comparison.fewest_runs = 1;
-  while (!can_show_a_change({comparison.fewest_runs, comparison.fewest_runs}, comparison.tested))
-    ++comparison.fewest_runs;
+  Comparison comparison{options, runs.selection(), {runs.count(Side::before), runs.count(Side::after)}, runs.failed()};
+  const std::vector<SharedRow> rows = shared_rows(runs, options.by_name);
+  std::vector<const PathRuns*> all;
+  for (const PathRuns& path : runs.paths()) all.push_back(&path);
+  const Samples whole = sum_by_run(all, &PathFigures::amount, runs);
+  const Samples tested = options.per_call ? at_usual_calls(whole, rows[0].calls) : whole;
 
-  RankTest test;
-  std::vector<double> p_values;
-  for (Candidate& candidate : candidates) {
-    test_path(candidate, comparison, test);
-    p_values.push_back(candidate.test.p);
-  }
-  p_values = corrected_for_number(p_values);
-  for (std::size_t i = 0; i < candidates.size(); ++i) {
-    PathChange& row = candidates[i].row;
-    row.p = p_values[i];
-    row.verdict = verdict_of(candidates[i], comparison);
-    if (row.verdict == Verdict::unsure) estimate_power(candidates[i], comparison);
-    comparison.paths.push_back(std::move(row));
-  }
-  std::ranges::stable_sort(comparison.paths, {}, [](const PathChange& row) {
-    const bool changed = row.verdict < Verdict::unsure;
-    return std::pair(row.verdict, changed ? -std::abs(row.self_ns.after - row.self_ns.before) : -time_at_stake(row));
-  });
+  Judge judge(options.threshold);
+  comparison.total = judge.alone(describe({}, whole, nullptr), tested);
+  comparison.too_few_runs = !can_show_a_change(tested.before.size(), tested.after.size(), 1);
+  comparison.span = judge.alone(describe({}, runs.spans_ns(), nullptr), runs.spans_ns());
+  compare_paths(comparison, rows, runs, judge);
   return comparison;
 }
 

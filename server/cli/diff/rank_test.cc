@@ -5,12 +5,10 @@
 #include <numbers>
 #include <numeric>
 
-#include "base/wide.h"
-
 namespace observatory::cli {
 namespace {
 
-/// Up to this many orderings, their counts fit in 128 bits.
+/// With more, the normal approximation is good.
 constexpr double most_exact_orderings = 1e30;
 
 double orderings(std::size_t n, std::size_t m) noexcept {
@@ -22,19 +20,16 @@ double orderings(std::size_t n, std::size_t m) noexcept {
 double normal_tail(double z) noexcept { return std::erfc(z / std::numbers::sqrt2) / 2; }
 
 /// The numbers of orderings with each U are the coefficients of the product of (1 - q^(m+i)) / (1 - q^i), i = 1..n.
+/// Only the lower half is worked out: it is all that a test needs, and rounding would spoil the upper.
 std::vector<double> exact_distribution(std::size_t n, std::size_t m) {
-  std::vector<detail::Wide> counts{1};
-  counts.resize(n * m + 1);
+  std::vector<double> counts(n * m / 2 + 2);
+  counts[0] = 1 / orderings(n, m);
   for (std::size_t i = 1; i <= n; ++i) {
     for (std::size_t u = counts.size(); u-- > m + i;) counts[u] -= counts[u - m - i];
     for (std::size_t u = i; u < counts.size(); ++u) counts[u] += counts[u - i];
   }
   std::partial_sum(counts.begin(), counts.end(), counts.begin());
-  std::vector<double> chances;
-  chances.reserve(counts.size());
-  for (const detail::Wide count : counts)
-    chances.push_back(static_cast<double>(count) / static_cast<double>(counts.back()));
-  return chances;
+  return counts;
 }
 
 double nth_smallest(std::vector<double>& values, std::size_t index) {
@@ -58,24 +53,28 @@ double RankTest::chance_of_at_most(std::size_t u, std::size_t n, std::size_t m) 
 }
 
 RankResult RankTest::compare(const std::vector<double>& before, const std::vector<double>& after) {
-  std::vector<double> shifts;
-  shifts.reserve(before.size() * after.size());
+  if (before.empty() || after.empty()) return {};
+  std::vector<double> ratios;
+  ratios.reserve(before.size() * after.size());
   std::size_t rises = 0;
   std::size_t falls = 0;
   for (const double earlier : before) {
     for (const double later : after) {
-      shifts.push_back(later - earlier);
+      ratios.push_back(later == earlier ? 1 : later / earlier);
       rises += later > earlier ? 1 : 0;
       falls += later < earlier ? 1 : 0;
     }
   }
-  const std::size_t ties = shifts.size() - rises - falls;
+  const std::size_t ties = ratios.size() - rises - falls;
   const auto p_of = [&](std::size_t u) { return std::min(1.0, 2 * chance_of_at_most(u, before.size(), after.size())); };
-  RankResult result{p_of(std::min(rises, falls) + (ties + 1) / 2), -HUGE_VAL, HUGE_VAL};
+  RankResult result{p_of(std::min(rises, falls) + (ties + 1) / 2)};
+  const double lower_middle = nth_smallest(ratios, (ratios.size() - 1) / 2);
+  const double upper_middle = nth_smallest(ratios, ratios.size() / 2);
+  result.ratio = lower_middle == 0 && std::isinf(upper_middle) ? 1 : std::sqrt(lower_middle * upper_middle);
 
-  // The interval of Hodges and Lehmann: the shifts, without as many at each end as the test would call significant.
+  // The interval is the ratios, without as many at each end as the test would call significant.
   std::size_t significant = 0;
-  for (std::size_t beyond = shifts.size() / 2; significant < beyond;) {
+  for (std::size_t beyond = ratios.size() / 2; significant < beyond;) {
     const std::size_t middle = (significant + beyond) / 2;
     if (p_of(middle) <= significance) {
       significant = middle + 1;
@@ -84,22 +83,32 @@ RankResult RankTest::compare(const std::vector<double>& before, const std::vecto
     }
   }
   if (significant == 0) return result;
-  result.low = nth_smallest(shifts, significant - 1);
-  result.high = nth_smallest(shifts, shifts.size() - significant);
+  result.low = nth_smallest(ratios, significant - 1);
+  result.high = nth_smallest(ratios, ratios.size() - significant);
   return result;
 }
 
-double smallest_p(std::size_t n, std::size_t m) noexcept { return 2 / orderings(n, m); }
+bool can_show_a_change(std::size_t n, std::size_t m, double weight) noexcept {
+  return 2 / orderings(n, m) < significance * weight;
+}
 
-std::vector<double> corrected_for_number(const std::vector<double>& p_values) {
+std::size_t fewest_runs(double weight) noexcept {
+  std::size_t runs = 1;
+  while (!can_show_a_change(runs, runs, weight)) ++runs;
+  return runs;
+}
+
+std::vector<double> corrected_for_number(const std::vector<double>& p_values, const std::vector<double>& weights) {
   std::vector<std::size_t> order(p_values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return p_values[index]; });
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return p_values[index] / weights[index]; });
   std::vector<double> corrected(p_values.size());
   double highest = 0;
-  for (std::size_t rank = 0; rank < order.size(); ++rank) {
-    highest = std::max(highest, p_values[order[rank]] * static_cast<double>(order.size() - rank));
-    corrected[order[rank]] = std::min(highest, 1.0);
+  double weight_left = 1;
+  for (const std::size_t index : order) {
+    highest = std::max(highest, p_values[index] * std::max(weight_left / weights[index], 1.0));
+    corrected[index] = std::min(highest, 1.0);
+    weight_left -= weights[index];
   }
   return corrected;
 }

@@ -1,44 +1,81 @@
 #include "diff/runs.h"
 
+#include <algorithm>
+
+#include "input/ending.h"
 #include "model/cpu_split.h"
+#include "model/filter.h"
+#include "model/functions.h"
 #include "model/measures.h"
 #include "terminal/messages.h"
 
 namespace observatory::cli {
 namespace {
 
-constexpr std::size_t no_parent = SIZE_MAX;
+/// For a measure that includes the children's.
+double without_children(const detail::Measure& measure, const PhaseStats& phase) noexcept {
+  double rest = measure.value(phase);
+  for (const PhaseStats& child : phase.children) rest -= measure.value(child);
+  return std::max(rest, 0.0);
+}
+
+double amount_in(const PhaseStats& phase, Quantity quantity) noexcept {
+  if (quantity == Quantity::bytes) return without_children(detail::measure::allocated_bytes, phase);
+  if (quantity == Quantity::computing) return detail::computing_ns(phase);
+  return phase.self_ns + without_children(detail::measure::wait_ns, phase);
+}
 
 }  // namespace
 
+Runs::Runs(RunSelection selection) : selection_(std::move(selection)), paths_{{{std::string(detail::outside_name)}}} {}
+
 void Runs::add(Side side, const Snapshot& run) {
-  if (totals_ns_[side].size() == most_per_side) {
+  if (count(side) == most_per_side) {
     throw Failure(side == Side::before ? "--before" : "--after",
                   "It has over the limit of " + counted(most_per_side, "run") + '.');
   }
-  std::map<std::size_t, PathFigures> figures;
-  add_level(run.phases, no_parent, figures);
-  double& total_ns = totals_ns_[side].emplace_back();
-  for (const auto& [place, one] : figures) {
-    if (one.self_ns != 0 || one.calls != 0) paths_[place].runs[side].push_back(one);
-    total_ns += one.self_ns;
+  const bool has_failed = !failure_of(run.process).empty();
+  failed_ += has_failed ? 1 : 0;
+  // Such a run took an unknown time, and not none.
+  if (has_failed && run.phases.empty()) return;
+  const double in_phases = add_level(side, run.phases, 0, selection_.filter.empty());
+  if (selection_.outside && selection_.filter.empty() && selection_.quantity != Quantity::bytes) {
+    // Only phases are split, but the process's CPU time says how much else was computed.
+    const bool is_split = selection_.quantity == Quantity::computing && run.clock != "cpu";
+    const double outside_ns = is_split ? std::clamp(run.cpu_ns - in_phases, 0.0, run.outside_ns) : run.outside_ns;
+    add_figures(side, paths_[0], outside_ns, 0, run.outside_functions);
   }
+  has_phases_[side] = has_phases_[side] || in_phases != 0;
+  has_functions_ = has_functions_ && run.functions_profiled_ns != 0;
+  spans_ns_[side].push_back(run.wall_ns != 0 ? static_cast<double>(run.wall_ns) : run.elapsed_ns);
 }
 
-void Runs::add_level(const std::vector<PhaseStats>& phases, std::size_t parent,
-                     std::map<std::size_t, PathFigures>& run) {
+double Runs::add_level(Side side, const std::vector<PhaseStats>& phases, std::size_t parent, bool selected) {
+  double sum = 0;
   for (const PhaseStats& phase : phases) {
     const auto [entry, added] = places_.try_emplace({parent, phase.name}, paths_.size());
     const std::size_t place = entry->second;
     if (added) {
-      std::vector<std::string> path = parent == no_parent ? std::vector<std::string>() : paths_[parent].path;
+      Path path = parent == 0 ? Path() : paths_[parent].path;
       path.push_back(phase.name);
-      paths_.push_back({std::move(path)});
+      paths_.push_back({std::move(path), parent});
     }
-    run[place].self_ns +=
-        static_cast<double>(computing_ ? detail::computing_ns(phase) : detail::measure::self_ns.value(phase));
-    run[place].calls += static_cast<double>(detail::measure::calls.value(phase) + phase.open);
-    add_level(phase.children, place, run);
+    const bool counts = selected || detail::name_matches(phase.name, selection_.filter);
+    if (counts) {
+      const double amount = amount_in(phase, selection_.quantity);
+      add_figures(side, paths_[place], amount, static_cast<double>(phase.calls) + phase.open, phase.functions);
+      sum += amount;
+    }
+    sum += add_level(side, phase.children, place, counts);
+  }
+  return sum;
+}
+
+void Runs::add_figures(Side side, PathRuns& path, double amount, double calls,
+                       const std::vector<FunctionStats>& functions) {
+  if (amount != 0 || calls != 0) path.runs[side].push_back({count(side), amount, calls});
+  for (const FunctionStats& function : detail::flat_functions(functions)) {
+    path.functions_ns[function.name][side] += static_cast<double>(function.cpu_ns);
   }
 }
 

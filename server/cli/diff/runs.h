@@ -23,15 +23,33 @@ struct BySide {
   const Value& operator[](Side side) const noexcept { return side == Side::before ? before : after; }
 };
 
+/// What is compared. A path's amount of it leaves out its children's.
+enum class Quantity : std::uint8_t {
+  time,       ///< Self time, and time suspended in a task.
+  computing,  ///< The part of self time that was measured to be computing.
+  bytes,      ///< Allocated.
+};
+
+struct RunSelection {
+  Quantity quantity = Quantity::time;
+  std::string filter{};  ///< Only the phases that match it count, with those inside them.
+  bool outside = true;   ///< Whether the time outside every phase counts, if there is no filter.
+};
+
 /// One path in one run.
 struct PathFigures {
-  double self_ns = 0;
+  std::size_t run = 0;
+  double amount = 0;
   double calls = 0;  ///< Open ones included, since their time is.
 };
 
+using Path = std::vector<std::string>;
+
 struct PathRuns {
-  std::vector<std::string> path{};
-  BySide<std::vector<PathFigures>> runs{};  ///< Only those in which it ran.
+  Path path{};
+  std::size_t parent = 0;
+  BySide<std::vector<PathFigures>> runs{};               ///< Only those in which it ran.
+  std::map<std::string, BySide<double>> functions_ns{};  ///< Each one's own sampled time, summed over the runs.
 };
 
 /// What a comparison needs of each run. Threads: one.
@@ -40,24 +58,35 @@ class Runs {
   /// The test looks at every pair of runs.
   static constexpr std::size_t most_per_side = 2000;
 
-  /// With `computing`, self time counts without its blocked and preempted parts.
-  explicit Runs(bool computing = false) noexcept : computing_(computing) {}
+  explicit Runs(RunSelection selection = {});
 
   /// Throws a Failure past that limit.
   void add(Side side, const Snapshot& run);
 
-  /// In the order first met.
+  [[nodiscard]] const RunSelection& selection() const noexcept { return selection_; }
+  /// Parents come first. The very first is the root, which has the time outside every phase.
   [[nodiscard]] const std::vector<PathRuns>& paths() const noexcept { return paths_; }
-  /// Each run's time in all phases.
-  [[nodiscard]] const BySide<std::vector<double>>& totals_ns() const noexcept { return totals_ns_; }
+  [[nodiscard]] std::size_t count(Side side) const noexcept { return spans_ns_[side].size(); }
+  /// How long each run took by the wall clock.
+  [[nodiscard]] const BySide<std::vector<double>>& spans_ns() const noexcept { return spans_ns_; }
+  /// Whether any run of the side has an amount in a phase.
+  [[nodiscard]] bool has_phases(Side side) const noexcept { return has_phases_[side]; }
+  /// Whether functions were sampled in every run.
+  [[nodiscard]] bool has_functions() const noexcept { return has_functions_; }
+  [[nodiscard]] std::size_t failed() const noexcept { return failed_; }
 
  private:
-  void add_level(const std::vector<PhaseStats>& phases, std::size_t parent, std::map<std::size_t, PathFigures>& run);
+  /// Gives the amount in these phases and their descendants.
+  double add_level(Side side, const std::vector<PhaseStats>& phases, std::size_t parent, bool selected);
+  void add_figures(Side side, PathRuns& path, double amount, double calls, const std::vector<FunctionStats>& functions);
 
-  bool computing_;
+  RunSelection selection_;
   std::vector<PathRuns> paths_;
   std::map<std::pair<std::size_t, std::string>, std::size_t> places_;  ///< By the parent's place and the name.
-  BySide<std::vector<double>> totals_ns_;
+  BySide<std::vector<double>> spans_ns_;
+  BySide<bool> has_phases_;
+  bool has_functions_ = true;
+  std::size_t failed_ = 0;
 };
 
 }  // namespace observatory::cli

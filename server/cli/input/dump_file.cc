@@ -11,11 +11,34 @@
 #include <cerrno>
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "terminal/messages.h"
 
 namespace observatory::cli {
 namespace {
+
+/// What a file that is often taken for a dump is, by its start.
+std::optional<std::string> other_format(std::string_view text) {
+  const std::string_view start = text.substr(0, 4096);
+  const auto has = [&](std::string_view part) { return start.find(part) != std::string_view::npos; };
+  if (has(R"("format")") && has(R"("observatory")")) return std::nullopt;
+  if (has(R"("traceEvents")") || (has(R"("ph")") && has(R"("pid")"))) {
+    return "This is a Chrome trace, not a dump. Open it in Perfetto (ui.perfetto.dev) or speedscope.";
+  }
+  if (has(R"("context")") && (has(R"("benchmarks")") || has(R"("num_cpus")"))) {
+    return "This is Google Benchmark's output, not a dump. Its tools/compare.py compares two of them.";
+  }
+  if (has(R"("before_runs")")) return "This is a comparison that observatory diff wrote, not a dump.";
+  // A protocol buffer has no magic number, but the first string in a profile's table is empty, and one is its unit.
+  const auto has_string = [&](std::string_view word) {
+    return text.find(std::string{'\x32', static_cast<char>(word.size())}.append(word)) != std::string_view::npos;
+  };
+  if (has_string("") && std::ranges::any_of(std::array{"nanoseconds", "microseconds", "count", "bytes"}, has_string)) {
+    return "This is a pprof profile, not a dump. Open it with go tool pprof.";
+  }
+  return std::nullopt;
+}
 
 /// zlib passes through what is not gzipped.
 std::string read_unpacked(const std::string& path, std::string_view source) {
@@ -25,9 +48,11 @@ std::string read_unpacked(const std::string& path, std::string_view source) {
   std::string bytes;
   std::array<char, 65536> block;
   for (int size = 0; (size = gzread(file.get(), block.data(), block.size())) > 0;) {
+    if (bytes.size() + static_cast<std::size_t>(size) > max_input_bytes) {
+      throw Failure(source, other_format(bytes).value_or(
+                                "It is over the limit of 100 MB. Save less, with a filter or a shorter trace."));
+    }
     bytes.append(block.data(), static_cast<std::size_t>(size));
-    if (bytes.size() > max_input_bytes)
-      throw Failure(source, "It is over the limit of 100 MB. Save less, with a filter or a shorter trace.");
   }
   int error = Z_OK;
   gzerror(file.get(), &error);
@@ -59,7 +84,7 @@ std::string from_utf16(std::string bytes, std::string_view source) {
 
 Snapshot parse_dump(std::string_view source, std::string_view text) {
   DumpResult read = read_dump(text);
-  if (!read) throw Failure(source, read.error);
+  if (!read) throw Failure(source, other_format(text).value_or(read.error));
   if (read.snapshot.clock.empty()) throw Failure(source, "The dump names no clock. Its program was out of memory.");
   return std::move(read.snapshot);
 }

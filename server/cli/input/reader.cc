@@ -9,6 +9,7 @@
 
 #include "format/quantity.h"
 #include "input/dump_file.h"
+#include "input/ending.h"
 #include "input/fleet.h"
 #include "input/program.h"
 #include "terminal/messages.h"
@@ -95,7 +96,7 @@ void SourceReader::read_files(const std::vector<Source>& sources, const Visit& v
   std::size_t done = 0;
   for (const DumpFiles& files : lists) {
     for (const std::string& name : files.names) {
-      if (all > 1) progress.show(done++, all);
+      if (all > 1 && !options_.quiet) progress.show("Reading dump", done++, all);
       const std::string path = files.folder + name;
       try {
         deliver(path, read_dump_file(path), visit);
@@ -107,9 +108,17 @@ void SourceReader::read_files(const std::vector<Source>& sources, const Visit& v
   }
 }
 
-void SourceReader::deliver(const std::string& source, Snapshot snapshot, const Visit& visit) {
+void SourceReader::check(const std::string& source, const Snapshot& snapshot) {
+  if (const std::string failure = failure_of(snapshot.process); !failure.empty()) {
+    if (options_.needs_success) throw Failure(source, "Its command " + failure + ". Fix it, or pass --allow-failed.");
+    if (snapshot.phases.empty()) return;
+  }
   check_clock(source, snapshot.clock);
   if (options_.needs_split) check_split(source, snapshot);
+}
+
+void SourceReader::deliver(const std::string& source, Snapshot snapshot, const Visit& visit) {
+  check(source, snapshot);
   if (!options_.trace) snapshot.trace.reset();
   visit(std::move(snapshot));
 }

@@ -23,6 +23,7 @@ class SourceReader {
   void read(const std::vector<Source>& sources, const Visit& visit);
 
   /// For a snapshot that was read in another way.
+  void check(const std::string& source, const Snapshot& snapshot);
   void check_clock(const std::string& source, const std::string& clock);
 
  private:

@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "format/quantity.h"
 #include "input/function_limit.h"
+#include "model/duration_bins.h"
 #include "model/measures.h"
 #include "model/phase_ids.h"
 #include "model/trace_selection.h"
@@ -54,6 +58,31 @@ std::size_t keep_highest(std::vector<Item>& items, std::size_t limit, Rank rank)
   return dropped;
 }
 
+/// Orders the processes' rows by their elapsed time. Namesakes are numbered in that order, and not by an id or by when
+/// they started, so that the rows of two builds match.
+void rank_rows(Snapshot& sum) {
+  std::ranges::stable_sort(sum.phases, std::greater(), [](const PhaseStats& row) {
+    return std::pair(detail::measure::duration_sum_ns.value(row), row.total_ns);
+  });
+  std::unordered_set<std::string> taken;
+  std::unordered_map<std::string, std::size_t> namesakes;
+  std::unordered_map<std::string, std::string> renamed;
+  for (PhaseStats& row : sum.phases) {
+    const std::string stem = row.name.substr(0, row.name.rfind(" #"));
+    std::string name = stem;
+    while (!taken.insert(name).second) name = stem + " #" + std::to_string(++namesakes[stem] + 1);
+    renamed[std::exchange(row.name, name)] = name;
+  }
+  for (SlowestRuns& list : sum.slowest) {
+    for (auto* runs : {&list.runs, &list.recent}) {
+      for (SlowRun& run : *runs) {
+        if (!run.path.empty() && renamed.contains(run.path[0])) run.path[0] = renamed[run.path[0]];
+      }
+    }
+  }
+  detail::assign_phase_ids(sum.phases);
+}
+
 }  // namespace
 
 void RunningSum::add(Snapshot snapshot) {
@@ -79,10 +108,14 @@ void RunningSum::raise_limits_for(const Snapshot& snapshot, std::size_t function
 
 void RunningSum::put_under_own_row(Snapshot& snapshot) {
   const ProcessInfo& process = snapshot.process;
-  PhaseStats row{.name = process.label.empty() ? process.name : process.label, .calls = 1};
-  if (process.pid != 0) row.name += " [" + std::to_string(process.pid) + ']';
-  // Containers and separate runs repeat ids.
-  if (const std::size_t uses = ++row_name_uses_[row.name]; uses > 1) row.name += " #" + std::to_string(uses);
+  // Until rank_rows(), a number keeps it apart from its namesakes.
+  PhaseStats row{.name = (process.label.empty() ? process.name : process.label) + " #" + std::to_string(++rows_),
+                 .calls = 1};
+  const std::uint64_t elapsed_ns = snapshot.wall_ns != 0 ? snapshot.wall_ns : detail::saturated(snapshot.elapsed_ns);
+  row.duration = {.sum_ns = static_cast<double>(elapsed_ns),
+                  .max_ns = elapsed_ns,
+                  .buckets = {{detail::bin_le_ns(detail::bin_of(elapsed_ns)), 1}}};
+  detail::summarize(*row.duration);
   for (const detail::Measure* inclusive : {&detail::measure::total_ns, &detail::measure::allocated_bytes}) {
     double sum = 0;
     for (const PhaseStats& phase : snapshot.phases) sum += inclusive->value(phase);
@@ -144,10 +177,7 @@ Snapshot RunningSum::take() && {
                                 " longest calls, and lacks some of up to " + detail::scaled_time(longest_left_out_ns_) +
                                 ". Every sum is whole."});
   }
-  if (by_process_) {
-    std::ranges::stable_sort(sum.phases, std::greater(), &PhaseStats::total_ns);
-    detail::assign_phase_ids(sum.phases);
-  }
+  if (by_process_) rank_rows(sum);
   return std::move(sum);
 }
 

@@ -4,8 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
-#include <unordered_map>
 #include <vector>
 
 namespace observatory::cli {
@@ -38,7 +36,7 @@ class RunningSum {
 
   bool by_process_;
   SumLimits limits_;
-  std::unordered_map<std::string, std::size_t> row_name_uses_;
+  std::size_t rows_ = 0;
   std::vector<Snapshot> parts_;  ///< After a fold, the first is the sum so far.
   std::size_t sum_size_ = 0;
   std::size_t added_size_ = 0;

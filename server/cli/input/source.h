@@ -28,10 +28,12 @@ struct ReadOptions {
   std::string until{};                        ///< Its end, as Prometheus reads times. Empty for now.
   bool each_instance = false;                 ///< A fleet gives a snapshot of each instance, and not their sum.
   bool trace = false;
-  bool needs_split = false;   ///< It is a Failure if blocked and preempted time were not measured throughout.
-  bool mixed_clocks = false;  ///< Different clocks get a warning, and not a Failure.
-  bool skip_bad = false;      ///< So does a dump that cannot be read.
-  std::string output{};       ///< The file being written, which is no part of a folder that holds it.
+  bool needs_split = false;    ///< It is a Failure if blocked and preempted time were not measured throughout.
+  bool needs_success = false;  ///< And if a dump says that its command failed.
+  bool mixed_clocks = false;   ///< Different clocks get a warning, and not a Failure.
+  bool skip_bad = false;       ///< So does a dump that cannot be read.
+  bool quiet = false;          ///< No progress is shown.
+  std::string output{};        ///< The file being written, which is no part of a folder that holds it.
 };
 
 }  // namespace observatory::cli

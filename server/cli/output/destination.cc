@@ -45,6 +45,12 @@ std::string Destination::implied_format() const {
 
 bool Destination::is_terminal() const noexcept { return path_.empty() && isatty(descriptor_) != 0; }
 
+bool Destination::remove_older() const {
+  std::error_code error;
+  if (detail::names_a_descriptor(path_) || !std::filesystem::is_regular_file(path_, error)) return false;
+  return std::filesystem::remove(path_, error);
+}
+
 void Destination::write(std::string_view text) const {
   if (path_.empty()) {
     // A reader such as `head` may have seen enough.

@@ -27,6 +27,8 @@ class ReportWriter {
   ReportWriter(const OutputOptions& options, int descriptor);
 
   [[nodiscard]] bool shows_trace() const noexcept { return options_.format == "trace" || options_.format == "html"; }
+  [[nodiscard]] bool writes_a_dump() const noexcept { return options_.format == "json"; }
+  [[nodiscard]] const Destination& destination() const noexcept { return destination_; }
   /// `processes` are those that it sums, which a page lists.
   void write(const Snapshot& snapshot, const ProcessList& processes) const;
 

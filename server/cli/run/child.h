@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <csignal>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,9 +12,10 @@ namespace observatory::cli {
 
 struct ChildOutcome {
   bool started = false;
-  int exit_status = 0;            ///< As a shell gives it: 126 or 127 if it did not start, and 128 plus a fatal signal.
-  int signal = 0;                 ///< The one that ended it, or zero.
-  bool left_descendants = false;  ///< Some still run.
+  int exit_status = 0;     ///< As a shell gives it: 126 or 127 if it did not start, and 128 plus a fatal signal.
+  int signal = 0;          ///< The one that ended it, or zero.
+  bool timed_out = false;  ///< It was killed for that.
+  int interruption = 0;    ///< The signal that asked this process to end meanwhile, or zero.
 };
 
 /// From its construction on, signals that would end this process are held back, so that it can clean up.
@@ -21,13 +24,23 @@ class ChildRunner {
  public:
   ChildRunner() noexcept;
 
-  /// Passes those signals on until the command ends. Then waits for what it left running, for `grace` at most.
-  ChildOutcome run(std::vector<std::string> command, std::chrono::seconds grace);
+  /// Passes those signals on until the command ends. Then waits a little for what it left running.
+  ChildOutcome run(std::vector<std::string> command);
+
+  /// Likewise, but in a session of its own, with no input, and with its output in a new file. All of that session's
+  /// group is killed after `limit`, or when a signal asks this process to end.
+  ChildOutcome run_apart(std::vector<std::string> command, const std::string& output,
+                         std::optional<std::chrono::milliseconds> limit);
 
  private:
-  [[noreturn]] void execute(std::vector<std::string>& command, pid_t parent, int error_pipe) const;
-  [[nodiscard]] int wait_for(pid_t child) const noexcept;
-  [[nodiscard]] bool wait_for_descendants(std::chrono::seconds grace) const noexcept;
+  /// The child calls `prepare` first. The parent calls `forked` before the child goes on.
+  pid_t start(std::vector<std::string>& command, ChildOutcome& outcome, const std::function<void()>& prepare,
+              const std::function<void()>& forked) const;
+  [[noreturn]] void execute(std::vector<std::string>& command, int error_pipe) const;
+  /// Gives a held signal, or a negative number once the deadline has passed.
+  [[nodiscard]] int next_signal(std::chrono::steady_clock::time_point deadline) const noexcept;
+  /// Gives the signal that cut the wait short, or zero.
+  int wait_for_descendants() const;
 
   sigset_t held_{};
   sigset_t callers_mask_{};

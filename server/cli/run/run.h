@@ -1,25 +1,22 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <vector>
 
 #include "output/report_writer.h"
+#include "run/dump_folder.h"
 
 namespace observatory::cli {
 
 struct RunCall {
   std::vector<std::string> command{};
   OutputOptions output{};
-  std::chrono::milliseconds every{1000};  ///< Zero for no periodic reports.
+  Recording recording{};
   bool by_process = false;
-  bool label_commands = false;
-  bool trace = false;
-  bool profile = false;
 };
 
 /// `observatory run`. Gives the command's exit status, or dies by its signal. Throws a Failure before the command
 /// starts.
-int run_verb(const RunCall& call);
+int run_verb(RunCall call);
 
 }  // namespace observatory::cli

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <system_error>
 
@@ -19,12 +20,20 @@ void erase_progress() noexcept {
   if (progress_is_shown.exchange(false)) detail::write_quietly(STDERR_FILENO, "\r\x1B[K");
 }
 
-}  // namespace
-
-void say(std::string line) {
+void write_line(const char* start, std::string line) {
   detail::repair_utf8(line);
   erase_progress();
-  detail::write_quietly(STDERR_FILENO, "observatory: " + detail::printable(line) + '\n');
+  detail::write_quietly(STDERR_FILENO, start + detail::printable(line) + '\n');
+}
+
+}  // namespace
+
+void say(std::string line) { write_line("observatory: ", std::move(line)); }
+
+void quote(std::string line) {
+  std::ranges::replace_if(
+      line, [](char byte) { return byte == '\t' || byte == '\r'; }, ' ');
+  write_line("  | ", std::move(line));
 }
 
 std::string error_text(int error) { return std::generic_category().message(error) + '.'; }
@@ -37,13 +46,14 @@ std::string counted(std::size_t count, std::string_view one, std::string_view ma
 
 ProgressLine::~ProgressLine() { erase_progress(); }
 
-void ProgressLine::show(std::size_t done, std::size_t all) {
+void ProgressLine::show(std::string_view step, std::size_t done, std::size_t all) {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_) return;
   next_ = now + progress_interval;
   if (isatty(STDERR_FILENO) == 0) return;
   progress_is_shown = true;
-  detail::write_quietly(STDERR_FILENO, "\rReading dump " + std::to_string(done + 1) + " of " + std::to_string(all));
+  detail::write_quietly(STDERR_FILENO, '\r' + std::string(step) + ' ' + std::to_string(done + 1) + " of " +
+                                           std::to_string(all) + "\x1B[K");
 }
 
 }  // namespace observatory::cli

@@ -23,13 +23,16 @@ inline constexpr int failure_status = 2;
 /// One line, in which any bytes are only text. Threads: any.
 void say(std::string line);
 
+/// A line of another program's output, likewise.
+void quote(std::string line);
+
 /// An errno's description, as a sentence.
 std::string error_text(int error);
 
 /// "1 run", "2 runs".
 std::string counted(std::size_t count, std::string_view one, std::string_view many = {});
 
-/// A line that counts the dumps read, if stderr is a terminal. It is erased at the end. Threads: one.
+/// A line that counts steps, if stderr is a terminal. It is erased at the end. Threads: one.
 class ProgressLine {
  public:
   ProgressLine() = default;
@@ -37,7 +40,8 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
-  void show(std::size_t done, std::size_t all);
+  /// "`step` 3 of 10" for `done` of 2.
+  void show(std::string_view step, std::size_t done, std::size_t all);
 
  private:
   std::chrono::steady_clock::time_point next_{};

@@ -1,0 +1,96 @@
+#include "diff/shared_tree.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <string_view>
+
+namespace observatory::cli {
+namespace {
+
+void add_to_runs(Samples& sums, const PathRuns& path, double PathFigures::*figure) {
+  for (const Side side : {Side::before, Side::after}) {
+    for (const PathFigures& one : path.runs[side]) sums[side][one.run] += one.*figure;
+  }
+}
+
+/// What each run's calls would have cost at the baseline's amounts per call.
+Samples loads_of(const std::vector<SharedRow>& rows) {
+  Samples loads = rows[0].calls;
+  for (const SharedRow& row : rows) {
+    const auto sum = [](const std::vector<double>& values) { return std::reduce(values.begin(), values.end()); };
+    const double per_call = sum(row.amounts.before) / sum(row.calls.before);
+    if (!std::isfinite(per_call)) continue;
+    for (const Side side : {Side::before, Side::after}) {
+      for (std::size_t run = 0; run < loads[side].size(); ++run) loads[side][run] += row.calls[side][run] * per_call;
+    }
+  }
+  return loads;
+}
+
+}  // namespace
+
+std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name) {
+  const std::vector<PathRuns>& paths = runs.paths();
+  std::map<std::string_view, BySide<bool>> names_seen;
+  const auto seen = [](const PathRuns& path) {
+    return BySide<bool>{!path.runs.before.empty(), !path.runs.after.empty()};
+  };
+  for (const PathRuns& path : paths) {
+    BySide<bool>& name = names_seen[path.path.back()];
+    name = {name.before || seen(path).before, name.after || seen(path).after};
+  }
+
+  std::vector<SharedRow> rows{{paths[0].path, {paths.data()}}};
+  std::vector<std::size_t> row_of(paths.size());
+  std::map<std::string_view, std::size_t> row_of_name;
+  for (std::size_t i = 1; i < paths.size(); ++i) {
+    const PathRuns& path = paths[i];
+    const BySide<bool> sides = by_name ? names_seen[path.path.back()] : seen(path);
+    if (sides.before && sides.after) {
+      row_of[i] = by_name ? row_of_name.try_emplace(path.path.back(), rows.size()).first->second : rows.size();
+      if (row_of[i] == rows.size()) rows.push_back({by_name ? Path{path.path.back()} : path.path});
+      rows[row_of[i]].own.push_back(&path);
+    } else {
+      row_of[i] = row_of[path.parent];
+      if (seen(path).before || seen(path).after) rows[row_of[i]].unshared.push_back(&path);
+    }
+  }
+
+  for (SharedRow& row : rows) {
+    row.calls = sum_by_run(row.own, &PathFigures::calls, runs);
+    row.amounts = sum_by_run(row.own, &PathFigures::amount, runs);
+    for (const PathRuns* path : row.unshared) add_to_runs(row.amounts, *path, &PathFigures::amount);
+  }
+  rows[0].calls = loads_of(rows);
+  return rows;
+}
+
+Samples sum_by_run(const std::vector<const PathRuns*>& paths, double PathFigures::*figure, const Runs& runs) {
+  Samples sums{std::vector<double>(runs.count(Side::before)), std::vector<double>(runs.count(Side::after))};
+  for (const PathRuns* path : paths) add_to_runs(sums, *path, figure);
+  return sums;
+}
+
+Samples at_usual_calls(const Samples& amounts, const Samples& calls) {
+  std::vector<double> baseline = calls.before;
+  std::erase(baseline, 0);
+  const double usual = median(baseline);
+  Samples scaled;
+  if (baseline.empty()) return scaled;
+  for (const Side side : {Side::before, Side::after}) {
+    for (std::size_t run = 0; run < amounts[side].size(); ++run) {
+      if (calls[side][run] != 0) scaled[side].push_back(amounts[side][run] * usual / calls[side][run]);
+    }
+  }
+  return scaled;
+}
+
+double median(std::vector<double> values) {
+  if (values.empty()) return NAN;
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+}  // namespace observatory::cli

@@ -1,0 +1,36 @@
+// The rows that both sides have. A path that only one has counts toward its nearest shared ancestor, so adding,
+// removing or renaming a marker changes no row.
+#pragma once
+
+#include <vector>
+
+#include "diff/runs.h"
+
+namespace observatory::cli {
+
+/// A value for each run of each side.
+using Samples = BySide<std::vector<double>>;
+
+/// It points into the Runs that it was made from.
+struct SharedRow {
+  Path path{};
+  std::vector<const PathRuns*> own{};       ///< One path, or each path of one name.
+  std::vector<const PathRuns*> unshared{};  ///< The new and gone paths that count toward it.
+  Samples amounts{};                        ///< Of both kinds.
+  /// Of its own paths. The root has none, so it has each run's load: what all its calls cost in the baseline.
+  Samples calls{};
+};
+
+/// The root's row comes first.
+std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name);
+
+/// The sum of a figure over these paths. A run in which none appeared has zero.
+Samples sum_by_run(const std::vector<const PathRuns*>& paths, double PathFigures::*figure, const Runs& runs);
+
+/// Each amount as it would be with the baseline's median number of calls. Runs without calls are left out.
+Samples at_usual_calls(const Samples& amounts, const Samples& calls);
+
+/// NaN if there are none.
+double median(std::vector<double> values);
+
+}  // namespace observatory::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <observatory/snapshot.h>
+
+#include <cstring>
+#include <string>
+
+namespace observatory::cli {
+
+/// "exited with status 3". Empty unless the command is known to have failed.
+inline std::string failure_of(const ProcessInfo& process) {
+  if (process.signal) {
+    return "was ended by signal " + std::to_string(*process.signal) + " (" + strsignal(*process.signal) + ')';
+  }
+  return process.exit_status.value_or(0) == 0 ? "" : "exited with status " + std::to_string(*process.exit_status);
+}
+
+}  // namespace observatory::cli
