@@ -1,4 +1,4 @@
-#include "base/profiler.h"
+#include "platform/profiler.h"
 
 #include "stack_walk.h"
 #include "symbolizer.h"

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/profiler.h"
+#include "platform/profiler.h"
 #include "range_index.h"
 
 namespace observatory::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/profiler.h"
+#include "platform/profiler.h"
 
 namespace observatory::detail {
 

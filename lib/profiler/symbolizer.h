@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/profiler.h"
+#include "platform/profiler.h"
 
 namespace observatory::detail {
 

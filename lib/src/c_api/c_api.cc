@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "record/transitions.h"
-#include "registry/problems.h"
+#include "recorder/transitions.h"
+#include "recorder/registry/problems.h"
 
 namespace obs = observatory;
 

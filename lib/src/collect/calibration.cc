@@ -10,15 +10,15 @@
 #include <memory>
 
 #include "base/locks.h"
-#include "base/signal_blocker.h"
-#include "clock/wall_clock.h"
-#include "metrics/families.h"
-#include "record/observers.h"
-#include "record/process_state.h"
-#include "record/signal_handlers.h"
-#include "record/suppress_recording.h"
-#include "record/thread_clock.h"
-#include "registry/metric_table.h"
+#include "platform/signal_blocker.h"
+#include "recorder/clock/wall_clock.h"
+#include "features/metrics/families.h"
+#include "recorder/observers.h"
+#include "recorder/process_state.h"
+#include "recorder/signal_handlers.h"
+#include "recorder/suppress_recording.h"
+#include "recorder/thread_clock.h"
+#include "recorder/registry/metric_table.h"
 
 namespace observatory::detail {
 namespace {

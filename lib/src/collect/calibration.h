@@ -2,8 +2,8 @@
 // by running the real code on a state that no snapshot shows. Threads: any, with recording suppressed.
 #pragma once
 
-#include "registry/names.h"
-#include "registry/record_kinds.h"
+#include "recorder/registry/names.h"
+#include "recorder/registry/record_kinds.h"
 
 namespace observatory::detail {
 

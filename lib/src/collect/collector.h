@@ -9,10 +9,10 @@
 #include <optional>
 #include <vector>
 
-#include "collect/metric_list.h"
-#include "collect/series_totals.h"
-#include "collect/thread_names.h"
-#include "registry/path_totals.h"
+#include "features/metrics/metric_list.h"
+#include "features/metrics/series_totals.h"
+#include "recorder/thread_names.h"
+#include "recorder/registry/path_totals.h"
 
 namespace observatory::detail {
 

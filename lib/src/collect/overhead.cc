@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "collect/calibration.h"
-#include "record/process_state.h"
+#include "recorder/process_state.h"
 
 namespace observatory::detail {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "registry/path_totals.h"
-#include "registry/paths.h"
+#include "recorder/registry/path_totals.h"
+#include "recorder/registry/paths.h"
 
 namespace observatory::detail {
 

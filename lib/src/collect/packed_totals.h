@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "registry/path_totals.h"
+#include "recorder/registry/path_totals.h"
 
 namespace observatory::detail {
 

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "collect/per_process.h"
-#include "collect/sampler.h"
+#include "recorder/per_process.h"
+#include "features/sampled_clock/sampler.h"
 #include "collect/thread_reader.h"
-#include "functions/sample_timers.h"
-#include "registry/problems.h"
+#include "features/functions/sample_timers.h"
+#include "recorder/registry/problems.h"
 
 namespace observatory::detail {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "collect/series_totals.h"
-#include "collect/waits.h"
-#include "record/thread_list.h"
-#include "registry/path_totals.h"
+#include "features/metrics/series_totals.h"
+#include "features/tasks/waits.h"
+#include "recorder/thread_list.h"
+#include "recorder/registry/path_totals.h"
 
 namespace observatory::detail {
 

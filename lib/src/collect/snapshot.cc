@@ -1,19 +1,19 @@
 // snapshot() and reset(). Only the reading of threads happens under the collector lock.
 #include <observatory/snapshot.h>
 
-#include "capture/slowest.h"
+#include "features/captures/slowest.h"
 #include "collect/collector.h"
-#include "collect/describe.h"
-#include "collect/metric_list.h"
-#include "collect/trace_reader.h"
-#include "functions/function_trees.h"
+#include "recorder/describe.h"
+#include "features/metrics/metric_list.h"
+#include "features/trace/trace_reader.h"
+#include "features/functions/function_trees.h"
 #include "model/difference.h"
-#include "record/hooks.h"
-#include "record/memory.h"
-#include "record/process_state.h"
-#include "record/suppress_recording.h"
-#include "record/threads.h"
-#include "registry/problems.h"
+#include "recorder/hooks.h"
+#include "features/memory/memory.h"
+#include "recorder/process_state.h"
+#include "recorder/suppress_recording.h"
+#include "recorder/threads.h"
+#include "recorder/registry/problems.h"
 
 namespace observatory {
 namespace detail {

@@ -4,12 +4,12 @@
 #include <optional>
 
 #include "base/locks.h"
-#include "clock/wall_clock.h"
-#include "collect/stack_copy.h"
-#include "record/process_state.h"
-#include "record/stretches.h"
-#include "record/thread_clock.h"
-#include "registry/metric_table.h"
+#include "recorder/clock/wall_clock.h"
+#include "recorder/stack_copy.h"
+#include "recorder/process_state.h"
+#include "features/cpu_split/stretches.h"
+#include "recorder/thread_clock.h"
+#include "recorder/registry/metric_table.h"
 
 namespace observatory::detail {
 namespace {

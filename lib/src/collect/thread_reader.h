@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "record/thread_state.h"
-#include "registry/path_totals.h"
+#include "recorder/thread_state.h"
+#include "recorder/registry/path_totals.h"
 
 namespace observatory::detail {
 

@@ -9,8 +9,8 @@
 #include <span>
 #include <string_view>
 
-#include "registry/copy_number.h"
-#include "registry/problems.h"
+#include "recorder/registry/copy_number.h"
+#include "recorder/registry/problems.h"
 
 namespace observatory::detail {
 

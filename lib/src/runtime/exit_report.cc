@@ -12,18 +12,18 @@
 #include <string>
 #include <system_error>
 
-#include "base/cancellation_guard.h"
+#include "platform/cancellation_guard.h"
 #include "base/duration_text.h"
 #include "base/locks.h"
 #include "base/no_destructor.h"
-#include "base/output_file.h"
+#include "platform/output_file.h"
 #include "format/format_names.h"
 #include "format/printable.h"
 #include "platform/signal_frames.h"
-#include "record/signal_handlers.h"
-#include "record/suppress_recording.h"
+#include "recorder/signal_handlers.h"
+#include "recorder/suppress_recording.h"
 #include "runtime/fork.h"
-#include "runtime/periodic_thread.h"
+#include "recorder/periodic_thread.h"
 #include "runtime/report_owner.h"
 #include "runtime/report_path.h"
 #include "runtime/start_up.h"

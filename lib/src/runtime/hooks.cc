@@ -5,15 +5,15 @@
 #include <utility>
 
 #include "base/recorder_hooks.h"
-#include "collect/describe.h"
-#include "collect/foreign_ends.h"
+#include "recorder/describe.h"
+#include "recorder/foreign_ends.h"
 #include "collect/retired.h"
-#include "record/hooks.h"
-#include "record/suppress_recording.h"
+#include "recorder/hooks.h"
+#include "recorder/suppress_recording.h"
 #include "runtime/exit_report.h"
-#include "runtime/incident_thread.h"
+#include "features/trace/incident_thread.h"
 #include "runtime/profiling.h"
-#include "runtime/sampler_thread.h"
+#include "features/sampled_clock/sampler_thread.h"
 #include "runtime/start_up.h"
 
 namespace observatory::detail {

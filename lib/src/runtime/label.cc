@@ -7,9 +7,9 @@
 #include <memory>
 #include <string>
 
-#include "base/cancellation_guard.h"
-#include "collect/describe.h"
-#include "record/suppress_recording.h"
+#include "platform/cancellation_guard.h"
+#include "recorder/describe.h"
+#include "recorder/suppress_recording.h"
 #include "runtime/start_up.h"
 
 namespace observatory {

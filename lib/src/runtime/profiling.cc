@@ -8,14 +8,14 @@
 #include <string_view>
 
 #include "collect/collector.h"
-#include "functions/function_trees.h"
-#include "functions/sample_timers.h"
-#include "record/process_state.h"
-#include "record/stretches.h"
-#include "record/suppress_recording.h"
-#include "record/thread_list.h"
-#include "registry/problems.h"
-#include "runtime/periodic_thread.h"
+#include "features/functions/function_trees.h"
+#include "features/functions/sample_timers.h"
+#include "recorder/process_state.h"
+#include "features/cpu_split/stretches.h"
+#include "recorder/suppress_recording.h"
+#include "recorder/thread_list.h"
+#include "recorder/registry/problems.h"
+#include "recorder/periodic_thread.h"
 
 namespace observatory::detail {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "record/thread_state.h"
+#include "recorder/thread_state.h"
 
 namespace observatory::detail {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "format/format_names.h"
-#include "registry/copy_number.h"
+#include "recorder/registry/copy_number.h"
 
 namespace observatory::detail {
 namespace {

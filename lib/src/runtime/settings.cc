@@ -4,14 +4,14 @@
 #include <algorithm>
 
 #include "base/locks.h"
-#include "clock/wall_clock.h"
+#include "recorder/clock/wall_clock.h"
 #include "collect/collector.h"
-#include "record/process_state.h"
-#include "record/suppress_recording.h"
-#include "record/thread_list.h"
-#include "record/threads.h"
-#include "registry/limits.h"
-#include "runtime/incident_thread.h"
+#include "recorder/process_state.h"
+#include "recorder/suppress_recording.h"
+#include "recorder/thread_list.h"
+#include "recorder/threads.h"
+#include "recorder/registry/limits.h"
+#include "features/trace/incident_thread.h"
 #include "runtime/profiling.h"
 #include "runtime/start_up.h"
 

@@ -7,12 +7,12 @@
 #include <string>
 #include <string_view>
 
-#include "clock/wall_clock.h"
-#include "record/process_state.h"
-#include "record/suppress_recording.h"
-#include "record/threads.h"
-#include "record/trace_store.h"
-#include "registry/problems.h"
+#include "recorder/clock/wall_clock.h"
+#include "recorder/process_state.h"
+#include "recorder/suppress_recording.h"
+#include "recorder/threads.h"
+#include "features/trace/trace_store.h"
+#include "recorder/registry/problems.h"
 #include "runtime/copies.h"
 #include "runtime/exit_report.h"
 #include "runtime/fork.h"

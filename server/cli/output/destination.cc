@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/output_file.h"
+#include "platform/output_file.h"
 #include "format/format_names.h"
 #include "http/gzip.h"
 #include "terminal/messages.h"

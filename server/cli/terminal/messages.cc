@@ -6,7 +6,7 @@
 #include <atomic>
 #include <system_error>
 
-#include "base/output_file.h"
+#include "platform/output_file.h"
 #include "base/utf8.h"
 #include "format/printable.h"
 

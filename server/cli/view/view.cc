@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/callback_reader.h"
-#include "base/output_file.h"
+#include "platform/output_file.h"
 #include "routes/access.h"
 #include "service/start.h"
 #include "terminal/messages.h"

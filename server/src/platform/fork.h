@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "base/signal_blocker.h"
+#include "platform/signal_blocker.h"
 
 namespace observatory::server_detail {
 

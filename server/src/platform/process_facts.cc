@@ -17,7 +17,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/quiet_thread.h"
+#include "platform/quiet_thread.h"
 
 namespace observatory::server_detail {
 namespace {

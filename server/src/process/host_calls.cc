@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "base/quiet_thread.h"
+#include "platform/quiet_thread.h"
 #include "platform/fork.h"
 #include "process/deadline_clock.h"
 

@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "base/quiet_thread.h"
+#include "platform/quiet_thread.h"
 
 namespace observatory::server_detail {
 

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "base/cancellation_guard.h"
+#include "platform/cancellation_guard.h"
 #include "process/guarded_snapshot.h"
 #include "prometheus/mapping.h"
 #include "prometheus/scrape_cost.h"

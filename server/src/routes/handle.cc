@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "base/cancellation_guard.h"
+#include "platform/cancellation_guard.h"
 #include "http/responses.h"
 #include "process/deadline_clock.h"
 #include "routes/exchange.h"

@@ -6,7 +6,7 @@
 #include <new>
 #include <stdexcept>
 
-#include "base/cancellation_guard.h"
+#include "platform/cancellation_guard.h"
 #include "base/no_destructor.h"
 #include "http/address.h"
 #include "net/listener.h"

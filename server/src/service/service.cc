@@ -6,9 +6,9 @@
 #include <stdexcept>
 #include <utility>
 
-#include "base/cancellation_guard.h"
-#include "base/exit_guard.h"
-#include "base/signal_blocker.h"
+#include "platform/cancellation_guard.h"
+#include "platform/exit_guard.h"
+#include "platform/signal_blocker.h"
 #include "http/httplib_adapter.h"
 #include "process/deadline_clock.h"
 #include "process/server_thread.h"

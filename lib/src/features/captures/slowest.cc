@@ -1,0 +1,265 @@
+#include "features/captures/slowest.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <span>
+
+#include "base/locks.h"
+#include "recorder/clock/wall_clock.h"
+#include "recorder/process_state.h"
+#include "recorder/signal_handlers.h"
+#include "recorder/thread_clock.h"
+#include "recorder/threads.h"
+#include "features/trace/tracing.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t runs_per_ranking = 10;
+constexpr std::size_t recent_minutes = 5;
+constexpr std::uint64_t minute_ns = 60'000'000'000;
+constexpr std::size_t max_ranked_names = 100;
+constexpr std::size_t max_rows_per_run = 128;
+// Past this many rows in all, further runs keep only their largest few.
+constexpr std::size_t row_budget = 20'000;
+constexpr std::size_t rows_per_run_past_budget = 4;
+
+// A run takes at most this part of what the others have left of the trace's memory, so there is always some.
+constexpr std::size_t share_of_free_call_bytes = 16;
+
+constinit std::atomic<std::size_t> kept_rows{0};
+constinit std::atomic<std::size_t> kept_call_bytes{0};
+
+}  // namespace
+
+struct KeptRun {
+  KeptRun() = default;
+  KeptRun(const KeptRun&) = delete;
+  KeptRun& operator=(const KeptRun&) = delete;
+  ~KeptRun() {
+    kept_rows -= tree.rows.size();
+    kept_call_bytes -= calls.bytes();
+  }
+
+  /// Leaves it a copy, which has no spare room.
+  void set_calls(const CallList& fresh) {
+    CallList copy = fresh;
+    kept_call_bytes += copy.bytes() - calls.bytes();
+    calls = std::move(copy);
+  }
+
+  SlowRun run;  // Without its phases.
+  std::uint32_t path = 0;
+  FlatTree tree;
+  CallList calls;
+};
+
+using SharedRun = std::shared_ptr<const KeptRun>;
+
+/// Slowest first, then nulls. Of equal runs the earlier stays ahead.
+using Ranking = std::array<SharedRun, runs_per_ranking>;
+
+struct Minute {
+  std::uint64_t number = 0;
+  Ranking ranking{};
+};
+
+struct Rankings {
+  Ranking ever{};
+  std::array<Minute, recent_minutes> minutes{};
+};
+
+/// Threads: the atomics from anywhere, the rest under the slowest lock.
+struct SlowList {
+  const Name* name = nullptr;
+  /// Until `threshold_until_ns`, a run must take longer than this to rank in its minute, let alone overall.
+  std::atomic<std::uint64_t> threshold_ns{0};
+  std::atomic<std::uint64_t> threshold_until_ns{0};
+  Rankings rankings{};
+};
+
+namespace {
+
+constinit std::array<SlowList*, max_ranked_names> slow_lists{};
+constinit std::atomic<std::size_t> slow_list_count{0};
+constinit std::uint64_t slow_list_forks = 0;
+
+void rank_run(Ranking& ranking, const SharedRun& fresh) noexcept {
+  auto* place = std::ranges::find_if(
+      ranking, [&](const SharedRun& kept) { return !kept || kept->run.duration_ns < fresh->run.duration_ns; });
+  if (place == ranking.end()) return;
+  std::move_backward(place, ranking.end() - 1, ranking.end());
+  *place = fresh;
+}
+
+std::span<SlowList* const> used_slow_lists() noexcept { return {slow_lists.data(), slow_list_count}; }
+
+void clear_slow_lists() noexcept {
+  for (SlowList* list : used_slow_lists()) list->rankings = {};
+  clear_slowest_thresholds();
+}
+
+/// Takes the lock, and drops the runs of a parent process.
+std::unique_lock<std::mutex> lock_slow_lists() noexcept {
+  std::unique_lock lock(locks->slowest);
+  if (std::exchange(slow_list_forks, process_state.forks) != process_state.forks) clear_slow_lists();
+  return lock;
+}
+
+SlowList* slow_list_of(Name& name) {
+  // Acquire pairs with the release below.
+  if (SlowList* list = name.slowest.load(std::memory_order_acquire)) return list;
+  if (slow_list_count < max_ranked_names) {
+    if (!may_allocate_for(name.text)) return nullptr;
+    const auto lock = lock_slow_lists();
+    if (name.slowest.load(std::memory_order_relaxed) == nullptr && slow_list_count < max_ranked_names) {
+      auto* list = new SlowList{&name};
+      slow_lists[slow_list_count] = list;
+      name.slowest.store(list, std::memory_order_release);
+      ++slow_list_count;
+    }
+  }
+  SlowList* list = name.slowest.load(std::memory_order_acquire);
+  if (list == nullptr) record_problem(ProblemKind::slowest_limit, name.text);
+  return list;
+}
+
+void keep_calls(const ThreadState& thread, const RunRecorder& recorder, KeptRun& kept) {
+  const TraceStore* store = trace_store;
+  if (store == nullptr) return;
+  const std::size_t free_bytes = store->bytes_for_runs() - std::min(store->bytes_for_runs(), kept_call_bytes.load());
+  CallList calls = recorder.calls();
+  calls.keep_longest(max_calls_per_run, free_bytes / share_of_free_call_bytes);
+  kept.run.start_ns = since_process_start(wall_start_ns(thread, *thread.top.get()));
+  kept.run.omitted_calls = recorder.calls_seen() - calls.items().size();
+  if (calls.items().empty()) return;
+  calls.add(TracedCall::name_of_thread(static_cast<std::uint32_t>(thread.id)), own_thread_name(thread).view());
+  kept.set_calls(calls);
+}
+
+/// Only pointers are copied under the lock.
+Rankings rankings_of(const SlowList& list) noexcept {
+  const auto lock = lock_slow_lists();
+  return list.rankings;
+}
+
+std::vector<SlowRun> runs_in(const Ranking& ranking) {
+  std::vector<SlowRun> runs;
+  for (const SharedRun& kept : ranking) {
+    if (kept) runs.emplace_back(kept->run).phases = kept->tree.to_phases();
+  }
+  return runs;
+}
+
+Ranking recent_ranking(const Rankings& rankings, std::uint64_t this_minute) noexcept {
+  Ranking recent;
+  for (std::uint64_t back = std::min<std::uint64_t>(recent_minutes, this_minute + 1); back-- > 0;) {
+    const Minute& minute = rankings.minutes[(this_minute - back) % recent_minutes];
+    for (const SharedRun& kept : minute.ranking) {
+      if (kept && minute.number == this_minute - back) rank_run(recent, kept);
+    }
+  }
+  return recent;
+}
+
+void rank_in(SlowList& list, const SharedRun& kept) noexcept {
+  const auto lock = lock_slow_lists();
+  const std::uint64_t number = kept->run.ended_ns / minute_ns;
+  Minute& minute = list.rankings.minutes[number % recent_minutes];
+  if (minute.number != number) minute = {number};
+  rank_run(list.rankings.ever, kept);
+  rank_run(minute.ranking, kept);
+  if (!minute.ranking.back()) return;
+  list.threshold_ns = minute.ranking.back()->run.duration_ns;
+  list.threshold_until_ns = (number + 1) * minute_ns;
+}
+
+}  // namespace
+
+[[gnu::hot]] bool is_below_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) noexcept {
+  // Acquire pairs with the release in slow_list_of().
+  const SlowList* list = thread.top.get()->name().slowest.load(std::memory_order_acquire);
+  return (list != nullptr && duration_ns <= list->threshold_ns &&
+          since_process_start(wall_ns_of(thread, now)) < list->threshold_until_ns) ||
+         thread.is_scratch;
+}
+
+bool is_among_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) {
+  return !is_below_slowest(thread, now, duration_ns) && slow_list_of(thread.top.get()->name()) != nullptr;
+}
+
+void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now, std::uint64_t duration_ns,
+              HeldRun* holder) {
+  const Frame& frame = *thread.top.get();
+  auto kept = std::make_shared<KeptRun>();
+  SlowRun& run = kept->run;
+  run.detail = text_of(frame.own_detail());
+  run.duration_ns = duration_ns;
+  run.ended_unix_ms = unix_ms();
+  run.ended_ns = since_process_start(wall_ns_of(thread, now));
+  run.thread = thread.id;
+  kept->path = frame.node.get()->path->id;
+  for (const Path* path = frame.node.get()->path; path != &root_path; path = path->parent) {
+    run.path.emplace(run.path.begin(), path->name->text);
+  }
+  kept->tree = recorder.tree().flat().pruned(kept_rows < row_budget ? max_rows_per_run : rows_per_run_past_budget);
+  kept_rows += kept->tree.rows.size();
+  keep_calls(thread, recorder, *kept);
+
+  if (holder == nullptr) return rank_in(*slow_list_of(frame.name()), kept);
+  *holder = {&frame.name(), kept};
+}
+
+void keep_held_run(HeldRun held, std::optional<std::string_view> detail) {
+  const auto run = std::move(held.run);
+  KeptRun& kept = *run;
+  if (detail) {
+    try_allocating([&] {
+      kept.run.detail = CleanText(*detail).view();
+      CallList described;
+      for (const CallList::Item& call : kept.calls.items()) {
+        described.add(call, call.path == kept.path ? kept.run.detail : kept.calls.text_of(call));
+      }
+      kept.set_calls(described);
+    });
+  }
+  rank_in(*slow_list_of(*held.name), run);
+}
+
+std::vector<SlowestRuns> list_slowest() {
+  const std::uint64_t this_minute = process_age_ns() / minute_ns;
+  std::vector<SlowestRuns> slowest;
+  for (const SlowList* list : used_slow_lists()) {
+    const Rankings rankings = rankings_of(*list);
+    if (!rankings.ever.front()) continue;
+    slowest.push_back(
+        {std::string(list->name->text), runs_in(rankings.ever), runs_in(recent_ranking(rankings, this_minute))});
+  }
+  return slowest;
+}
+
+std::vector<std::shared_ptr<const CallList>> calls_of_kept_runs() {
+  const std::uint64_t this_minute = process_age_ns() / minute_ns;
+  std::vector<std::shared_ptr<const CallList>> lists;
+  for (const SlowList* list : used_slow_lists()) {
+    const Rankings rankings = rankings_of(*list);
+    for (const Ranking& ranking : {rankings.ever, recent_ranking(rankings, this_minute)}) {
+      for (const SharedRun& kept : ranking) {
+        if (kept) lists.emplace_back(kept, &kept->calls);
+      }
+    }
+  }
+  return lists;
+}
+
+void forget_slowest() noexcept {
+  const auto lock = lock_slow_lists();
+  clear_slow_lists();
+}
+
+void clear_slowest_thresholds() noexcept {
+  for (SlowList* list : used_slow_lists()) list->threshold_until_ns = 0;
+}
+
+}  // namespace observatory::detail

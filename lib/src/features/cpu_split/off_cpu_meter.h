@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "recorder/cell.h"
+
+namespace observatory::detail {
+
+struct OffCpuTime {
+  [[nodiscard]] std::uint64_t ns() const noexcept { return blocked_ns + preempted_ns; }
+
+  std::uint64_t blocked_ns = 0;
+  std::uint64_t preempted_ns = 0;
+};
+
+/// A node's stretches of about one length that were measured, with the older ones fading out.
+struct MeasuredStretches {
+  float count = 0;
+  float ns = 0;
+  float blocked_ns = 0;
+  float preempted_ns = 0;
+  float sleeps = 0;
+};
+
+/// What was assumed of the stretches since the CPU clock was last read.
+struct EstimatedStretches {
+  float sleeps = 0;
+  std::uint64_t computing_ns = 0;  ///< So the next read can find this much waiting that was theirs.
+};
+
+/// A node's time off the CPU. Threads: the owner writes, and the collector reads the cells.
+struct OffCpuCells {
+  Sum blocked_ns;
+  Sum preempted_ns;
+  std::array<MeasuredStretches, 4> by_length{};
+};
+
+/// How far a thread has accounted for its time off the CPU, which is its wall time less its CPU time.
+/// Threads: the owner, but any may read the cells, and may start a meter under the thread list's lock.
+struct OffCpuMeter {
+  Cell<bool> is_started;
+  // The kernel's running figures, up to what has been charged to phases.
+  Cell<std::int64_t> off_cpu_ns;
+  Cell<std::int64_t> run_delay_ns;
+  Sum sleeps;
+
+  // One stretch can outlast a switch of `cpu`. Whoever switches it writes these, under the profiling lock.
+  static constexpr std::int64_t not_paused = INT64_MAX;
+  Cell<std::int64_t> paused_at_ns{not_paused};  ///< What `off_cpu_ns` may reach while it is off.
+  Cell<std::int64_t> unprofiled_ns;             ///< The time off the CPU while it was off.
+
+  std::optional<EstimatedStretches> estimated;
+  // In earned time. Each read moves the first on, and once that passes the present, reads rest.
+  std::int64_t reads_paid_until_ns = 0;
+  std::int64_t resting_until_ns = 0;
+  std::uint64_t slept_ns = 0;  ///< In waits that had a sleep, since the run delay was last read.
+  float delay_share = 0;       ///< How much of such waits was run delay at that read.
+};
+
+}  // namespace observatory::detail

@@ -1,0 +1,309 @@
+#include "features/cpu_split/stretches.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <utility>
+
+#include "base/hash_index.h"
+#include "base/locks.h"
+#include "platform/scheduler.h"
+#include "recorder/process_state.h"
+#include "recorder/thread_clock.h"
+
+namespace observatory::detail {
+namespace {
+
+// A stretch below the first bound has no room for a wait, and one past the last is always measured. Of those between,
+// as many are measured as the budget allows. The others are taken to be like their phase's measured ones of that
+// length.
+constexpr std::array<std::uint64_t, 5> stretch_bounds_ns{6'000, 50'000, 400'000, 3'000'000, 25'000'000};
+// From this length on, a read is too cheap to save unless the phase is one that blocks.
+constexpr std::uint64_t long_stretch_ns = stretch_bounds_ns[2];
+constexpr float least_blocking_share = 0.25F;
+constexpr float fewest_measured_stretches = 8;
+constexpr float measured_stretch_fade = 63.0F / 64;
+
+// A thread earns reads by computing, and slowly by waiting too. One takes about a microsecond.
+constexpr std::int64_t earned_ns_per_read = 300'000;
+constexpr std::int64_t wall_ns_per_earned_ns = 50;
+constexpr std::int64_t most_reads_saved_up = 64;
+constexpr std::uint64_t most_reads_per_rest = 8;
+constexpr std::int64_t reads_per_delay_read = 8;
+
+// Below this, a difference between the two clocks is the jitter of reading them.
+constexpr std::uint64_t least_wait_ns = 1'500;
+// The run delay is in a file, so it is read once for this much waiting.
+constexpr std::uint64_t slept_ns_per_delay_read = 1'000'000;
+// The run delay leaves out a wait for a core that is still going on. This allows for one.
+constexpr std::uint64_t unreported_delay_ns = 100'000'000;
+constexpr int max_stretch_rounds = 3;
+
+std::uint64_t growth(std::int64_t from, std::int64_t to, std::uint64_t most) noexcept {
+  return to > from ? std::min(static_cast<std::uint64_t>(to - from), most) : 0;
+}
+
+void advance(Cell<std::int64_t>& figure, std::uint64_t ns) noexcept {
+  figure.publish(figure.get() + static_cast<std::int64_t>(ns));
+}
+
+std::uint64_t part_of_ns(std::uint64_t ns, float share) noexcept {
+  return std::min(ns, static_cast<std::uint64_t>(static_cast<double>(ns) * share));
+}
+
+/// A thread's time off the CPU, less the part while `cpu` was switched off.
+std::int64_t profiled_off_cpu_ns(const OffCpuMeter& meter, std::int64_t now_ns, std::int64_t cpu_ns) noexcept {
+  const std::int64_t paused_at_ns = meter.paused_at_ns.read();
+  return std::min(paused_at_ns, now_ns - cpu_ns - meter.unprofiled_ns.read());
+}
+
+Stamp stamp_after(const ThreadState& thread, Stamp earlier) noexcept {
+  return std::max(earlier, peek_stamp(thread).value_or(earlier));
+}
+
+/// Whether the budget allows a read now. Reads come in runs, since one tells of a single stretch only after another,
+/// and rests are of random length, so that they keep step with no loop.
+bool take_read(OffCpuMeter& meter, std::int64_t now_ns, std::int64_t off_cpu_ns) noexcept {
+  const std::int64_t earned_ns = now_ns - off_cpu_ns + now_ns / wall_ns_per_earned_ns;
+  if (earned_ns < meter.resting_until_ns) return false;
+  std::int64_t& paid_ns = meter.reads_paid_until_ns;
+  paid_ns = std::max(paid_ns, earned_ns - most_reads_saved_up * earned_ns_per_read) + earned_ns_per_read;
+  if (paid_ns > earned_ns) {
+    const auto reads = static_cast<std::int64_t>(3 + mix(0, static_cast<std::uint64_t>(now_ns)) % most_reads_per_rest);
+    meter.resting_until_ns = paid_ns + reads * earned_ns_per_read;
+  }
+  return true;
+}
+
+std::uint64_t own_sleeps() noexcept {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return static_cast<std::uint64_t>(usage.ru_nvcsw);
+}
+
+/// A wait without a sleep is all preemption. One with a sleep has some too, while the woken thread lacks a core.
+OffCpuTime split_wait(ThreadState& thread, std::uint64_t ns) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  const std::uint64_t sleeps = own_sleeps();
+  if (sleeps == meter.sleeps.get()) {
+    advance(meter.run_delay_ns, ns);
+    return {.preempted_ns = ns};
+  }
+  meter.sleeps.publish(sleeps);
+  meter.slept_ns += ns;
+  if (meter.slept_ns >= slept_ns_per_delay_read) {
+    const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
+    const std::uint64_t slept_ns = std::exchange(meter.slept_ns, 0);
+    meter.delay_share =
+        static_cast<float>(growth(meter.run_delay_ns.get(), delay_ns, slept_ns)) / static_cast<float>(slept_ns);
+    meter.run_delay_ns.publish(delay_ns);
+    meter.reads_paid_until_ns += reads_per_delay_read * earned_ns_per_read;
+  }
+  const std::uint64_t preempted_ns = part_of_ns(ns, meter.delay_share);
+  return {ns - preempted_ns, preempted_ns};
+}
+
+/// The same after estimates, whose sleeps and errors are in what the kernel reports.
+OffCpuTime split_wait_after(ThreadState& thread, const EstimatedStretches& estimated, std::uint64_t ns) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  const std::uint64_t sleeps = own_sleeps();
+  const auto new_sleeps = static_cast<float>(sleeps - meter.sleeps.get());
+  if (ns < least_wait_ns) {
+    meter.sleeps.publish(sleeps);
+    return {};
+  }
+  if (new_sleeps == 0 || new_sleeps > estimated.sleeps + 0.5F) return split_wait(thread, ns);
+  const std::uint64_t preempted_ns =
+      ns < stretch_bounds_ns[1] ? 0 : growth(meter.run_delay_ns.get(), read_run_delay_ns(thread.id).value_or(0), ns);
+  // Neither a wait for a core nor an error explains it, so one of those sleeps was this stretch's.
+  if (ns - preempted_ns > estimated.computing_ns + ns / 2) return split_wait(thread, ns);
+  meter.sleeps.publish(sleeps);
+  advance(meter.run_delay_ns, preempted_ns);
+  return {.preempted_ns = preempted_ns};
+}
+
+/// After the meter has moved, so that a reader never counts a wait both here and as running.
+void charge_wait(Node& node, OffCpuTime wait) noexcept {
+  NodeExtras* extras = wait.ns() == 0 ? nullptr : node.try_ensure_extras();
+  if (extras == nullptr) return;
+  OffCpuCells& cells = extras->off_cpu;
+  cells.blocked_ns.publish(cells.blocked_ns.get() + wait.blocked_ns);
+  cells.preempted_ns.publish(cells.preempted_ns.get() + wait.preempted_ns);
+}
+
+/// Null if the stretch is past the last bound.
+MeasuredStretches* stretches_like(NodeExtras* extras, std::uint64_t stretch_ns) noexcept {
+  std::size_t index = 0;
+  while (index + 1 < stretch_bounds_ns.size() && stretch_ns >= stretch_bounds_ns[index + 1]) ++index;
+  return extras == nullptr || index + 1 == stretch_bounds_ns.size() ? nullptr : &extras->off_cpu.by_length[index];
+}
+
+bool may_estimate(const MeasuredStretches* like, std::uint64_t stretch_ns) noexcept {
+  return like != nullptr && like->count >= fewest_measured_stretches &&
+         (stretch_ns < long_stretch_ns || like->blocked_ns >= least_blocking_share * like->ns);
+}
+
+OffCpuTime estimate_wait(const MeasuredStretches& like, std::uint64_t stretch_ns) noexcept {
+  return {part_of_ns(stretch_ns, like.blocked_ns / like.ns), part_of_ns(stretch_ns, like.preempted_ns / like.ns)};
+}
+
+/// Charges the stretch that ends `now` with the waits of those `like` it, unless the budget allows a read.
+bool try_estimate(ThreadState& thread, Node& node, const MeasuredStretches& like, Stamp now) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  const std::uint64_t stretch_ns = ns_between(thread.last_stamp, now);
+  const OffCpuTime wait = estimate_wait(like, stretch_ns);
+  // If this wait earned reads, they would all fall at the ends of waits, and other phases would never be measured.
+  if (take_read(meter, thread.wall_ns_at(now), meter.off_cpu_ns.get() + static_cast<std::int64_t>(wait.ns())))
+    return false;
+  EstimatedStretches& estimated = meter.estimated ? *meter.estimated : meter.estimated.emplace();
+  estimated.sleeps += like.sleeps / like.count;
+  estimated.computing_ns += stretch_ns - std::min(stretch_ns, wait.ns());
+  meter.slept_ns += wait.ns();
+  advance(meter.off_cpu_ns, wait.ns());
+  charge_wait(node, wait);
+  return true;
+}
+
+void learn_from_stretch(MeasuredStretches& like, std::uint64_t stretch_ns, OffCpuTime wait, float sleeps) noexcept {
+  const auto add = [](float& sum, auto more) { sum = sum * measured_stretch_fade + static_cast<float>(more); };
+  add(like.count, 1);
+  add(like.ns, stretch_ns);
+  add(like.blocked_ns, wait.blocked_ns);
+  add(like.preempted_ns, wait.preempted_ns);
+  add(like.sleeps, sleeps);
+}
+
+/// Splits `wait_ns`, which the CPU clock has just shown for a stretch that is `like` others.
+OffCpuTime measure_wait(ThreadState& thread, MeasuredStretches* like, std::uint64_t stretch_ns,
+                        std::uint64_t wait_ns) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  const std::optional<EstimatedStretches> estimated = std::exchange(meter.estimated, std::nullopt);
+  const std::uint64_t sleeps_before = meter.sleeps.get();
+  OffCpuTime wait;
+  // The errors of the estimates are in this wait too, so another estimate is the better figure.
+  if (estimated && may_estimate(like, stretch_ns)) {
+    meter.sleeps.publish(own_sleeps());
+    wait = estimate_wait(*like, stretch_ns);
+    meter.slept_ns += wait.ns();
+    return wait;
+  }
+  if (estimated) {
+    wait = split_wait_after(thread, *estimated, wait_ns);
+  } else if (wait_ns >= least_wait_ns) {
+    wait = split_wait(thread, wait_ns);
+  }
+  const float sleeps = static_cast<float>(meter.sleeps.get() - sleeps_before) - (estimated ? estimated->sleeps : 0);
+  if (like != nullptr) learn_from_stretch(*like, stretch_ns, wait, wait.blocked_ns == 0 ? 0 : std::max(sleeps, 1.0F));
+  return wait;
+}
+
+/// Only wall time has waits in it, and only a clock that is read has stretches.
+bool clock_has_waits() noexcept {
+  const Clock clock = process_state.clock;
+  return !clock_is_manual() && (clock == Clock::tsc || clock == Clock::steady);
+}
+
+bool wants_off_cpu_meter() noexcept { return process_state.profiles_cpu && clock_has_waits(); }
+
+void start_off_cpu_meter(ThreadState& thread) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  if (meter.is_started.read() || !wants_off_cpu_meter()) return;
+  const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{});
+  const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
+  const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
+  const std::int64_t now_ns = wall_ns();
+  const std::lock_guard lock(locks->thread_list);
+  if (meter.is_started.get() || !cpu_ns) return;
+  meter.off_cpu_ns.set(profiled_off_cpu_ns(meter, now_ns, *cpu_ns));
+  meter.run_delay_ns.set(delay_ns);
+  meter.reads_paid_until_ns = meter.resting_until_ns = INT64_MIN;
+  meter.sleeps.set(status.sleeps - (status.runnable ? 0 : 1));  // A sleep that is going on is still to be charged.
+  meter.is_started.publish(true);
+}
+
+}  // namespace
+
+Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  Node& node = *thread.top.get()->node.get();
+  Stamp from = thread.last_stamp;
+  const MeasuredStretches* known = stretches_like(node.extras.get(), ns_between(from, now));
+  if (may_estimate(known, ns_between(from, now)) && try_estimate(thread, node, *known, now)) return now;
+  // A thread is often preempted as a system call returns, so those of one round may leave a wait for another.
+  // Stretches that are not measured have no such wait, so nothing is learnt from it.
+  for (int round = 0; round < max_stretch_rounds; ++round) {
+    const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
+    // The call's start takes longer with cold caches, so the stamp after it is the closer one, unless it had a wait.
+    if (const Stamp after = stamp_after(thread, now); ns_between(now, after) < stretch_bounds_ns[1]) now = after;
+    const std::uint64_t stretch_ns = ns_between(from, now);
+    const std::int64_t off_cpu_ns = profiled_off_cpu_ns(meter, thread.wall_ns_at(now), cpu_ns);
+    const std::uint64_t wait_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, stretch_ns);
+    meter.off_cpu_ns.publish(off_cpu_ns);
+    MeasuredStretches* like = round == 0 ? stretches_like(node.try_ensure_extras(), stretch_ns) : nullptr;
+    charge_wait(node, measure_wait(thread, like, stretch_ns, wait_ns));
+    from = std::exchange(now, stamp_after(thread, now));
+    if (ns_between(from, now) < stretch_bounds_ns[1]) break;
+  }
+  return now;
+}
+
+void apply_cpu_switch(ThreadState& thread) noexcept {
+  OffCpuMeter& meter = thread.off_cpu;
+  const bool is_paused = meter.paused_at_ns.get() != OffCpuMeter::not_paused;
+  const auto off_cpu_ns = [&] {
+    const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
+    return wall_ns() - cpu_ns;
+  };
+  if (process_state.profiles_cpu && is_paused) {
+    meter.unprofiled_ns.publish(off_cpu_ns() - meter.paused_at_ns.get());
+    meter.paused_at_ns.publish(OffCpuMeter::not_paused);
+  } else if (!process_state.profiles_cpu && !is_paused && meter.is_started.read()) {
+    meter.paused_at_ns.publish(off_cpu_ns() - meter.unprofiled_ns.get());
+  }
+  start_off_cpu_meter(thread);
+}
+
+void adopt_off_cpu_meter(ThreadState& thread) noexcept {
+  const bool has_waits = thread.clock.get().source() == ThreadSource::wall && !thread.has(sampled_clock);
+  thread.notable_stretch =
+      thread.off_cpu.is_started.read() && has_waits ? HalfNs::from_ns(stretch_bounds_ns[0]) : only_steps_back;
+}
+
+void follow_cpu_profiling(ThreadState& thread) noexcept {
+  if (wants_off_cpu_meter()) {
+    start_off_cpu_meter(thread);
+  } else if (thread.off_cpu.is_started.get()) {
+    const std::lock_guard lock(locks->thread_list);
+    thread.off_cpu.is_started.set(false);
+    thread.off_cpu.estimated.reset();
+  }
+  adopt_off_cpu_meter(thread);
+}
+
+void forget_off_cpu_meter(ThreadState& thread) noexcept {
+  thread.off_cpu.is_started.set(false);
+  thread.off_cpu.estimated.reset();
+  adopt_off_cpu_meter(thread);
+}
+
+OffCpuTime running_off_cpu_time(const ThreadState& thread) noexcept {
+  const OffCpuMeter& meter = thread.off_cpu;
+  if (!meter.is_started.read() || !clock_has_waits()) return {};
+  const std::int64_t accounted_ns = meter.off_cpu_ns.read();
+  const std::int64_t now_ns = wall_ns();
+  const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
+  const std::uint64_t ns = cpu_ns ? growth(accounted_ns, profiled_off_cpu_ns(meter, now_ns, *cpu_ns), UINT64_MAX) : 0;
+  if (ns < slept_ns_per_delay_read) return {};
+  const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{.sleeps = UINT64_MAX});
+  OffCpuTime wait{.preempted_ns = ns};
+  if (status.sleeps != meter.sleeps.read()) {
+    wait.preempted_ns = growth(meter.run_delay_ns.read(), read_run_delay_ns(thread.id).value_or(0), ns);
+    wait.blocked_ns = ns - wait.preempted_ns;
+    if (status.runnable) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
+  }
+  return meter.off_cpu_ns.read() == accounted_ns ? wait : OffCpuTime{};
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,162 @@
+#include "features/memory/memory.h"
+
+#include <observatory/phase.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "model/tree_walk.h"
+#include "recorder/observers.h"
+#include "recorder/signal_handlers.h"
+#include "recorder/suppress_recording.h"
+#include "recorder/threads.h"
+#include "recorder/transitions.h"
+#include "recorder/registry/problems.h"
+
+namespace observatory::detail {
+namespace {
+
+// What the host has reported of the library's own allocations on this thread.
+OBS_DETAIL_TLS std::uint64_t suppressed_bytes = 0;
+
+// Bytes that threads have freed beyond what they had live, which others must then have allocated. A thread adds its
+// share in batches, and leaves out that share when it reads the sum.
+constinit std::atomic<std::uint64_t> unmatched_frees{0};
+OBS_DETAIL_TLS std::uint64_t own_unmatched_frees = 0;
+OBS_DETAIL_TLS std::uint64_t unbatched_frees = 0;
+
+void add_unmatched_free(std::uint64_t bytes) noexcept {
+  constexpr std::uint64_t largest_batch = 64 << 10;
+  unbatched_frees += bytes;
+  // Small at first, so that little is lost when a short-lived thread exits.
+  if (unbatched_frees < std::min(own_unmatched_frees / 16, largest_batch)) return;
+  own_unmatched_frees += unbatched_frees;
+  unmatched_frees.fetch_add(std::exchange(unbatched_frees, 0), std::memory_order_relaxed);
+}
+
+void update_doubt(ThreadState& thread) noexcept {
+  thread.unmatched_frees_seen = unmatched_frees.load(std::memory_order_relaxed);
+  const std::uint64_t foreign = thread.unmatched_frees_seen - own_unmatched_frees;
+  thread.live.doubt += foreign - std::exchange(thread.foreign_frees_seen, foreign);
+}
+
+/// Comes before a change in live bytes that is no peak.
+[[gnu::always_inline]] inline void keep_start_bytes(const ThreadState& thread, Frame& frame) noexcept {
+  if (!frame.has(has_memory)) begin_peaks(frame, thread.live, thread.live, thread.resets.get());
+}
+
+[[gnu::always_inline]] inline void add_live_bytes(ThreadState& thread, Frame& frame, Node& node, NodeExtras& extras,
+                                                  std::uint64_t bytes) noexcept {
+  node.count(RecordKind::memory_change);
+  extras.allocated_bytes.add(bytes);
+  const LiveBytes before{thread.live.bytes, thread.live.bytes == 0 ? 0 : thread.live.doubt};
+  const LiveBytes after{before.bytes + bytes, before.doubt};
+  thread.live.bytes = after.bytes;
+  thread.live.doubt = after.doubt;
+  raise_peak(frame, before, after, thread.resets.get());
+}
+
+[[gnu::always_inline]] inline void subtract_live_bytes(ThreadState& thread, std::uint64_t bytes) noexcept {
+  Frame& frame = *thread.top.get();
+  frame.node.get()->count(RecordKind::memory_change);
+  keep_start_bytes(thread, frame);
+  thread.live.bytes -= bytes;
+}
+
+[[gnu::noinline]] void allocate_slowly(std::uint64_t bytes) noexcept {
+  ThreadState* thread = bytes == 0 ? nullptr : ready_thread();
+  if (thread == nullptr) {
+    if (bytes != 0 && !SuppressRecording::active()) count_dropped_record("record_allocation()");
+    suppressed_bytes += bytes;
+    return;
+  }
+  Frame& frame = *thread->top.get();
+  Node& node = *frame.node.get();
+  NodeExtras* extras = node.try_ensure_extras();
+  if (extras == nullptr) return;
+  update_doubt(*thread);
+  add_live_bytes(*thread, frame, node, *extras, bytes);
+  if (thread->observers.empty()) return;
+  const SuppressRecording suppress;
+  try_log(*thread, LogEvent::allocate, bytes);
+}
+
+[[gnu::noinline]] void free_slowly(std::uint64_t bytes) noexcept {
+  ThreadState* thread = ready_thread_if_any();
+  const std::uint64_t freed = thread == nullptr ? 0 : std::min(bytes, thread->live.bytes);
+  if (freed != bytes && !SuppressRecording::active()) add_unmatched_free(bytes - freed);
+  if (freed != 0) subtract_live_bytes(*thread, freed);
+}
+
+void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail) {
+  const Peak above_start = Peak::above(frame.start_bytes.get(), frame.peak_bytes.get());
+  cells.absolute.set(std::max(cells.absolute.get(), Peak::absolute(frame.peak_bytes.get())));
+  if (!(cells.above_start.get() < above_start)) return;
+  if (detail != nullptr && cells.detail.get() == nullptr && may_allocate_for(frame.name().text)) {
+    cells.detail.publish(new SharedText);
+  }
+  if (SharedText* kept = cells.detail.get()) {
+    SharedText::Buffer buffer;
+    kept->set(detail == nullptr ? std::string_view() : detail->read(buffer));
+  }
+  cells.above_start.publish(above_start);
+}
+
+}  // namespace
+
+void finish_peaks(ThreadState& thread) noexcept {
+  Frame& frame = *thread.top.get();
+  frame.node.get()->count(RecordKind::memory_peak);
+  propagate_peak(frame, *(&frame - 1));
+  const SharedText* detail = innermost_detail(thread);
+  const LiveBytes peak = frame.peak_bytes.get();
+  if (try_log(thread, LogEvent::peak, Peak::above(frame.start_bytes.get(), peak), Peak::absolute(peak), detail)) {
+    note_logged_detail(thread, detail);
+  }
+  NodeExtras* extras = frame.recurses() ? nullptr : frame.node.get()->try_ensure_extras();
+  if (extras == nullptr) return;
+  try_allocating([&] {
+    store_peaks(extras->peaks, frame, detail);
+    const std::uint64_t resets = thread.resets.get();
+    if (resets != 0 && frame.peak_resets.get() == resets) store_peaks(extras->recent_peaks, frame, detail);
+  });
+}
+
+void count_as_live(Snapshot& snapshot) noexcept {
+  ThreadState* thread = suppressed_bytes == 0 ? nullptr : ready_thread_if_any();
+  if (thread == nullptr) return;
+  const SuppressRecording suppress;
+  try_allocating([&] {
+    // A copy allocates just what it keeps.
+    const std::uint64_t before = suppressed_bytes;
+    Snapshot copy = copy_of(snapshot);
+    if (copy.since_start) copy.since_start = std::make_shared<const Snapshot>(copy_of(*copy.since_start));
+    std::swap(copy, snapshot);
+    keep_start_bytes(*thread, *thread->top.get());
+    thread->live.bytes += suppressed_bytes - before;
+  });
+}
+
+[[gnu::hot]] void allocate_on(ThreadCells& cells, std::size_t bytes) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
+  if (!is_ready(thread) || bytes == 0) [[unlikely]]
+    return allocate_slowly(bytes);
+  Frame& frame = *thread.top.get();
+  Node& node = *frame.node.get();
+  NodeExtras* extras = node.extras.get();
+  if (extras == nullptr || unmatched_frees.load(std::memory_order_relaxed) != thread.unmatched_frees_seen) [[unlikely]]
+    return allocate_slowly(bytes);
+  if (thread.log.frame_limit != nullptr && !try_log_quickly(thread, LogEvent::allocate, std::uint64_t{bytes}))
+      [[unlikely]]
+    return allocate_slowly(bytes);
+  add_live_bytes(thread, frame, node, *extras, bytes);
+}
+
+[[gnu::hot]] void free_on(ThreadCells& cells, std::size_t bytes) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
+  if (!is_ready(thread) || bytes == 0 || bytes > thread.live.bytes) [[unlikely]]
+    return free_slowly(bytes);
+  subtract_live_bytes(thread, bytes);
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,56 @@
+#include "features/metrics/series_cells.h"
+
+#include <bit>
+
+namespace observatory::detail {
+
+SeriesCell* find_cell(ThreadState& thread, SeriesKey key) noexcept {
+  const std::uint32_t number = slot_of(key) / cells_per_page;
+  SeriesCell* page = number < thread.pages.size() ? thread.pages[number].load(std::memory_order_relaxed) : empty_page();
+  SeriesCell& cell = page[slot_of(key) % cells_per_page];
+  if (cell.key.load(std::memory_order_relaxed) != key) return nullptr;
+  Page& cached_page = thread.cached_pages[number % cached_page_count];
+  if (cached_page.load(std::memory_order_relaxed) == empty_page()) {
+    // set_enabled() switches off and then empties these. This does the reverse, so one of the two empties it.
+    cached_page = page;
+    if ((__atomic_load_n(&obs_detail_mode, __ATOMIC_SEQ_CST) & obs_detail_switched_on) == 0) cached_page = empty_page();
+  }
+  return &cell;
+}
+
+SeriesCell& claim_cell(ThreadState& thread, SeriesKey key) {
+  const std::uint32_t page = slot_of(key) / cells_per_page;
+  if (page >= thread.pages.size()) {
+    auto* grown = Block<Page>::make(0, std::bit_ceil(page + 1));
+    for (std::size_t i = 0; i < grown->size; ++i) {
+      grown->items()[i].store(i < thread.pages.size() ? thread.pages[i].load(std::memory_order_relaxed) : empty_page(),
+                              std::memory_order_relaxed);
+    }
+    thread.pages = grown->items();
+    thread.reclaimer.replace(thread.directory, grown);
+  }
+  // The releases here pair with the acquires in read_series().
+  if (thread.pages[page].load(std::memory_order_relaxed) == empty_page()) {
+    thread.pages[page].store((new SeriesPage)->cells.data(), std::memory_order_release);
+  }
+  SeriesCell& cell = thread.pages[page].load(std::memory_order_relaxed)[slot_of(key) % cells_per_page];
+  if (cell.key.load(std::memory_order_relaxed) == key) return cell;
+
+  cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
+  if ((key & histogram_bit) == 0) {
+    cell.value.store(0, std::memory_order_release);
+    fraction_beside(cell, key).publish(0);
+  } else if (const std::uint64_t block = cell.value.load(std::memory_order_relaxed)) {
+    for (Sum& word : reinterpret_cast<Block<Sum>*>(block)->items().subspan(HistogramWords::sum)) word.publish(0);
+  } else {
+    const MetricEntry& metric = *series_slots[slot_of(key)].metric;
+    const std::vector<double>& bounds = metric.shape.bounds;
+    auto* words = Block<Sum>::make(0, static_cast<std::uint32_t>(HistogramWords::first_count + bounds.size() + 1));
+    words->items()[HistogramWords::bounds].set(reinterpret_cast<std::uintptr_t>(metric.padded_bounds.data()));
+    cell.value.store(reinterpret_cast<std::uintptr_t>(words), std::memory_order_release);
+  }
+  cell.key.store(key, std::memory_order_release);
+  return cell;
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,44 @@
+// The process's identity, and the settings that every thread follows.
+#pragma once
+
+#include <observatory/settings.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "recorder/clock/stamp.h"
+#include "recorder/clock/wall_clock.h"
+
+namespace observatory::detail {
+
+/// Threads: any. Whoever changes a setting calls request_from_all_threads() afterwards.
+struct ProcessState {
+  std::atomic<Clock> clock{Clock::tsc};
+  std::atomic<std::uint64_t> resets{0};
+  std::atomic<std::uint64_t> budget_changes{0};
+  std::atomic<std::uint64_t> forks{0};                ///< Between the first process and this one.
+  std::atomic<std::uint32_t> last_inherited_path{0};  ///< Paths up to this id were made before the last fork().
+  std::atomic<bool> has_tasks{false};                 ///< One has been suspended at some time.
+  std::atomic<bool> has_budgets{false};               ///< One has been set at some time.
+  // Of set_profiling(), as far as it can work. They change under the collector lock.
+  std::atomic<bool> profiles_cpu{false};
+  std::atomic<bool> profiles_functions{false};
+  std::atomic<pid_t> pid{0};
+  std::atomic<std::int64_t> started_ns{0};
+  std::atomic<std::int64_t> started_unix_ns{0};
+};
+
+inline constinit ProcessState process_state;
+
+/// A wall time as snapshots give it. Zero for an earlier one.
+inline std::uint64_t since_process_start(std::int64_t wall_ns) noexcept {
+  return ns_between(Stamp::at(process_state.started_ns), Stamp::at(wall_ns));
+}
+
+inline std::uint64_t process_age_ns() noexcept { return since_process_start(wall_ns()); }
+
+/// The clock that phases follow now: the chosen one, unless a manual clock overrides it.
+inline Clock effective_clock() noexcept { return clock_is_manual() ? Clock::steady : process_state.clock.load(); }
+
+}  // namespace observatory::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "base/utf8.h"
+#include "recorder/cell.h"
+
+namespace observatory::detail {
+
+/// A detail text under a sequence lock. Few are ever read, so it is the reader that makes one valid UTF-8.
+/// Threads: set() on the owner only; read() anywhere.
+class SharedText {
+ public:
+  using Buffer = std::array<char, max_name_bytes>;
+
+  void set(std::string_view raw) noexcept {
+    const std::size_t size = std::min(raw.size(), sizeof words_);
+    version_.set(version_.get() | 1);  // It is odd already if a longjmp() left the last write unfinished.
+    size_.publish(size);
+    std::uint64_t word = 0;
+    for (std::size_t i = 0; i < size / 8; ++i) {
+      std::memcpy(&word, &raw[i * 8], 8);
+      words_[i].publish(word);
+    }
+    if (size % 8 != 0) words_[size / 8].publish(last_word(raw.data(), size));
+    version_.publish(version_.get() + 1);
+  }
+
+  /// Empty if the owner is rewriting it all the while.
+  std::string_view read(Buffer& buffer) const noexcept {
+    std::array<char, sizeof words_> raw;
+    for (int tries = 0; tries < max_read_attempts; ++tries) {
+      const std::uint64_t version = version_.read();
+      const std::size_t size = size_.read();
+      for (std::size_t at = 0; at < size; at += 8) {
+        const std::uint64_t word = words_[at / 8].read();
+        std::memcpy(&raw[at], &word, 8);
+      }
+      if (version % 2 == 0 && version_.get() == version) return clean_into(buffer, {raw.data(), size});
+    }
+    return {};
+  }
+
+ private:
+  static constexpr int max_read_attempts = 100;
+
+  /// The bytes past the last whole word.
+  static std::uint64_t last_word(const char* text, std::size_t size) noexcept {
+    static_assert(std::endian::native == std::endian::little);
+    std::uint64_t word = 0;
+    if (size < 8) {
+      std::memcpy(&word, text, size);
+      return word;
+    }
+    std::memcpy(&word, text + size - 8, 8);
+    return word >> (64 - size % 8 * 8);
+  }
+
+  Sum version_;  // Odd during a write.
+  Cell<std::size_t> size_;
+  std::array<Sum, max_name_bytes / 8 + 1> words_;  // One more shows whether the limit cuts a character.
+};
+
+inline std::string text_of(const SharedText* text) {
+  SharedText::Buffer buffer;
+  return std::string(text == nullptr ? std::string_view() : text->read(buffer));
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,65 @@
+// A thread's timeline. It never steps back and never jumps, whichever clock is chosen and whenever that changes.
+#pragma once
+
+#include <optional>
+
+#include "platform/cpu_counter.h"
+#include "recorder/clock/wall_clock.h"
+#include "features/cpu_split/stretches.h"
+#include "recorder/thread_state.h"
+
+namespace observatory::detail {
+
+/// Valid while the thread has no clock flag set. It may be below `last_stamp`.
+[[gnu::always_inline]] inline Stamp counter_stamp(const ThreadState& thread) noexcept {
+  return thread.counter_origin.plus_ns(ticks_to_ns(read_counter(), thread.counter_scale));
+}
+
+/// Reads the counter for a transition, unless it has stepped back or the thread may have waited.
+[[gnu::always_inline]] inline bool try_stamp(ThreadState& thread, Stamp& now) noexcept {
+  now = counter_stamp(thread);
+  if (thread.is_notable_stretch(now)) [[unlikely]]
+    return false;
+  thread.last_stamp = now;
+  return true;
+}
+
+/// Lets the thread read the CPU's counter by itself if that is what its timeline follows.
+void choose_fast_clock(ThreadState& thread) noexcept;
+
+Stamp take_stamp_slowly(ThreadState& thread) noexcept;
+
+/// Now, for a transition. Threads: the owner.
+inline Stamp take_stamp(ThreadState& thread) noexcept {
+  if (!thread.has(slow_clock | sampled_clock)) {
+    const Stamp now = counter_stamp(thread);
+    if (!thread.is_notable_stretch(now)) return thread.last_stamp = now;
+    if (!(now < thread.last_stamp)) return thread.last_stamp = end_stretch(thread, now);
+  }
+  return take_stamp_slowly(thread);
+}
+
+/// The wall time of a stamp that the owner has just taken, whichever clock it follows.
+inline std::int64_t wall_ns_of(const ThreadState& thread, Stamp now) noexcept {
+  return thread.clock.get().source() == ThreadSource::wall ? thread.wall_ns_at(now) : wall_ns();
+}
+
+/// Now on that thread's timeline, or nothing if its clock is gone. Threads: any.
+std::optional<Stamp> peek_stamp(const ThreadState& thread) noexcept;
+
+/// Reports the steps back that the wall clock has undone, and has each thread follow it. Threads: any.
+void recover_from_clock_steps() noexcept;
+
+/// Starts the timeline of a thread that has been outside every phase for `age_ns`.
+void start_clock(ThreadState& thread, std::uint64_t age_ns) noexcept;
+
+/// Goes on from `last_stamp` on `source`, whatever that reads now.
+void anchor_clock(ThreadState& thread, ThreadSource source) noexcept;
+
+/// Moves the thread onto the sampled clock, or off it.
+void switch_sampling(ThreadState& thread, Stamp now) noexcept;
+
+/// Moves the thread to the clock in force. Threads: the owner, with recording suppressed.
+void follow_clock_setting(ThreadState& thread) noexcept;
+
+}  // namespace observatory::detail

@@ -1,0 +1,110 @@
+#include "recorder/thread_state.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/hash_index.h"
+#include "recorder/registry/metric_table.h"
+
+namespace observatory::detail {
+namespace {
+
+constexpr std::size_t first_frames = 16;
+// More than an 8 MiB machine stack can recurse, so only phases that never end get here.
+constexpr std::size_t max_frames = std::size_t{1} << 18;
+// Links to (overflow) rows are bounded by no limit on paths. Past this many, each such call looks its row up.
+constexpr std::size_t max_overflow_links = std::size_t{1} << 17;
+
+constinit std::atomic<std::uint64_t> states_opened{0};
+
+void copy_frame(const Frame& from, Frame& to) noexcept {
+  to.token.set(from.token.get());
+  to.node.set(from.node.get());
+  to.start.store(from.started().bits, std::memory_order_relaxed);
+  to.start_bytes.publish(from.start_bytes.get());
+  to.peak_bytes.publish(from.peak_bytes.get());
+  to.peak_resets.set(from.peak_resets.get());
+  to.outer_bytes = from.outer_bytes;
+  to.wall_start.set(from.wall_start.get());
+  to.resumed_ns.set(from.resumed_ns.get());
+  to.origin.set(from.origin.get());
+  to.detail.set(from.detail.get());
+}
+
+void free_page(SeriesCell* page, std::size_t first_slot) noexcept {
+  if (page == empty_page()) return;
+  for (std::size_t i = 0; i < cells_per_page; ++i) {
+    const std::uint64_t value = page[i].value.load(std::memory_order_relaxed);
+    if (value != 0 && series_slots[first_slot + i].metric->shape.type == MetricType::histogram) {
+      Block<Sum>::free(reinterpret_cast<Block<Sum>*>(value));
+    }
+  }
+  delete &SeriesPage::of(page);
+}
+
+}  // namespace
+
+ThreadState::~ThreadState() {
+  for (Node* node = newest_node.get(); node != nullptr && node != &root;) delete std::exchange(node, node->older);
+  if (Block<Frame>* frames = stack.load(std::memory_order_relaxed)) {
+    for (const Frame& frame : frames->items()) delete frame.detail.get();
+    Block<Frame>::free(frames);
+  }
+  for (std::size_t i = 0; i < pages.size(); ++i)
+    free_page(pages[i].load(std::memory_order_relaxed), i * cells_per_page);
+  Block<Page>::free(directory.load(std::memory_order_relaxed));
+  for (const CallObserver* observer : observers) delete observer;
+}
+
+void ThreadState::open() {
+  stack = Block<Frame>::make(0, first_frames);
+  bottom = stack.load()->data();
+  serial = ++states_opened;
+  // Each thread starts at a pseudo-random token, so that one is never mistaken for another thread's.
+  last_token = mix(mix(0, serial), 0) / token_step * token_step;
+  bottom->token.set(last_token);
+  bottom->node.set(&root);
+  top.set(bottom);
+  recent_nodes.fill(&root);
+  newest_node.set(&root);
+  last_frame = bottom + first_frames - 1;
+  fast_limit.set(choose_fast_path());
+  flags = slow_clock | settings_changed;
+}
+
+Node& ThreadState::add_node(const Path& path) {
+  if (&path == &root_path) return root;
+  nodes.reserve_one();
+  auto* node = new Node(path);
+  node->older = newest_node.get();
+  nodes.insert(*node);
+  newest_node.publish(node);
+  return *node;
+}
+
+Node& ThreadState::child_of(Node& parent, Name& child_name) {
+  if (Node* known = parent.children.find(child_name.id)) return *known;
+  const Path& path = path_under(*parent.path, child_name);
+  const bool linked = !path.in_overflow || ++overflow_links <= max_overflow_links;
+  if (linked) parent.children.reserve_one();
+  Node& child = node_of(path);
+  if (linked) parent.children.insert(child);
+  return child;
+}
+
+bool ThreadState::grow_stack(std::size_t count) {
+  Block<Frame>* old = stack.load(std::memory_order_relaxed);
+  const auto depth = static_cast<std::size_t>(top.get() - bottom);
+  if (depth + count >= max_frames) return false;
+  auto* grown = Block<Frame>::make(0, static_cast<std::uint32_t>(std::bit_ceil(depth + count + 1)));
+  for (std::size_t i = 0; i < old->size; ++i) copy_frame(old->items()[i], grown->items()[i]);
+  bottom = grown->data();
+  top.publish(bottom + depth);
+  reclaimer.replace(stack, grown);
+  last_frame = bottom + grown->size - 1;
+  fast_limit.set(choose_fast_path());
+  return true;
+}
+
+}  // namespace observatory::detail

@@ -1,0 +1,182 @@
+#include "recorder/threads.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "recorder/hooks.h"
+#include "recorder/process_state.h"
+#include "recorder/signal_handlers.h"
+#include "features/cpu_split/stretches.h"
+#include "recorder/suppress_recording.h"
+#include "recorder/thread_clock.h"
+#include "recorder/thread_list.h"
+#include "features/trace/tracing.h"
+#include "recorder/transitions.h"
+#include "features/sampled_clock/wake_ups.h"
+#include "recorder/registry/problems.h"
+
+namespace observatory::detail {
+namespace {
+
+constinit NoDestructor<ThreadState> unattached_state;
+constinit NoDestructor<ThreadState> suppressed_state;
+
+// A key's destructor runs after those of C++ thread-locals, so they can still record.
+constinit pthread_key_t exit_key = 0;
+constinit bool have_exit_key = false;
+OBS_DETAIL_TLS bool has_exited_once = false;
+// What `obs_detail_this_thread` is whenever recording is not suppressed, or null.
+OBS_DETAIL_TLS ThreadState* attached_state = nullptr;
+
+/// Whether a signal handler runs, or was left, in the middle of this thread's fast path.
+bool is_interrupted() noexcept {
+  return !current_state().has(cannot_record) && current_state().fast_limit.get() == nullptr;
+}
+
+void on_thread_exit(void* state) noexcept {
+  // A value that was set too late in one thread's exit can pass to the next thread that gets its stack.
+  if (state != &current_state()) return;
+  ThreadState& thread = current_state();
+  ready_thread();
+  SuppressRecording suppress;
+  suppress.then_use(&*unattached_state);
+  has_exited_once = true;
+  attached_state = nullptr;
+  if (thread.top.get() != thread.bottom)
+    record_problem(ProblemKind::open_at_thread_exit, thread.top.get()->name().text);
+  close_above(thread, thread.bottom, take_stamp(thread));
+  trace_thread_exit(thread);
+  // Its CPU clock ends with it, and a collection may read it after that.
+  if (!thread.has(sampled_clock)) thread.root.self.stop(thread.last_stamp);
+  // From the next line on, a collection may retire it too.
+  const ThreadRef kept = share(thread);
+  thread.exited.store(true, std::memory_order_release);  // Pairs with the acquire in has_exited().
+  runtime_hooks.retire_thread(thread);
+}
+
+/// How long the calling thread has run before its first record. Of wall time, that is known only for the main thread.
+std::uint64_t age_at_first_record_ns(const ThreadState& thread) noexcept {
+  if (thread.attached_during_exit) return 0;
+  if (effective_clock() == Clock::cpu) return static_cast<std::uint64_t>(read_clock_ns(thread.cpu_clock).value_or(0));
+  return thread.id == static_cast<std::uint64_t>(process_state.pid) ? process_age_ns() : 0;
+}
+
+ThreadState* attach_thread() {
+  auto thread = std::make_unique<ThreadState>();
+  thread->open();
+  thread->id = os_thread_id();
+  thread->attached_during_exit = has_exited_once || !have_exit_key;
+  pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
+  thread->name = own_thread_name(*thread);
+  start_clock(*thread, age_at_first_record_ns(*thread));
+  all_threads.add(*thread);
+  if (have_exit_key && pthread_setspecific(exit_key, thread.get()) != 0) record_problem(ProblemKind::out_of_memory);
+  return thread.release();
+}
+
+void catch_up_with_settings(ThreadState& thread) noexcept {
+  const std::uint64_t resets = process_state.resets;
+  const std::uint64_t budget_changes = process_state.budget_changes;
+  const bool was_reset = resets != thread.resets.get();
+  if (was_reset || budget_changes != thread.budget_changes) {
+    for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) {
+      node->durations.bypass_fast_path();
+      if (!was_reset) continue;
+      node->durations.forget_recent_max();
+      if (NodeExtras* extras = node->extras.get()) {
+        extras->recent_peaks.above_start.set({});
+        extras->recent_peaks.absolute.set({});
+      }
+    }
+    thread.resets.publish(resets);
+    thread.budget_changes = budget_changes;
+  }
+  adopt_off_cpu_meter(thread);
+  follow_clock_setting(thread);
+  if (thread.is_scratch) return;
+  follow_cpu_profiling(thread);
+  runtime_hooks.start_background_work(thread);
+}
+
+}  // namespace
+
+constinit ThreadCells* const suppressed_thread = &*suppressed_state;
+
+void prepare_threads() noexcept { have_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0; }
+
+const ThreadState* state_in_signal_handler() noexcept {
+  return have_exit_key ? static_cast<const ThreadState*>(pthread_getspecific(exit_key)) : nullptr;
+}
+
+ThreadState* ready_thread_slowly() noexcept {
+  if (SuppressRecording::active() || is_interrupted()) return nullptr;
+  ThreadState* thread = &current_state();
+  SuppressRecording suppress;
+  const bool attached = thread != &*unattached_state;
+  // Read once, so that a signal handler acts on no request that it has not tested.
+  std::uint32_t requests = thread->flags & pending_requests;
+  // These may allocate or lock, so a signal handler leaves them for later.
+  if ((!attached || (requests & (settings_changed | ended_elsewhere)) != 0) && in_signal_handler()) {
+    if (attached) wake_ups.post(thread->serial);
+    return attached ? thread : nullptr;
+  }
+  if (!attached) {
+    runtime_hooks.start_up();
+    thread = unless_out_of_memory<ThreadState*>(nullptr, attach_thread);
+    if (thread == nullptr) return nullptr;
+    suppress.then_use(attached_state = thread);
+    requests = thread->flags & pending_requests;
+  }
+  // Cleared before it is acted on, so a request that arrives meanwhile is seen next time.
+  thread->flags &= ~requests;
+  if ((requests & ended_elsewhere) != 0) close_foreign_ends(*thread);
+  if ((requests & settings_changed) != 0) catch_up_with_settings(*thread);
+  if ((requests & clock_moved) != 0) choose_fast_clock(*thread);
+  wake_ups.post(thread->serial);
+  return thread;
+}
+
+void count_dropped_record(std::string_view what) noexcept {
+  if (is_interrupted() || probably_in_signal_handler()) record_problem(ProblemKind::signal_handler, what);
+}
+
+void finish_interrupted_record() noexcept {
+  if (attached_state == nullptr || !(is_interrupted() || SuppressRecording::active())) return;
+  ThreadState& thread = *attached_state;
+  SuppressRecording suppress;
+  suppress.then_use(&thread);
+  // The log may hold half of a transition, so the open captures go on as plain phases.
+  for (const CallObserver* observer : thread.observers) delete observer;
+  thread.observers.clear();
+  for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
+    frame->token.set(frame->token.get() & ~std::uint64_t{is_capture});
+  }
+  for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) {
+    if (node->self.read().running()) node->self.stop(thread.last_stamp);
+  }
+  if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.start(thread.last_stamp);
+  thread.fast_limit.set(thread.switch_log());
+}
+
+void request_from_all_threads(ThreadFlag request) noexcept {
+  all_threads.for_each([&](ThreadState& thread) { thread.flags |= request; });
+  ready_thread_if_any();
+}
+
+std::uint64_t os_thread_id() noexcept { return static_cast<std::uint64_t>(syscall(SYS_gettid)); }
+
+CleanText own_thread_name(const ThreadState& thread) noexcept {
+  if (thread.named_by_host) return *thread.name;
+  std::array<char, 17> name{};
+  prctl(PR_GET_NAME, name.data());
+  return CleanText(name.data());
+}
+
+}  // namespace observatory::detail
+
+constinit std::uint8_t obs_detail_mode = obs_detail_switched_on;
+OBS_DETAIL_TLS obs_detail_state* obs_detail_this_thread = &*observatory::detail::unattached_state;
