@@ -10,23 +10,24 @@ groups:
           job_phase:observatory_phase_self_seconds:rate5m
             / on (job) group_left ()
           (sum by (job) (job_phase:observatory_phase_self_seconds:rate5m) > 0)
-      # The three parts of self time, of the instances that measure them.
-      - record: job_phase:observatory_phase_blocked_seconds:rate5m
-        expr: sum by (job, phase) (rate(observatory_phase_blocked_seconds_total[5m]))
-      - record: job_phase:observatory_phase_preempted_seconds:rate5m
-        expr: sum by (job, phase) (rate(observatory_phase_preempted_seconds_total[5m]))
-      # The series stay after profiling is switched off, and all time would then pass for computing.
+      # The three parts of self time. Their series stay after profiling is switched off, when no part is known.
       - record: job_phase:observatory_phase_computing_seconds:rate5m
         expr: |
           sum by (job, phase) (
-            clamp_min(
-              rate(observatory_phase_self_seconds_total[5m])
-                - rate(observatory_phase_blocked_seconds_total[5m])
-                - rate(observatory_phase_preempted_seconds_total[5m]),
-              0
-            )
-              and on (job, instance)
-            rate(observatory_cpu_profiled_seconds_total[5m]) > 0
+            rate(observatory_phase_computing_seconds_total[5m])
+              and on (job, instance) rate(observatory_cpu_profiled_seconds_total[5m]) > 0
+          )
+      - record: job_phase:observatory_phase_blocked_seconds:rate5m
+        expr: |
+          sum by (job, phase) (
+            rate(observatory_phase_blocked_seconds_total[5m])
+              and on (job, instance) rate(observatory_cpu_profiled_seconds_total[5m]) > 0
+          )
+      - record: job_phase:observatory_phase_preempted_seconds:rate5m
+        expr: |
+          sum by (job, phase) (
+            rate(observatory_phase_preempted_seconds_total[5m])
+              and on (job, instance) rate(observatory_cpu_profiled_seconds_total[5m]) > 0
           )
       - record: job_phase:observatory_phase_calls:rate5m
         expr: sum by (job, phase) (rate(observatory_phase_calls_total[5m]))

@@ -14,13 +14,11 @@ if(NOT OBSERVATORY_UTFCPP_INCLUDE_DIR)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
-# The dump's reader keeps its own objects in a unity build, so that a static host which reads no dump does not link it.
-set_source_files_properties(src/format/dump_reader.cc src/format/json_cursor.cc
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 include(cmake/code_size.cmake)
 add_library(observatory_core ${sources})
 add_library(observatory::core ALIAS observatory_core)
 observatory_target(observatory_core)
+target_compile_options(observatory_core PRIVATE ${for_size})
 # A folder that has only C enabled cannot be asked for a feature of C++.
 target_compile_features(observatory_core PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>)
 target_compile_definitions(observatory_core PUBLIC OBSERVATORY_ENABLED=$<BOOL:${OBSERVATORY_ENABLED}>)

@@ -1,5 +1,4 @@
 #include "platform/profiler.h"
-
 #include "stack_walk.h"
 #include "symbolizer.h"
 

@@ -8,7 +8,8 @@ endif()
 
 # The command records nothing, so of the core it has only the layers that link without the recorder.
 set(core ${PROJECT_SOURCE_DIR}/lib)
-file(GLOB sources CONFIGURE_DEPENDS ${core}/src/base/*.cc ${core}/src/model/*.cc ${core}/src/format/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS ${core}/src/base/*.cc ${core}/src/platform/*.cc ${core}/src/model/*.cc
+  ${core}/src/format/*.cc)
 add_library(observatory_formats STATIC ${sources})
 observatory_target(observatory_formats)
 target_compile_options(observatory_formats PUBLIC -fno-finite-math-only)

@@ -69,7 +69,7 @@ struct Step {
 };
 
 double computing_ns(const obs::PhaseStats& phase) {
-  auto ns = static_cast<double>(phase.self_ns - phase.blocked_ns - phase.preempted_ns);
+  double ns = phase.computing_ns;
   for (const obs::PhaseStats& child : phase.children) ns += computing_ns(child);
   return ns;
 }

@@ -36,7 +36,7 @@ int main(int argc, char** argv) {
   } else if (name == "sampled") {
     sampled_shares();
   } else if (name == "overhead") {
-    overhead_estimates();
+    overhead_bounds();
   } else if (name == "series" && count > 0) {
     growth_with_series(count);
   } else if (name == "paths" && count > 0) {

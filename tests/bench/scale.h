@@ -11,7 +11,7 @@ void growth_with_series(int count);
 void growth_with_paths(int count);
 void growth_with_threads(int count);
 void sampled_shares();
-void overhead_estimates();
+void overhead_bounds();
 
 /// Prints one sample of a figure, as `key value`.
 void sample(const std::string& key, double value);

@@ -1,5 +1,3 @@
-#include "history/history.h"
-
 #include <gtest/gtest.h>
 #include <observatory/report.h>
 
@@ -8,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 #include <thread>
+
+#include "history/history.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -217,6 +217,9 @@ TEST(History, StepHasComputingTimeByNameWhileTheSplitIsMeasured) {
     made.cpu_profiled_ns = profiled_ns;
     made.phases[0].blocked_ns = waited_ns;
     made.phases[1].preempted_ns = static_cast<double>(waited_ns) / 10;
+    for (PhaseStats* one : {&made.phases[0], &made.phases[0].children[0], &made.phases[1]}) {
+      one->computing_ns = one->self_ns - one->blocked_ns - one->preempted_ns;
+    }
     return made;
   };
   History history(roomy);

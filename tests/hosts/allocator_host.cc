@@ -376,10 +376,11 @@ HOST_CASE(CaptureStaysWithinTheLimitOnPathsAndGivesItsMemoryBack) {
   CHECK(live_bytes < plain_bytes + 200'000);
 }
 
-HOST_CASE(ResetKeepsLittleForEachThread) {
+HOST_CASE(ResetKeepsAboutAsMuchOfEachThreadAsThatHasItself) {
   constexpr std::int64_t paths = 100;
   const obs::testing::ManualClock clock;
   std::array<obs::Worker, 100> workers;
+  const std::int64_t unrecorded = live_bytes;
   for (obs::Worker& worker : workers) {
     worker.run([] {
       for (int i = 0; i < paths; ++i) const obs::Phase phase(std::to_string(i));
@@ -387,7 +388,7 @@ HOST_CASE(ResetKeepsLittleForEachThread) {
   }
   const std::int64_t before = live_bytes;
   obs::reset();
-  CHECK(live_bytes - before < 64 * paths * std::ssize(workers));
+  CHECK(live_bytes - before < (before - unrecorded) * 5 / 4);
   workers[0].run([] {
     { const obs::Phase phase("7"); }
     const obs::Snapshot own = obs::snapshot({.thread = gettid()});

@@ -1,4 +1,5 @@
 observatory_gtest(split_test SOURCES split_test.cc LIBRARIES observatory::core)
+target_link_options(split_test PRIVATE LINKER:--wrap=clock_gettime)
 
 if(NOT TARGET observatory::profiler)
   if(OBSERVATORY_REQUIRE_SUITES)

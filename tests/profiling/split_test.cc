@@ -1,6 +1,12 @@
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <latch>
 #include <mutex>
 #include <thread>
@@ -8,13 +14,27 @@
 #include "cpu_time.h"
 #include "readings.h"
 
+namespace {
+
+std::atomic<bool> cpu_clock_is_coarse = false;
+
+}  // namespace
+
+// The library's calls come here, by the linker's --wrap.
+extern "C" int __real_clock_gettime(clockid_t clock, timespec* time);
+extern "C" int __wrap_clock_gettime(clockid_t clock, timespec* time) {
+  const int result = __real_clock_gettime(clock, time);
+  if (clock < 0 && cpu_clock_is_coarse) time->tv_nsec -= time->tv_nsec % 10'000'000;
+  return result;
+}
+
 namespace observatory {
 namespace {
 
 using namespace std::chrono_literals;
 using ::testing::HasSubstr;
 
-double computing_ms(const PhaseStats& phase) { return in_ms(phase.self_ns - phase.blocked_ns - phase.preempted_ns); }
+double computing_ms(const PhaseStats& phase) { return in_ms(phase.computing_ns); }
 
 void compute_then_sleep() {
   OBS_PHASE("outer");
@@ -92,6 +112,78 @@ TEST(SelfTimeSplit, CountsOfAWaitOnlyThePartWhileItWasOn) {
     EXPECT_LT(in_ms(wait.blocked_ns + wait.preempted_ns), on_at_most.count() + 5);
   }
   EXPECT_LT(in_ms(now.cpu_profiled_ns), on_at_most.count() + 5);
+}
+
+TEST(SelfTimeSplit, TimeWhileItWasOffIsNoPartOfIt) {
+  const auto sleep = [](std::chrono::milliseconds time) {
+    OBS_PHASE("poll");
+    std::this_thread::sleep_for(time);
+  };
+  std::latch inside(1);
+  std::latch released(1);
+  std::thread waiter([&] {
+    OBS_PHASE("wait");
+    inside.count_down();
+    released.wait();
+  });
+  inside.wait();
+  sleep(200ms);
+  set_profiling({.cpu = true});
+  sleep(100ms);
+  const Snapshot while_on = snapshot();
+  set_profiling({});
+  sleep(100ms);
+  const Snapshot while_off = snapshot();
+  released.count_down();
+  waiter.join();
+  for (const Snapshot& now : {while_on, while_off, snapshot()}) {
+    for (const PhaseStats& phase : now.phases) {
+      EXPECT_LT(computing_ms(phase), 10) << phase.name;
+      EXPECT_GT(in_ms(phase.blocked_ns), 80) << phase.name;
+      EXPECT_GT(in_ms(phase.self_ns - phase.computing_ns - phase.blocked_ns - phase.preempted_ns), 190) << phase.name;
+    }
+  }
+}
+
+TEST(SelfTimeSplit, ARunningPhaseHasItsComputingAndAThreadHasItsOwn) {
+  std::thread(compute_then_sleep).join();
+  set_profiling({.cpu = true});
+  std::thread(compute_then_sleep).join();
+  OBS_PHASE("outer");
+  OBS_PHASE("compute");
+  compute_for(200ms);
+  EXPECT_NEAR(computing_ms(phase_at({"outer", "compute"})), 300, 30);
+  EXPECT_NEAR(computing_ms(phase_at({"outer", "compute"}, snapshot({.thread = gettid()}))), 200, 20);
+}
+
+/// Has one system call fail from now on, as a sandbox may.
+void forbid_system_call(long number) {
+  std::array<sock_filter, 4> program{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint32_t>(number), 0, 1),
+                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog filter{program.size(), program.data()};
+  ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+  ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+}
+
+TEST(SelfTimeSplit, WithoutACountOfSleepsAWaitIsNotMeasured) {
+  set_profiling({.cpu = true});
+  forbid_system_call(SYS_getrusage);
+  compute_then_sleep();
+  const PhaseStats sleep = phase_at({"outer", "sleep"});
+  EXPECT_EQ(sleep.blocked_ns + sleep.preempted_ns, 0);
+  EXPECT_LT(computing_ms(sleep), 15);
+  EXPECT_NEAR(computing_ms(phase_at({"outer", "compute"})), 100, 15);
+}
+
+TEST(SelfTimeSplit, IsDeclinedWhereTheCpuClockMovesInTicks) {
+  cpu_clock_is_coarse = true;
+  set_profiling({.cpu = true});
+  compute_then_sleep();
+  const PhaseStats compute = phase_at({"outer", "compute"});
+  EXPECT_EQ(compute.computing_ns + compute.blocked_ns + compute.preempted_ns + snapshot().cpu_profiled_ns, 0);
+  EXPECT_THAT(declined(), HasSubstr("too coarse"));
 }
 
 TEST(SelfTimeSplit, ComputingWhileItWasOffHidesNoLaterWait) {

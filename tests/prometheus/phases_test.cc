@@ -55,7 +55,7 @@ TEST_F(ExportedPhases, ARowOfSeveralPathsHasNoPeakIfOneOfThemIsFreedElsewhere) {
 
 TEST_F(ExportedPhases, SplitIsAbsentUntilItIsMeasuredAndThenOnEveryPath) {
   run_under("compile", "parse", milliseconds(250));
-  EXPECT_THAT(scrape().body, Not(testing::ContainsRegex("blocked|preempted|profiled")));
+  EXPECT_THAT(scrape().body, Not(testing::ContainsRegex("computing|blocked|preempted|profiled")));
   observatory::set_profiling({.cpu = true});
   run("emit", milliseconds(500));
   observatory::set_profiling({});
@@ -63,6 +63,10 @@ TEST_F(ExportedPhases, SplitIsAbsentUntilItIsMeasuredAndThenOnEveryPath) {
   observatory::reset();
   const Scraped scraped = scrape({.max_paths = 2});
   EXPECT_EQ(scraped["observatory_cpu_profiled_seconds_total"], 0.5);
+  EXPECT_EQ(scraped.starting_with("observatory_phase_computing"),
+            (Samples{{row("computing_seconds_total", "compile", "compile"), 0},
+                     {row("computing_seconds_total", "parse", "compile/parse"), 0},
+                     {row("computing_seconds_total", "emit", "(overflow)"), 0.5}}));
   for (const std::string part : {"blocked_seconds_total", "preempted_seconds_total"}) {
     EXPECT_EQ(scraped.starting_with("observatory_phase_" + part), (Samples{{row(part, "compile", "compile"), 0},
                                                                            {row(part, "parse", "compile/parse"), 0},

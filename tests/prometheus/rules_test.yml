@@ -33,10 +33,13 @@ tests:
         exp_samples:
           - { labels: '{job="api", phase="parse"}', value: 3000 }
 
-  - name: computing is what the waits leave, on the instances that measure them
+  - name: the parts of self time are those that were measured, and absent where none was
     interval: 1m
     input_series:
       - { series: 'observatory_phase_self_seconds_total{job="api", instance="on", phase="get", path="get"}', values: 0+60x10 }
+      - { series: 'observatory_phase_computing_seconds_total{job="api", instance="on", phase="get", path="get"}', values: 0+6x10 }
+      - { series: 'observatory_phase_computing_seconds_total{job="api", instance="off again", phase="put", path="put"}', values: 5+0x10 }
+      - { series: 'observatory_phase_blocked_seconds_total{job="api", instance="off again", phase="put", path="put"}', values: 5+0x10 }
       - { series: 'observatory_phase_blocked_seconds_total{job="api", instance="on", phase="get", path="get"}', values: 0+30x10 }
       - { series: 'observatory_phase_preempted_seconds_total{job="api", instance="on", phase="get", path="get"}', values: 0+12x10 }
       - { series: 'observatory_cpu_profiled_seconds_total{job="api", instance="on"}', values: 0+60x10 }
@@ -49,7 +52,7 @@ tests:
       - expr: round(100 * job_phase:observatory_phase_computing_seconds:rate5m)
         eval_time: 10m
         exp_samples:
-          - { labels: '{job="api", phase="get"}', value: 30 }
+          - { labels: '{job="api", phase="get"}', value: 10 }
       - expr: round(100 * job_phase:observatory_phase_blocked_seconds:rate5m)
         eval_time: 10m
         exp_samples:

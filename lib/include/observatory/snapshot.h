@@ -92,13 +92,15 @@ struct PhaseStats {
   PhaseList children{};  ///< In the order first recorded.
   /// The path's place in the order first recorded, process-wide, from 1. Not in the JSON.
   std::uint32_t id = 0;
-  /// An estimate of the part of `self_ns` that is measurement, what its children cost it included.
+  /// At least this much of `self_ns` is measurement: its own calls' reads of the clock, and its children's.
   double overhead_ns = 0;
   bool incomplete = false;  ///< Some of the time inside it went to the top-level (overflow) row instead.
   double blocked_ns = 0;    ///< The part of `self_ns` in which it slept, or waited for a lock or for I/O.
   double preempted_ns = 0;  ///< The part of `self_ns` in which it waited for a core.
   /// The sampled call stacks of its self time, from the function that opened it.
   std::vector<FunctionStats> functions{};
+  /// The part of `self_ns` in which it ran on a core. What is none of the three parts was not measured.
+  double computing_ns = 0;
 };
 
 enum class MetricType { counter, gauge, histogram };
@@ -211,7 +213,7 @@ struct OBS_DETAIL_API Snapshot {
   std::int64_t taken_unix_ms = 0;
   double elapsed_ns = 0;  ///< The span covered.
   std::uint64_t resets = 0;
-  double phase_cost_ns = 0;  ///< What one call of a phase costs here, measured once. Zero under a manual clock.
+  double phase_cost_ns = 0;  ///< A call costs at least this, its two reads of the clock. Zero if it reads none.
   std::vector<PhaseStats> phases{};
   std::vector<Metric> metrics{};
   std::vector<ThreadStats> threads{};
@@ -220,7 +222,7 @@ struct OBS_DETAIL_API Snapshot {
   /// After a reset(), the same moment counted from the start, which keeps differences right. Not in the JSON.
   std::shared_ptr<const Snapshot> since_start{};
   double outside_ns = 0;         ///< The recording threads' time outside every phase.
-  double overhead_ns = 0;        ///< An estimate of what recording has cost. Zero under a manual clock.
+  double overhead_ns = 0;        ///< Recording has cost at least this. Zero under a manual clock.
   double cpu_ns = 0;             ///< The process's CPU time. Zero under a manual clock.
   std::optional<Trace> trace{};  ///< Only if SnapshotOptions::trace asked for it.
   /// For how much of `elapsed_ns` each switch of set_profiling() was in force. Zero if nothing was measured.

@@ -7,18 +7,19 @@
 
 namespace observatory::detail {
 
-/// The core's locks, in the order they may be taken. No host code runs under any of them, apart from its allocator.
+/// The locks that the core's parts share, in the order they may be taken. No host code runs under any of them, apart
+/// from its allocator. A feature may have one of its own, under which it takes no other.
 struct Locks {
   // These can be held for as long as a snapshot takes. What they guard starts afresh in the child of a fork(), so
   // fork() does not wait for them.
 
   /// Held while a report is written to the path of OBSERVATORY_REPORT.
   std::mutex report;
-  /// Held while profiling is switched on or off.
-  std::mutex profiling;
+  /// Held while a setting changes.
+  std::mutex settings;
   /// Held while threads are read. No recording thread waits for it.
   std::mutex collector;
-  /// Guards the totals of exited threads and the sampler's. A snapshot holds it only to copy them.
+  /// Guards the totals of exited threads, and keeps each listed thread listed. A snapshot holds it to copy them.
   std::mutex retired;
 
   // These are held briefly, and fork() takes them so that the child finds each table whole.
@@ -27,13 +28,13 @@ struct Locks {
   std::mutex registry;
   /// Nothing is allocated under this one.
   std::mutex thread_list;
-  std::mutex slowest;
-  std::mutex callbacks;
+  /// Guards the features' small lists.
+  std::mutex features;
   std::mutex clock;
 
   static constexpr std::size_t first_brief = 4;
-  std::array<std::mutex*, 9> in_order() noexcept {
-    return {&report, &profiling, &collector, &retired, &registry, &thread_list, &slowest, &callbacks, &clock};
+  std::array<std::mutex*, 8> in_order() noexcept {
+    return {&report, &settings, &collector, &retired, &registry, &thread_list, &features, &clock};
   }
 };
 

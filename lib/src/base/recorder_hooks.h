@@ -13,15 +13,11 @@ struct RecorderHooks {
   /// Stops this thread's recording, and gives what restore() needs.
   ThreadCells* (*suppress)() noexcept;
   void (*restore)(ThreadCells* suppressed) noexcept;
-  /// Charges bytes to this thread's open phases, and says whether recording is on.
-  bool (*record_allocation)(std::size_t bytes) noexcept;
-  void (*record_free)(std::size_t bytes) noexcept;
   void (*record_out_of_memory)() noexcept;
 };
 
 inline constexpr RecorderHooks no_recorder{[]() noexcept -> ThreadCells* { return nullptr; },
-                                           [](ThreadCells*) noexcept {}, [](std::size_t) noexcept { return false; },
-                                           [](std::size_t) noexcept {}, []() noexcept {}};
+                                           [](ThreadCells*) noexcept {}, []() noexcept {}};
 
 /// Set by runtime/ at start-up, to a constant.
 inline constinit std::atomic<const RecorderHooks*> installed_recorder_hooks{&no_recorder};
@@ -29,6 +25,17 @@ inline constinit std::atomic<const RecorderHooks*> installed_recorder_hooks{&no_
 inline const RecorderHooks& recorder_hooks() noexcept {
   return *installed_recorder_hooks.load(std::memory_order_relaxed);
 }
+
+/// Likewise for the bytes of zones.
+struct ZoneHooks {
+  /// Charges them to this thread's open phases, and says whether recording is on.
+  bool (*record_allocation)(std::size_t bytes) noexcept;
+  void (*record_free)(std::size_t bytes) noexcept;
+};
+
+inline constexpr ZoneHooks uncharged_zones{[](std::size_t) noexcept { return false; }, [](std::size_t) noexcept {}};
+inline constinit std::atomic<const ZoneHooks*> installed_zone_hooks{&uncharged_zones};
+inline const ZoneHooks& zone_hooks() noexcept { return *installed_zone_hooks.load(std::memory_order_relaxed); }
 
 /// SuppressRecording, for the layers below the recorder.
 class SuppressRecordingIfLinked {

@@ -1,16 +1,17 @@
 #include "collect/retired.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
 
-#include "recorder/per_process.h"
-#include "features/sampled_clock/sampler.h"
 #include "collect/thread_reader.h"
-#include "features/functions/sample_timers.h"
+#include "recorder/feature.h"
+#include "recorder/per_process.h"
 #include "recorder/registry/problems.h"
+#include "recorder/thread_list.h"
 
 namespace observatory::detail {
 namespace {
@@ -19,46 +20,37 @@ namespace {
 constexpr int threads_probed_per_exit = 4;
 constexpr std::size_t threads_probed_per_turn = 256;
 
-constinit PerProcess<RetiredTotals> retired_state;
+constinit PerProcess<TotalsByPath> retired_state;
 
 /// If memory runs out, nothing has changed and the thread stays on the list.
 void retire(ThreadState& thread) {
   const std::uint64_t resets = process_state.resets;
   TotalsByPath paths;
   read_phases(thread, paths);
-  WaitsByPath waits;
-  read_waits(thread, waits);
-
   ThreadRef freed_after_unlocking;
   const std::lock_guard lock(locks->retired);
   if (!thread.listed) return;
-  RetiredTotals& totals = retired_state.get();
-  for (const auto& [id, path] : paths) totals.paths[id].make_room_for(path);
-  for (const auto& wait : waits) totals.waits.try_emplace(wait.first);
-  totals.series.make_room_for(thread);
-  forget_samples_of(thread);
-
+  TotalsByPath& totals = retired_state.get();
+  for (const auto& [id, path] : paths) totals[id].make_room_for(path);
+  // One that comes into use meanwhile has nothing of this thread's.
+  std::array<const Feature*, feature_count> features{};
+  std::ranges::copy(features_in_use, features.begin());
+  for (const Feature* feature : features) {
+    if (feature != nullptr) feature->prepare_to_retire(thread);
+  }
   for (auto& [id, path] : paths) {
     if (resets != process_state.resets) path.recent = {};
-    totals.paths[id].absorb(std::move(path));
+    totals[id].absorb(std::move(path));
   }
-  for (const auto& [id, wait] : waits) totals.waits[id] += wait;
-  totals.series.add_thread(thread);
   freed_after_unlocking = all_threads.remove(thread);
-  stop_sample_timer(thread);
+  for (const Feature* feature : features) {
+    if (feature != nullptr) feature->retire(thread);
+  }
 }
 
 }  // namespace
 
-bool has_exited(const ThreadState& thread) noexcept {
-  // Acquire pairs with the release in on_thread_exit().
-  if (thread.exited.load(std::memory_order_acquire)) return true;
-  // Signal zero only asks whether the thread is there. A child that no fork handler ran in has stale ids.
-  const pid_t pid = process_state.pid;
-  return syscall(SYS_tgkill, pid, thread.id, 0) != 0 && errno == ESRCH && getpid() == pid;
-}
-
-RetiredTotals& retired_totals() { return retired_state.get(); }
+TotalsByPath& retired_paths() { return retired_state.get(); }
 
 void retire_calling_thread(ThreadState& thread) noexcept {
   try_allocating([&] {

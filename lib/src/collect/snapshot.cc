@@ -1,62 +1,64 @@
 // snapshot() and reset(). Only the reading of threads happens under the collector lock.
 #include <observatory/snapshot.h>
 
-#include "features/captures/slowest.h"
+#include <memory>
+
 #include "collect/collector.h"
-#include "recorder/describe.h"
-#include "features/metrics/metric_list.h"
-#include "features/trace/trace_reader.h"
-#include "features/functions/function_trees.h"
 #include "model/difference.h"
+#include "model/tree_walk.h"
+#include "recorder/describe.h"
 #include "recorder/hooks.h"
-#include "features/memory/memory.h"
 #include "recorder/process_state.h"
+#include "recorder/registry/problems.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/threads.h"
-#include "recorder/registry/problems.h"
 
 namespace observatory {
 namespace detail {
 namespace {
 
-std::vector<ThreadStats> list_threads(std::vector<ThreadReading>& readings) {
-  std::vector<ThreadStats> threads;
-  threads.reserve(readings.size());
-  for (ThreadReading& reading : readings) {
-    threads.push_back({reading.id, reading.name.current(reading.id), std::move(reading.stack)});
-  }
-  return threads;
+/// Prepares each feature's part of a snapshot, and has `take(readers)` go on with recording suppressed. Says whether
+/// memory sufficed.
+template <class Take>
+bool with_feature_readers(const SnapshotRequest& request, Take take) noexcept {
+  FeatureReaders readers;
+  const auto make_readers = [&] {
+    const SuppressRecording suppress;
+    runtime_hooks.start_up();
+    process_state.has_been_read = true;
+    for (const Feature* feature : features_in_use) {
+      if (auto reader = feature == nullptr ? nullptr : feature->make_reader(request))
+        readers.push_back(std::move(reader));
+    }
+  };
+  const bool has_readers = try_allocating(make_readers);
+  // Closes this thread's phases that others have ended.
+  ready_thread_if_any();
+  for (const auto& reader : readers) try_allocating([&] { reader->ask_host(); });
+  const SuppressRecording suppress;
+  const FeatureReaders freed_while_suppressed = std::move(readers);
+  return has_readers && try_allocating([&] { take(freed_while_suppressed); });
 }
 
-Snapshot take_snapshot(const SnapshotOptions& options, const CallbackValues& callbacks) {
-  const bool with_functions = options.functions && !options.thread;
-  const FunctionsByPath functions = with_functions ? read_functions() : FunctionsByPath{};
-  Collected all = collect(options);
-  if (!with_functions) all.functions_profiled_ns = 0;
-  const std::vector<TreeRow> rows =
-      options.thread ? rows_of(all.paths) : rows_of(all.paths, process_state.last_inherited_path + 1, last_path_id());
-  Snapshot result;
+Snapshot take_snapshot(const SnapshotOptions& options, const FeatureReaders& readers) {
+  Collection all = collect(options, readers);
+  Snapshot result =
+      snapshot_of(all, options.thread ? rows_of(all.paths)
+                                      : rows_of(all.paths, process_state.last_inherited_path + 1, last_path_id()));
   describe_process(result);
-  fill_times(result, all);
-  result.resets = all.resets;
-  if (options.metrics) result.metrics = list_metrics(all.series, callbacks);
+  for (const auto& reader : readers) reader->fill_sums(result);
   result.problems = list_problems();
   if (all.baseline && !options.since_start) {
-    auto since_start = std::make_shared<Snapshot>(result);
-    since_start->phases = build_tree(rows, &PathTotals::ever);
-    attach_functions(*since_start, functions);
-    result.since_start = std::move(since_start);
-    result.phases = build_tree(rows, &PathTotals::recent);
-    attach_functions(result, functions);
-    subtract_times(result, options.thread ? all.thread_baseline : *all.baseline, ExtremesCover::the_window);
+    result.since_start = std::make_shared<Snapshot>(copy_of(result));
+    use_recent_extremes(result.phases, all.paths);
+    subtract_times(result, *all.times_baseline, ExtremesCover::the_window);
     subtract_counts(result, *all.baseline);
-  } else {
-    result.phases = build_tree(rows, &PathTotals::ever);
-    attach_functions(result, functions);
   }
-  result.threads = list_threads(all.threads);
-  if (options.slowest) result.slowest = list_slowest();
-  if (options.trace) result.trace = read_trace(options);
+  result.threads.reserve(all.threads.size());
+  for (ListedThread& thread : all.threads) {
+    result.threads.push_back({thread.id, thread.name.current(thread.id), std::move(thread.stack)});
+  }
+  for (const auto& reader : readers) reader->fill_lists(result, all);
   return result;
 }
 
@@ -71,46 +73,31 @@ Snapshot failed_snapshot() noexcept {
   return result;
 }
 
+Snapshot requested_snapshot(const SnapshotRequest& request) noexcept {
+  if (is_reentered("snapshot()")) return {};
+  Snapshot result;
+  if (!with_feature_readers(request,
+                            [&](const FeatureReaders& readers) { result = take_snapshot(request.options, readers); })) {
+    const SuppressRecording suppress;
+    result = failed_snapshot();
+  }
+  for_each_feature(&Feature::hand_over, result);
+  return result;
+}
+
 }  // namespace
 
 Snapshot snapshot_with(const SnapshotOptions& options, const CallbackReader& reader) noexcept {
-  if (is_reentered("snapshot()")) return {};
-  {
-    const SuppressRecording suppress;
-    runtime_hooks.start_up();
-  }
-  // Closes this thread's phases that others have ended.
-  ready_thread_if_any();
-  CallbackValues callbacks;
-  if (options.metrics && options.callbacks) {
-    try_allocating([&] { callbacks = read_callbacks(WhichCallbacks::all, reader); });
-  }
-
-  Snapshot result;
-  {
-    const SuppressRecording suppress;
-    const CallbackValues values = std::move(callbacks);
-    if (!try_allocating([&] { result = take_snapshot(options, values); })) result = failed_snapshot();
-  }
-  count_as_live(result);
-  return result;
+  return requested_snapshot({options, &reader});
 }
 
 }  // namespace detail
 
-Snapshot snapshot(const SnapshotOptions& options) noexcept {
-  return detail::snapshot_with(options, detail::read_on_this_thread);
-}
+Snapshot snapshot(const SnapshotOptions& options) noexcept { return detail::requested_snapshot({options}); }
 
 void reset() noexcept {
   if (detail::is_reentered("reset()")) return;
-  detail::CallbackValues totals;
-  detail::try_allocating(
-      [&] { totals = detail::read_callbacks(detail::WhichCallbacks::counters, detail::read_on_this_thread); });
-  const detail::SuppressRecording suppress;
-  const detail::CallbackValues values = std::move(totals);
-  detail::runtime_hooks.start_up();
-  detail::try_allocating([&] { detail::move_baseline(values); });
+  detail::with_feature_readers({.options = {}, .is_baseline = true}, detail::move_baseline);
 }
 
 }  // namespace observatory

@@ -7,6 +7,7 @@
 #include "format/dump_schema.h"
 #include "format/json_cursor.h"
 #include "model/counter_value.h"
+#include "model/cpu_split.h"
 #include "model/measures.h"
 #include "model/metric_words.h"
 #include "model/phase_ids.h"
@@ -74,10 +75,13 @@ FunctionStats read_function(const JsonCursor& at) {
   }
 }
 
-PhaseStats read_phase(const JsonCursor& at) {
+/// `is_all_split` says that a phase without a key for its computing had all its waits measured.
+PhaseStats read_phase(const JsonCursor& at, bool is_all_split) {
   PhaseStats phase;
   read_figures(at, phase);
-  phase.children = at["children"].elements(read_phase);
+  if (is_all_split && !at.find(measure::computing_ns.key))
+    phase.computing_ns = std::max(phase.self_ns - measured_ns(phase), 0.0);
+  phase.children = at["children"].elements([&](const JsonCursor& child) { return read_phase(child, is_all_split); });
   return phase;
 }
 
@@ -134,7 +138,7 @@ ThreadStats read_thread_stats(const JsonCursor& at) {
 SlowRun read_run(const JsonCursor& at, const ProcessInfo& process) {
   SlowRun run{at["detail"].text(), at["duration_ns"].whole(), at["ended_unix_ms"].signed_whole(), at["thread"].whole()};
   run.path = at["path"].elements([](const JsonCursor& name) { return name.text(); });
-  run.phases = at["phases"].elements(read_phase);
+  run.phases = at["phases"].elements([](const JsonCursor& phase) { return read_phase(phase, false); });
   if (const auto start = at.find("start_ns")) run.start_ns = start->whole();
   if (const auto omitted = at.find("omitted_calls")) run.omitted_calls = omitted->whole();
   // A difference picks its runs by this, which a dump has only to the millisecond.
@@ -189,7 +193,8 @@ Incident read_incident(const JsonCursor& at, std::size_t paths) {
           at.text_if_set("detail"),
           at["since_ns"].whole(),
           at["min_duration_ns"].whole(),
-          read_pid_if_set(at)};
+          read_pid_if_set(at),
+          at.find("overruns") ? at["overruns"].whole() : 1};
 }
 
 Trace read_trace(const JsonCursor& at) {
@@ -206,6 +211,7 @@ Trace read_trace(const JsonCursor& at) {
     return TraceCoverage{one["min_duration_ns"].whole(), one["since_ns"].whole()};
   });
   trace.incidents = at["incidents"].elements([&](const JsonCursor& one) { return read_incident(one, paths); });
+  if (const auto dropped = at.find("dropped_overruns")) trace.dropped_overruns = dropped->whole();
   trace.off_reason = at.text_if_set("off_reason");
   return trace;
 }
@@ -262,7 +268,8 @@ Snapshot read_snapshot(std::string_view text) {
   if (const auto instances = top.find("instances")) result.instances = instances->whole();
   result.resets = top["resets"].whole();
   result.phase_cost_ns = top["phase_cost_ns"].real();
-  result.phases = top["phases"].elements(read_phase);
+  const bool is_all_split = covers_nearly_all(result.cpu_profiled_ns, result);
+  result.phases = top["phases"].elements([&](const JsonCursor& at) { return read_phase(at, is_all_split); });
   assign_phase_ids(result.phases);
   if (const auto outside = top.find("outside_functions")) result.outside_functions = outside->elements(read_function);
   result.metrics = top["metrics"].elements(read_metric);

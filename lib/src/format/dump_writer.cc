@@ -50,7 +50,9 @@ class DumpWriter {
     json_.field_if_set("instances", snapshot.instances);
     json_.field("resets", snapshot.resets);
     json_.field("phase_cost_ns", snapshot.phase_cost_ns);
+    is_split_ = snapshot.cpu_profiled_ns != 0;
     array_field("phases", snapshot.phases);
+    is_split_ = false;
     if (!snapshot.outside_functions.empty()) array_field("outside_functions", snapshot.outside_functions);
     array_field("metrics", snapshot.metrics);
     array_field("threads", snapshot.threads);
@@ -98,7 +100,8 @@ class DumpWriter {
 
   void measure_fields(const MeasureTotals& totals, PhasePart part) {
     for (const Measure& row : measures) {
-      if (row.field.part == part && totals.is_written(row, row.in_dump)) json_.field(row.key, Whole{totals[row]});
+      const bool is_written = totals.is_written(row, row.in_dump) || (row.in_dump == Presence::with_split && is_split_);
+      if (row.field.part == part && is_written) json_.field(row.key, Whole{totals[row]});
     }
   }
 
@@ -196,6 +199,7 @@ class DumpWriter {
     array_field("lanes", trace.lanes);
     array_field("coverage", trace.coverage);
     array_field("incidents", trace.incidents);
+    json_.field_if_set("dropped_overruns", trace.dropped_overruns);
     json_.field_if_set("off_reason", trace.off_reason);
   }
 
@@ -241,9 +245,11 @@ class DumpWriter {
     json_.field("since_ns", incident.since_ns);
     json_.field("min_duration_ns", incident.min_duration_ns);
     json_.field_if_set("pid", incident.pid);
+    if (incident.overruns != 1) json_.field("overruns", incident.overruns);
   }
 
   JsonWriter json_;
+  bool is_split_ = false;  ///< The phases being written are those of a snapshot that splits self time.
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "format/formats.h"
 #include "format/quantity.h"
 #include "format/table.h"
+#include "model/cpu_split.h"
 #include "model/functions.h"
 #include "model/measures.h"
 
@@ -15,8 +16,6 @@ namespace {
 // A phase is listed if it has one part in this many of all samples, and a function if it has that of its phase's.
 constexpr unsigned listed_sample_parts = 50;
 constexpr std::size_t functions_listed = 5;
-// A switch that was in force for less than this share of the time gets a note.
-constexpr unsigned whole_span_percent = 95;
 
 std::string source_place(const FunctionStats& function) {
   const std::string file = function.file.substr(function.file.rfind('/') + 1);
@@ -37,7 +36,7 @@ void add_function_rows(TextTable& table, std::string_view path, const Functions&
 
 void write_partial_note(ZoneText& out, const Snapshot& snapshot, double on_ns, std::string_view what) {
   const double elapsed_ns = snapshot.elapsed_ns;
-  if (on_ns == 0 || on_ns * 100 >= elapsed_ns * whole_span_percent) return;
+  if (on_ns == 0 || covers_nearly_all(on_ns, snapshot)) return;
   out << '\n' << what << " for only " << share_text(on_ns, elapsed_ns, 0) << " of this time.\n";
 }
 
@@ -45,7 +44,7 @@ void write_partial_note(ZoneText& out, const Snapshot& snapshot, double on_ns, s
 
 void write_profiling(ZoneText& out, const Outline& outline) {
   const Snapshot& snapshot = outline.snapshot();
-  write_partial_note(out, snapshot, snapshot.cpu_profiled_ns, "Blocked and preempted time were measured");
+  write_partial_note(out, snapshot, snapshot.cpu_profiled_ns, "Self time was split");
   write_partial_note(out, snapshot, snapshot.functions_profiled_ns, "Functions were sampled");
   double all_ns = sampled_ns(snapshot.outside_functions);
   for (const OutlineRow& row : outline.rows()) all_ns += sampled_ns(row.phase->functions);

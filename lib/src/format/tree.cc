@@ -19,6 +19,9 @@ namespace {
 constexpr double shortest_mean_in_costs = 10;
 // A row says how much of its self time is overhead once that is over one part in this many.
 constexpr unsigned notable_overhead_parts = 5;
+// It says how much was not split once that is over one part in this many.
+constexpr unsigned notable_rest_parts = 100;
+
 // Recursion past the limits is ordinary, so this kind is counted like a problem but is not shown as one.
 constexpr std::string_view folded_recursion_kind = "repeat_limit";
 constexpr std::size_t slowest_runs_listed = 3;
@@ -75,7 +78,7 @@ std::string phase_notes(const PhaseStats& phase, const Outline& outline) {
   if (is_too_short(phase, outline.snapshot().phase_cost_ns)) append_item(notes, "too short to time well");
   const double overhead_ns = std::min(phase.overhead_ns, self_ns);
   if (overhead_ns * notable_overhead_parts > self_ns) {
-    append_item(notes, "about " + share_text(overhead_ns, self_ns, 0) + " of self is overhead");
+    append_item(notes, "at least " + share_text(overhead_ns, self_ns, 0) + " of self is overhead");
   }
   if (phase.memory && phase.memory->freed_elsewhere && !phase.memory->peak_bytes)
     append_item(notes, freed_elsewhere_note);
@@ -90,6 +93,7 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
                   {"cpu"},
                   {"blocked"},
                   {"preempted"},
+                  {"not measured"},
                   {"calls"},
                   {"open"},
                   {"mean"},
@@ -105,10 +109,13 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
     const std::optional<double> mean = mean_duration_ns(phase);
     const double total_ns = phase.total_ns;
     const std::optional<MemoryStats>& memory = phase.memory;
-    const auto part = [&](double ns) { return outline.snapshot().cpu_profiled_ns != 0 ? scaled_time(ns) : ""; };
+    const bool is_split = outline.snapshot().cpu_profiled_ns != 0;
+    const auto part = [&](double ns) { return is_split && measured_ns(phase) != 0 ? scaled_time(ns) : ""; };
+    const double rest_ns = is_split ? phase.self_ns - measured_ns(phase) : 0;
     table.add({std::string(2 * row.depth, ' ').append(row.name()), scaled_time(total_ns),
-               share_text(total_ns, outline.whole_ns(), 1), scaled_time(phase.self_ns), part(computing_ns(phase)),
-               part(phase.blocked_ns), part(phase.preempted_ns), whole_number(phase.calls),
+               share_text(total_ns, outline.whole_ns(), 1), scaled_time(phase.self_ns), part(phase.computing_ns),
+               part(phase.blocked_ns), part(phase.preempted_ns),
+               rest_ns * notable_rest_parts > phase.self_ns ? scaled_time(rest_ns) : "", whole_number(phase.calls),
                phase.open != 0 ? std::to_string(phase.open) : "", mean ? scaled_time(std::round(*mean)) : "",
                mean ? scaled_time(phase.duration->p50_ns) : "", mean ? scaled_time(phase.duration->p99_ns) : "",
                mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
@@ -133,12 +140,12 @@ void write_folded_recursion(ZoneText& out, const Snapshot& snapshot) {
   if (folds != 0) out << "\nDeep recursion was folded into (overflow) rows " << counted(folds, "time") << ".\n";
 }
 
-/// For a snapshot without an estimate of its own: an older dump, or one run of a Capture.
+/// For a snapshot without a figure of its own: an older dump, or one run of a Capture.
 void write_overhead_of_calls(ZoneText& out, const Outline& outline) {
   const double cost_ns = outline.snapshot().phase_cost_ns;
   if (!(cost_ns > 0) || outline.whole_calls() == 0) return;
   const double overhead_ns = cost_ns * outline.whole_calls();
-  out << "\nOverhead: about " << scaled_time(overhead_ns);
+  out << "\nOverhead: at least " << scaled_time(overhead_ns);
   if (outline.whole_ns() != 0) {
     out << ", " << share_text(overhead_ns, outline.whole_ns(), 2) << " of the time in phases";
   }
@@ -149,7 +156,7 @@ void write_overhead(ZoneText& out, const Outline& outline) {
   const double overhead_ns = outline.snapshot().overhead_ns;
   const double cpu_ns = outline.snapshot().cpu_ns;
   if (overhead_ns == 0) return write_overhead_of_calls(out, outline);
-  out << "\nOverhead: about " << scaled_time(overhead_ns);
+  out << "\nOverhead: at least " << scaled_time(overhead_ns);
   if (cpu_ns != 0) out << ", " << share_text(std::min(overhead_ns, cpu_ns), cpu_ns, 2) << " of the process's CPU time";
   out << ".\n";
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <clocale>
 #include <cstdarg>
 #include <cstdint>
 #include <cstdio>
@@ -14,6 +13,7 @@
 #include "base/recorder_hooks.h"
 #include "format/poison.h"
 #include "format/zone_segment.h"
+#include "platform/c_locale.h"
 
 namespace observatory {
 namespace {
@@ -29,18 +29,10 @@ std::size_t padding_to_align(const char* address, std::size_t alignment) noexcep
   return (0 - reinterpret_cast<std::uintptr_t>(address)) & (alignment - 1);
 }
 
-/// vsnprintf in the "C" locale. uselocale() acts on this thread alone, so the host never sees the change.
 __attribute__((format(printf, 3, 0))) int format_in_c_locale(char* buffer, std::size_t size, const char* format,
                                                              va_list arguments) noexcept {
   const detail::SuppressRecordingIfLinked suppress;
-  // In glibc and musl this returns a constant object and allocates nothing.
-  locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
-  if (c_locale == nullptr) return -1;
-  locale_t host_locale = uselocale(c_locale);
-  const int length = std::vsnprintf(buffer, size, format, arguments);
-  uselocale(host_locale);
-  freelocale(c_locale);
-  return length;
+  return detail::print_in_c_locale(buffer, size, format, arguments);
 }
 
 }  // namespace
@@ -63,7 +55,7 @@ void* Zone::allocate(std::size_t bytes, std::size_t alignment) noexcept {
   if (block == nullptr) return nullptr;
   detail::unpoison(block, bytes);
   // Only bytes charged while recording was on are counted, so reset() frees exactly those.
-  if (detail::recorder_hooks().record_allocation(bytes)) charged_bytes_ += bytes;
+  if (detail::zone_hooks().record_allocation(bytes)) charged_bytes_ += bytes;
   return block;
 }
 
@@ -121,7 +113,7 @@ std::string_view Zone::printf(const char* format, ...) noexcept {
 }
 
 void Zone::reset() noexcept {
-  if (charged_bytes_ != 0) detail::recorder_hooks().record_free(std::exchange(charged_bytes_, 0));
+  if (charged_bytes_ != 0) detail::zone_hooks().record_free(std::exchange(charged_bytes_, 0));
   detail::free_segments(std::exchange(full_, nullptr));
   if (current_ == nullptr) return;
   next_ = current_->bytes();

@@ -1,4 +1,4 @@
-// A phase's self time as computing, blocked and preempted.
+// A phase's self time as computing, blocked and preempted. The rest was not measured.
 #pragma once
 
 #include <algorithm>
@@ -7,16 +7,19 @@
 
 namespace observatory::detail {
 
-/// What is left of self time. It means something only if the snapshot has `cpu_profiled_ns`.
-inline double computing_ns(const PhaseStats& phase) noexcept {
-  const double self_ns = phase.self_ns;
-  return self_ns - std::min(self_ns, phase.blocked_ns + phase.preempted_ns);
+inline double measured_ns(const PhaseStats& phase) noexcept {
+  return phase.computing_ns + phase.blocked_ns + phase.preempted_ns;
 }
 
-/// A wait can be seen later than the self time that it belongs to, so a window may have more of it than of that.
+/// Whether a switch of set_profiling() that was on for so long was on for all but a sliver of the snapshot.
+inline bool covers_nearly_all(double profiled_ns, const Snapshot& snapshot) noexcept {
+  return profiled_ns != 0 && profiled_ns * 100 >= snapshot.elapsed_ns * 95;
+}
+
+/// A part can be seen later than the self time that it belongs to, so a window may have more of it than of that.
 inline void fit_split_into_self(PhaseStats& phase) {
   double rest_ns = phase.self_ns;
-  for (const Measure* part : {&measure::blocked_ns, &measure::preempted_ns}) {
+  for (const Measure* part : {&measure::blocked_ns, &measure::preempted_ns, &measure::computing_ns}) {
     if (part->value(phase) > rest_ns) part->field.set(phase, rest_ns);
     rest_ns -= part->value(phase);
   }

@@ -31,7 +31,7 @@ enum class Presence : std::uint8_t {
   always,
   unless_zero,
   with_budget,  ///< If the phase has a budget or has been over one. The zero lets increase() see a first slow call.
-  with_split,   ///< If self time has been split. The zero lets a query subtract the parts from it.
+  with_split,   ///< If self time has been split. The zero tells a reader that this part was looked for.
 };
 
 enum class SeriesBy : std::uint8_t { path, name };
@@ -86,6 +86,8 @@ inline constexpr auto measures = [] {
        {"phase_budget_seconds", "How long a call of a phase is meant to take at most.", name}},
       {"over_budget_calls", field_of<&PhaseStats::over_budget_calls>, count, sum, with_budget,
        {"phase_over_budget_calls_total", "Finished calls that took longer than their budget.", name, with_budget}},
+      {"computing_ns", field_of<&PhaseStats::computing_ns>, nanoseconds, sum, with_split,
+       {"phase_computing_seconds_total", "Self time spent running on a core.", path, with_split}},
       {"blocked_ns", field_of<&PhaseStats::blocked_ns>, nanoseconds, sum, unless_zero,
        {"phase_blocked_seconds_total", "Self time spent asleep, or waiting for a lock or for I/O.", path, with_split}},
       {"preempted_ns", field_of<&PhaseStats::preempted_ns>, nanoseconds, sum, unless_zero,
@@ -119,6 +121,7 @@ inline constexpr const Measure& total_ns = measures[measure_index("total_ns")];
 inline constexpr const Measure& self_ns = measures[measure_index("self_ns")];
 inline constexpr const Measure& open = measures[measure_index("open")];
 inline constexpr const Measure& wait_ns = measures[measure_index("wait_ns")];
+inline constexpr const Measure& computing_ns = measures[measure_index("computing_ns")];
 inline constexpr const Measure& blocked_ns = measures[measure_index("blocked_ns")];
 inline constexpr const Measure& preempted_ns = measures[measure_index("preempted_ns")];
 inline constexpr const Measure& overhead_ns = measures[measure_index("overhead_ns")];

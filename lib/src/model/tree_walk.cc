@@ -10,9 +10,11 @@ namespace {
 
 PhaseStats without_children(const PhaseStats& phase) {
   const auto& [name, calls, open, total_ns, self_ns, wait_ns, budget_ns, over_budget_calls, overflow, duration, memory,
-               counters, children, id, overhead_ns, incomplete, blocked_ns, preempted_ns, functions] = phase;
-  return {name,   calls,    open, total_ns, self_ns,     wait_ns,    budget_ns,  over_budget_calls, overflow, duration,
-          memory, counters, {},   id,       overhead_ns, incomplete, blocked_ns, preempted_ns,      functions};
+               counters, children, id, overhead_ns, incomplete, blocked_ns, preempted_ns, functions, computing_ns] =
+      phase;
+  return {name,       calls,        open,      total_ns,    self_ns, wait_ns, budget_ns,   over_budget_calls,
+          overflow,   duration,     memory,    counters,    {},      id,      overhead_ns, incomplete,
+          blocked_ns, preempted_ns, functions, computing_ns};
 }
 
 std::vector<SlowRun> copy_runs(const std::vector<SlowRun>& runs) {

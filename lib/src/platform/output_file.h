@@ -8,6 +8,8 @@
 
 namespace observatory::detail {
 
+inline constexpr int standard_error = 2;
+
 /// Writes all of `text` and raises no signal. Zero, or the errno of the failure.
 int write_quietly(int descriptor, std::string_view text) noexcept;
 

@@ -7,9 +7,12 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
-#include <ctime>
 #include <initializer_list>
+
+#include "platform/this_process.h"
 
 namespace observatory::detail {
 namespace {
@@ -17,10 +20,6 @@ namespace {
 constexpr itimerval time_for_an_allocation{{}, {0, 250'000}};
 constexpr itimerval time_for_the_job{{}, {10, 0}};
 constexpr std::size_t past_the_thread_cache_bytes = 16 << 10;
-
-// Set only in a copy.
-constinit pid_t original_id = 0;
-constinit std::uint64_t original_cpu_ns = 0;
 
 /// Runs none of the host's handlers, and leaves no core file.
 void end_quietly_on_failure() noexcept {
@@ -57,8 +56,7 @@ bool run_in_process_copy(void (*job)() noexcept) noexcept {
   const std::uint64_t cpu_ns = process_cpu_ns();
   const auto copy = static_cast<pid_t>(syscall(SYS_clone, 0, nullptr, nullptr, nullptr, nullptr));
   if (copy == 0) {
-    original_id = id;
-    original_cpu_ns = cpu_ns;
+    stand_in_for_process(id, cpu_ns);
     run_as_copy(job);
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
@@ -66,14 +64,6 @@ bool run_in_process_copy(void (*job)() noexcept) noexcept {
   while (copy > 0 && syscall(SYS_wait4, copy, &status, __WALL, nullptr) < 0 && errno == EINTR) {
   }
   return status == 0;
-}
-
-std::int32_t process_id() noexcept { return original_id != 0 ? original_id : getpid(); }
-
-std::uint64_t process_cpu_ns() noexcept {
-  timespec time{};
-  if (original_id != 0 || clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time) != 0) return original_cpu_ns;
-  return static_cast<std::uint64_t>(time.tv_sec * 1'000'000'000 + time.tv_nsec);
 }
 
 }  // namespace observatory::detail

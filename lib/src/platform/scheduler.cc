@@ -1,6 +1,7 @@
 #include "platform/scheduler.h"
 
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <span>
 #include <string_view>
@@ -44,6 +45,16 @@ std::optional<ThreadStatus> read_thread_status(std::uint64_t thread) noexcept {
   if (!sleeps) return std::nullopt;
   return ThreadStatus{text.find("\nState:\tR") != std::string_view::npos, *sleeps,
                       number_after(text, "\nSigBlk:\t", 16).value_or(0)};
+}
+
+std::string_view read_thread_name(std::uint64_t thread, std::span<char> buffer) noexcept {
+  const std::string_view text = read_task_file(thread, "/comm", buffer);
+  return text.substr(0, text.find('\n'));
+}
+
+// Signal zero only asks whether the thread is there.
+bool is_thread_gone(ProcessId process, std::uint64_t thread) noexcept {
+  return syscall(SYS_tgkill, process, thread, 0) != 0 && errno == ESRCH;
 }
 
 }  // namespace observatory::detail

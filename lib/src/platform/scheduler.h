@@ -3,6 +3,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string_view>
+
+#include "platform/signal_frames.h"
+#include "platform/this_process.h"
 
 namespace observatory::detail {
 
@@ -16,5 +21,11 @@ struct ThreadStatus {
 };
 
 std::optional<ThreadStatus> read_thread_status(std::uint64_t thread) noexcept;
+
+/// Empty if it cannot be read.
+std::string_view read_thread_name(std::uint64_t thread, std::span<char> buffer) noexcept;
+
+/// False unless the kernel says that `process` has no such thread.
+bool is_thread_gone(ProcessId process, std::uint64_t thread) noexcept;
 
 }  // namespace observatory::detail

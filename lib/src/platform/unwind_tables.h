@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "platform/dwarf_numbers.h"
+
 namespace observatory::detail {
 
 // By DWARF's numbers. The others are floating-point registers, which no frame is found by.
@@ -39,10 +41,10 @@ struct FrameRules {
 };
 
 /// One function's entry in the tables.
-class OBS_DETAIL_API FunctionEntry {
+class FunctionEntry {
  public:
   /// `header` is the module's .eh_frame_hdr, or null.
-  FunctionEntry(const void* header, std::uintptr_t address) noexcept;
+  OBS_DETAIL_API FunctionEntry(const void* header, std::uintptr_t address) noexcept;
 
   /// Zero if the tables do not cover the address. Nothing else may be asked then.
   [[nodiscard]] std::uintptr_t function() const noexcept { return function_; }

@@ -16,9 +16,9 @@ OBS_DETAIL_API bool is_readable(const void* address) noexcept;
 /// Steps from a frame to its callers. Unwind tables are wrong at some instructions, such as the last ones of a `throw`
 /// and of swapcontext(), and a fiber's first frame may have any return address. GCC's unwinder crashes there, so this
 /// one checks each address before it reads. Threads: one, also in a signal handler.
-class OBS_DETAIL_API Unwinder {
+class Unwinder {
  public:
-  explicit Unwinder(const ucontext_t& interrupted) noexcept;
+  OBS_DETAIL_API explicit Unwinder(const ucontext_t& interrupted) noexcept;
 
   /// Starts in a function that keeps a frame pointer and has saved its return address.
   Unwinder(std::uintptr_t address, std::uintptr_t stack_pointer, std::uintptr_t frame_pointer) noexcept
@@ -31,7 +31,7 @@ class OBS_DETAIL_API Unwinder {
   [[nodiscard]] std::uintptr_t address() const noexcept { return address_; }
 
   /// `entry` is that of address(). False at the end of the stack, or where it cannot be followed.
-  bool step_to_caller(const FunctionEntry& entry) noexcept;
+  OBS_DETAIL_API bool step_to_caller(const FunctionEntry& entry) noexcept;
 
  private:
   using Value = std::optional<std::uintptr_t>;

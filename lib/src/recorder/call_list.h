@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "recorder/shared_text.h"
 #include "recorder/traced_call.h"
 
 namespace observatory::detail {

@@ -7,8 +7,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "recorder/clock/stamp.h"
-#include "recorder/layout.h"
+#include "recorder/frame.h"
 
 namespace observatory::detail {
 

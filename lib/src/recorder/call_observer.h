@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "base/object_pool.h"
-#include "recorder/clock/stamp.h"
 #include "recorder/call_log.h"
+#include "recorder/clock/stamp.h"
 
 namespace observatory::detail {
 

@@ -1,7 +1,5 @@
 #include "recorder/durations.h"
 
-#include "features/trace/trace_store.h"
-
 namespace observatory::detail {
 
 void Durations::cover(std::uint32_t bin, DeferredReclaimer& reclaimer) {
@@ -30,7 +28,7 @@ void Durations::add(std::uint64_t ns, bool summed, std::uint64_t budget_ns, Defe
   recent_max_.set(std::max(recent_max_.get(), ns));
   if (ns != 0) shortest_usual_.count = std::min(shortest_usual_.count, HalfNs::from_ns(ns).count);
   longest_usual_ =
-      HalfNs::from_ns(std::min({recent_max_.get(), budget_ns == 0 ? UINT64_MAX : budget_ns, shortest_traced_ns - 1}));
+      HalfNs::from_ns(std::min({recent_max_.get(), budget_ns == 0 ? UINT64_MAX : budget_ns, long_call_ns - 1}));
   if (summed) sum_half_ns_.add(HalfNs::from_ns(ns).count);
   count_in(bin);
 }

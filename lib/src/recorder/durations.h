@@ -4,12 +4,15 @@
 #include <atomic>
 #include <cstdint>
 
-#include "base/block.h"
-#include "recorder/clock/stamp.h"
 #include "model/duration_bins.h"
+#include "recorder/block.h"
 #include "recorder/cell.h"
+#include "recorder/clock/stamp.h"
 
 namespace observatory::detail {
+
+/// A call of this length takes the general path to its end, where features hear of it.
+inline constexpr std::uint64_t long_call_ns = 50'000;
 
 /// The durations of one path's finished calls on one thread. Threads: the owner, but for the const members.
 class Durations {
@@ -19,7 +22,7 @@ class Durations {
   Durations& operator=(const Durations&) = delete;
   ~Durations() { Block<Sum>::free(block_.load(std::memory_order_relaxed)); }
 
-  /// Not if it is a new minimum or maximum, is over the budget or is long enough for the trace.
+  /// Not if it is a new minimum or maximum, is over the budget or is long.
   [[nodiscard, gnu::always_inline]] bool is_usual(HalfNs duration) const noexcept {
     return duration.count <= longest_usual_.count && duration.count >= shortest_usual_.count;
   }
@@ -28,6 +31,13 @@ class Durations {
   [[gnu::always_inline]] void add_usual(HalfNs duration, bool summed = true) noexcept {
     if (summed) sum_half_ns_.add(duration.count);
     count_in(bin_unless_zero(duration.count));
+  }
+
+  /// Says whether the call was usual, and is counted.
+  [[gnu::always_inline]] bool try_add_usual(std::uint64_t ns, bool summed = true) noexcept {
+    if (!is_usual(HalfNs::from_ns(ns))) return false;
+    add_usual(HalfNs::from_ns(ns), summed);
+    return true;
   }
 
   /// Counts any call. `budget_ns` is zero for none.
@@ -81,7 +91,7 @@ class Durations {
   /// and can neither miss the call nor count it twice.
   Sum pending_;
   // Usual durations run from the shortest so far but zero, to the lowest of the recent maximum, the budget and the
-  // longest call that is not traced. The block has every bin between two that were used.
+  // longest call that is not long. The block has every bin between two that were used.
   HalfNs shortest_usual_{UINT64_MAX};
   HalfNs longest_usual_;
   std::uintptr_t bin_zero_ = 0;  ///< Where bin 0 would be if the block reached that far down.

@@ -2,10 +2,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string_view>
 
 #include "recorder/clock/stamp.h"
 #include "recorder/layout.h"
 #include "recorder/node.h"
+#include "recorder/registry/names.h"
+#include "recorder/registry/peak.h"
+#include "recorder/shared_text.h"
 #include "recorder/traced_call.h"
 
 namespace observatory::detail {
@@ -27,6 +31,9 @@ enum FrameMark : std::uint64_t {
   has_origin = 1024,    ///< `origin` is set.
 };
 
+/// The marks for which Feature::end_marked_call() is called.
+inline constexpr std::uint64_t feature_marks = has_memory | was_suspended;
+
 /// LiveBytes that another thread may read.
 struct LiveBytesCell {
   [[nodiscard]] LiveBytes get() const noexcept { return {bytes.read(), doubt.read()}; }
@@ -41,12 +48,18 @@ struct LiveBytesCell {
 
 /// One open call. Threads: the owner writes, as FrameHead says.
 struct alignas(16) Frame : FrameHead {
+  Frame() noexcept = default;
+  /// Any thread may copy one, and then checks that its token has not changed.
+  Frame(const Frame& from) noexcept { *this = from; }
+  Frame& operator=(const Frame& from) noexcept;
+  ~Frame() = default;
+
   // The thread's live bytes when the call began, and their highest since. Set up at the first allocation or free.
   LiveBytesCell start_bytes;
   LiveBytesCell peak_bytes;
-  Sum peak_resets;           ///< How many resets there had been when the peak was reached.
-  LiveBytes outer_bytes;     ///< Of a resumed Task: the thread's live bytes to go back to.
-  Cell<SharedText*> detail;  ///< Belongs to this place in the stack, and is reused by later calls.
+  Sum peak_resets;            ///< How many resets there had been when the peak was reached.
+  LiveBytesCell outer_bytes;  ///< Of a resumed Task: the thread's live bytes to go back to.
+  Cell<SharedText*> detail;   ///< Belongs to this place in the stack, and is reused by later calls.
   Cell<Stamp> wall_start;
   Cell<std::int64_t> resumed_ns;  ///< The wall time at which it last came back.
   Cell<CallId> origin;            ///< The call whose Context it runs under.
@@ -65,6 +78,10 @@ struct alignas(16) Frame : FrameHead {
   [[nodiscard]] Stamp started() const noexcept { return {start.load(std::memory_order_relaxed)}; }
   /// Zero for a call that began under the sampled clock and that no sample has met.
   [[nodiscard]] std::uint64_t open_ns(Stamp now) const noexcept { return started() ? ns_between(started(), now) : 0; }
+  /// The wall time at which it began, waits included, on a thread whose timeline is `offset_ns` ahead of that.
+  [[nodiscard]] std::int64_t wall_start_ns(std::int64_t offset_ns) const noexcept {
+    return has(has_wall_start) ? wall_start.get().ns() : started().ns() - offset_ns;
+  }
   [[nodiscard]] const SharedText* own_detail() const noexcept { return has(has_detail) ? detail.get() : nullptr; }
   std::string_view own_detail(SharedText::Buffer& buffer) const noexcept {
     return has(has_detail) ? detail.get()->read(buffer) : std::string_view();

@@ -1,26 +1,14 @@
 #include "recorder/last_thread.h"
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "platform/kernel_file.h"
-#include "collect/retired.h"
 #include "recorder/process_state.h"
 #include "recorder/thread_list.h"
 
 namespace observatory::detail {
-namespace {
-
-/// Nothing if /proc cannot be read.
-std::optional<bool> has_main_thread_exited() noexcept {
-  std::array<char, 64> buffer{};
-  const std::string_view status = read_kernel_line("/proc/self/stat", buffer);
-  if (status.empty()) return std::nullopt;
-  return status.substr(status.rfind(')') + 1).starts_with(" Z");
-}
-
-}  // namespace
 
 OBS_DETAIL_TLS bool starts_no_threads = false;
 

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "recorder/cell.h"
+#include "recorder/cell_memory.h"
 
 namespace observatory::detail {
 
@@ -27,19 +28,21 @@ struct SeriesCell {
 
 inline constexpr std::uint32_t cells_per_page = obs_detail_cells_per_page;
 
-/// The cells of consecutive series, and beside them what counters were given in fractions, as the bits of a double.
-struct SeriesPage {
-  std::array<SeriesCell, cells_per_page> cells{};
-  std::array<Sum, cells_per_page> fractions{};
-
-  /// The page whose first cell this is.
-  static SeriesPage& of(SeriesCell* first) noexcept { return *reinterpret_cast<SeriesPage*>(first); }
-};
-
 inline constexpr std::uint32_t cached_page_count = obs_detail_cached_pages;
 
+using Page = std::atomic<SeriesCell*>;
+
+/// The sentinel page, in which no key matches. Never written.
+inline constinit std::array<SeriesCell, cells_per_page> unused_cells;
+constexpr SeriesCell* empty_page() noexcept { return unused_cells.data(); }
+
+template <std::size_t... index>
+constexpr auto empty_pages(std::index_sequence<index...> /*each*/) noexcept {
+  return std::array<Page, sizeof...(index)>{(static_cast<void>(index), empty_page())...};
+}
+
 /// One counter's share of one node.
-struct CounterCell {
+struct CounterCell : InCellMemory {
   Cell<SeriesKey> key{~SeriesKey{0}};
   Sum value{};
   Cell<CounterCell*> next{};
@@ -73,22 +76,23 @@ enum ThreadFlag : std::uint32_t {
   cannot_record = 4,
   slow_clock = 8,
   sampled_clock = 16,
-  clock_moved = 32,  ///< As settings_changed: the conversion of the counter to time is out of date.
-  pending_requests = settings_changed | ended_elsewhere | clock_moved,
+  /// As settings_changed, but cheap: the thread takes the general path once, and looks at the clock's conversion again.
+  check_in = 32,
+  pending_requests = settings_changed | ended_elsewhere | check_in,
   any_flag = ~0U,
 };
 
 inline constexpr std::uint32_t recent_node_count = obs_detail_recent_nodes;
 
 /// Per-thread fields that inline code reads.
-struct ThreadCells {
+struct ThreadCells : InCellMemory {
   /// A page of cells for each page number modulo the count. An unused entry, and every entry while recording is
   /// switched off, points to a sentinel page, so look-ups fail.
-  std::array<std::atomic<SeriesCell*>, cached_page_count> cached_pages;
+  std::array<Page, cached_page_count> cached_pages = empty_pages(std::make_index_sequence<cached_page_count>());
   std::atomic<std::uint32_t> flags{cannot_record};
   Cell<Frame*> top{};
   /// A fast path is taken only while `top` is below this. It is null during one, so that a signal handler which
-  /// interrupts it records nothing.
+  /// interrupts it records nothing and a reader knows that a transition is under way.
   Cell<Frame*> fast_limit{};
   Token last_token = 0;
   /// Under the sampled clock, the node last entered for each name id modulo the count. A node found through the stack

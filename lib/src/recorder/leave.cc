@@ -1,7 +1,8 @@
 // Ends phases. The usual call takes no lock, allocates nothing and reads the clock once.
 #include <observatory/detail/recording.h>
 
-#include "features/memory/memory.h"
+#include <cstdint>
+
 #include "recorder/observers.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"
@@ -15,16 +16,16 @@ constexpr std::uint64_t context_marks = is_detached | has_origin;
 
 /// Ends a call at the stamp that a fast path has just taken.
 [[gnu::noinline]] void leave_at_last_stamp(ThreadState& thread, Token token) noexcept {
+  const Transition transition(thread, thread.last_stamp.get());
   if (thread.top.get()->bare_token() != token) return end_phase(token);
   const SuppressRecording suppress;
-  close_top(thread, thread.last_stamp);
+  close_top(thread, thread.last_stamp.get());
 }
 
 /// A call that a fast path is ending.
 struct Ending {
   Stamp now;
   HalfNs duration;
-  bool recurses;
   FastPathGuard& guard;
 };
 
@@ -42,12 +43,13 @@ template <class TryFinish>
       Node* outer = (top - 1)->node.get();
       const HalfNs duration = now - top->started();
       if (node == outer && (marks & is_detached) == 0) [[unlikely]] {
-        if (try_finish(Ending{now, duration, true, guard})) return pop_untimed(thread, top, node);
-      } else if (node->durations.is_usual(duration) && try_finish(Ending{now, duration, false, guard})) [[likely]] {
+        if (try_finish(Ending{now, duration, guard})) return pop_untimed(thread, top, node);
+      } else if (node->durations.is_usual(duration) && try_finish(Ending{now, duration, guard})) [[likely]] {
         thread.top.publish(top - 1);
         switch_self_time(*node, *outer, now);
         return node->durations.add_usual(duration);
       }
+      thread.in_transition.set(true);
     }
   }
   stamped ? leave_at_last_stamp(thread, token) : end_phase(token);
@@ -60,25 +62,13 @@ template <class TryFinish>
   return true;
 }
 
-[[gnu::hot, gnu::noinline]] void leave_with_memory(ThreadState& thread, Token token, Frame* top,
-                                                   std::uint64_t marks) noexcept {
-  leave_top(
-      thread, top, token, marks, [&](const Ending& ending) __attribute__((always_inline)) {
-        if ((marks & is_captured) == 0) return try_finish_peaks<Logged::no>(thread, *top, ending.recurses);
-        if (!thread.log.has_room() || !try_finish_peaks<Logged::yes>(thread, *top, ending.recurses)) return false;
-        thread.log.append(ending.now);
-        return true;
-      });
-}
-
 /// The only open Capture ends. Most are not kept, and then nobody reads their log.
 [[gnu::hot, gnu::noinline]] void leave_capture(ThreadState& thread, Token token, Frame* top,
                                                std::uint64_t marks) noexcept {
   leave_top(
       thread, top, token, marks, [&](const Ending& ending) __attribute__((always_inline)) {
         if (thread.observers.size() != 1 || thread.observer_pool.full() ||
-            !thread.observers.back()->can_discard(thread, ending.now, ending.duration.ns()) ||
-            ((marks & has_memory) != 0 && !try_finish_peaks<Logged::no>(thread, *top, ending.recurses))) {
+            !thread.observers.back()->can_discard(thread, ending.now, ending.duration.ns())) {
           return false;
         }
         if ((marks & has_detail) != 0) pop_detail(thread, *top);
@@ -104,7 +94,7 @@ template <class TryFinish>
 [[gnu::noinline]] void leave_generally(ThreadState& thread, Token token, const Frame* top) noexcept {
   if (top->bare_token() != token || thread.fast_limit.get() == nullptr) return end_phase(token);
   const SuppressRecording suppress;
-  close_top(thread, take_stamp(thread));
+  close_top(thread, Transition(thread).now());
 }
 
 /// `marks` has higher bits too if the call is not the innermost one.
@@ -113,8 +103,10 @@ template <class TryFinish>
   const auto has_only = [&](std::uint64_t allowed) { return (marks & ~allowed) == 0; };
   if (marks == is_captured) return leave_logged(thread, token, top);
   if (has_only(context_marks | is_captured)) return leave_under_context(thread, token, top, marks);
-  if (has_only(context_marks | is_captured | has_memory)) return leave_with_memory(thread, token, top, marks);
-  if ((marks & is_capture) != 0 && has_only(context_marks | is_capture | has_detail | has_memory)) {
+  if (has_only(context_marks | is_captured | is_capture | has_detail | has_memory) && (marks & has_memory) != 0) {
+    return leave_with_peaks.load(std::memory_order_relaxed)(thread, token);
+  }
+  if ((marks & is_capture) != 0 && has_only(context_marks | is_capture | has_detail)) {
     return leave_capture(thread, token, top, marks);
   }
   leave_generally(thread, token, top);

@@ -1,68 +1,63 @@
 // What one thread has recorded of one path.
 #pragma once
 
-#include <array>
-#include <cstdint>
+#include <cstddef>
+#include <string_view>
 
 #include "recorder/durations.h"
-#include "recorder/layout.h"
+#include "recorder/feature_parts.h"
 #include "recorder/node_table.h"
-#include "features/cpu_split/off_cpu_meter.h"
-#include "recorder/self_time.h"
-#include "recorder/shared_text.h"
-#include "features/tasks/wait_cell.h"
+#include "recorder/registry/path_totals.h"
 #include "recorder/registry/paths.h"
-#include "recorder/registry/peak.h"
-#include "recorder/registry/record_kinds.h"
+#include "recorder/self_time.h"
+#include "recorder/signal_handlers.h"
+#include "recorder/suppress_recording.h"
 
 namespace observatory::detail {
 
-/// The highest memory peaks of a node's finished runs.
-struct PeakCells {
-  Cell<Peak> above_start;
-  Cell<Peak> absolute;
-  Cell<SharedText*> detail;  ///< Of the run that set `above_start`.
-};
-
-/// The cells that most nodes never need.
-struct NodeExtras {
-  Sum allocated_bytes;  ///< While this was the innermost phase.
-  PeakCells peaks;
-  PeakCells recent_peaks;  ///< Since the last reset(); unused before the first.
-  Sum over_budget_calls;
-  OffCpuCells off_cpu;
-  WaitCell suspensions;
-  WaitCell resumptions;
-  WideSum task_durations_ns;  ///< Of calls that were suspended. They overlap, so their sum soon passes 64 bits.
-};
-
-/// Threads: the owner writes; the collector reads the cells.
+/// Threads: the owner writes; any thread reads the cells.
 struct Node : NodeHead {
   /// The root.
   constexpr Node() noexcept : path(&root_path) {}
-  explicit Node(const Path& its_path) noexcept
-      : NodeHead{.name_id = its_path.name->id, .path_id = its_path.id}, path(&its_path) {}
+  explicit Node(const Path& its_path) noexcept { set_path(its_path); }
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  NodeExtras& ensure_extras() { return extras.get() != nullptr ? *extras.get() : make_extras(); }
-  NodeExtras& make_extras();
-  /// Null if they are missing and cannot be made now.
-  NodeExtras* try_ensure_extras() noexcept { return extras.get() != nullptr ? extras.get() : try_make_extras(); }
-  NodeExtras* try_make_extras() noexcept;
-  void count(RecordKind kind, std::uint64_t times = 1) noexcept { records[static_cast<std::size_t>(kind)].add(times); }
+  static void* operator new(std::size_t bytes) { return allocate_cells(bytes); }
+  static void operator delete(void* cells) noexcept { free_cells(cells); }
+
+  void set_path(const Path& its_path) noexcept {
+    path = &its_path;
+    name_id = its_path.name->id;
+    path_id = its_path.id;
+  }
+
+  /// Null if it is missing and cannot be made now.
+  template <class Part>
+  Part* try_ensure_part() noexcept {
+    if (Part* known = parts.find<Part>()) return known;
+    const SuppressRecording suppress;
+    if (may_allocate_for(path->name->text)) try_allocating([&] { parts.ensure<Part>(); });
+    return parts.find<Part>();
+  }
+
+  /// The cell of one counter. Null if it is new and cannot be added now.
+  CounterCell* ensure_counter(SeriesKey key, std::string_view counter_name);
 
   /// Zeroes what was recorded, without touching the allocator.
   void clear() noexcept;
+
+  /// Adds its finished calls and its counters. Needs a DeferredReclaimer::ReadGuard, except on the owner.
+  void add_calls_to(PathTotals& totals) const;
 
   SelfTime self;
   /// Where each name is recorded when it starts inside this node: itself, for direct recursion.
   NodeTable<&NodeHead::name_id> children;
   Durations durations;
-  std::array<Sum, record_kind_count> records{};
-  Cell<NodeExtras*> extras;
-  const Path* path;
+  Sum over_budget_calls;
+  FeatureParts<NodePart> parts;
+  const Path* path = nullptr;
   Node* older = nullptr;  ///< The next in the thread's list.
 };
 

@@ -36,9 +36,11 @@ class NodeTable {
     }
   }
 
+  [[nodiscard]] bool has_room() const noexcept { return size_ * 2 < mask_; }
+
   /// Makes room, so that the next insert() cannot fail.
   void reserve_one() {
-    if (size_ * 2 < mask_) return;
+    if (has_room()) return;
     const std::span old(slots_, mask_ + 1);
     slots_ = new NodeHead*[old.size() * 2];
     std::fill_n(slots_, old.size() * 2, &no_node);
@@ -55,6 +57,12 @@ class NodeTable {
     while (slots_[index & mask_] != &no_node) index = next_index(index);
     slots_[index & mask_] = &head;
     ++size_;
+  }
+
+  /// Keeps its memory.
+  void clear() noexcept {
+    if (size_ != 0) std::fill_n(slots_, mask_ + 1, &no_node);
+    size_ = 0;
   }
 
  private:

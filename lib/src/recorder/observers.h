@@ -2,9 +2,11 @@
 // under a FastPathGuard.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 
 #include "recorder/push_frame.h"
+#include "recorder/shared_text.h"
 #include "recorder/thread_state.h"
 
 namespace observatory::detail {
@@ -46,7 +48,6 @@ inline std::unique_ptr<CallObserver> pop_observer(ThreadState& thread) noexcept 
 /// Logs the start of a call. There must be room.
 [[gnu::always_inline]] inline void log_enter(ThreadState& thread, Node& node, Stamp now) noexcept {
   thread.log.append(&node, now);
-  node.count(RecordKind::captured_call);
 }
 
 /// Has every observer catch up, and empties the log. False if a signal handler keeps one from it.

@@ -2,13 +2,13 @@
 #include <observatory/phase.h>
 
 #include "recorder/fast_enter.h"
+#include "recorder/registry/function_name.h"
+#include "recorder/registry/problems.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"
 #include "recorder/threads.h"
 #include "recorder/transitions.h"
-#include "recorder/registry/function_name.h"
-#include "recorder/registry/problems.h"
 
 namespace observatory::detail {
 namespace {
@@ -68,26 +68,25 @@ Token open_site(Site& site) noexcept {
   return {top->node.get()->children.find(name_id)};
 }
 
-/// Opens a timed call, inside a Capture or not, and gives its node. `find(top, name_id)` gives its Place.
+/// Opens a timed call, inside a Capture or not. `find(top, name_id)` gives its Place.
 template <class Find>
-[[gnu::always_inline]] inline Node* try_enter(ThreadState& thread, std::uint32_t name_id, Token& token,
-                                              Find find) noexcept {
+[[gnu::always_inline]] inline bool try_enter(ThreadState& thread, std::uint32_t name_id, Token& token,
+                                             Find find) noexcept {
   Frame* top = thread.top.get();
   Frame* limit = thread.fast_limit.get();
   const bool plain = top < limit;
   if (!plain && !is_logging(thread, top, limit)) [[unlikely]]
-    return nullptr;
+    return false;
   const FastPathGuard guard(thread, limit);
   Node& outer = *top->node.get();
   const Place place = find(top, name_id);
-  const bool entered = plain ? try_begin_call<Logged::no>(thread, top, outer, place, token)
-                             : try_begin_call<Logged::yes>(thread, top, outer, place, token);
-  return entered ? place.node : nullptr;
+  return plain ? try_begin_call<Logged::no>(thread, top, outer, place, token)
+               : try_begin_call<Logged::yes>(thread, top, outer, place, token);
 }
 
 [[gnu::hot, gnu::noinline]] Token enter_after_collision(ThreadState& thread, Site& site, const void* caller) noexcept {
   Token token = 0;
-  return try_enter(thread, id_of(site), token, child_of) != nullptr ? token : enter_slowly(site, caller);
+  return try_enter(thread, id_of(site), token, child_of) ? token : enter_slowly(site, caller);
 }
 
 /// `top` and `limit` are the thread's, and there is room for a frame.
@@ -108,16 +107,12 @@ template <Logged logged>
   return enter_after_collision(thread, site, caller);
 }
 
-/// Opens a phase that is named at run time, and counts it as `kind`.
+/// Opens a phase that is named at run time.
 template <class Find>
-[[gnu::always_inline]] inline bool try_enter_named(ThreadState& thread, std::string_view text, RecordKind kind,
-                                                   Token& token, Find find) noexcept {
+[[gnu::always_inline]] inline bool try_enter_named(ThreadState& thread, std::string_view text, Token& token,
+                                                   Find find) noexcept {
   const Name* name = thread.has(any_flag) ? nullptr : thread.recent_names.find_recent(text);
-  Node* node = name == nullptr ? nullptr : try_enter(thread, name->id, token, find);
-  if (node == nullptr) [[unlikely]]
-    return false;
-  node->count(kind);
-  return true;
+  return name != nullptr && try_enter(thread, name->id, token, find);
 }
 
 /// Finds the Place of a call under `origin`.
@@ -135,15 +130,13 @@ template <class Find>
 /// After a miss, which may be no more than a name that the thread has not met at this address lately.
 [[gnu::noinline]] Token enter_named_slowly(ThreadState& thread, const Origin* origin, std::string_view text,
                                            const void* caller) noexcept {
-  const RecordKind kind = origin == nullptr ? RecordKind::run_time_name : RecordKind::context;
   if (const Name* name = thread.has(cannot_record) ? nullptr : thread.recent_names.find(text)) {
     const Origin here{thread.top.get()->node.get()->path_id};
     const Origin parent = origin == nullptr ? here : *origin;
     Token token = parent.path == here.path && parent.call == 0 ? try_enter_sampled(thread, name->id) : 0;
-    if (token != 0) thread.top.get()->node.get()->count(kind);
-    if (token != 0 || try_enter_named(thread, text, kind, token, place_under(thread, parent))) return token;
+    if (token != 0 || try_enter_named(thread, text, token, place_under(thread, parent))) return token;
   }
-  return opened_from(caller, open_named(origin, text, kind));
+  return opened_from(caller, open_named(origin, text));
 }
 
 [[gnu::noinline]] Token enter_under_slowly(ThreadState& thread, Origin origin, std::string_view text,
@@ -170,7 +163,7 @@ extern "C" [[gnu::hot]] OBS_DETAIL_API Token obs_detail_enter(ThreadCells* cells
 [[gnu::hot]] Token enter_on(ThreadCells& cells, std::string_view name) noexcept {
   auto& thread = static_cast<ThreadState&>(cells);
   Token token = 0;
-  if (try_enter_named(thread, name, RecordKind::run_time_name, token, child_of)) [[likely]]
+  if (try_enter_named(thread, name, token, child_of)) [[likely]]
     return token;
   return enter_named_slowly(thread, nullptr, name, __builtin_return_address(0));
 }
@@ -178,7 +171,7 @@ extern "C" [[gnu::hot]] OBS_DETAIL_API Token obs_detail_enter(ThreadCells* cells
 [[gnu::hot]] Token enter_under_on(ThreadCells& cells, Origin origin, std::string_view name) noexcept {
   auto& thread = static_cast<ThreadState&>(cells);
   Token token = 0;
-  if (try_enter_named(thread, name, RecordKind::context, token, place_under(thread, origin))) [[likely]]
+  if (try_enter_named(thread, name, token, place_under(thread, origin))) [[likely]]
     return token;
   return enter_under_slowly(thread, origin, name, __builtin_return_address(0));
 }
@@ -188,7 +181,6 @@ void set_detail(Token token, std::string_view text) noexcept {
   Frame* frame = thread == nullptr ? nullptr : thread->find_frame(token);
   if (frame == nullptr) return;
   const SuppressRecording suppress;
-  frame->node.get()->count(RecordKind::detail);
   try_allocating([&] { set_frame_detail(*thread, *frame, text); });
 }
 
@@ -212,7 +204,7 @@ void unwind_to(Token token) noexcept {
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return;
   const SuppressRecording suppress;
-  if (const Frame* frame = thread->find_frame(token)) return close_above(*thread, frame, take_stamp(*thread));
+  if (const Frame* frame = thread->find_frame(token)) return close_above(*thread, frame, Transition(*thread).now());
   record_problem(ProblemKind::stale_mark, thread->top.get()->name().text);
 }
 

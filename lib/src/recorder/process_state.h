@@ -2,11 +2,12 @@
 #pragma once
 
 #include <observatory/settings.h>
-#include <sys/types.h>
 
 #include <atomic>
 #include <cstdint>
 
+#include "platform/clocks.h"
+#include "platform/this_process.h"
 #include "recorder/clock/stamp.h"
 #include "recorder/clock/wall_clock.h"
 
@@ -14,17 +15,22 @@ namespace observatory::detail {
 
 /// Threads: any. Whoever changes a setting calls request_from_all_threads() afterwards.
 struct ProcessState {
+  void start_now() noexcept {
+    pid = process_id();
+    started_ns = wall_ns();
+    started_unix_ns = unix_ns();
+  }
+
   std::atomic<Clock> clock{Clock::tsc};
   std::atomic<std::uint64_t> resets{0};
   std::atomic<std::uint64_t> budget_changes{0};
   std::atomic<std::uint64_t> forks{0};                ///< Between the first process and this one.
   std::atomic<std::uint32_t> last_inherited_path{0};  ///< Paths up to this id were made before the last fork().
-  std::atomic<bool> has_tasks{false};                 ///< One has been suspended at some time.
   std::atomic<bool> has_budgets{false};               ///< One has been set at some time.
-  // Of set_profiling(), as far as it can work. They change under the collector lock.
-  std::atomic<bool> profiles_cpu{false};
-  std::atomic<bool> profiles_functions{false};
-  std::atomic<pid_t> pid{0};
+  std::atomic<bool> has_been_read{false};             ///< A snapshot has been taken.
+  Profiling wanted_profiling;                         ///< Under the settings lock.
+
+  std::atomic<ProcessId> pid{0};
   std::atomic<std::int64_t> started_ns{0};
   std::atomic<std::int64_t> started_unix_ns{0};
 };

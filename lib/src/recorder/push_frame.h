@@ -16,7 +16,7 @@ class FastPathGuard {
   FastPathGuard& operator=(const FastPathGuard&) = delete;
   [[gnu::always_inline]] ~FastPathGuard() {
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    thread_.fast_limit.set(limit_);
+    thread_.fast_limit.publish(limit_);  // Pairs with the read in settled_stamp().
   }
 
   /// Has the thread go on with this limit afterwards, instead of the one that it had.
@@ -35,7 +35,7 @@ class FastPathGuard {
   Frame* frame = frame_beside(top, 1);
   head_of(frame).token.publish(token);
   head_of(frame).node.publish(node);
-  head_of(frame).start.store(start, std::memory_order_release);  // Pairs with the acquire in copy_stack().
+  head_of(frame).start.store(start, std::memory_order_release);  // Pairs with the acquire that copies a Frame.
   thread.top.publish(frame);
 }
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "recorder/clock/stamp.h"
 #include "recorder/cell.h"
+#include "recorder/clock/stamp.h"
 
 namespace observatory::detail {
 

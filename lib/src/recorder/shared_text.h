@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -10,12 +11,13 @@
 
 #include "base/utf8.h"
 #include "recorder/cell.h"
+#include "recorder/cell_memory.h"
 
 namespace observatory::detail {
 
 /// A detail text under a sequence lock. Few are ever read, so it is the reader that makes one valid UTF-8.
 /// Threads: set() on the owner only; read() anywhere.
-class SharedText {
+class SharedText : public InCellMemory {
  public:
   using Buffer = std::array<char, max_name_bytes>;
 

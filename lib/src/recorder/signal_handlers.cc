@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "platform/signal_frames.h"
-#include "recorder/suppress_recording.h"
 #include "recorder/registry/problems.h"
+#include "recorder/suppress_recording.h"
 
 namespace observatory::detail {
 namespace {

@@ -1,38 +1,39 @@
 #pragma once
 
-#include <cstdint>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "recorder/thread_state.h"
 
 namespace observatory::detail {
 
-struct FrameCopy {
-  Token token = 0;
-  std::uint64_t marks = 0;
-  Node* node = nullptr;
-  Stamp start;
-  Stamp wall_start;
-  std::int64_t resumed_ns = 0;
-  CallId origin = 0;
-  LiveBytes start_bytes;
-  LiveBytes peak_bytes;
-  std::uint64_t peak_resets = 0;
-  const Frame* original = nullptr;
+/// A running thread's open calls, which were all open at one moment. If the innermost ones change faster than they can
+/// be read, they are left out. Threads: any one, with recording suppressed.
+class StackCopy {
+ public:
+  explicit StackCopy(ThreadState& thread);
+
+  /// Outermost first. As on the thread's own stack, the frame of the root is below them.
+  [[nodiscard]] std::span<Frame> frames() noexcept { return std::span(frames_).subspan(1); }
+
+  /// Null if that call was not open.
+  [[nodiscard]] Frame* find(Token token) noexcept;
+
+  /// The text of one of frames(), or nothing if it has none or that call is over.
+  [[nodiscard]] std::string detail_of(const Frame& frame) const;
+
+ private:
+  /// Says whether it reached the top.
+  bool try_copy(const ThreadState& thread);
+
+  DeferredReclaimer::ReadGuard guard_;
+  const Frame* originals_ = nullptr;
+  std::vector<Frame> frames_;
 };
 
-/// Copies a running thread's open phases, outermost first. They were all open at one moment. If the innermost ones
-/// change faster than they can be read, they are left out.
+/// The innermost frame, or null while the stack is moving to a larger block.
 /// Threads: any that holds a DeferredReclaimer::ReadGuard of that thread.
-void copy_stack(const ThreadState& thread, std::vector<FrameCopy>& frames);
-
-/// Whether the frame below covers this one.
-bool recurses_in(const std::vector<FrameCopy>& frames, std::size_t index) noexcept;
-
-/// The innermost frame, or null while the stack is moving to a larger block. Threads: as above.
 Frame* innermost_frame(const ThreadState& thread, Block<Frame>& block) noexcept;
-
-/// The frame's detail text, or nothing if that call is over.
-std::string detail_of(const FrameCopy& frame);
 
 }  // namespace observatory::detail

@@ -1,11 +1,11 @@
 // A thread's timeline. It never steps back and never jumps, whichever clock is chosen and whenever that changes.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "platform/cpu_counter.h"
 #include "recorder/clock/wall_clock.h"
-#include "features/cpu_split/stretches.h"
 #include "recorder/thread_state.h"
 
 namespace observatory::detail {
@@ -20,7 +20,7 @@ namespace observatory::detail {
   now = counter_stamp(thread);
   if (thread.is_notable_stretch(now)) [[unlikely]]
     return false;
-  thread.last_stamp = now;
+  thread.set_last_stamp(now);
   return true;
 }
 
@@ -29,15 +29,45 @@ void choose_fast_clock(ThreadState& thread) noexcept;
 
 Stamp take_stamp_slowly(ThreadState& thread) noexcept;
 
-/// Now, for a transition. Threads: the owner.
-inline Stamp take_stamp(ThreadState& thread) noexcept {
-  if (!thread.has(slow_clock | sampled_clock)) {
+/// A transition on the general path. As under a FastPathGuard, readers credit the thread with no time past its last
+/// stamp while this lives: it may have read the clock and been paused since. Threads: the owner.
+class Transition {
+ public:
+  explicit Transition(ThreadState& thread) noexcept : thread_(thread), now_(begin(thread)) {}
+  /// For a caller that has set `in_transition` and taken the stamp itself.
+  Transition(ThreadState& thread, Stamp now) noexcept : thread_(thread), now_(now) {}
+  Transition(const Transition&) = delete;
+  Transition& operator=(const Transition&) = delete;
+  ~Transition() { thread_.in_transition.publish(false); }
+
+  [[nodiscard]] Stamp now() const noexcept { return now_; }
+
+ private:
+  static Stamp begin(ThreadState& thread) noexcept {
+    thread.in_transition.set(true);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (thread.has(slow_clock | sampled_clock)) return take_stamp_slowly(thread);
     const Stamp now = counter_stamp(thread);
-    if (!thread.is_notable_stretch(now)) return thread.last_stamp = now;
-    if (!(now < thread.last_stamp)) return thread.last_stamp = end_stretch(thread, now);
+    if (!thread.is_notable_stretch(now)) return thread.set_last_stamp(now);
+    if (now < thread.last_stamp.get()) return take_stamp_slowly(thread);
+    return thread.set_last_stamp(thread.end_notable_stretch(thread, now));
   }
-  return take_stamp_slowly(thread);
+
+  ThreadState& thread_;
+  Stamp now_;
+};
+
+/// Whether the thread may have read the clock for a transition that its cells do not show yet. Threads: any.
+inline bool is_in_transition(const ThreadState& thread) noexcept {
+  return thread.fast_limit.read() == nullptr || thread.in_transition.read();
 }
+
+/// How far a reader stays behind the clock. A thread's store takes a moment to reach another core, and two cores'
+/// counters differ a little.
+inline std::uint64_t reading_margin_ns() noexcept { return clock_is_manual() ? 0 : 5'000; }
+
+/// A moment that no transition which readers cannot see yet comes before. Threads: any.
+Stamp settled_stamp(const ThreadState& thread) noexcept;
 
 /// The wall time of a stamp that the owner has just taken, whichever clock it follows.
 inline std::int64_t wall_ns_of(const ThreadState& thread, Stamp now) noexcept {

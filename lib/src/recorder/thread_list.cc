@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "platform/scheduler.h"
+#include "recorder/process_state.h"
+
 namespace observatory::detail {
 
 void ThreadList::add(ThreadState& thread) noexcept {
@@ -67,6 +70,14 @@ void ThreadList::abandon_all_but(ThreadState* kept) noexcept {
     unlink(thread);
     thread.older = std::exchange(abandoned_, &thread);
   }
+}
+
+bool has_exited(const ThreadState& thread) noexcept {
+  // Acquire pairs with the release in on_thread_exit().
+  if (thread.exited.load(std::memory_order_acquire)) return true;
+  // A child that no fork handler ran in has stale ids.
+  const ProcessId pid = process_state.pid;
+  return is_thread_gone(pid, thread.id) && process_id() == pid;
 }
 
 }  // namespace observatory::detail

@@ -64,4 +64,17 @@ class ThreadList {
 
 inline constinit ThreadList all_threads;
 
+/// A thread that records after its last destructor, as one can inside free(), ends without telling us. Asking about it
+/// takes a system call.
+bool has_exited(const ThreadState& thread) noexcept;
+
+/// Gives the threads that are not retired, and calls `copy_retired()`, which may read the totals of those that are.
+/// Each thread is in exactly one of the two, even if it exits while the caller reads it.
+template <class Copy>
+std::vector<ThreadRef> split_threads(Copy copy_retired) {
+  const std::lock_guard lock(locks->retired);
+  copy_retired();
+  return all_threads.copy();
+}
+
 }  // namespace observatory::detail

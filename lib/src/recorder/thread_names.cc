@@ -1,9 +1,11 @@
 #include "recorder/thread_names.h"
 
 #include <array>
+#include <mutex>
+#include <string_view>
 
-#include "platform/kernel_file.h"
 #include "base/locks.h"
+#include "platform/scheduler.h"
 
 namespace observatory::detail {
 
@@ -15,8 +17,7 @@ ThreadName ThreadName::of(const ThreadState& thread) {
 std::string ThreadName::current(std::uint64_t thread_id) const {
   if (given_by_host) return text;
   std::array<char, 64> buffer{};
-  const std::string path = "/proc/self/task/" + std::to_string(thread_id) + "/comm";
-  const std::string_view name = read_kernel_line(path.c_str(), buffer);
+  const std::string_view name = read_thread_name(thread_id, buffer);
   return name.empty() ? text : std::string(CleanText(name).view());
 }
 

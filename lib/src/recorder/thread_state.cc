@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/hash_index.h"
-#include "recorder/registry/metric_table.h"
 
 namespace observatory::detail {
 namespace {
@@ -18,31 +17,6 @@ constexpr std::size_t max_overflow_links = std::size_t{1} << 17;
 
 constinit std::atomic<std::uint64_t> states_opened{0};
 
-void copy_frame(const Frame& from, Frame& to) noexcept {
-  to.token.set(from.token.get());
-  to.node.set(from.node.get());
-  to.start.store(from.started().bits, std::memory_order_relaxed);
-  to.start_bytes.publish(from.start_bytes.get());
-  to.peak_bytes.publish(from.peak_bytes.get());
-  to.peak_resets.set(from.peak_resets.get());
-  to.outer_bytes = from.outer_bytes;
-  to.wall_start.set(from.wall_start.get());
-  to.resumed_ns.set(from.resumed_ns.get());
-  to.origin.set(from.origin.get());
-  to.detail.set(from.detail.get());
-}
-
-void free_page(SeriesCell* page, std::size_t first_slot) noexcept {
-  if (page == empty_page()) return;
-  for (std::size_t i = 0; i < cells_per_page; ++i) {
-    const std::uint64_t value = page[i].value.load(std::memory_order_relaxed);
-    if (value != 0 && series_slots[first_slot + i].metric->shape.type == MetricType::histogram) {
-      Block<Sum>::free(reinterpret_cast<Block<Sum>*>(value));
-    }
-  }
-  delete &SeriesPage::of(page);
-}
-
 }  // namespace
 
 ThreadState::~ThreadState() {
@@ -51,9 +25,6 @@ ThreadState::~ThreadState() {
     for (const Frame& frame : frames->items()) delete frame.detail.get();
     Block<Frame>::free(frames);
   }
-  for (std::size_t i = 0; i < pages.size(); ++i)
-    free_page(pages[i].load(std::memory_order_relaxed), i * cells_per_page);
-  Block<Page>::free(directory.load(std::memory_order_relaxed));
   for (const CallObserver* observer : observers) delete observer;
 }
 
@@ -98,7 +69,7 @@ bool ThreadState::grow_stack(std::size_t count) {
   const auto depth = static_cast<std::size_t>(top.get() - bottom);
   if (depth + count >= max_frames) return false;
   auto* grown = Block<Frame>::make(0, static_cast<std::uint32_t>(std::bit_ceil(depth + count + 1)));
-  for (std::size_t i = 0; i < old->size; ++i) copy_frame(old->items()[i], grown->items()[i]);
+  std::ranges::copy(old->items(), grown->data());
   bottom = grown->data();
   top.publish(bottom + depth);
   reclaimer.replace(stack, grown);

@@ -3,23 +3,24 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
-#include <ctime>
 #include <memory>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "base/block.h"
 #include "base/object_pool.h"
+#include "base/utf8.h"
+#include "platform/clocks.h"
+#include "recorder/block.h"
+#include "recorder/call_observer.h"
 #include "recorder/clock/offset_clock.h"
 #include "recorder/clock/stamp.h"
-#include "recorder/call_observer.h"
 #include "recorder/frame.h"
 #include "recorder/layout.h"
 #include "recorder/node.h"
-#include "features/cpu_split/off_cpu_meter.h"
 #include "recorder/recent_names.h"
 
 namespace observatory::detail {
@@ -36,29 +37,10 @@ struct ForeignEnd {
   Stamp at;
 };
 
-using Page = std::atomic<SeriesCell*>;
-
-/// A histogram's cell points at a Block<Sum> laid out like this: the address of the bounds, the bits of the sum, and
-/// a count for each bound and for infinity.
-struct HistogramWords {
-  static constexpr std::size_t bounds = 0;
-  static constexpr std::size_t sum = 1;
-  static constexpr std::size_t first_count = 2;
-};
-
-/// The sentinel page, in which no key matches. Never written.
-inline constinit std::array<SeriesCell, cells_per_page> unused_cells;
-constexpr SeriesCell* empty_page() noexcept { return unused_cells.data(); }
-
-template <std::size_t... index>
-constexpr auto empty_pages(std::index_sequence<index...> /*each*/) noexcept {
-  return std::array<std::atomic<SeriesCell*>, sizeof...(index)>{(static_cast<void>(index), empty_page())...};
-}
-
 /// Threads: the owner, except for cells and atomics, which any thread may read, and where a lock is named.
 struct ThreadState : ThreadCells {
   /// A state on which every fast path misses, and which is never written.
-  constexpr ThreadState() noexcept : ThreadCells{empty_pages(std::make_index_sequence<cached_page_count>())} {}
+  constexpr ThreadState() noexcept = default;
   ThreadState(const ThreadState&) = delete;
   ThreadState& operator=(const ThreadState&) = delete;
   ~ThreadState();
@@ -103,52 +85,56 @@ struct ThreadState : ThreadCells {
   [[nodiscard]] std::int64_t wall_ns_at(Stamp stamp) const noexcept { return stamp.ns() - clock.get().offset_ns(); }
 
   [[nodiscard, gnu::always_inline]] bool is_notable_stretch(Stamp now) const noexcept {
-    return (now - last_stamp).count >= notable_stretch.count;
+    return (now - last_stamp.get()).count >= notable_stretch.count;
+  }
+
+  [[gnu::always_inline]] Stamp set_last_stamp(Stamp now) noexcept {
+    last_stamp.publish(now);
+    return now;
   }
 
   [[nodiscard]] bool has(std::uint32_t mask) const noexcept {
     return (flags.load(std::memory_order_relaxed) & mask) != 0;
   }
 
-  Stamp last_stamp;                          ///< No stamp of this thread is lower than the one before.
+  // Its timeline.
+  Cell<Stamp> last_stamp;                    ///< No stamp of this thread is lower than the one before.
   HalfNs notable_stretch = only_steps_back;  ///< A transition this far from `last_stamp` takes the general path.
   std::uint64_t counter_scale = 0;
   Stamp counter_origin;  ///< The stamp at tick zero.
+  Cell<ThreadClock> clock;
+  Cell<bool> in_transition;  ///< On the general path. See Transition.
+  CpuClock cpu_clock{};
+  /// Set with `notable_stretch`, and called at the end of each such stretch. It gives the stamp to go on from.
+  Stamp (*end_notable_stretch)(ThreadState& thread, Stamp now) noexcept = nullptr;
+
+  // Its stack.
   CallLog log;
   LiveBytes live;
-  std::uint64_t unmatched_frees_seen = 0;  ///< Of all threads, when `live.doubt` was last brought up to date.
-  std::uint64_t foreign_frees_seen = 0;    ///< The other threads' part of that.
-  Sum resets;  ///< How many this thread has caught up with. Its recent maxima mean nothing while it is behind.
-
+  std::uint64_t doubt_as_of = 0;         ///< What all threads had freed of others' when `live.doubt` was last updated.
   Frame* bottom = nullptr;               ///< Not a phase: it stands for the root.
   Frame* last_frame = nullptr;           ///< The last that `stack` has room for.
   std::size_t innermost_detail = 0;      ///< The depth of the innermost frame with a detail; zero for none.
   std::vector<CallObserver*> observers;  ///< Owned; outermost first.
   ObjectPool<8> observer_pool;
-
   std::atomic<Block<Frame>*> stack{nullptr};
-  std::atomic<Block<Page>*> directory{nullptr};
-  std::span<Page> pages;  ///< The items of `directory`.
   DeferredReclaimer reclaimer;
 
+  // Its nodes.
   Node root;
   Cell<Node*> newest_node{};  ///< Heads the list of all nodes, `root` included.
   NodeTable<&NodeHead::path_id> nodes;
   RecentNames recent_names;
   std::size_t overflow_links = 0;
+  Sum resets;  ///< How many it has caught up with. Its recent maxima mean nothing while it is behind.
   std::uint64_t budget_changes = 0;
-  ObjectPool<32> task_pool;
 
-  Cell<ThreadClock> clock;
-  clockid_t cpu_clock = 0;
-  OffCpuMeter off_cpu;
-  std::optional<int> sample_timer;  ///< Under the thread list's lock.
-  std::uint64_t id = 0;             ///< The operating system's, which a later thread may get again.
-  std::uint64_t serial = 0;         ///< Never used again.
+  FeatureParts<ThreadPart> parts;
+
+  std::uint64_t id = 0;      ///< The operating system's, which a later thread may get again.
+  std::uint64_t serial = 0;  ///< Never used again.
   /// Set once the owner is done with this state. Release pairs with the acquire in has_exited().
   std::atomic<bool> exited{false};
-  std::uint32_t traced_classes = 0;   ///< A bit for each of the trace's rings that it has written to.
-  bool is_scratch = false;            ///< It only serves to measure what recording costs.
   bool attached_during_exit = false;  ///< It was made so late in its thread's exit that no destructor may follow.
 
   // Under the registry lock. Only the owner changes the name, so it may read that without.
@@ -164,10 +150,5 @@ struct ThreadState : ThreadCells {
 };
 
 inline ThreadState& current_state() noexcept { return *static_cast<ThreadState*>(obs_detail_this_thread); }
-
-/// Charges a record to the calling thread's innermost phase, if that thread records.
-inline void count_record(RecordKind kind) noexcept {
-  if (const Frame* top = obs_detail_this_thread->top.get()) top->node.get()->count(kind);
-}
 
 }  // namespace observatory::detail

@@ -1,23 +1,17 @@
 #include "recorder/threads.h"
 
-#include <pthread.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <array>
+#include <memory>
 
+#include "platform/this_thread.h"
 #include "recorder/hooks.h"
 #include "recorder/process_state.h"
+#include "recorder/registry/problems.h"
 #include "recorder/signal_handlers.h"
-#include "features/cpu_split/stretches.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
-#include "features/trace/tracing.h"
 #include "recorder/transitions.h"
-#include "features/sampled_clock/wake_ups.h"
-#include "recorder/registry/problems.h"
 
 namespace observatory::detail {
 namespace {
@@ -25,9 +19,6 @@ namespace {
 constinit NoDestructor<ThreadState> unattached_state;
 constinit NoDestructor<ThreadState> suppressed_state;
 
-// A key's destructor runs after those of C++ thread-locals, so they can still record.
-constinit pthread_key_t exit_key = 0;
-constinit bool have_exit_key = false;
 OBS_DETAIL_TLS bool has_exited_once = false;
 // What `obs_detail_this_thread` is whenever recording is not suppressed, or null.
 OBS_DETAIL_TLS ThreadState* attached_state = nullptr;
@@ -48,10 +39,13 @@ void on_thread_exit(void* state) noexcept {
   attached_state = nullptr;
   if (thread.top.get() != thread.bottom)
     record_problem(ProblemKind::open_at_thread_exit, thread.top.get()->name().text);
-  close_above(thread, thread.bottom, take_stamp(thread));
-  trace_thread_exit(thread);
-  // Its CPU clock ends with it, and a collection may read it after that.
-  if (!thread.has(sampled_clock)) thread.root.self.stop(thread.last_stamp);
+  {
+    const Transition transition(thread);
+    close_above(thread, thread.bottom, transition.now());
+    // Its CPU clock ends with it, and a collection may read it after that.
+    if (!thread.has(sampled_clock)) thread.root.self.stop(transition.now());
+  }
+  for_each_feature(&Feature::exit_thread, thread);
   // From the next line on, a collection may retire it too.
   const ThreadRef kept = share(thread);
   thread.exited.store(true, std::memory_order_release);  // Pairs with the acquire in has_exited().
@@ -60,8 +54,9 @@ void on_thread_exit(void* state) noexcept {
 
 /// How long the calling thread has run before its first record. Of wall time, that is known only for the main thread.
 std::uint64_t age_at_first_record_ns(const ThreadState& thread) noexcept {
-  if (thread.attached_during_exit) return 0;
-  if (effective_clock() == Clock::cpu) return static_cast<std::uint64_t>(read_clock_ns(thread.cpu_clock).value_or(0));
+  // After a snapshot, that time would land in a window which it is no part of.
+  if (thread.attached_during_exit || process_state.has_been_read) return 0;
+  if (effective_clock() == Clock::cpu) return static_cast<std::uint64_t>(read_cpu_ns(thread.cpu_clock).value_or(0));
   return thread.id == static_cast<std::uint64_t>(process_state.pid) ? process_age_ns() : 0;
 }
 
@@ -69,12 +64,11 @@ ThreadState* attach_thread() {
   auto thread = std::make_unique<ThreadState>();
   thread->open();
   thread->id = os_thread_id();
-  thread->attached_during_exit = has_exited_once || !have_exit_key;
-  pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
+  thread->attached_during_exit = !set_thread_exit_value(thread.get()) || has_exited_once;
+  thread->cpu_clock = own_cpu_clock();
   thread->name = own_thread_name(*thread);
   start_clock(*thread, age_at_first_record_ns(*thread));
   all_threads.add(*thread);
-  if (have_exit_key && pthread_setspecific(exit_key, thread.get()) != 0) record_problem(ProblemKind::out_of_memory);
   return thread.release();
 }
 
@@ -87,30 +81,23 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
       node->durations.bypass_fast_path();
       if (!was_reset) continue;
       node->durations.forget_recent_max();
-      if (NodeExtras* extras = node->extras.get()) {
-        extras->recent_peaks.above_start.set({});
-        extras->recent_peaks.absolute.set({});
-      }
+      node->parts.for_each(&NodePart::forget_recent_extremes);
     }
     thread.resets.publish(resets);
     thread.budget_changes = budget_changes;
   }
-  adopt_off_cpu_meter(thread);
   follow_clock_setting(thread);
-  if (thread.is_scratch) return;
-  follow_cpu_profiling(thread);
-  runtime_hooks.start_background_work(thread);
+  for_each_feature(&Feature::follow_settings, thread);
+  runtime_hooks.start_reports();
 }
 
 }  // namespace
 
 constinit ThreadCells* const suppressed_thread = &*suppressed_state;
 
-void prepare_threads() noexcept { have_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0; }
+void prepare_threads() noexcept { call_at_thread_exit(on_thread_exit); }
 
-const ThreadState* state_in_signal_handler() noexcept {
-  return have_exit_key ? static_cast<const ThreadState*>(pthread_getspecific(exit_key)) : nullptr;
-}
+const ThreadState* state_in_signal_handler() noexcept { return static_cast<const ThreadState*>(thread_exit_value()); }
 
 ThreadState* ready_thread_slowly() noexcept {
   if (SuppressRecording::active() || is_interrupted()) return nullptr;
@@ -121,7 +108,7 @@ ThreadState* ready_thread_slowly() noexcept {
   std::uint32_t requests = thread->flags & pending_requests;
   // These may allocate or lock, so a signal handler leaves them for later.
   if ((!attached || (requests & (settings_changed | ended_elsewhere)) != 0) && in_signal_handler()) {
-    if (attached) wake_ups.post(thread->serial);
+    if (attached) for_each_feature(&Feature::notice_request, *thread);
     return attached ? thread : nullptr;
   }
   if (!attached) {
@@ -133,10 +120,10 @@ ThreadState* ready_thread_slowly() noexcept {
   }
   // Cleared before it is acted on, so a request that arrives meanwhile is seen next time.
   thread->flags &= ~requests;
+  for_each_feature(&Feature::notice_request, *thread);
   if ((requests & ended_elsewhere) != 0) close_foreign_ends(*thread);
   if ((requests & settings_changed) != 0) catch_up_with_settings(*thread);
-  if ((requests & clock_moved) != 0) choose_fast_clock(*thread);
-  wake_ups.post(thread->serial);
+  if ((requests & check_in) != 0) choose_fast_clock(*thread);
   return thread;
 }
 
@@ -156,9 +143,10 @@ void finish_interrupted_record() noexcept {
     frame->token.set(frame->token.get() & ~std::uint64_t{is_capture});
   }
   for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) {
-    if (node->self.read().running()) node->self.stop(thread.last_stamp);
+    if (node->self.read().running()) node->self.stop(thread.last_stamp.get());
   }
-  if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.start(thread.last_stamp);
+  if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.start(thread.last_stamp.get());
+  thread.in_transition.set(false);
   thread.fast_limit.set(thread.switch_log());
 }
 
@@ -167,13 +155,8 @@ void request_from_all_threads(ThreadFlag request) noexcept {
   ready_thread_if_any();
 }
 
-std::uint64_t os_thread_id() noexcept { return static_cast<std::uint64_t>(syscall(SYS_gettid)); }
-
 CleanText own_thread_name(const ThreadState& thread) noexcept {
-  if (thread.named_by_host) return *thread.name;
-  std::array<char, 17> name{};
-  prctl(PR_GET_NAME, name.data());
-  return CleanText(name.data());
+  return thread.named_by_host ? *thread.name : os_thread_name();
 }
 
 }  // namespace observatory::detail

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
+#include "base/utf8.h"
 #include "recorder/thread_state.h"
 
 namespace observatory::detail {
@@ -44,8 +46,6 @@ inline ThreadState* ready_thread_if_any() noexcept {
 
 /// Sets one of `pending_requests` on every thread, which acts on it before it next records. The caller does so now.
 void request_from_all_threads(ThreadFlag request) noexcept;
-
-std::uint64_t os_thread_id() noexcept;
 
 /// What the host has named the calling thread, whose state this is, else what the operating system calls it.
 CleanText own_thread_name(const ThreadState& thread) noexcept;

@@ -33,16 +33,4 @@ struct TracedCall {
   CallId from = 0;  ///< The call whose Context it runs under.
 };
 
-/// A call that has passed its budget, from its first start to its end. Threads: a plain value.
-struct Overrun {
-  [[nodiscard]] std::int64_t end_ns() const noexcept { return start_ns + static_cast<std::int64_t>(duration_ns); }
-
-  std::int64_t start_ns = 0;
-  std::uint64_t duration_ns = 0;
-  std::uint64_t budget_ns = 0;
-  std::uint32_t path = 0;
-  std::uint32_t thread : 24 = 0;
-  std::uint32_t was_suspended : 8 = 0;
-};
-
 }  // namespace observatory::detail

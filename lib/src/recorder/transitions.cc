@@ -1,16 +1,18 @@
 #include "recorder/transitions.h"
 
+#include <memory>
+#include <mutex>
+
 #include "base/locks.h"
 #include "recorder/clock/wall_clock.h"
-#include "recorder/hooks.h"
-#include "features/memory/memory.h"
+#include "recorder/foreign_ends.h"
+#include "recorder/frame_peaks.h"
 #include "recorder/observers.h"
+#include "recorder/registry/problems.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"
 #include "recorder/threads.h"
-#include "features/trace/tracing.h"
-#include "recorder/registry/problems.h"
 
 namespace observatory::detail {
 namespace {
@@ -27,9 +29,9 @@ void finish_observer(ThreadState& thread, Stamp now, std::uint64_t duration_ns, 
   if (worth_keeping) thread.observer_pool.give(std::move(observer));
 }
 
+/// Calls that were `suspended` overlap, so their sum soon passes 64 bits and is kept apart.
 void add_duration(ThreadState& thread, Node& node, std::uint64_t ns, std::uint64_t budget_ns, bool suspended) noexcept {
-  if (suspended) node.extras.get()->task_durations_ns.add(ns);
-  if (node.durations.is_usual(HalfNs::from_ns(ns))) return node.durations.add_usual(HalfNs::from_ns(ns), !suspended);
+  if (node.durations.try_add_usual(ns, !suspended)) return;
   const bool added = !(node.durations.needs_bin(ns) && in_signal_handler()) &&
                      try_allocating([&] { node.durations.add(ns, !suspended, budget_ns, thread.reclaimer); });
   if (!added) node.untimed_calls.add(1);
@@ -55,7 +57,9 @@ Token open_phase(ThreadState& thread, const Origin* origin, Name& name) {
   const bool captured = !thread.observers.empty();
   // Ahead of the stamp, so that the time for it goes to the phase that filled the log.
   if (captured && !thread.log.has_room() && !flush_log(thread)) return 0;
-  const Stamp now = take_stamp(thread);
+  if (detached) node->path->is_detached.store(true, std::memory_order_relaxed);
+  const Transition transition(thread);
+  const Stamp now = transition.now();
   if (captured) log_enter(thread, *node, now);
   const Token token = next_token(thread);
   const std::uint64_t marks = (detached ? +is_detached : 0) | (captured ? +is_captured : 0);
@@ -65,15 +69,13 @@ Token open_phase(ThreadState& thread, const Origin* origin, Name& name) {
   return token;
 }
 
-Token open_named(const Origin* origin, std::string_view name, RecordKind kind) noexcept {
+Token open_named(const Origin* origin, std::string_view name) noexcept {
   ThreadState* thread = ready_thread_for(name);
   if (thread == nullptr) return 0;
   const SuppressRecording suppress;
   return unless_out_of_memory(Token{0}, [&] {
     Name* stored = try_intern_name(name);
-    const Token token = stored == nullptr ? 0 : open_phase(*thread, origin, *stored);
-    if (token != 0) thread->top.get()->node.get()->count(kind);
-    return token;
+    return stored == nullptr ? 0 : open_phase(*thread, origin, *stored);
   });
 }
 
@@ -103,18 +105,18 @@ void close_top(ThreadState& thread, Stamp now, Snapshot* result) noexcept {
   const std::uint64_t ns = frame.open_ns(now);
   const std::uint64_t budget_ns = frame.name().budget_ns.load(std::memory_order_relaxed);
   const bool over_budget = budget_ns != 0 && ns > budget_ns;
-  if (frame.has(has_memory)) finish_peaks(thread);
+  if (frame.has(feature_marks)) for_each_feature(&Feature::end_marked_call, thread, ns);
   if (!thread.observers.empty()) log_leave(thread, now, ns, over_budget);
   if (frame.has(is_capture)) finish_observer(thread, now, ns, result);
   // Before it leaves the stack, so that a reader finds it in one or the other.
-  trace_top(thread, now, ns);
-  const bool timed = !frame.recurses() && !frame.has(is_untimed) && !thread.has(sampled_clock);
-  if (timed && over_budget) trace_overrun(thread, now, budget_ns);
+  end_turn(thread, now, ns);
+  const bool timed = is_timed(thread);
+  if (timed && over_budget) for_each_feature(&Feature::end_overrun, thread, now, budget_ns);
   const bool suspended = frame.has(was_suspended);
   pop_frame(thread, now);
   if (!timed) return node.untimed_calls.add(1);
   add_duration(thread, node, ns, budget_ns, suspended);
-  if (NodeExtras* extras = over_budget ? node.try_ensure_extras() : nullptr) extras->over_budget_calls.add(1);
+  if (over_budget) node.over_budget_calls.add(1);
 }
 
 void close_above(ThreadState& thread, const Frame* kept, Stamp now) noexcept {
@@ -133,9 +135,9 @@ void end_phase(Token token, Snapshot* result) noexcept {
   ThreadState* thread = ready_thread_if_any();
   const SuppressRecording suppress;
   if (const Frame* frame = thread == nullptr ? nullptr : thread->find_frame(token)) {
-    return close_through(*thread, *frame, take_stamp(*thread), result);
+    return close_through(*thread, *frame, Transition(*thread).now(), result);
   }
-  if (may_allocate_for("Phase::end()")) try_allocating([&] { runtime_hooks.end_on_owner_thread(token); });
+  if (may_allocate_for("Phase::end()")) try_allocating([&] { end_on_owner_thread(token); });
 }
 
 void close_foreign_ends(ThreadState& thread) noexcept {
@@ -147,8 +149,8 @@ void close_foreign_ends(ThreadState& thread) noexcept {
     lock.unlock();
     const Frame* frame = thread.find_frame(end.token);
     if (frame == nullptr) continue;
-    if (end.at) thread.last_stamp = thread.last_stamp.plus_ns(ns_between(thread.last_stamp, end.at));
-    close_through(thread, *frame, thread.last_stamp, nullptr);
+    if (end.at) thread.set_last_stamp(thread.last_stamp.get().plus_ns(ns_between(thread.last_stamp.get(), end.at)));
+    close_through(thread, *frame, thread.last_stamp.get(), nullptr);
   }
 }
 

@@ -3,9 +3,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <string_view>
 
+#include "recorder/feature.h"
 #include "recorder/push_frame.h"
+#include "recorder/shared_text.h"
 #include "recorder/thread_state.h"
 
 namespace observatory::detail {
@@ -27,8 +31,8 @@ namespace observatory::detail {
 /// Opens a call of `name` under `origin`, or under the innermost phase if that is null. Zero if it cannot.
 Token open_phase(ThreadState& thread, const Origin* origin, Name& name);
 
-/// The same for a name that is known at run time, counted as `kind`. Call it with recording not suppressed.
-Token open_named(const Origin* origin, std::string_view name, RecordKind kind) noexcept;
+/// The same for a name that is known at run time. Call it with recording not suppressed.
+Token open_named(const Origin* origin, std::string_view name) noexcept;
 
 /// Gives `token`. Unless that is zero, notes that the innermost phase was opened by a call that returns to `caller`.
 /// The first call of each site and of each node takes the general path, so the fast ones need not.
@@ -76,11 +80,23 @@ void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view text);
   thread.innermost_detail = static_cast<std::size_t>(next - thread.bottom);
 }
 
+/// Whether the innermost call will have a duration of its own.
+inline bool is_timed(const ThreadState& thread) noexcept {
+  return !thread.top.get()->recurses() && !thread.top.get()->has(is_untimed) && !thread.has(sampled_clock);
+}
+
+/// The innermost call stops running on this thread, because it ends or its Task is suspended. `turn_ns` is how long it
+/// has run on its thread's timeline, which says nothing if that is CPU time.
+inline void end_turn(ThreadState& thread, Stamp now, std::uint64_t turn_ns) noexcept {
+  if (turn_ns < long_call_ns && !thread.top.get()->has(has_wall_start)) return;
+  for_each_feature(&Feature::end_long_turn, thread, now);
+}
+
 /// Takes the top frame off the stack without finishing its call.
 inline void pop_frame(ThreadState& thread, Stamp now) noexcept {
   Frame& frame = *thread.top.get();
   Frame& below = *(&frame - 1);
-  if (frame.has(is_resumed)) thread.live = frame.outer_bytes;
+  if (frame.has(is_resumed)) thread.live = frame.outer_bytes.get();
   if (frame.has(has_detail)) pop_detail(thread, frame);
   thread.top.publish(&below);
   if (!thread.has(sampled_clock)) switch_self_time(*frame.node.get(), *below.node.get(), now);

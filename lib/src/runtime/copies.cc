@@ -1,14 +1,15 @@
 #include "runtime/copies.h"
 
-#include <link.h>
 #include <observatory/settings.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <cstring>
 #include <span>
 #include <string_view>
 
+#include "platform/module_notes.h"
 #include "recorder/registry/copy_number.h"
 #include "recorder/registry/problems.h"
 
@@ -49,37 +50,14 @@ namespace {
 // Start-up leads to all the others that keep state.
 [[gnu::used]] constexpr auto* links_the_settings = &set_enabled;
 
-CopyRecord* record_in_notes(const char* notes, std::size_t size, std::size_t alignment) noexcept {
-  using std::string_view_literals::operator""sv;
-  constexpr std::string_view owner = "Observatory\0"sv;
-  const auto padded = [&](std::size_t bytes) { return (bytes + alignment - 1) / alignment * alignment; };
-  for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-    const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(notes + at);
-    const std::size_t content = padded(at + sizeof note + note.n_namesz);
-    if (content <= size && std::string_view(notes + at + sizeof note, note.n_namesz) == owner) {
-      std::int32_t distance = 0;
-      std::memcpy(&distance, notes + content, sizeof distance);
-      return reinterpret_cast<CopyRecord*>(reinterpret_cast<std::intptr_t>(notes + content) + distance);
-    }
-    at = padded(content + note.n_descsz);
-  }
-  return nullptr;
-}
-
 /// Calls `visit(record, module name)` for each copy in the process.
 template <class Visit>
 void for_each_copy(Visit visit) noexcept {
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t /*size*/, void* state) {
-        for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-          if (segment.p_type != PT_NOTE) continue;
-          const auto* notes = reinterpret_cast<const char*>(module->dlpi_addr + segment.p_vaddr);
-          CopyRecord* record = record_in_notes(notes, segment.p_memsz, std::max<std::size_t>(segment.p_align, 4));
-          if (record != nullptr) (*static_cast<Visit*>(state))(*record, module->dlpi_name);
-        }
-        return 0;
-      },
-      &visit);
+  for_each_module_note("Observatory", [&](const char* content, const char* module) {
+    std::int32_t distance = 0;
+    std::memcpy(&distance, content, sizeof distance);
+    visit(*reinterpret_cast<CopyRecord*>(reinterpret_cast<std::intptr_t>(content) + distance), module);
+  });
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #include <observatory/report.h>
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdlib>
 #include <map>
@@ -12,18 +10,18 @@
 #include <string>
 #include <system_error>
 
-#include "platform/cancellation_guard.h"
 #include "base/duration_text.h"
 #include "base/locks.h"
 #include "base/no_destructor.h"
-#include "platform/output_file.h"
 #include "format/format_names.h"
 #include "format/printable.h"
+#include "platform/cancellation_guard.h"
+#include "platform/output_file.h"
 #include "platform/signal_frames.h"
+#include "recorder/periodic_thread.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/suppress_recording.h"
 #include "runtime/fork.h"
-#include "recorder/periodic_thread.h"
 #include "runtime/report_owner.h"
 #include "runtime/report_path.h"
 #include "runtime/start_up.h"
@@ -64,14 +62,14 @@ bool is_still(const std::optional<FileIdentity>& at_start, const std::optional<F
 }
 
 void say(std::string_view text) noexcept {
-  if (is_still(first_stderr, identify_file(STDERR_FILENO))) write_quietly(STDERR_FILENO, text);
+  if (is_still(first_stderr, identify_file(standard_error))) write_quietly(standard_error, text);
 }
 
 void complain(const std::string& line) { say("observatory: " + printable(line) + '\n'); }
 
 /// Nothing for a pattern that names no descriptor.
 std::optional<FileIdentity> stream_named(const std::string& pattern) noexcept {
-  if (pattern == "-") return identify_file(STDERR_FILENO);
+  if (pattern == "-") return identify_file(standard_error);
   return names_a_descriptor(pattern) ? identify_file(pattern.c_str()) : std::nullopt;
 }
 
@@ -94,7 +92,7 @@ int deliver_report(const Snapshot& last, const ReportPath& to, const std::string
   Zone zone;
   const std::string_view text = report(last, zone, to.format);
   if (last.clock.empty() || is_failed_report(text, to.format)) return ENOMEM;
-  if (to.path == "-") return write_quietly(STDERR_FILENO, text);
+  if (to.path == "-") return write_quietly(standard_error, text);
   if (!to.path.starts_with('/') && folder.empty()) return ENOENT;
   const std::string path = to.path.starts_with('/') ? to.path : folder + '/' + to.path;
   const int error = replace_file(to.is_per_process && !names_a_descriptor(path) ? own_file(path) : path, text);
@@ -113,12 +111,6 @@ int deliver_requested_report(const Snapshot& last, const ReportPath& to) {
 
 SnapshotOptions options_for(std::string_view pattern, bool callbacks) noexcept {
   return {.callbacks = callbacks, .trace = extension_of(pattern) == "trace" || dumps_have_trace};
-}
-
-/// Empty if it is unknown.
-std::string current_folder() {
-  const std::unique_ptr<char, void (*)(void*)> folder(::getcwd(nullptr, 0), std::free);
-  return folder ? folder.get() : "";
 }
 
 /// Unless it `is_requested` by the environment, a relative path is taken from the current folder.
@@ -175,7 +167,7 @@ void write_last_report() noexcept {
     const std::lock_guard lock(locks->report);
     const ReportPath to = resolve_report_path(exit_request->pattern, last.process);
     const std::string file = to.path.starts_with('/') ? to.path : exit_request->folder + '/' + to.path;
-    if (!last_report_replaces && (to.path == "-" || ::access(file.c_str(), F_OK) == 0)) return;
+    if (!last_report_replaces && (to.path == "-" || identify_file(file.c_str()))) return;
     const int error = deliver_requested_report(last, to);
     if (error != 0 && error != report_order->last_periodic_error) complain_of_failure(to, error);
   } catch (...) {
@@ -193,15 +185,9 @@ void write_exit_report() noexcept {
   say("observatory: cannot write the report: exit() was called by a signal handler that interrupted the allocator\n");
 }
 
-/// Empty if unset, and in a set-uid program, whose caller could otherwise have it overwrite any file.
-std::string_view report_variable(const char* name) noexcept {
-  const char* value = secure_getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 /// Zero for none.
 std::chrono::milliseconds interval_from_environment(bool has_path) {
-  const std::string_view text = report_variable("OBSERVATORY_REPORT_EVERY");
+  const std::string_view text = environment_variable("OBSERVATORY_REPORT_EVERY");
   if (text.empty() || text == "0") return {};
   const std::chrono::milliseconds interval = parse_duration(text).value_or(std::chrono::milliseconds(0));
   if (has_path && interval >= shortest_report_interval) return interval;
@@ -217,10 +203,10 @@ std::chrono::milliseconds interval_from_environment(bool has_path) {
 
 void arm_exit_report() noexcept {
   const SuppressRecording suppress;
-  first_stderr = identify_file(STDERR_FILENO);
+  first_stderr = identify_file(standard_error);
   try {
-    dumps_have_trace = report_variable("OBSERVATORY_REPORT_TRACE") == "1";
-    const std::string pattern(report_variable("OBSERVATORY_REPORT"));
+    dumps_have_trace = environment_variable("OBSERVATORY_REPORT_TRACE") == "1";
+    const std::string pattern(environment_variable("OBSERVATORY_REPORT"));
     const std::chrono::milliseconds interval = interval_from_environment(!pattern.empty());
     if (pattern.empty()) return;
     report_owner.start();

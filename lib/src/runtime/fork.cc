@@ -2,32 +2,26 @@
 // that did not come along may be in the middle of a change.
 #include "runtime/fork.h"
 
-#include <pthread.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
 #include <utility>
 
 #include "base/locks.h"
-#include "features/captures/slowest.h"
-#include "recorder/clock/wall_clock.h"
-#include "features/metrics/callbacks.h"
 #include "platform/process_copy.h"
+#include "platform/this_thread.h"
 #include "platform/timed_lock.h"
+#include "recorder/feature.h"
 #include "recorder/observers.h"
 #include "recorder/process_state.h"
-#include "features/cpu_split/stretches.h"
+#include "recorder/registry/problems.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
-#include "recorder/threads.h"
-#include "features/trace/trace_store.h"
-#include "recorder/registry/problems.h"
 #include "runtime/exit_report.h"
-#include "features/trace/incident_thread.h"
-#include "runtime/profiling.h"
-#include "features/sampled_clock/sampler_thread.h"
 
 namespace observatory::detail {
 namespace {
@@ -72,24 +66,18 @@ void after_fork_in_parent() noexcept {
   obs_detail_this_thread = std::exchange(forking_thread, nullptr);
 }
 
-void restart_series(SeriesCell& cell) noexcept {
-  // The next record claims the cell again, which empties it.
-  if (cell.key.load(std::memory_order_relaxed) != ~SeriesKey{0})
-    cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
-}
-
 void restart_thread(ThreadState& thread) noexcept {
   thread.id = os_thread_id();
-  pthread_getcpuclockid(pthread_self(), &thread.cpu_clock);
+  thread.cpu_clock = own_cpu_clock();
   anchor_clock(thread, thread.clock.get().source());
-  forget_off_cpu_meter(thread);
-  thread.sample_timer.reset();
+  thread.notable_stretch = only_steps_back;
+  thread.parts.for_each(&ThreadPart::clear);
   thread.reclaimer.forget_readers();
   thread.resets.set(0);
   thread.flags |= settings_changed;
   for (ForeignEnd& end : thread.foreign_ends) end.at = {};
 
-  const Stamp now = thread.last_stamp;
+  const Stamp now = thread.last_stamp.get();
   for (Node* node = thread.newest_node.get(); node != nullptr; node = node->older) node->clear();
   // Until the next record starts a sampler, the phase that is running is timed exactly.
   if (thread.has(sampled_clock)) {
@@ -105,9 +93,6 @@ void restart_thread(ThreadState& thread) noexcept {
     frame->token.set(frame->token.get() & ~std::uint64_t{has_memory});
   }
   if (!thread.observers.empty()) log_in_spare_room(thread, LogEvent::restart, now);
-  for (const Page& page : thread.pages) {
-    for (SeriesCell& cell : std::span(page.load(std::memory_order_relaxed), cells_per_page)) restart_series(cell);
-  }
 }
 
 void after_fork_in_child() noexcept {
@@ -116,20 +101,14 @@ void after_fork_in_child() noexcept {
   renew_locks();
   all_threads.abandon_all_but(static_cast<ThreadState*>(forking_thread));
   ++process_state.forks;
-  process_state.pid = getpid();
+  process_state.start_now();
+  process_state.has_been_read = false;
   process_state.resets = 0;
   process_state.last_inherited_path = last_path_id();
-  restart_trace();
-  process_state.started_ns = wall_ns();
-  process_state.started_unix_ns = unix_ns();
   all_threads.for_each(restart_thread);
   forget_problems();
-  forget_sampler();
   restart_reports_in_child();
-  forget_incident_thread();
-  restart_profiling_in_child();
-  forget_callback_calls();
-  clear_slowest_thresholds();
+  for_each_feature(&Feature::restart_in_child);
   errno = error;
   obs_detail_this_thread = std::exchange(forking_thread, nullptr);
 }
@@ -137,8 +116,7 @@ void after_fork_in_child() noexcept {
 }  // namespace
 
 void prepare_for_fork() noexcept {
-  if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0)
-    record_problem(ProblemKind::out_of_memory);
+  if (!call_at_fork(before_fork, after_fork_in_parent, after_fork_in_child)) record_problem(ProblemKind::out_of_memory);
 }
 
 bool run_apart_from_host(void (*job)() noexcept) noexcept {

@@ -2,29 +2,39 @@
 #include <observatory/testing.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
 
 #include "base/locks.h"
-#include "recorder/clock/wall_clock.h"
 #include "collect/collector.h"
+#include "recorder/clock/wall_clock.h"
+#include "recorder/describe.h"
 #include "recorder/process_state.h"
+#include "recorder/registry/limits.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_list.h"
 #include "recorder/threads.h"
-#include "recorder/registry/limits.h"
-#include "features/trace/incident_thread.h"
-#include "runtime/profiling.h"
 #include "runtime/start_up.h"
 
 namespace observatory {
 namespace {
 
-/// Makes a change that threads must hear of.
+/// Makes a change that threads must hear of, and that features do if it is of a `setting`.
 template <class Change>
-void change_setting(Change change) noexcept {
+void change_setting(std::optional<detail::Setting> setting, Change change) noexcept {
   {
     const detail::SuppressRecording suppress;
     detail::start_up();
-    detail::try_allocating(change);
+    const std::lock_guard lock(detail::locks->settings);
+    detail::try_allocating([&] {
+      change();
+      if (setting) detail::apply_setting(*setting);
+    });
   }
   detail::request_from_all_threads(detail::settings_changed);
 }
@@ -53,17 +63,16 @@ void set_enabled(bool enabled) noexcept {
 
 void set_clock(Clock clock) noexcept {
   if (detail::is_reentered("set_clock()")) return;
-  change_setting([&] {
+  change_setting(detail::Setting::clock, [&] {
     // What has been recorded so far is priced on the clock that it was recorded with.
-    if (clock != detail::process_state.clock) detail::try_allocating([] { detail::collect({}); });
-    detail::choose_clock(clock);
-    detail::change_profiling(std::nullopt);
+    if (clock != detail::process_state.clock) detail::try_allocating([] { detail::collect({.threads = false}, {}); });
+    detail::process_state.clock = clock;
   });
 }
 
 void set_profiling(const Profiling& profiling) noexcept {
   if (detail::is_reentered("set_profiling()")) return;
-  change_setting([&] { detail::change_profiling(profiling); });
+  change_setting(detail::Setting::profiling, [&] { detail::process_state.wanted_profiling = profiling; });
 }
 
 void set_limits(const Limits& limits) noexcept {
@@ -84,15 +93,13 @@ void set_limits(const Limits& limits) noexcept {
   if (trace_bytes != limits.trace_bytes) {
     detail::record_problem(detail::ProblemKind::bad_setting, "Limits::trace_bytes", "Use zero, or 256 KiB to 1 GiB.");
   }
-  const detail::SuppressRecording suppress;
-  detail::start_up();
-  detail::set_trace_bytes(trace_bytes);
-  detail::watch_for_incidents();
+  if (detail::is_reentered("set_limits()")) return;
+  change_setting(detail::Setting::trace_bytes, [&] { detail::limits.trace_bytes = trace_bytes; });
 }
 
 void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcept {
   if (detail::is_reentered("set_budget()")) return;
-  change_setting([&] {
+  change_setting(detail::Setting::budgets, [&] {
     if (budget.count() < 0) {
       return detail::record_problem(detail::ProblemKind::bad_setting,
                                     "The negative budget of \"" + std::string(phase) + '"',
@@ -103,8 +110,14 @@ void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcep
     name.budget_ns = static_cast<std::uint64_t>(budget.count());
     ++detail::process_state.budget_changes;
     if (budget.count() != 0) detail::process_state.has_budgets = true;
-    detail::watch_for_incidents();
   });
+}
+
+void set_label(std::string_view label) noexcept {
+  if (detail::is_reentered("set_label()")) return;
+  const detail::SuppressRecording suppress;
+  detail::start_up();
+  detail::set_process_label(label);
 }
 
 void set_thread_name(std::string_view name) noexcept {
@@ -116,16 +129,16 @@ void set_thread_name(std::string_view name) noexcept {
   thread->named_by_host = true;
 }
 
-testing::ManualClock::ManualClock() noexcept { change_setting(detail::start_manual_clock); }
+testing::ManualClock::ManualClock() noexcept { change_setting(std::nullopt, detail::start_manual_clock); }
 
-testing::ManualClock::~ManualClock() { change_setting(detail::stop_manual_clock); }
+testing::ManualClock::~ManualClock() { change_setting(std::nullopt, detail::stop_manual_clock); }
 
 void testing::ManualClock::advance(std::chrono::nanoseconds step) noexcept {
   {
     const detail::SuppressRecording suppress;
     detail::advance_manual_clock(step.count());
   }
-  detail::request_from_all_threads(detail::clock_moved);
+  detail::request_from_all_threads(detail::check_in);
 }
 
 }  // namespace observatory

@@ -1,57 +1,42 @@
 #include "runtime/start_up.h"
 
-#include <pthread.h>
-#include <unistd.h>
+#include <mutex>
+#include <utility>
 
-#include <cstdlib>
-#include <string>
-#include <string_view>
-
-#include "recorder/clock/wall_clock.h"
+#include "base/locks.h"
+#include "base/recorder_hooks.h"
+#include "collect/retired.h"
+#include "recorder/hooks.h"
 #include "recorder/process_state.h"
-#include "recorder/suppress_recording.h"
 #include "recorder/threads.h"
-#include "features/trace/trace_store.h"
-#include "recorder/registry/problems.h"
 #include "runtime/copies.h"
+#include "runtime/environment.h"
 #include "runtime/exit_report.h"
+#include "runtime/feature_rows.h"
 #include "runtime/fork.h"
-#include "runtime/hooks.h"
-#include "runtime/label.h"
-#include "runtime/profiling.h"
 
 namespace observatory::detail {
 namespace {
 
-constinit pthread_once_t started = PTHREAD_ONCE_INIT;
+constinit std::once_flag started;
 
-Clock clock_from_environment() noexcept {
-  const char* value = secure_getenv("OBSERVATORY_CLOCK");
-  const std::string_view name = value == nullptr ? "" : value;
-  if (name == "steady") return Clock::steady;
-  if (name == "cpu") return Clock::cpu;
-  if (name == "sampled") return Clock::sampled;
-  if (!name.empty() && name != "tsc") {
-    try_allocating([&] {
-      record_problem(ProblemKind::bad_setting, "OBSERVATORY_CLOCK=" + std::string(name),
-                     "Use tsc, steady, cpu or sampled.");
-    });
-  }
-  return Clock::tsc;
-}
+constexpr RecorderHooks hooks_for_formats{
+    []() noexcept { return std::exchange(obs_detail_this_thread, suppressed_thread); },
+    [](ThreadCells* suppressed) noexcept { obs_detail_this_thread = suppressed; },
+    []() noexcept { record_problem(ProblemKind::out_of_memory); }};
 
 void start_once() noexcept {
   meet_other_copies();
-  install_recorder_hooks();
-  choose_clock(clock_from_environment());
-  set_trace_bytes(Limits{}.trace_bytes);
-  process_state.pid = getpid();
-  process_state.started_ns = wall_ns();
-  process_state.started_unix_ns = unix_ns();
+  installed_recorder_hooks = &hooks_for_formats;
+  read_settings_from_environment();
+  start_features();
+  for (const Setting setting : {Setting::clock, Setting::trace_bytes, Setting::profiling}) {
+    const std::lock_guard lock(locks->settings);
+    try_allocating([&] { apply_setting(setting); });
+  }
+  process_state.start_now();
   prepare_threads();
   prepare_for_fork();
-  label_from_environment();
-  profiling_from_environment();
   arm_exit_report();
 }
 
@@ -65,17 +50,17 @@ void start_once() noexcept {
 
 }  // namespace
 
-void start_up() noexcept { pthread_once(&started, start_once); }
+constinit const RuntimeHooks runtime_hooks{start_up, retire_calling_thread, start_reports};
 
-void set_trace_bytes(std::size_t bytes) noexcept {
-  if (compiled_in && !resize_trace(bytes)) record_problem(ProblemKind::out_of_memory);
-}
+void start_up() noexcept { std::call_once(started, start_once); }
 
-void choose_clock(Clock clock) noexcept {
-  process_state.clock = clock;
-  prefer_counter(clock != Clock::steady);
-  // Only a hint for inline code, which also looks at its thread's flags.
-  set_mode(obs_detail_sampling, clock == Clock::sampled);
+void apply_setting(Setting changed) {
+  if (changed == Setting::clock) {
+    prefer_counter(process_state.clock != Clock::steady);
+    // Only a hint for inline code, which also looks at its thread's flags.
+    set_mode(obs_detail_sampling, process_state.clock == Clock::sampled);
+  }
+  for_each_feature(&Feature::apply_setting, changed);
 }
 
 }  // namespace observatory::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <observatory/settings.h>
+#include "recorder/feature.h"
 
 namespace observatory::detail {
 
@@ -8,9 +8,7 @@ namespace observatory::detail {
 /// before taking any lock.
 void start_up() noexcept;
 
-void choose_clock(Clock clock) noexcept;
-
-/// A trace that the system has no room for is off, and a problem.
-void set_trace_bytes(std::size_t bytes) noexcept;
+/// Puts the value that a setting now has in force. Under the settings lock, with recording suppressed.
+void apply_setting(Setting changed);
 
 }  // namespace observatory::detail

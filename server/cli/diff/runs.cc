@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "input/ending.h"
-#include "model/cpu_split.h"
 #include "model/filter.h"
 #include "model/functions.h"
 #include "model/measures.h"
@@ -21,7 +20,7 @@ double without_children(const detail::Measure& measure, const PhaseStats& phase)
 
 double amount_in(const PhaseStats& phase, Quantity quantity) noexcept {
   if (quantity == Quantity::bytes) return without_children(detail::measure::allocated_bytes, phase);
-  if (quantity == Quantity::computing) return detail::computing_ns(phase);
+  if (quantity == Quantity::computing) return phase.computing_ns;
   return phase.self_ns + without_children(detail::measure::wait_ns, phase);
 }
 

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <utility>
 
-#include "platform/output_file.h"
 #include "format/format_names.h"
 #include "http/gzip.h"
+#include "platform/output_file.h"
 #include "terminal/messages.h"
 #include "text/ascii.h"
 

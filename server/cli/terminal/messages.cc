@@ -6,9 +6,9 @@
 #include <atomic>
 #include <system_error>
 
-#include "platform/output_file.h"
 #include "base/utf8.h"
 #include "format/printable.h"
+#include "platform/output_file.h"
 
 namespace observatory::cli {
 namespace {

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 
-#include "model/cpu_split.h"
 #include "model/measures.h"
 #include "model/process_times.h"
 #include "model/saturation.h"
@@ -109,7 +108,7 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
     parent.children.push_back(&path);
   }
   add_to_name(path.name, detail::measure::self_ns.value(phase));
-  computing[path.name] += static_cast<std::uint64_t>(static_cast<Wide>(detail::computing_ns(phase)));
+  computing[path.name] += static_cast<std::uint64_t>(static_cast<Wide>(phase.computing_ns));
   paths[path.first + flags_offset] = flags_of(phase);
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
     const Wide value = slot_measures[offset]->value(phase);

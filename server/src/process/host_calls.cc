@@ -8,8 +8,8 @@
 #include <set>
 #include <utility>
 
-#include "platform/quiet_thread.h"
 #include "platform/fork.h"
+#include "platform/quiet_thread.h"
 #include "process/deadline_clock.h"
 
 namespace observatory::server_detail {

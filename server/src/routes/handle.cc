@@ -3,8 +3,8 @@
 #include <memory>
 #include <utility>
 
-#include "platform/cancellation_guard.h"
 #include "http/responses.h"
+#include "platform/cancellation_guard.h"
 #include "process/deadline_clock.h"
 #include "routes/exchange.h"
 

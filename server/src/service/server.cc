@@ -6,10 +6,10 @@
 #include <new>
 #include <stdexcept>
 
-#include "platform/cancellation_guard.h"
 #include "base/no_destructor.h"
 #include "http/address.h"
 #include "net/listener.h"
+#include "platform/cancellation_guard.h"
 #include "platform/process_facts.h"
 #include "service/start.h"
 #include "text/ascii.h"

@@ -6,10 +6,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "http/httplib_adapter.h"
 #include "platform/cancellation_guard.h"
 #include "platform/exit_guard.h"
 #include "platform/signal_blocker.h"
-#include "http/httplib_adapter.h"
 #include "process/deadline_clock.h"
 #include "process/server_thread.h"
 

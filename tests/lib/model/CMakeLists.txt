@@ -7,7 +7,7 @@ observatory_gtest(model_test
 target_include_directories(model_test PRIVATE ${PROJECT_SOURCE_DIR}/lib/src)
 target_compile_definitions(model_test PRIVATE REPORT_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/../report")
 
-# The command's objects of the three lowest layers: all of them, and nothing else of the library.
+# The command's objects of the four lowest layers: all of them, and nothing else of the library.
 if(NOT TARGET observatory_formats)
   return()
 endif()

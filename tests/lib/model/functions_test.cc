@@ -17,6 +17,7 @@ Snapshot profiled(std::uint64_t scale) {
   Snapshot snapshot{.clock = "tsc", .elapsed_ns = 100.0 * ms, .outside_ns = 10.0 * ms};
   snapshot.cpu_profiled_ns = snapshot.functions_profiled_ns = snapshot.elapsed_ns;
   snapshot.phases.push_back({.name = "write", .calls = scale, .total_ns = 100.0 * ms, .self_ns = 100.0 * ms});
+  snapshot.phases[0].computing_ns = 60 * ms;
   snapshot.phases[0].blocked_ns = 30 * ms;
   snapshot.phases[0].preempted_ns = 10 * ms;
   snapshot.phases[0].functions = {{"put", "/src/db.cc", 7, 50 * ms, {{"hash;", "/src/hash.cc", 3, 40 * ms}}}};
@@ -36,6 +37,30 @@ TEST(ProfiledSnapshots, ReadBackAsTheyWereWritten) {
   EXPECT_THAT(dump, HasSubstr(R"("functions":[{"name":"put","file":"/src/db.cc","line":7,"cpu_ns":50000000,)"));
   EXPECT_THAT(dump, HasSubstr(R"("blocked_ns":30000000,"preempted_ns":10000000)"));
   EXPECT_EQ(dump_text(read_dump(dump).snapshot), dump);
+}
+
+TEST(ProfiledSnapshots, WithoutAKeyForComputingHaveItOnlyIfNearlyAllTheirTimeWasSplit) {
+  const auto computing_when_split_for = [](double share, bool has_key) {
+    Snapshot made = profiled(1);
+    made.cpu_profiled_ns *= share;
+    made.phases[0].computing_ns = 0;
+    std::string dump = dump_text(made);
+    if (!has_key) dump.replace(dump.find("computing_ns"), 1, "_");
+    return read_dump(dump).snapshot.phases.at(0).computing_ns;
+  };
+  EXPECT_EQ(computing_when_split_for(0.96, false), 60 * one_ms);
+  EXPECT_EQ(computing_when_split_for(0.94, false), 0);
+  EXPECT_EQ(computing_when_split_for(1, true), 0);
+}
+
+TEST(ProfiledSnapshots, TheTreeShowsWhatWasNotMeasuredAsThatAndNotAsZero) {
+  Snapshot late = profiled(1);
+  late.phases[0].computing_ns = 5 * one_ms;
+  late.phases.push_back({.name = "before", .calls = 1, .total_ns = 7e6, .self_ns = 7e6});
+  const std::string tree = text_in(late, {});
+  EXPECT_THAT(tree, HasSubstr("preempted  not measured"));
+  EXPECT_THAT(tree, HasSubstr("5.00 ms  30.0 ms    10.0 ms       55.0 ms"));
+  EXPECT_THAT(tree, ::testing::ContainsRegex("before +7.00 ms +6.5% +7.00 ms +7.00 ms +1\n"));
 }
 
 TEST(ProfiledSnapshots, AddUpAndSubtract) {
@@ -75,7 +100,7 @@ TEST(ProfiledSnapshots, TheTreeHasTheSplitAndTheTopFunctions) {
 TEST(ProfiledSnapshots, TheTreeSaysWhenOnlyPartOfTheTimeWasMeasured) {
   Snapshot snapshot = profiled(1);
   snapshot.cpu_profiled_ns /= 4;
-  EXPECT_THAT(text_in(snapshot, {}), HasSubstr("were measured for only 25% of this time"));
+  EXPECT_THAT(text_in(snapshot, {}), HasSubstr("was split for only 25% of this time"));
   snapshot.cpu_profiled_ns = 0;
   EXPECT_THAT(text_in(snapshot, {}), Not(HasSubstr("blocked")));
 }

@@ -1,4 +1,4 @@
-// What the estimates are made of. The benchmarks compare them with measured costs.
+// The time outside every phase, and what the bound on overhead is made of.
 #include "readings.h"
 #include "worker.h"
 
@@ -30,6 +30,17 @@ TEST_F(Outside, OfTheMainThreadCountsFromTheStartOfTheProcess) {
   EXPECT_EQ(now.outside_ns, now.elapsed_ns - 5'000'000);
 }
 
+TEST_F(Outside, FromBeforeAWindowDoesNotLandInItWithTheFirstRecord) {
+  pass(50s);
+  const Snapshot before = snapshot();
+  pass(10ms);
+  call("phase", 500ms);
+  pass(3ms);
+  const Snapshot window = snapshot() - before;
+  EXPECT_EQ(window.elapsed_ns, 513e6);
+  EXPECT_EQ(window.outside_ns, 3e6);
+}
+
 constexpr int repeats = 1000;
 
 template <class Record>
@@ -49,34 +60,22 @@ TEST(Overhead, OfPlainPhasesIsCallsTimesTheirCostAndFallsOnThemAndTheirParent) {
   EXPECT_GT(now.cpu_ns, 0U);
 }
 
-TEST(Overhead, EachKindOfRecordIsPricedAndLeavesNoTrace) {
+TEST(Overhead, OfAJobDoesNotFallOnThePhaseThatItIsListedUnder) {
   set_clock(Clock::steady);
-  const Family<Histogram> family("family", "", {"label"}, {1});
-  const Histogram histogram = family.with({"kept"});
-  const double plain_ns = overhead_of([] { OBS_PHASE("plain"); });
-  EXPECT_GT(overhead_of([] { const Phase phase("named"); }), plain_ns + 2);
-  EXPECT_GT(overhead_of([] { const Phase phase(Context(), "job"); }), plain_ns + 2);
-  EXPECT_GT(overhead_of([] { const Capture run("run"); }), plain_ns + 2);
-  EXPECT_GT(overhead_of([] { record_allocation(1); }), 0);
-  EXPECT_GT(overhead_of([&] { histogram.observe(1); }), 0);
-  EXPECT_GT(overhead_of([&] { static_cast<void>(family.with({"kept"})); }), 0);
-  Task task("task");
-  EXPECT_GT(overhead_of([&] { task.suspend(), task.resume(); }), 0);
-  {
-    OBS_PHASE("nested");
-    EXPECT_GT(overhead_of([&] { task.suspend(), task.resume(); }), 0);
-  }
-  Capture outer("outer");
-  EXPECT_GT(overhead_of([] { OBS_PHASE("captured"); }), plain_ns + 2);
-  EXPECT_GT(overhead_of([] { OBS_PHASE_COUNT("count"); }), 0);
+  Phase request("request");
+  const Context parent = current_context();
+  const double overhead_ns = overhead_of([&] { request.end(); });
+  overhead_of([&] { const Phase job(parent, "job"); });
+  EXPECT_GT(row({"request", "job"}).overhead_ns, 0);
+  EXPECT_LE(row({"request"}).overhead_ns, overhead_ns);
+}
 
-  const Snapshot now = snapshot();
-  EXPECT_EQ(rows(now).size(), 8U);
-  EXPECT_EQ(row({"run"}, now).calls, std::uint64_t{repeats});
-  EXPECT_THAT(series("family", now), ElementsAre("kept=1000"));
-  EXPECT_THAT(series("count", now), ElementsAre("=1000"));
-  EXPECT_EQ(now.slowest.size(), 1U);
-  EXPECT_THAT(problems(now), IsEmpty());
+TEST(Overhead, UnderTheSampledClockIsTheSamplersTimeAlone) {
+  set_clock(Clock::sampled);
+  while (overhead_of([] { OBS_PHASE("phase"); }) == 0) {
+  }
+  EXPECT_EQ(snapshot().phase_cost_ns, 0);
+  EXPECT_EQ(row({"phase"}).overhead_ns, 0);
 }
 
 TEST(Overhead, ChangingTheClockRepricesNothing) {

@@ -115,7 +115,7 @@ TEST(TreeReport, HostsCounterKeepsItsFraction) {
 TEST(TreeReport, OverheadIsCallsTimesCost) {
   const Snapshot snapshot{.phase_cost_ns = 25, .phases = {phase_of("a", 100, 500000, {phase_of("_b", 300, 500000)})}};
   EXPECT_THAT(text_of(snapshot, {}),
-              HasSubstr("Overhead: about 10.0 us, 1.00% of the time in phases (400 calls at 25 ns).\n"));
+              HasSubstr("Overhead: at least 10.0 us, 1.00% of the time in phases (400 calls at 25 ns).\n"));
 }
 
 TEST(TreeReport, PhaseUnderTenTimesItsCostIsTooShort) {
@@ -144,10 +144,10 @@ TEST(TreeReport, SaysHowMuchTimeWasOutsideEveryPhaseWhateverTheFilter) {
               HasSubstr("\nOutside every phase: 97.0 ms, 95.1% of the recording threads' time.\n"));
 }
 
-TEST(TreeReport, EstimatedOverheadIsAShareOfCpuTime) {
+TEST(TreeReport, TheBoundOnOverheadIsAShareOfCpuTime) {
   const Snapshot snapshot{
       .phase_cost_ns = 25, .phases = {phase_of("a", 1, 9000000)}, .overhead_ns = 98000, .cpu_ns = 1000000};
-  EXPECT_THAT(text_of(snapshot, {}), HasSubstr("\nOverhead: about 98.0 us, 9.80% of the process's CPU time.\n"));
+  EXPECT_THAT(text_of(snapshot, {}), HasSubstr("\nOverhead: at least 98.0 us, 9.80% of the process's CPU time.\n"));
 }
 
 TEST(TreeReport, RowSaysHowMuchIsOverheadOnceThatIsOverAFifth) {
@@ -157,8 +157,8 @@ TEST(TreeReport, RowSaysHowMuchIsOverheadOnceThatIsOverAFifth) {
     return text_of(snapshot, {});
   };
   EXPECT_THAT(with_overhead(200), Not(HasSubstr("overhead")));
-  EXPECT_THAT(with_overhead(201), HasSubstr("about 20% of self is overhead"));
-  EXPECT_THAT(with_overhead(5000), HasSubstr("about 100% of self is overhead"));
+  EXPECT_THAT(with_overhead(201), HasSubstr("at least 20% of self is overhead"));
+  EXPECT_THAT(with_overhead(5000), HasSubstr("at least 100% of self is overhead"));
 }
 
 TEST(TextReports, SayWhyARowLacksTimeOrAPeak) {

@@ -1,16 +1,17 @@
 // What capture.h calls.
 #include <observatory/capture.h>
 
+#include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 
-#include "platform/cancellation_guard.h"
 #include "features/captures/run_recorder.h"
 #include "features/captures/slowest.h"
+#include "platform/cancellation_guard.h"
 #include "recorder/fast_enter.h"
-#include "features/memory/memory.h"
 #include "recorder/observers.h"
-#include "recorder/process_state.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/threads.h"
@@ -29,6 +30,7 @@ Token open_capture(ThreadState& thread, const Origin* origin, Name& name) {
   }
   if (thread.observer_pool.empty() || thread.observers.capacity() == thread.observers.size()) {
     if (!may_allocate_for(name.text)) return 0;
+    use_feature(FeatureId::captures, captures_feature());
     reserve_observers(thread, 1);
   }
   std::unique_ptr<RunRecorder> recorder = thread.observer_pool.take<RunRecorder>();
@@ -39,7 +41,6 @@ Token open_capture(ThreadState& thread, const Origin* origin, Name& name) {
   }
   Frame& frame = *thread.top.get();
   frame.mark(is_capture);
-  frame.node.get()->count(RecordKind::capture);
   recorder->begin(*frame.node.get()->path, frame.started());
   push_observer(thread, std::move(recorder));
   return token;
@@ -68,7 +69,6 @@ RunRecorder* recorder_of(Token token) noexcept {
     if (token == 0) return;
     thread->top.get()->node.get()->path->add_opener(caller);
     if (text.empty()) return;
-    thread->top.get()->node.get()->count(RecordKind::detail);
     set_frame_detail(*thread, *thread->top.get(), text);
   });
   return token;
@@ -90,15 +90,11 @@ RunRecorder* recorder_of(Token token) noexcept {
       !try_begin_call<Logged::no>(thread, top, outer, {node, is_capture}, token)) [[unlikely]] {
     return 0;
   }
-  node->count(RecordKind::capture);
   std::unique_ptr<RunRecorder> recorder = thread.observer_pool.take<RunRecorder>();
-  recorder->begin(*node->path, thread.last_stamp);
+  recorder->begin(*node->path, thread.last_stamp.get());
   push_observer(thread, std::move(recorder), guard);
-  if (process_state.profiles_functions.load(std::memory_order_relaxed)) node->path->add_opener(caller);
-  if (!text.empty()) {
-    node->count(RecordKind::detail);
-    write_detail(thread, frame, text);
-  }
+  node->path->add_opener(caller);
+  if (!text.empty()) write_detail(thread, frame, text);
   return token;
 }
 
@@ -115,7 +111,7 @@ RunRecorder* recorder_of(Token token) noexcept {
 Snapshot finish_capture(Token token) noexcept {
   Snapshot run;
   end_phase(token, &run);
-  count_as_live(run);
+  for_each_feature(&Feature::hand_over, run);
   return run;
 }
 
@@ -123,7 +119,7 @@ void end_described_capture(Token token, const std::function<std::string()>& desc
   HeldRun held;
   if (RunRecorder* recorder = recorder_of(token)) recorder->hold_in(held);
   end_phase(token, result);
-  if (result != nullptr) count_as_live(*result);
+  if (result != nullptr) for_each_feature(&Feature::hand_over, *result);
   if (!held.run) return;
   const int error = errno;
   // The function is the host's code, so it runs and frees with recording on.

@@ -1,7 +1,10 @@
 #include "features/captures/flat_tree.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
+
+#include "model/tree_walk.h"
 
 namespace observatory::detail {
 namespace {
@@ -26,7 +29,7 @@ Wide least_kept_ns(std::vector<Wide> totals_ns, std::size_t most) {
 std::vector<PhaseStats> FlatTree::to_phases() const {
   std::vector<TreeRow> linked = rows;
   for (std::size_t i = 0; i < linked.size(); ++i) linked[i].totals = &totals[i];
-  return build_tree(linked, &PathTotals::ever);
+  return build_tree(linked);
 }
 
 FlatTree FlatTree::pruned(std::size_t most) const {

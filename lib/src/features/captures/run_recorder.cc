@@ -1,14 +1,15 @@
 #include "features/captures/run_recorder.h"
 
 #include <bit>
+#include <span>
+#include <string_view>
 
 #include "features/captures/slowest.h"
 #include "recorder/clock/wall_clock.h"
-#include "recorder/hooks.h"
+#include "recorder/describe.h"
+#include "recorder/registry/metric_table.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/thread_state.h"
-#include "features/trace/trace_store.h"
-#include "recorder/registry/metric_table.h"
 
 namespace observatory::detail {
 namespace {
@@ -21,7 +22,7 @@ const SharedText* logged_detail(CallLog::Word word) noexcept { return std::bit_c
 
 bool RunRecorder::start_reading() {
   if (!tree_.begin(*path_, started_)) return false;
-  forget_calls(trace_store == nullptr ? list_no_call : 0);
+  forget_calls(limits.trace_bytes == 0 ? list_no_call : 0);
   calls_seen_ = 0;
   state_ = State::reading;
   return true;
@@ -47,8 +48,8 @@ void RunRecorder::list_call(const ThreadState& thread, const RunTree::OpenCall& 
   least_listed_ns_ = calls_.keep_longest(max_calls_per_run, SIZE_MAX) - 1;
 }
 
-[[gnu::always_inline]] inline void RunRecorder::end_turn(const ThreadState& thread, const RunTree::OpenCall& call,
-                                                         Stamp now, const SharedText* detail) {
+[[gnu::always_inline]] inline void RunRecorder::list_turn(const ThreadState& thread, const RunTree::OpenCall& call,
+                                                          Stamp now, const SharedText* detail) {
   if (RunTree::recurses(call)) return;
   ++calls_seen_;
   if ((now - call.since).ns() >= least_listed_ns_) list_call(thread, call, now, detail);
@@ -60,11 +61,11 @@ const RunRecorder::Word* RunRecorder::read_other_event(const ThreadState& thread
     case LogEvent::leave:
     case LogEvent::leave_over_budget:
       if (!tree_.count_call(event[2], kind == LogEvent::leave_over_budget)) return nullptr;
-      end_turn(thread, tree_.innermost(), {event[1]}, logged_detail(event[3]));
+      list_turn(thread, tree_.innermost(), {event[1]}, logged_detail(event[3]));
       tree_.pop({event[1]});
       return event + 4;
     case LogEvent::drop:
-      end_turn(thread, tree_.innermost(), {event[1]}, logged_detail(event[2]));
+      list_turn(thread, tree_.innermost(), {event[1]}, logged_detail(event[2]));
       tree_.pop({event[1]});
       return event + 3;
     case LogEvent::wait:
@@ -89,21 +90,20 @@ const RunRecorder::Word* RunRecorder::read_other_event(const ThreadState& thread
 }
 
 bool RunRecorder::read_log(ThreadState& thread) {
+  tree_.start_batch();
   if (state_ == State::unread && !start_reading()) return false;
   // CPU time has no place on the trace's timeline.
   if (thread.clock.get().source() == ThreadSource::cpu) forget_calls(list_no_call);
   const Word* const end = thread.log.end();
   const Word* event = unread;
-  std::uint64_t calls = 0;
   while (event != end) {
     if (*event % sizeof(Word) == 0) {
       if (!tree_.enter(*std::bit_cast<const Node*>(*event)->path, {event[1]})) break;
       event += 2;
-      ++calls;
     } else if (*event % 2 == 1) {
       const Stamp now{*event};
       if (!tree_.count_call((now - tree_.innermost().since).ns(), false)) break;
-      end_turn(thread, tree_.innermost(), now, nullptr);
+      list_turn(thread, tree_.innermost(), now, nullptr);
       tree_.pop(now);
       ++event;
     } else if (const Word* next = read_other_event(thread, event)) {
@@ -113,7 +113,6 @@ bool RunRecorder::read_log(ThreadState& thread) {
     }
   }
   unread = event;
-  thread.top.get()->node.get()->count(RecordKind::replayed_call, calls);
   return event == end;
 }
 
@@ -128,7 +127,7 @@ bool RunRecorder::catch_up(ThreadState& thread) noexcept {
 
 void RunRecorder::suspend(ThreadState& thread, Stamp now) noexcept {
   if (!catch_up(thread) || state_ == State::failed) return give_up();
-  tree_.charge(now);
+  tree_.suspend(now);
   const auto end_turns = [&] {
     // Placeholders are on the stack but not in the log, and a suspended Task takes every frame above this one.
     const Frame* frame = thread.top.get() + 1;
@@ -136,7 +135,7 @@ void RunRecorder::suspend(ThreadState& thread, Stamp now) noexcept {
     for (std::size_t call = calls.size(); call-- > 0;) {
       while ((--frame)->has(is_placeholder)) {
       }
-      end_turn(thread, calls[call], now, frame->own_detail());
+      list_turn(thread, calls[call], now, frame->own_detail());
     }
   };
   if (!try_allocating(end_turns)) give_up();
@@ -172,13 +171,18 @@ bool RunRecorder::finish(ThreadState& thread, Stamp now, std::uint64_t duration_
 
 Snapshot RunRecorder::to_snapshot(std::uint64_t duration_ns) const {
   Snapshot run;
-  runtime_hooks.describe_run(run, *path_->name);
+  describe_process(run);
   // A Capture reads the clock itself, so its times are no estimates.
   if (run.clock == "sampled") run.clock = wall_clock_name();
   run.elapsed_ns = duration_ns;
-  run.phases = tree_.flat().to_phases();
+  const FlatTree tree = tree_.flat();
+  run.phases = tree.to_phases();
   PathTotals sums;
-  for (const SparseTable::Entry& entry : tree_.counters().entries()) sums.add_counter(entry.id(), entry.value);
+  for (const PathTotals& row : tree.totals) {
+    for (const auto& [slot, count] : row.counters) {
+      if (count != 0) sums.add_counter(slot, count);
+    }
+  }
   for (const auto& [slot, count] : sums.counters_in_order()) {
     run.metrics.push_back(describe_metric(*series_slots[slot].metric));
     run.metrics.back().series.push_back({.value = static_cast<double>(count), .count = count});

@@ -54,7 +54,7 @@ class RunRecorder final : public CallObserver {
   /// Gives the start of the next event, or null if it cannot be read now.
   const Word* read_other_event(const ThreadState& thread, const Word* event);
   /// The call stops running on this thread.
-  void end_turn(const ThreadState& thread, const RunTree::OpenCall& call, Stamp now, const SharedText* detail);
+  void list_turn(const ThreadState& thread, const RunTree::OpenCall& call, Stamp now, const SharedText* detail);
   void list_call(const ThreadState& thread, const RunTree::OpenCall& call, Stamp now, const SharedText* detail);
   void forget_calls(std::uint64_t least_ns) noexcept;
   [[nodiscard]] Snapshot to_snapshot(std::uint64_t duration_ns) const;

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstddef>
 #include <memory>
+#include <mutex>
 #include <span>
+#include <string>
+#include <utility>
 
 #include "base/locks.h"
-#include "recorder/clock/wall_clock.h"
 #include "recorder/process_state.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/thread_clock.h"
 #include "recorder/threads.h"
-#include "features/trace/tracing.h"
 
 namespace observatory::detail {
 namespace {
@@ -70,7 +73,7 @@ struct Rankings {
   std::array<Minute, recent_minutes> minutes{};
 };
 
-/// Threads: the atomics from anywhere, the rest under the slowest lock.
+/// Threads: the atomics from anywhere, the rest under the features' lock.
 struct SlowList {
   const Name* name = nullptr;
   /// Until `threshold_until_ns`, a run must take longer than this to rank in its minute, let alone overall.
@@ -102,7 +105,7 @@ void clear_slow_lists() noexcept {
 
 /// Takes the lock, and drops the runs of a parent process.
 std::unique_lock<std::mutex> lock_slow_lists() noexcept {
-  std::unique_lock lock(locks->slowest);
+  std::unique_lock lock(locks->features);
   if (std::exchange(slow_list_forks, process_state.forks) != process_state.forks) clear_slow_lists();
   return lock;
 }
@@ -126,12 +129,12 @@ SlowList* slow_list_of(Name& name) {
 }
 
 void keep_calls(const ThreadState& thread, const RunRecorder& recorder, KeptRun& kept) {
-  const TraceStore* store = trace_store;
-  if (store == nullptr) return;
-  const std::size_t free_bytes = store->bytes_for_runs() - std::min(store->bytes_for_runs(), kept_call_bytes.load());
+  const std::size_t most_bytes = limits.trace_bytes / 8;
+  if (most_bytes == 0) return;
+  const std::size_t free_bytes = most_bytes - std::min(most_bytes, kept_call_bytes.load());
   CallList calls = recorder.calls();
   calls.keep_longest(max_calls_per_run, free_bytes / share_of_free_call_bytes);
-  kept.run.start_ns = since_process_start(wall_start_ns(thread, *thread.top.get()));
+  kept.run.start_ns = since_process_start(thread.top.get()->wall_start_ns(thread.clock.get().offset_ns()));
   kept.run.omitted_calls = recorder.calls_seen() - calls.items().size();
   if (calls.items().empty()) return;
   calls.add(TracedCall::name_of_thread(static_cast<std::uint32_t>(thread.id)), own_thread_name(thread).view());
@@ -180,9 +183,8 @@ void rank_in(SlowList& list, const SharedRun& kept) noexcept {
 [[gnu::hot]] bool is_below_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) noexcept {
   // Acquire pairs with the release in slow_list_of().
   const SlowList* list = thread.top.get()->name().slowest.load(std::memory_order_acquire);
-  return (list != nullptr && duration_ns <= list->threshold_ns &&
-          since_process_start(wall_ns_of(thread, now)) < list->threshold_until_ns) ||
-         thread.is_scratch;
+  return list != nullptr && duration_ns <= list->threshold_ns &&
+         since_process_start(wall_ns_of(thread, now)) < list->threshold_until_ns;
 }
 
 bool is_among_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) {

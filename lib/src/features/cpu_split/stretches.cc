@@ -1,17 +1,19 @@
 #include "features/cpu_split/stretches.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <mutex>
 #include <utility>
 
 #include "base/hash_index.h"
 #include "base/locks.h"
+#include "features/cpu_split/off_cpu_meter.h"
 #include "platform/scheduler.h"
+#include "platform/this_thread.h"
 #include "recorder/process_state.h"
 #include "recorder/thread_clock.h"
+#include "recorder/thread_list.h"
 
 namespace observatory::detail {
 namespace {
@@ -19,7 +21,7 @@ namespace {
 // A stretch below the first bound has no room for a wait, and one past the last is always measured. Of those between,
 // as many are measured as the budget allows. The others are taken to be like their phase's measured ones of that
 // length.
-constexpr std::array<std::uint64_t, 5> stretch_bounds_ns{6'000, 50'000, 400'000, 3'000'000, 25'000'000};
+constexpr std::array<std::uint64_t, 5> stretch_bounds_ns{6'000, 50'000, 400'000, 3'000'000, always_measured_stretch_ns};
 // From this length on, a read is too cheap to save unless the phase is one that blocks.
 constexpr std::uint64_t long_stretch_ns = stretch_bounds_ns[2];
 constexpr float least_blocking_share = 0.25F;
@@ -77,16 +79,21 @@ bool take_read(OffCpuMeter& meter, std::int64_t now_ns, std::int64_t off_cpu_ns)
   return true;
 }
 
+/// Threads: the owner, which has one whenever a stretch is notable.
+OffCpuMeter& meter_of(const ThreadState& thread) noexcept { return *thread.parts.find<OffCpuMeter>(); }
+
+/// If the kernel stops saying, as under a filter of system calls, later waits are unexplained.
 std::uint64_t own_sleeps() noexcept {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return static_cast<std::uint64_t>(usage.ru_nvcsw);
+  const std::optional<std::uint64_t> sleeps = kernel_counts_sleeps ? read_own_sleeps() : std::nullopt;
+  if (!sleeps) kernel_counts_sleeps = false;
+  return sleeps.value_or(0);
 }
 
 /// A wait without a sleep is all preemption. One with a sleep has some too, while the woken thread lacks a core.
 OffCpuTime split_wait(ThreadState& thread, std::uint64_t ns) noexcept {
-  OffCpuMeter& meter = thread.off_cpu;
+  OffCpuMeter& meter = meter_of(thread);
   const std::uint64_t sleeps = own_sleeps();
+  if (!kernel_counts_sleeps) return {.unexplained_ns = ns};
   if (sleeps == meter.sleeps.get()) {
     advance(meter.run_delay_ns, ns);
     return {.preempted_ns = ns};
@@ -94,27 +101,30 @@ OffCpuTime split_wait(ThreadState& thread, std::uint64_t ns) noexcept {
   meter.sleeps.publish(sleeps);
   meter.slept_ns += ns;
   if (meter.slept_ns >= slept_ns_per_delay_read) {
-    const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
+    const std::optional<std::int64_t> reading = read_run_delay_ns(thread.id);
+    const std::int64_t delay_ns = reading.value_or(meter.run_delay_ns.get());
+    meter.has_run_delay = reading.has_value();
     const std::uint64_t slept_ns = std::exchange(meter.slept_ns, 0);
     meter.delay_share =
         static_cast<float>(growth(meter.run_delay_ns.get(), delay_ns, slept_ns)) / static_cast<float>(slept_ns);
     meter.run_delay_ns.publish(delay_ns);
     meter.reads_paid_until_ns += reads_per_delay_read * earned_ns_per_read;
   }
+  if (!meter.has_run_delay) return {.unexplained_ns = ns};
   const std::uint64_t preempted_ns = part_of_ns(ns, meter.delay_share);
   return {ns - preempted_ns, preempted_ns};
 }
 
 /// The same after estimates, whose sleeps and errors are in what the kernel reports.
 OffCpuTime split_wait_after(ThreadState& thread, const EstimatedStretches& estimated, std::uint64_t ns) noexcept {
-  OffCpuMeter& meter = thread.off_cpu;
+  OffCpuMeter& meter = meter_of(thread);
   const std::uint64_t sleeps = own_sleeps();
   const auto new_sleeps = static_cast<float>(sleeps - meter.sleeps.get());
   if (ns < least_wait_ns) {
     meter.sleeps.publish(sleeps);
     return {};
   }
-  if (new_sleeps == 0 || new_sleeps > estimated.sleeps + 0.5F) return split_wait(thread, ns);
+  if (!kernel_counts_sleeps || new_sleeps == 0 || new_sleeps > estimated.sleeps + 0.5F) return split_wait(thread, ns);
   const std::uint64_t preempted_ns =
       ns < stretch_bounds_ns[1] ? 0 : growth(meter.run_delay_ns.get(), read_run_delay_ns(thread.id).value_or(0), ns);
   // Neither a wait for a core nor an error explains it, so one of those sleeps was this stretch's.
@@ -126,18 +136,18 @@ OffCpuTime split_wait_after(ThreadState& thread, const EstimatedStretches& estim
 
 /// After the meter has moved, so that a reader never counts a wait both here and as running.
 void charge_wait(Node& node, OffCpuTime wait) noexcept {
-  NodeExtras* extras = wait.ns() == 0 ? nullptr : node.try_ensure_extras();
-  if (extras == nullptr) return;
-  OffCpuCells& cells = extras->off_cpu;
-  cells.blocked_ns.publish(cells.blocked_ns.get() + wait.blocked_ns);
-  cells.preempted_ns.publish(cells.preempted_ns.get() + wait.preempted_ns);
+  OffCpuCells* cells = wait.ns() == 0 ? nullptr : node.try_ensure_part<OffCpuCells>();
+  if (cells == nullptr) return;
+  cells->blocked_ns.publish(cells->blocked_ns.get() + wait.blocked_ns);
+  cells->preempted_ns.publish(cells->preempted_ns.get() + wait.preempted_ns);
+  cells->unexplained_ns.publish(cells->unexplained_ns.get() + wait.unexplained_ns);
 }
 
 /// Null if the stretch is past the last bound.
-MeasuredStretches* stretches_like(NodeExtras* extras, std::uint64_t stretch_ns) noexcept {
+MeasuredStretches* stretches_like(OffCpuCells* cells, std::uint64_t stretch_ns) noexcept {
   std::size_t index = 0;
   while (index + 1 < stretch_bounds_ns.size() && stretch_ns >= stretch_bounds_ns[index + 1]) ++index;
-  return extras == nullptr || index + 1 == stretch_bounds_ns.size() ? nullptr : &extras->off_cpu.by_length[index];
+  return cells == nullptr || index + 1 == stretch_bounds_ns.size() ? nullptr : &cells->by_length[index];
 }
 
 bool may_estimate(const MeasuredStretches* like, std::uint64_t stretch_ns) noexcept {
@@ -146,13 +156,14 @@ bool may_estimate(const MeasuredStretches* like, std::uint64_t stretch_ns) noexc
 }
 
 OffCpuTime estimate_wait(const MeasuredStretches& like, std::uint64_t stretch_ns) noexcept {
-  return {part_of_ns(stretch_ns, like.blocked_ns / like.ns), part_of_ns(stretch_ns, like.preempted_ns / like.ns)};
+  return {part_of_ns(stretch_ns, like.blocked_ns / like.ns), part_of_ns(stretch_ns, like.preempted_ns / like.ns),
+          part_of_ns(stretch_ns, like.unexplained_ns / like.ns)};
 }
 
 /// Charges the stretch that ends `now` with the waits of those `like` it, unless the budget allows a read.
 bool try_estimate(ThreadState& thread, Node& node, const MeasuredStretches& like, Stamp now) noexcept {
-  OffCpuMeter& meter = thread.off_cpu;
-  const std::uint64_t stretch_ns = ns_between(thread.last_stamp, now);
+  OffCpuMeter& meter = meter_of(thread);
+  const std::uint64_t stretch_ns = ns_between(thread.last_stamp.get(), now);
   const OffCpuTime wait = estimate_wait(like, stretch_ns);
   // If this wait earned reads, they would all fall at the ends of waits, and other phases would never be measured.
   if (take_read(meter, thread.wall_ns_at(now), meter.off_cpu_ns.get() + static_cast<std::int64_t>(wait.ns())))
@@ -172,13 +183,14 @@ void learn_from_stretch(MeasuredStretches& like, std::uint64_t stretch_ns, OffCp
   add(like.ns, stretch_ns);
   add(like.blocked_ns, wait.blocked_ns);
   add(like.preempted_ns, wait.preempted_ns);
+  add(like.unexplained_ns, wait.unexplained_ns);
   add(like.sleeps, sleeps);
 }
 
 /// Splits `wait_ns`, which the CPU clock has just shown for a stretch that is `like` others.
 OffCpuTime measure_wait(ThreadState& thread, MeasuredStretches* like, std::uint64_t stretch_ns,
                         std::uint64_t wait_ns) noexcept {
-  OffCpuMeter& meter = thread.off_cpu;
+  OffCpuMeter& meter = meter_of(thread);
   const std::optional<EstimatedStretches> estimated = std::exchange(meter.estimated, std::nullopt);
   const std::uint64_t sleeps_before = meter.sleeps.get();
   OffCpuTime wait;
@@ -205,43 +217,43 @@ bool clock_has_waits() noexcept {
   return !clock_is_manual() && (clock == Clock::tsc || clock == Clock::steady);
 }
 
-bool wants_off_cpu_meter() noexcept { return process_state.profiles_cpu && clock_has_waits(); }
+bool wants_off_cpu_meter() noexcept { return cpu_switch.is_on() && clock_has_waits(); }
 
-void start_off_cpu_meter(ThreadState& thread) noexcept {
-  OffCpuMeter& meter = thread.off_cpu;
+void start_off_cpu_meter(const ThreadState& thread, OffCpuMeter& meter) noexcept {
   if (meter.is_started.read() || !wants_off_cpu_meter()) return;
   const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{});
-  const std::int64_t delay_ns = read_run_delay_ns(thread.id).value_or(0);
-  const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
+  const std::optional<std::int64_t> delay_ns = read_run_delay_ns(thread.id);
+  const std::optional<std::int64_t> cpu_ns = read_cpu_ns(thread.cpu_clock);
   const std::int64_t now_ns = wall_ns();
   const std::lock_guard lock(locks->thread_list);
   if (meter.is_started.get() || !cpu_ns) return;
   meter.off_cpu_ns.set(profiled_off_cpu_ns(meter, now_ns, *cpu_ns));
-  meter.run_delay_ns.set(delay_ns);
+  meter.run_delay_ns.set(delay_ns.value_or(0));
+  meter.has_run_delay = delay_ns.has_value();
   meter.reads_paid_until_ns = meter.resting_until_ns = INT64_MIN;
   meter.sleeps.set(status.sleeps - (status.runnable ? 0 : 1));  // A sleep that is going on is still to be charged.
   meter.is_started.publish(true);
 }
 
-}  // namespace
-
+/// Charges the innermost phase with its waits since its thread's last stamp. Gives a stamp from after that work, so
+/// that a short phase which follows does not pay for it.
 Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
-  OffCpuMeter& meter = thread.off_cpu;
+  OffCpuMeter& meter = meter_of(thread);
   Node& node = *thread.top.get()->node.get();
-  Stamp from = thread.last_stamp;
-  const MeasuredStretches* known = stretches_like(node.extras.get(), ns_between(from, now));
+  Stamp from = thread.last_stamp.get();
+  const MeasuredStretches* known = stretches_like(node.parts.find<OffCpuCells>(), ns_between(from, now));
   if (may_estimate(known, ns_between(from, now)) && try_estimate(thread, node, *known, now)) return now;
   // A thread is often preempted as a system call returns, so those of one round may leave a wait for another.
   // Stretches that are not measured have no such wait, so nothing is learnt from it.
   for (int round = 0; round < max_stretch_rounds; ++round) {
-    const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
+    const std::int64_t cpu_ns = read_cpu_ns(thread.cpu_clock).value_or(0);
     // The call's start takes longer with cold caches, so the stamp after it is the closer one, unless it had a wait.
     if (const Stamp after = stamp_after(thread, now); ns_between(now, after) < stretch_bounds_ns[1]) now = after;
     const std::uint64_t stretch_ns = ns_between(from, now);
     const std::int64_t off_cpu_ns = profiled_off_cpu_ns(meter, thread.wall_ns_at(now), cpu_ns);
     const std::uint64_t wait_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, stretch_ns);
     meter.off_cpu_ns.publish(off_cpu_ns);
-    MeasuredStretches* like = round == 0 ? stretches_like(node.try_ensure_extras(), stretch_ns) : nullptr;
+    MeasuredStretches* like = round == 0 ? stretches_like(node.try_ensure_part<OffCpuCells>(), stretch_ns) : nullptr;
     charge_wait(node, measure_wait(thread, like, stretch_ns, wait_ns));
     from = std::exchange(now, stamp_after(thread, now));
     if (ns_between(from, now) < stretch_bounds_ns[1]) break;
@@ -249,61 +261,63 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
   return now;
 }
 
-void apply_cpu_switch(ThreadState& thread) noexcept {
-  OffCpuMeter& meter = thread.off_cpu;
+}  // namespace
+
+void apply_cpu_switch(const ThreadState& thread, OffCpuMeter& meter) noexcept {
   const bool is_paused = meter.paused_at_ns.get() != OffCpuMeter::not_paused;
   const auto off_cpu_ns = [&] {
-    const std::int64_t cpu_ns = read_clock_ns(thread.cpu_clock).value_or(0);
+    const std::int64_t cpu_ns = read_cpu_ns(thread.cpu_clock).value_or(0);
     return wall_ns() - cpu_ns;
   };
-  if (process_state.profiles_cpu && is_paused) {
+  if (cpu_switch.is_on() && is_paused) {
     meter.unprofiled_ns.publish(off_cpu_ns() - meter.paused_at_ns.get());
     meter.paused_at_ns.publish(OffCpuMeter::not_paused);
-  } else if (!process_state.profiles_cpu && !is_paused && meter.is_started.read()) {
+  } else if (!cpu_switch.is_on() && !is_paused && meter.is_started.read()) {
     meter.paused_at_ns.publish(off_cpu_ns() - meter.unprofiled_ns.get());
   }
-  start_off_cpu_meter(thread);
+  start_off_cpu_meter(thread, meter);
 }
 
-void adopt_off_cpu_meter(ThreadState& thread) noexcept {
+void adopt_off_cpu_meter(ThreadState& thread, const OffCpuMeter& meter) noexcept {
   const bool has_waits = thread.clock.get().source() == ThreadSource::wall && !thread.has(sampled_clock);
+  thread.end_notable_stretch = end_stretch;
   thread.notable_stretch =
-      thread.off_cpu.is_started.read() && has_waits ? HalfNs::from_ns(stretch_bounds_ns[0]) : only_steps_back;
+      meter.is_started.read() && has_waits ? HalfNs::from_ns(stretch_bounds_ns[0]) : only_steps_back;
 }
 
-void follow_cpu_profiling(ThreadState& thread) noexcept {
+void follow_cpu_switch(ThreadState& thread, OffCpuMeter& meter) noexcept {
   if (wants_off_cpu_meter()) {
-    start_off_cpu_meter(thread);
-  } else if (thread.off_cpu.is_started.get()) {
+    start_off_cpu_meter(thread, meter);
+  } else if (meter.is_started.get()) {
     const std::lock_guard lock(locks->thread_list);
-    thread.off_cpu.is_started.set(false);
-    thread.off_cpu.estimated.reset();
+    meter.is_started.set(false);
+    meter.estimated.reset();
   }
-  adopt_off_cpu_meter(thread);
+  adopt_off_cpu_meter(thread, meter);
 }
 
-void forget_off_cpu_meter(ThreadState& thread) noexcept {
-  thread.off_cpu.is_started.set(false);
-  thread.off_cpu.estimated.reset();
-  adopt_off_cpu_meter(thread);
-}
-
-OffCpuTime running_off_cpu_time(const ThreadState& thread) noexcept {
-  const OffCpuMeter& meter = thread.off_cpu;
-  if (!meter.is_started.read() || !clock_has_waits()) return {};
+std::optional<OffCpuTime> running_off_cpu_time(const ThreadState& thread, const OffCpuMeter& meter,
+                                               Stamp since) noexcept {
+  if (thread.clock.get().source() != ThreadSource::wall || clock_is_manual()) return OffCpuTime{};
   const std::int64_t accounted_ns = meter.off_cpu_ns.read();
   const std::int64_t now_ns = wall_ns();
-  const std::optional<std::int64_t> cpu_ns = read_clock_ns(thread.cpu_clock);
-  const std::uint64_t ns = cpu_ns ? growth(accounted_ns, profiled_off_cpu_ns(meter, now_ns, *cpu_ns), UINT64_MAX) : 0;
-  if (ns < slept_ns_per_delay_read) return {};
-  const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{.sleeps = UINT64_MAX});
-  OffCpuTime wait{.preempted_ns = ns};
-  if (status.sleeps != meter.sleeps.read()) {
-    wait.preempted_ns = growth(meter.run_delay_ns.read(), read_run_delay_ns(thread.id).value_or(0), ns);
-    wait.blocked_ns = ns - wait.preempted_ns;
-    if (status.runnable) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
+  const std::optional<std::int64_t> cpu_ns = read_cpu_ns(thread.cpu_clock);
+  if (!cpu_ns) return std::nullopt;
+  const std::uint64_t ns = growth(accounted_ns, profiled_off_cpu_ns(meter, now_ns, *cpu_ns), UINT64_MAX);
+  const bool can_explain = ns >= slept_ns_per_delay_read && kernel_counts_sleeps;
+  OffCpuTime wait;
+  if (const std::optional<ThreadStatus> status = can_explain ? read_thread_status(thread.id) : std::nullopt) {
+    wait.preempted_ns = ns;
+    if (status->sleeps != meter.sleeps.read()) {
+      const std::optional<std::int64_t> delay_ns = read_run_delay_ns(thread.id);
+      wait.preempted_ns = growth(meter.run_delay_ns.read(), delay_ns.value_or(0), ns);
+      wait.blocked_ns = delay_ns ? ns - wait.preempted_ns : 0;
+      if (status->runnable) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
+    }
   }
-  return meter.off_cpu_ns.read() == accounted_ns ? wait : OffCpuTime{};
+  wait.unexplained_ns = ns - wait.ns();
+  if (is_in_transition(thread) || thread.last_stamp.read().bits != since.bits) return std::nullopt;
+  return wait;
 }
 
 }  // namespace observatory::detail

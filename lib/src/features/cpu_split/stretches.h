@@ -1,28 +1,36 @@
-// Splits self time into computing, blocked and preempted. A stretch is the time between two transitions, and any wait
-// lies within one. So a transition that ends a stretch long enough for a wait compares the CPU clock with the wall's.
+// Finds a thread's waits. A stretch is the time between two transitions, and any wait lies within one. So a transition
+// that ends a stretch long enough for a wait compares the CPU clock with the wall's.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "features/cpu_split/off_cpu_meter.h"
+#include "recorder/profiling_switch.h"
 #include "recorder/thread_state.h"
 
 namespace observatory::detail {
 
-/// Charges the innermost phase with its waits since `last_stamp`. Gives a stamp from after that work, so that a short
-/// phase which follows does not pay for it. Threads: the owner, with recording suppressed.
-Stamp end_stretch(ThreadState& thread, Stamp now) noexcept;
+inline constinit ProfilingSwitch cpu_switch;
 
-/// Starts, pauses or resumes the meter of any thread, which may be in the middle of a wait. Under the profiling lock.
-void apply_cpu_switch(ThreadState& thread) noexcept;
+/// Whether the kernel counts a thread's sleeps, without which a wait is neither blocked nor preempted.
+inline constinit std::atomic<bool> kernel_counts_sleeps{false};
 
-/// Has the thread's next transition use a meter that another thread started. Threads: the owner.
-void adopt_off_cpu_meter(ThreadState& thread) noexcept;
+/// The waits of a shorter stretch may be estimated from others.
+inline constexpr std::uint64_t always_measured_stretch_ns = 25'000'000;
+
+/// Starts, pauses or resumes the meter of any thread, which may be in the middle of a wait. Under the settings lock.
+void apply_cpu_switch(const ThreadState& thread, OffCpuMeter& meter) noexcept;
+
+/// Has the thread's next transition use a meter that another thread started during its wait. Threads: the owner.
+void adopt_off_cpu_meter(ThreadState& thread, const OffCpuMeter& meter) noexcept;
 
 /// Starts or stops it, as the settings ask. Threads: the owner.
-void follow_cpu_profiling(ThreadState& thread) noexcept;
+void follow_cpu_switch(ThreadState& thread, OffCpuMeter& meter) noexcept;
 
-/// For the child of a fork(), whose CPU clock starts again.
-void forget_off_cpu_meter(ThreadState& thread) noexcept;
-
-/// The waits of the stretch that has not ended. It errs on the low side. Threads: any.
-OffCpuTime running_off_cpu_time(const ThreadState& thread) noexcept;
+/// The waits of the stretch that began at `since`. Nothing if that is over, or its clock cannot be read. Threads: any.
+std::optional<OffCpuTime> running_off_cpu_time(const ThreadState& thread, const OffCpuMeter& meter,
+                                               Stamp since) noexcept;
 
 }  // namespace observatory::detail

@@ -10,15 +10,15 @@
 #include <utility>
 #include <vector>
 
-#include "platform/cancellation_guard.h"
 #include "base/no_destructor.h"
-#include "platform/quiet_thread.h"
 #include "base/utf8.h"
 #include "features/functions/sample_buffer.h"
 #include "model/overflow.h"
 #include "model/tree_walk.h"
-#include "recorder/suppress_recording.h"
+#include "platform/cancellation_guard.h"
+#include "platform/quiet_thread.h"
 #include "recorder/registry/problems.h"
+#include "recorder/suppress_recording.h"
 
 namespace observatory::detail {
 namespace {

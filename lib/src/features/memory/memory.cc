@@ -3,15 +3,21 @@
 #include <observatory/phase.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
 #include <utility>
 
 #include "model/tree_walk.h"
+#include "recorder/frame_peaks.h"
 #include "recorder/observers.h"
+#include "recorder/registry/problems.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/threads.h"
 #include "recorder/transitions.h"
-#include "recorder/registry/problems.h"
 
 namespace observatory::detail {
 namespace {
@@ -24,6 +30,7 @@ OBS_DETAIL_TLS std::uint64_t suppressed_bytes = 0;
 constinit std::atomic<std::uint64_t> unmatched_frees{0};
 OBS_DETAIL_TLS std::uint64_t own_unmatched_frees = 0;
 OBS_DETAIL_TLS std::uint64_t unbatched_frees = 0;
+OBS_DETAIL_TLS std::uint64_t foreign_frees_seen = 0;
 
 void add_unmatched_free(std::uint64_t bytes) noexcept {
   constexpr std::uint64_t largest_batch = 64 << 10;
@@ -35,9 +42,9 @@ void add_unmatched_free(std::uint64_t bytes) noexcept {
 }
 
 void update_doubt(ThreadState& thread) noexcept {
-  thread.unmatched_frees_seen = unmatched_frees.load(std::memory_order_relaxed);
-  const std::uint64_t foreign = thread.unmatched_frees_seen - own_unmatched_frees;
-  thread.live.doubt += foreign - std::exchange(thread.foreign_frees_seen, foreign);
+  thread.doubt_as_of = unmatched_frees.load(std::memory_order_relaxed);
+  const std::uint64_t foreign = thread.doubt_as_of - own_unmatched_frees;
+  thread.live.doubt += foreign - std::exchange(foreign_frees_seen, foreign);
 }
 
 /// Comes before a change in live bytes that is no peak.
@@ -45,10 +52,9 @@ void update_doubt(ThreadState& thread) noexcept {
   if (!frame.has(has_memory)) begin_peaks(frame, thread.live, thread.live, thread.resets.get());
 }
 
-[[gnu::always_inline]] inline void add_live_bytes(ThreadState& thread, Frame& frame, Node& node, NodeExtras& extras,
+[[gnu::always_inline]] inline void add_live_bytes(ThreadState& thread, Frame& frame, MemoryCells& cells,
                                                   std::uint64_t bytes) noexcept {
-  node.count(RecordKind::memory_change);
-  extras.allocated_bytes.add(bytes);
+  cells.allocated_bytes.add(bytes);
   const LiveBytes before{thread.live.bytes, thread.live.bytes == 0 ? 0 : thread.live.doubt};
   const LiveBytes after{before.bytes + bytes, before.doubt};
   thread.live.bytes = after.bytes;
@@ -58,7 +64,6 @@ void update_doubt(ThreadState& thread) noexcept {
 
 [[gnu::always_inline]] inline void subtract_live_bytes(ThreadState& thread, std::uint64_t bytes) noexcept {
   Frame& frame = *thread.top.get();
-  frame.node.get()->count(RecordKind::memory_change);
   keep_start_bytes(thread, frame);
   thread.live.bytes -= bytes;
 }
@@ -71,11 +76,10 @@ void update_doubt(ThreadState& thread) noexcept {
     return;
   }
   Frame& frame = *thread->top.get();
-  Node& node = *frame.node.get();
-  NodeExtras* extras = node.try_ensure_extras();
-  if (extras == nullptr) return;
+  MemoryCells* cells = frame.node.get()->try_ensure_part<MemoryCells>();
+  if (cells == nullptr) return;
   update_doubt(*thread);
-  add_live_bytes(*thread, frame, node, *extras, bytes);
+  add_live_bytes(*thread, frame, *cells, bytes);
   if (thread->observers.empty()) return;
   const SuppressRecording suppress;
   try_log(*thread, LogEvent::allocate, bytes);
@@ -102,23 +106,58 @@ void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail)
   cells.above_start.publish(above_start);
 }
 
+/// As finish_peaks(), for a frame that was never suspended. False if it sets a record, whose detail is to be kept.
+[[gnu::always_inline]] inline bool try_finish_peaks(ThreadState& thread, Frame& frame) noexcept {
+  const FastPathGuard guard(thread, thread.fast_limit.get());
+  const LiveBytes start = frame.start_bytes.get();
+  const LiveBytes peak = frame.peak_bytes.get();
+  const std::uint64_t resets = frame.peak_resets.get();
+  const Peak above_start = Peak::above(start, peak);
+  const Peak absolute = Peak::absolute(peak);
+  const auto try_store = [&](PeakCells& cells) {
+    if (cells.absolute.get() < absolute) cells.absolute.set(absolute);
+    return !(cells.above_start.get() < above_start);
+  };
+  if (!frame.recurses()) [[likely]] {
+    MemoryCells* cells = frame.node.get()->parts.find<MemoryCells>();
+    if (cells == nullptr || !try_store(cells->peaks)) return false;
+    if (resets != 0 && resets == thread.resets.get() && !try_store(cells->recent_peaks)) return false;
+  }
+  if (thread.log.has_room()) {
+    const SharedText* detail = innermost_detail(thread);
+    thread.log.append(LogEvent::peak, above_start, absolute, detail);
+    note_logged_detail(thread, detail);
+  } else if (thread.log.frame_limit != nullptr) {
+    return false;
+  }
+  raise_peak(*(&frame - 1), start, peak, resets);
+  frame.token.publish(frame.token.get() & ~std::uint64_t{has_memory});
+  return true;
+}
+
 }  // namespace
+
+[[gnu::hot]] void finish_peaks_and_leave(ThreadCells& cells, Token token) noexcept {
+  auto& thread = static_cast<ThreadState&>(cells);
+  if (!try_finish_peaks(thread, *thread.top.get())) [[unlikely]]
+    return end_phase(token);
+  obs_detail_leave(&cells, token);
+}
 
 void finish_peaks(ThreadState& thread) noexcept {
   Frame& frame = *thread.top.get();
-  frame.node.get()->count(RecordKind::memory_peak);
   propagate_peak(frame, *(&frame - 1));
   const SharedText* detail = innermost_detail(thread);
   const LiveBytes peak = frame.peak_bytes.get();
   if (try_log(thread, LogEvent::peak, Peak::above(frame.start_bytes.get(), peak), Peak::absolute(peak), detail)) {
     note_logged_detail(thread, detail);
   }
-  NodeExtras* extras = frame.recurses() ? nullptr : frame.node.get()->try_ensure_extras();
-  if (extras == nullptr) return;
+  MemoryCells* cells = frame.recurses() ? nullptr : frame.node.get()->try_ensure_part<MemoryCells>();
+  if (cells == nullptr) return;
   try_allocating([&] {
-    store_peaks(extras->peaks, frame, detail);
+    store_peaks(cells->peaks, frame, detail);
     const std::uint64_t resets = thread.resets.get();
-    if (resets != 0 && frame.peak_resets.get() == resets) store_peaks(extras->recent_peaks, frame, detail);
+    if (resets != 0 && frame.peak_resets.get() == resets) store_peaks(cells->recent_peaks, frame, detail);
   });
 }
 
@@ -142,14 +181,13 @@ void count_as_live(Snapshot& snapshot) noexcept {
   if (!is_ready(thread) || bytes == 0) [[unlikely]]
     return allocate_slowly(bytes);
   Frame& frame = *thread.top.get();
-  Node& node = *frame.node.get();
-  NodeExtras* extras = node.extras.get();
-  if (extras == nullptr || unmatched_frees.load(std::memory_order_relaxed) != thread.unmatched_frees_seen) [[unlikely]]
+  MemoryCells* own = frame.node.get()->parts.find<MemoryCells>();
+  if (own == nullptr || unmatched_frees.load(std::memory_order_relaxed) != thread.doubt_as_of) [[unlikely]]
     return allocate_slowly(bytes);
   if (thread.log.frame_limit != nullptr && !try_log_quickly(thread, LogEvent::allocate, std::uint64_t{bytes}))
       [[unlikely]]
     return allocate_slowly(bytes);
-  add_live_bytes(thread, frame, node, *extras, bytes);
+  add_live_bytes(thread, frame, *own, bytes);
 }
 
 [[gnu::hot]] void free_on(ThreadCells& cells, std::size_t bytes) noexcept {

@@ -4,15 +4,17 @@
 #include <chrono>
 #include <cmath>
 #include <memory>
+#include <mutex>
+#include <string_view>
 #include <thread>
 #include <utility>
 
+#include "base/locks.h"
+#include "features/metrics/start_metrics.h"
 #include "platform/cancellation_guard.h"
 #include "platform/exit_guard.h"
-#include "base/locks.h"
-#include "recorder/hooks.h"
-#include "recorder/suppress_recording.h"
 #include "recorder/registry/problems.h"
+#include "recorder/suppress_recording.h"
 
 namespace observatory::detail {
 
@@ -36,7 +38,7 @@ struct Call {
   bool stuck = false;
 };
 
-// Under the callbacks lock.
+// Under the features' lock.
 constinit Call* running_calls = nullptr;
 /// exit() may hold a lock that a running call waits for, so all of its destructors together wait only this long.
 constinit std::chrono::microseconds patience_at_exit = std::chrono::seconds(1);
@@ -75,12 +77,12 @@ Callback* add_callback(MetricType type, std::string_view name, MetricOptions opt
                        std::function<double()>&& read) noexcept {
   if (is_reentered(name)) return nullptr;
   const SuppressRecording suppress;
-  runtime_hooks.start_up();
+  start_metrics();
   return unless_out_of_memory<Callback*>(nullptr, [&]() -> Callback* {
     MetricEntry* metric = declare_metric(name, options, {type, true});
     if (metric == nullptr) return nullptr;
     auto callback = std::make_unique<Callback>();
-    const std::lock_guard lock(locks->callbacks);
+    const std::lock_guard lock(locks->features);
     callback->older = metric->callback;
     callback->metric = metric;
     callback->lock = hosts_lock;
@@ -92,7 +94,7 @@ Callback* add_callback(MetricType type, std::string_view name, MetricOptions opt
 void remove_callback(Callback* callback) noexcept {
   {
     const CancellationGuard no_cancellation;
-    std::unique_lock lock(locks->callbacks);
+    std::unique_lock lock(locks->features);
     Callback** link = &callback->metric->callback;
     while (*link != callback) link = &(*link)->older;
     *link = callback->older;
@@ -116,7 +118,7 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
   if (own_call != nullptr) return std::nullopt;
   Call call;
   {
-    const std::lock_guard lock(locks->callbacks);
+    const std::lock_guard lock(locks->features);
     if (metric.callback == nullptr) return std::nullopt;
     if (metric.callback->older != nullptr) {
       record_problem(ProblemKind::metric_conflict, metric.name,
@@ -133,7 +135,7 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
     record_problem(ProblemKind::callback_failed, metric.name);
   }
   {
-    const std::lock_guard lock(locks->callbacks);
+    const std::lock_guard lock(locks->features);
     Call** link = &running_calls;
     while (*link != &call) link = &(*link)->next;
     *link = call.next;
@@ -149,12 +151,12 @@ std::optional<double> read_callback(MetricEntry& metric) noexcept {
 
 bool can_read_callback(const MetricEntry& metric) noexcept {
   if (own_call != nullptr) return false;
-  const std::lock_guard lock(locks->callbacks);
+  const std::lock_guard lock(locks->features);
   return metric.callback != nullptr;
 }
 
 bool is_callback_stuck(const MetricEntry& metric) noexcept {
-  const std::lock_guard lock(locks->callbacks);
+  const std::lock_guard lock(locks->features);
   for (const Call* call = running_calls; call != nullptr; call = call->next) {
     if (call->callback == metric.callback && call->stuck) return true;
   }
@@ -162,7 +164,7 @@ bool is_callback_stuck(const MetricEntry& metric) noexcept {
 }
 
 void mark_callback_stuck(MetricEntry& metric) noexcept {
-  const std::lock_guard lock(locks->callbacks);
+  const std::lock_guard lock(locks->features);
   for (Call* call = running_calls; call != nullptr; call = call->next) {
     if (call->callback == metric.callback) call->stuck = true;
   }

@@ -1,22 +1,27 @@
 // Finds, adds and removes the series of a family.
-#include "features/metrics/families.h"
+#include <observatory/family.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/locks.h"
 #include "base/utf8.h"
 #include "features/metrics/packed_labels.h"
-#include "recorder/hooks.h"
-#include "recorder/signal_handlers.h"
-#include "recorder/suppress_recording.h"
-#include "recorder/thread_state.h"
+#include "features/metrics/start_metrics.h"
 #include "recorder/registry/limits.h"
 #include "recorder/registry/metric_table.h"
-#include "recorder/registry/names.h"
+#include "recorder/signal_handlers.h"
+#include "recorder/suppress_recording.h"
 
 namespace observatory::detail {
 namespace {
@@ -164,7 +169,7 @@ MetricEntry* declare_family(MetricType type, std::string_view name, MetricOption
                             const std::vector<std::string>& labels, const std::vector<double>& bounds) noexcept {
   if (is_reentered(name)) return refused_family();
   const SuppressRecording suppress;
-  runtime_hooks.start_up();
+  start_metrics();
   return unless_out_of_memory(refused_family(), [&] {
     auto clean = clean_labels(name, labels);
     MetricEntry* family = clean ? declare_metric(name, options, {type, false, std::move(*clean), bounds}) : nullptr;
@@ -172,12 +177,7 @@ MetricEntry* declare_family(MetricType type, std::string_view name, MetricOption
   });
 }
 
-SeriesKey look_up_series(const MetricEntry& family, const LabelValue* values, std::size_t count) noexcept {
-  return find_series(family, {values, count});
-}
-
 SeriesKey series_of(MetricEntry* family, const LabelValue* values, std::size_t count) noexcept {
-  count_record(RecordKind::series_look_up);
   if (family != nullptr && family != refused_family() && count == family->shape.labels.size()) {
     if (const SeriesKey key = find_series(*family, {values, count})) return key;
   }

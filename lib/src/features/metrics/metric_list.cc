@@ -8,9 +8,9 @@
 #include "base/locks.h"
 #include "features/metrics/callbacks.h"
 #include "model/counter_value.h"
-#include "recorder/suppress_recording.h"
 #include "recorder/registry/metric_table.h"
 #include "recorder/registry/problems.h"
+#include "recorder/suppress_recording.h"
 
 namespace observatory::detail {
 namespace {

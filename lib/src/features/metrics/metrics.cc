@@ -1,17 +1,23 @@
 // What metrics.h calls when its inline paths miss, and for gauges and histograms.
 #include <observatory/metrics.h>
 
+#include <atomic>
 #include <bit>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
 
 #include "features/metrics/series_cells.h"
-#include "recorder/hooks.h"
+#include "features/metrics/start_metrics.h"
 #include "recorder/observers.h"
+#include "recorder/registry/metric_table.h"
+#include "recorder/registry/problems.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/threads.h"
-#include "recorder/registry/metric_table.h"
-#include "recorder/registry/problems.h"
 
 namespace observatory::detail {
 namespace {
@@ -38,25 +44,13 @@ SeriesKey key_of_site(Site& site) noexcept {
   if (SuppressRecording::active()) count_dropped_record(name_of(site));
   if (SuppressRecording::active() || !may_allocate_for(name_of(site))) return 0;
   const SuppressRecording suppress;
-  runtime_hooks.start_up();
+  start_metrics();
   key = unless_out_of_memory(SeriesKey{0}, [&] {
     MetricEntry* metric = declare_metric(name_of(site), {}, {});
     return metric == nullptr ? refused_key : only_series(*metric);
   });
   if (key != 0) __atomic_store_n(&site.id, key, __ATOMIC_RELEASE);
   return key;
-}
-
-/// Null if it is new and cannot be added now.
-CounterCell* ensure_counter(Node& node, SeriesKey key, std::string_view name) {
-  if (node.counters.key.get() == ~SeriesKey{0}) node.counters.key.publish(key);
-  CounterCell* cell = &node.counters;
-  for (; cell->key.get() != key; cell = cell->next.get()) {
-    if (cell->next.get() != nullptr) continue;
-    if (!may_allocate_for(name)) return nullptr;
-    cell->next.publish(new CounterCell{Cell(key)});
-  }
-  return cell;
 }
 
 [[gnu::noinline]] void add_to_phase_slowly(Site& site, std::uint64_t amount) noexcept {
@@ -66,10 +60,9 @@ CounterCell* ensure_counter(Node& node, SeriesKey key, std::string_view name) {
   const SuppressRecording suppress;
   Node& node = *thread->top.get()->node.get();
   try_allocating([&] {
-    CounterCell* cell = ensure_counter(node, key, name_of(site));
+    CounterCell* cell = node.ensure_counter(key, name_of(site));
     if (cell == nullptr) return;
     cell->value.add(amount);
-    if (!thread->observers.empty()) node.count(RecordKind::captured_count);
     try_log(*thread, LogEvent::count, key, amount);
   });
 }
@@ -127,7 +120,7 @@ SeriesKey declare(MetricType type, std::string_view name, MetricOptions options,
                   const std::vector<double>& bounds) noexcept {
   if (is_reentered(name)) return refused_key;
   const SuppressRecording suppress;
-  runtime_hooks.start_up();
+  start_metrics();
   return unless_out_of_memory(refused_key, [&] {
     MetricEntry* metric = declare_metric(name, options, {type, false, {}, bounds});
     return metric == nullptr ? refused_key : only_series(*metric);
@@ -168,7 +161,6 @@ extern "C" [[gnu::hot]] OBS_DETAIL_API void obs_detail_add_to_phase(ThreadCells*
   if (cell == nullptr || !try_log_quickly(thread, LogEvent::count, key, amount)) [[unlikely]]
     return add_to_phase_slowly(*site, amount);
   cell->value.add(amount);
-  node.count(RecordKind::captured_count);
 }
 
 void refuse_negative(SeriesKey key) noexcept {
@@ -196,7 +188,6 @@ void observe(SeriesKey key, double value) noexcept {
   const SeriesCell& cell = cached_cell(key);
   if (std::isnan(value) || cell.key.load(std::memory_order_relaxed) != key) [[unlikely]]
     return observe_slowly(key, value);
-  count_record(RecordKind::observation);
   observe_in(cell, value);
 }
 

@@ -4,9 +4,36 @@
 
 namespace observatory::detail {
 
+SeriesPages::~SeriesPages() {
+  for (std::size_t number = 0; number < pages.size(); ++number) {
+    SeriesCell* page = pages[number].load(std::memory_order_relaxed);
+    if (page == empty_page()) continue;
+    for (std::size_t i = 0; i < cells_per_page; ++i) {
+      const std::uint64_t value = page[i].value.load(std::memory_order_relaxed);
+      if (value != 0 && series_slots[number * cells_per_page + i].metric->shape.type == MetricType::histogram) {
+        Block<Sum>::free(reinterpret_cast<Block<Sum>*>(value));
+      }
+    }
+    delete &SeriesPage::of(page);
+  }
+  Block<Page>::free(directory.load(std::memory_order_relaxed));
+}
+
+// The next record claims the cell again, which empties it.
+void SeriesPages::clear() noexcept {
+  for (const Page& page : pages) {
+    for (SeriesCell& cell : std::span(page.load(std::memory_order_relaxed), cells_per_page)) {
+      if (cell.key.load(std::memory_order_relaxed) != ~SeriesKey{0})
+        cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);
+    }
+  }
+}
+
 SeriesCell* find_cell(ThreadState& thread, SeriesKey key) noexcept {
   const std::uint32_t number = slot_of(key) / cells_per_page;
-  SeriesCell* page = number < thread.pages.size() ? thread.pages[number].load(std::memory_order_relaxed) : empty_page();
+  const SeriesPages* own = thread.parts.find<SeriesPages>();
+  if (own == nullptr || number >= own->pages.size()) return nullptr;
+  SeriesCell* page = own->pages[number].load(std::memory_order_relaxed);
   SeriesCell& cell = page[slot_of(key) % cells_per_page];
   if (cell.key.load(std::memory_order_relaxed) != key) return nullptr;
   Page& cached_page = thread.cached_pages[number % cached_page_count];
@@ -20,20 +47,21 @@ SeriesCell* find_cell(ThreadState& thread, SeriesKey key) noexcept {
 
 SeriesCell& claim_cell(ThreadState& thread, SeriesKey key) {
   const std::uint32_t page = slot_of(key) / cells_per_page;
-  if (page >= thread.pages.size()) {
+  SeriesPages& own = thread.parts.ensure<SeriesPages>();
+  if (page >= own.pages.size()) {
     auto* grown = Block<Page>::make(0, std::bit_ceil(page + 1));
     for (std::size_t i = 0; i < grown->size; ++i) {
-      grown->items()[i].store(i < thread.pages.size() ? thread.pages[i].load(std::memory_order_relaxed) : empty_page(),
+      grown->items()[i].store(i < own.pages.size() ? own.pages[i].load(std::memory_order_relaxed) : empty_page(),
                               std::memory_order_relaxed);
     }
-    thread.pages = grown->items();
-    thread.reclaimer.replace(thread.directory, grown);
+    own.pages = grown->items();
+    thread.reclaimer.replace(own.directory, grown);
   }
   // The releases here pair with the acquires in read_series().
-  if (thread.pages[page].load(std::memory_order_relaxed) == empty_page()) {
-    thread.pages[page].store((new SeriesPage)->cells.data(), std::memory_order_release);
+  if (own.pages[page].load(std::memory_order_relaxed) == empty_page()) {
+    own.pages[page].store((new SeriesPage)->cells.data(), std::memory_order_release);
   }
-  SeriesCell& cell = thread.pages[page].load(std::memory_order_relaxed)[slot_of(key) % cells_per_page];
+  SeriesCell& cell = own.pages[page].load(std::memory_order_relaxed)[slot_of(key) % cells_per_page];
   if (cell.key.load(std::memory_order_relaxed) == key) return cell;
 
   cell.key.store(~SeriesKey{0}, std::memory_order_relaxed);

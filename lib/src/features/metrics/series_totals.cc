@@ -14,7 +14,8 @@ namespace {
 template <class Take>
 void read_series(ThreadState& thread, Take take) {
   const DeferredReclaimer::ReadGuard guard(thread.reclaimer);
-  Block<Page>* directory = thread.directory.load();
+  const SeriesPages* own = thread.parts.find<SeriesPages>();
+  Block<Page>* directory = own == nullptr ? nullptr : own->directory.load();
   if (directory == nullptr) return;
   // Most programs fill a small part of one page. A slot can be in use just before it is counted.
   std::size_t slots_left = series_slots.size() + 1;

@@ -11,12 +11,12 @@
 #include <utility>
 #include <vector>
 
+#include "features/sampled_clock/wake_ups.h"
 #include "recorder/clock/wall_clock.h"
 #include "recorder/per_process.h"
 #include "recorder/stack_copy.h"
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
-#include "features/sampled_clock/wake_ups.h"
 
 namespace observatory::detail {
 namespace {
@@ -48,6 +48,29 @@ std::optional<std::uint32_t> look_at(ThreadState& thread) noexcept {
   return path;
 }
 
+/// What the sampler knows of one thread. Threads: under the retired lock.
+struct Watched final : ThreadPart {
+  static constexpr FeatureId feature = FeatureId::sampled_clock;
+
+  [[nodiscard]] bool is_parked() const noexcept { return same_samples >= samples_before_parking; }
+
+  void clear() noexcept override {
+    thread = nullptr;
+    path = no_path;
+    same_samples = samples_before_parking;
+    // The fork may have met the table in the middle of a change, so it is neither used nor freed.
+    parents_table = own.release();
+  }
+
+  ThreadState* thread = nullptr;  ///< Null unless it is being sampled.
+  std::uint32_t path = no_path;
+  int same_samples = samples_before_parking;  // It is in `awake_` unless it is parked.
+  std::uint64_t settled_ns = 0;               // `path` is owed the sampled time since then.
+  std::uint64_t* sum_ns = nullptr;            // That of `path`, in `own`.
+  std::unique_ptr<NsByPath> own;
+  const void* parents_table = nullptr;
+};
+
 /// Threads: under the retired lock, which also keeps each listed thread's state allocated.
 class Samples {
  public:
@@ -55,8 +78,8 @@ class Samples {
     admit_new_threads();
     wake_ups.take([&](std::uint64_t slot) {
       for (auto next = threads_.lower_bound(key_of(slot)); next != threads_.end(); ++next) {
-        if (next->second.thread->serial % (1U << WakeUps::slot_bits) != slot) break;
-        wake(next->second);
+        if (next->second->thread->serial % (1U << WakeUps::slot_bits) != slot) break;
+        wake(*next->second);
       }
     });
     for (Watched* watched : awake_) sample(*watched);
@@ -65,51 +88,28 @@ class Samples {
     std::erase_if(awake_, [](const Watched* watched) { return watched->is_parked(); });
     for (int i = 0; i < parked_looks_per_sample && !threads_.empty(); ++i) {
       if (rotation_ == threads_.end()) rotation_ = threads_.begin();
-      Watched& watched = (rotation_++)->second;
+      Watched& watched = *(rotation_++)->second;
       if (watched.is_parked() && look_at(*watched.thread) != watched.path) wake(watched);
     }
     sampled_ns_ += elapsed_ns;
     return following_ != 0;
   }
 
-  void add_to(const ThreadState* only_thread, TotalsByPath& totals) {
-    const auto add = [&](const NsByPath& paths) {
-      for (const auto& [path, ns] : paths) totals[path][measure::self_ns] += ns;
-    };
-    if (only_thread == nullptr) {
-      for (auto& entry : threads_) settle(entry.second);
-      add(all_);
-    } else if (const auto found = threads_.find(key_of(only_thread->serial)); found != threads_.end()) {
-      settle(found->second);
-      add(found->second.own);
-    }
+  void settle(Watched& watched) const noexcept {
+    const std::uint64_t owed_ns = sampled_ns_ - std::exchange(watched.settled_ns, sampled_ns_);
+    if (watched.path != no_path) *watched.sum_ns += owed_ns;
   }
 
-  void forget(const ThreadState& thread) noexcept {
-    const auto found = threads_.find(key_of(thread.serial));
-    if (found == threads_.end()) return;
-    settle(found->second);
-    if (found->second.path != no_path) --following_;
-    std::erase(awake_, &found->second);
+  void forget(Watched& watched) noexcept {
+    const auto found = threads_.find(key_of(std::exchange(watched.thread, nullptr)->serial));
+    if (std::exchange(watched.path, no_path) != no_path) --following_;
+    std::erase(awake_, &watched);
     if (rotation_ == found) ++rotation_;
     threads_.erase(found);
   }
 
-  std::uint64_t cost_ns = 0;
-
  private:
-  struct Watched {
-    [[nodiscard]] bool is_parked() const noexcept { return same_samples >= samples_before_parking; }
-
-    ThreadState* thread = nullptr;
-    std::uint32_t path = no_path;
-    int same_samples = samples_before_parking;  // It is in `awake_` unless it is parked.
-    std::uint64_t settled_ns = 0;               // `path` is owed the sampled time since then.
-    std::uint64_t* own_sum = nullptr;           // Those of `path`, in `own` and in `all_`.
-    std::uint64_t* shared_sum = nullptr;
-    NsByPath own{};
-  };
-  using Threads = std::map<std::uint64_t, Watched>;
+  using Threads = std::map<std::uint64_t, Watched*>;
 
   /// Puts the threads of one slot of WakeUps side by side.
   static std::uint64_t key_of(std::uint64_t serial) noexcept { return std::rotr(serial, WakeUps::slot_bits); }
@@ -119,7 +119,11 @@ class Samples {
     for (const ThreadRef& thread : all_threads.copy_newer(seen)) {
       // Room for all, so that wake() cannot fail.
       awake_.reserve(std::bit_ceil(threads_.size() + 1));
-      wake(threads_.try_emplace(key_of(thread->serial), Watched{thread.get()}).first->second);
+      Watched& watched = thread->parts.ensure<Watched>();
+      if (!watched.own) watched.own = std::make_unique<NsByPath>();
+      threads_.try_emplace(key_of(thread->serial), &watched);
+      watched.thread = thread.get();
+      wake(watched);
     }
     threads_seen_ = seen;
   }
@@ -135,29 +139,18 @@ class Samples {
       watched.same_samples = 0;
       if (path) move(watched, *path);
     } else if (watched.same_samples == samples_before_request && path != no_path) {
-      // Any request would do, and this is the cheapest to act on.
-      watched.thread->flags |= clock_moved;
+      watched.thread->flags |= check_in;
     }
   }
 
   void move(Watched& watched, std::uint32_t path) {
-    std::uint64_t* own_sum = path == no_path ? nullptr : &watched.own[path];
-    std::uint64_t* shared_sum = path == no_path ? nullptr : &all_[path];
+    std::uint64_t* sum_ns = path == no_path ? nullptr : &(*watched.own)[path];
     settle(watched);
     following_ += (watched.path == no_path ? 1 : 0) - (path == no_path ? 1 : 0);
     watched.path = path;
-    watched.own_sum = own_sum;
-    watched.shared_sum = shared_sum;
+    watched.sum_ns = sum_ns;
   }
 
-  void settle(Watched& watched) const noexcept {
-    const std::uint64_t owed_ns = sampled_ns_ - std::exchange(watched.settled_ns, sampled_ns_);
-    if (watched.path == no_path) return;
-    *watched.own_sum += owed_ns;
-    *watched.shared_sum += owed_ns;
-  }
-
-  NsByPath all_;
   Threads threads_;
   Threads::iterator rotation_ = threads_.end();
   std::vector<Watched*> awake_;
@@ -176,21 +169,18 @@ bool sample_threads(std::int64_t& last_ns) {
   return samples.get().take(ns_between(Stamp::at(std::exchange(last_ns, now_ns)), Stamp::at(now_ns)));
 }
 
-void add_samples(const ThreadState* only_thread, TotalsByPath& totals) {
+void add_samples(const ThreadState& thread, TotalsByPath& totals) {
+  Watched* watched = thread.parts.find<Watched>();
+  if (watched == nullptr) return;
   const std::lock_guard lock(locks->retired);
-  samples.get().add_to(only_thread, totals);
+  if (!watched->own) return;
+  samples.get().settle(*watched);
+  for (const auto& [path, ns] : *watched->own) totals[path][measure::self_ns] += ns;
 }
 
-void add_sampler_cost(std::uint64_t cpu_ns) {
-  const std::lock_guard lock(locks->retired);
-  samples.get().cost_ns += cpu_ns;
+void forget_samples_of(const ThreadState& thread) noexcept {
+  Watched* watched = thread.parts.find<Watched>();
+  if (watched != nullptr && watched->thread != nullptr) samples.get().forget(*watched);
 }
-
-std::uint64_t sampler_cost_ns() {
-  const std::lock_guard lock(locks->retired);
-  return samples.get().cost_ns;
-}
-
-void forget_samples_of(const ThreadState& thread) { samples.get().forget(thread); }
 
 }  // namespace observatory::detail

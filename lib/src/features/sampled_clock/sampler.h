@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "recorder/thread_state.h"
 #include "recorder/registry/path_totals.h"
+#include "recorder/thread_state.h"
 
 namespace observatory::detail {
 
@@ -16,14 +16,10 @@ inline bool follows_sampled_clock(const ThreadState& thread) noexcept {
 /// Charges the wall time since `last_ns` and moves that to now. Says whether any thread follows the sampled clock.
 bool sample_threads(std::int64_t& last_ns);
 
-/// Adds what was charged to one thread, or with null to all, those that have exited included.
-void add_samples(const ThreadState* only_thread, TotalsByPath& totals);
-
-/// The CPU time of the sampler's thread, which is part of the overhead.
-void add_sampler_cost(std::uint64_t cpu_ns);
-std::uint64_t sampler_cost_ns();
+/// Adds what was charged to one thread.
+void add_samples(const ThreadState& thread, TotalsByPath& totals);
 
 /// Under the retired lock.
-void forget_samples_of(const ThreadState& thread);
+void forget_samples_of(const ThreadState& thread) noexcept;
 
 }  // namespace observatory::detail

@@ -1,15 +1,13 @@
 #include "features/sampled_clock/sampler_thread.h"
 
-#include <ctime>
-
 #include "base/hash_index.h"
+#include "features/sampled_clock/sampler.h"
 #include "platform/quiet_thread.h"
 #include "recorder/clock/wall_clock.h"
-#include "features/sampled_clock/sampler.h"
+#include "recorder/last_thread.h"
+#include "recorder/registry/problems.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_list.h"
-#include "recorder/registry/problems.h"
-#include "recorder/last_thread.h"
 
 namespace observatory::detail {
 namespace {
@@ -22,6 +20,7 @@ constexpr int max_idle_samples = 200;
 constexpr std::uint64_t samples_per_cost_reading = 16;
 
 constinit std::atomic<bool> sampler_runs{false};
+constinit std::atomic<std::uint64_t> sampler_cpu_ns{0};
 
 bool is_sampler_needed() noexcept {
   bool needed = false;
@@ -44,13 +43,12 @@ void run_sampler() noexcept {
   auto random = static_cast<std::uint64_t>(last_ns);
   for (int idle_samples = 0; idle_samples < max_idle_samples || !try_stop_sampling();) {
     random = mix(random, 1);
-    const timespec pause{0, shortest_pause_ns + static_cast<long>(random % pause_spread_ns)};
-    nanosleep(&pause, nullptr);
+    std::this_thread::sleep_for(
+        std::chrono::nanoseconds(shortest_pause_ns + static_cast<long>(random % pause_spread_ns)));
     const bool busy = unless_out_of_memory(true, [&] { return sample_threads(last_ns); });
     if (random % samples_per_cost_reading == 0) {
-      const std::int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID).value_or(counted_cpu_ns);
-      try_allocating(
-          [&] { add_sampler_cost(static_cast<std::uint64_t>(cpu_ns - std::exchange(counted_cpu_ns, cpu_ns))); });
+      const std::int64_t cpu_ns = read_cpu_ns(own_cpu_clock()).value_or(counted_cpu_ns);
+      sampler_cpu_ns += static_cast<std::uint64_t>(cpu_ns - std::exchange(counted_cpu_ns, cpu_ns));
     }
     idle_samples = busy ? 0 : idle_samples + 1;
     // A thread that ended without telling us would keep it busy for ever.
@@ -73,6 +71,11 @@ void start_sampler() noexcept {
   }
 }
 
-void forget_sampler() noexcept { sampler_runs = false; }
+std::uint64_t sampler_cost_ns() noexcept { return sampler_cpu_ns; }
+
+void forget_sampler() noexcept {
+  sampler_runs = false;
+  sampler_cpu_ns = 0;
+}
 
 }  // namespace observatory::detail

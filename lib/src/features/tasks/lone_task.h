@@ -6,9 +6,10 @@
 #include <cstdint>
 #include <memory>
 
-#include "recorder/thread_clock.h"
-#include "features/trace/trace_store.h"
+#include "features/tasks/task_cells.h"
 #include "features/tasks/task_steps.h"
+#include "recorder/durations.h"
+#include "recorder/thread_clock.h"
 
 namespace observatory::detail {
 
@@ -18,21 +19,24 @@ inline constexpr std::uint64_t lone_marks = is_detached | has_origin | is_resume
   return !thread.has(any_flag) && thread.top.get() < thread.fast_limit.get() && thread.innermost_detail == 0;
 }
 
-/// Null if it cannot, as after a turn that is long enough for the trace.
+/// Null if it cannot, as after a long turn.
 [[gnu::always_inline]] inline SuspendedTask* try_suspend_lone_task(ThreadState& thread, Token token) noexcept {
   Frame* top = thread.top.get();
   if (!can_move_lone_task(thread) || (top->token.get() & ~lone_marks) != token) return nullptr;
   const FastPathGuard guard(thread, thread.fast_limit.get());
   Node& node = *top->node.get();
-  NodeExtras* extras = node.extras.get();
-  const SuspendedTask* spare = thread.task_pool.next<SuspendedTask>();
+  TaskCells* cells = node.parts.find<TaskCells>();
+  if (cells == nullptr) return nullptr;
+  // A thread has its own part before any of its nodes has one.
+  auto& pool = thread.parts.find<TaskThread>()->pool;
+  const SuspendedTask* spare = pool.next<SuspendedTask>();
   Stamp now;
-  if (extras == nullptr || spare == nullptr || spare->frames.size() != 1 || !try_stamp(thread, now)) return nullptr;
+  if (spare == nullptr || spare->frames.size() != 1 || !try_stamp(thread, now)) return nullptr;
   const std::int64_t now_ns = thread.wall_ns_at(now);
   const std::uint64_t open_ns = (now - top->started()).ns();
-  if (turn_ns(*top, now_ns, open_ns) >= shortest_traced_ns) return nullptr;
+  if (turn_ns(*top, now_ns, open_ns) >= long_call_ns) return nullptr;
 
-  SuspendedTask* task = thread.task_pool.take<SuspendedTask>().release();
+  SuspendedTask* task = pool.take<SuspendedTask>().release();
   begin_suspension(thread, now_ns, *task);
   task->first_call = 0;
   SavedFrame& saved = task->frames.front();
@@ -44,8 +48,7 @@ inline constexpr std::uint64_t lone_marks = is_detached | has_origin | is_resume
   saved.origin = top->origin.get();
   saved.details_end = 0;
   pop_frame(thread, now);
-  node.count(RecordKind::lone_suspension);
-  extras->suspensions.add(now_ns);
+  cells->add_suspension(saved.token, now_ns);
   return task;
 }
 
@@ -57,15 +60,18 @@ inline constexpr std::uint64_t lone_marks = is_detached | has_origin | is_resume
   }
   const FastPathGuard guard(thread, thread.fast_limit.get());
   saved.node = thread.nodes.find(saved.path->id);
-  NodeExtras* extras = saved.node == nullptr ? nullptr : saved.node->extras.get();
+  TaskCells* cells = saved.node == nullptr ? nullptr : saved.node->parts.find<TaskCells>();
+  if (cells == nullptr) return false;
+  TaskThread& own = *thread.parts.find<TaskThread>();
+  const Resuming resuming(own);
   Stamp now;
-  if (extras == nullptr || thread.task_pool.full() || !try_stamp(thread, now)) return false;
+  if (own.pool.full() || !try_stamp(thread, now)) return false;
   const std::int64_t now_ns = thread.wall_ns_at(now);
   const std::int64_t wait_ns = std::max<std::int64_t>(now_ns - task.suspended_ns, 0);
   restore_frame(thread, saved, true, now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns)), now, now_ns);
-  extras->resumptions.add(task.suspended_ns + wait_ns);
+  cells->resumed_ns.add(static_cast<Wide>(task.suspended_ns + wait_ns));
   thread.live = task.live;
-  thread.task_pool.give(std::unique_ptr<SuspendedTask>(&task));
+  own.pool.give(std::unique_ptr<SuspendedTask>(&task));
   return true;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -9,6 +10,8 @@
 #include "recorder/call_observer.h"
 #include "recorder/frame.h"
 #include "recorder/registry/paths.h"
+#include "recorder/registry/peak.h"
+#include "recorder/stray_ends.h"
 
 namespace observatory::detail {
 

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
-#include "features/memory/memory.h"
+#include "features/tasks/suspended_task.h"
+#include "recorder/frame_peaks.h"
 #include "recorder/process_state.h"
 #include "recorder/stray_ends.h"
 #include "recorder/transitions.h"
-#include "features/tasks/suspended_task.h"
 
 namespace observatory::detail {
 
@@ -18,7 +18,7 @@ inline void begin_suspension(const ThreadState& thread, std::int64_t now_ns, Sus
   task.stray_ends = stray_ends.count();
 }
 
-/// How long a call has run on this thread. A turn of a long task is mostly too short for the trace.
+/// How long a call has run on this thread. A turn of a long task is mostly short.
 inline std::uint64_t turn_ns(const Frame& frame, std::int64_t now_ns, std::uint64_t open_ns) noexcept {
   return frame.has(was_suspended) ? static_cast<std::uint64_t>(now_ns - frame.resumed_ns.get()) : open_ns;
 }
@@ -38,7 +38,7 @@ inline void restore_peaks(Frame& frame, const SavedFrame& saved) noexcept {
   frame.origin.publish(saved.origin);
   begin_call(thread, top, *top->node.get(), *saved.node, token, start, now, !thread.has(sampled_clock));
   restore_peaks(frame, saved);
-  frame.outer_bytes = first ? thread.live : saved.outer_bytes;
+  frame.outer_bytes.publish(first ? thread.live : saved.outer_bytes);
   if ((saved.token & has_wall_start) != 0 || thread.clock.get().source() == ThreadSource::cpu) {
     frame.set_wall_start(saved.wall_start);
   }

@@ -2,19 +2,22 @@
 #include <observatory/task.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
 
-#include "features/memory/memory.h"
+#include "features/tasks/lone_task.h"
+#include "features/tasks/task_steps.h"
 #include "recorder/observers.h"
 #include "recorder/process_state.h"
 #include "recorder/stray_ends.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"
 #include "recorder/threads.h"
-#include "features/trace/tracing.h"
 #include "recorder/transitions.h"
-#include "features/tasks/lone_task.h"
-#include "features/tasks/task_steps.h"
 
 namespace observatory::detail {
 namespace {
@@ -43,7 +46,8 @@ std::uint64_t save_detail(const ThreadState& thread, const Frame* frame, bool fi
     const Frame& frame = frames[i];
     SavedFrame& saved = task.frames[i];
     Node& node = *frame.node.get();
-    node.ensure_extras();
+    node.parts.ensure<TaskCells>();
+    if (!node.path->is_detached) node.path->is_detached = true;
     const Token token = frame.token.get();
     saved.token = token | (frame.started() ? 0 : +is_untimed);
     saved.path = node.path;
@@ -52,7 +56,7 @@ std::uint64_t save_detail(const ThreadState& thread, const Frame* frame, bool fi
     saved.wall_start =
         (token & has_wall_start) != 0 ? frame.wall_start.get() : Stamp::at(task.suspended_ns).minus_ns(saved.open_ns);
     saved.origin = frame.origin.get();
-    saved.outer_bytes = frame.outer_bytes;
+    saved.outer_bytes = frame.outer_bytes.get();
     if ((token & has_memory) != 0) {
       saved.start_bytes = frame.start_bytes.get();
       saved.peak_bytes = frame.peak_bytes.get();
@@ -83,10 +87,11 @@ void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept
       log_event(thread, LogEvent::drop, now, frame.own_detail());
       note_logged_detail(thread, frame.own_detail());
     }
-    trace_top(thread, now, turn_ns(frame, task.suspended_ns, task.frames[i].open_ns));
+    end_turn(thread, now, turn_ns(frame, task.suspended_ns, task.frames[i].open_ns));
     pop_frame(thread, now);
-    node.count(i == task.first_call ? RecordKind::suspension : RecordKind::suspended_call);
-    node.extras.get()->suspensions.add(task.frames[i].recurses ? std::nullopt : std::optional(task.suspended_ns));
+    const SavedFrame& saved = task.frames[i];
+    node.parts.find<TaskCells>()->add_suspension(saved.token,
+                                                 saved.recurses ? std::nullopt : std::optional(task.suspended_ns));
   }
 }
 
@@ -101,12 +106,13 @@ bool make_room(ThreadState& thread, SuspendedTask& task) {
     return false;
   }
   if (!task.observers.empty()) reserve_observers(thread, task.observers.size());
+  thread.parts.ensure<TaskThread>();
   Frame* frame = thread.top.get();
   for (SavedFrame& saved : task.frames) {
     ++frame;
     if (!saved.is_call()) continue;
     saved.node = &thread.node_of(*saved.path);
-    saved.node->ensure_extras();
+    saved.node->parts.ensure<TaskCells>();
     if ((saved.token & has_detail) != 0 && frame->detail.get() == nullptr) frame->detail.publish(new SharedText);
   }
   return true;
@@ -124,7 +130,9 @@ void forget_parent_process(SuspendedTask& task, std::int64_t now_ns) noexcept {
 }
 
 void restore_frames(ThreadState& thread, SuspendedTask& task) {
-  const Stamp now = take_stamp(thread);
+  const Resuming resuming(*thread.parts.find<TaskThread>());
+  const Transition transition(thread);
+  const Stamp now = transition.now();
   const std::int64_t now_ns = wall_ns_of(thread, now);
   const bool same_process = task.forks == process_state.forks;
   if (!same_process) forget_parent_process(task, now_ns);
@@ -143,9 +151,9 @@ void restore_frames(ThreadState& thread, SuspendedTask& task) {
       log_event(thread, saved.node, now);
       log_event(thread, LogEvent::wait, wait_ns);
     }
-    if (!same_process) continue;
-    WaitCell& resumptions = saved.node->extras.get()->resumptions;
-    resumptions.add(saved.recurses ? std::nullopt : std::optional(task.suspended_ns + wait_ns));
+    TaskCells& cells = *saved.node->parts.find<TaskCells>();
+    if (!same_process) cells.first_suspensions.add(1);
+    if (same_process && !saved.recurses) cells.resumed_ns.add(static_cast<Wide>(task.suspended_ns + wait_ns));
   }
   for (auto& observer : task.observers) {
     observer->resume(now, static_cast<std::uint64_t>(wait_ns));
@@ -160,7 +168,7 @@ void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
   if (task.stray_ends == stray_ends.count()) return;
   const Frame* first = thread.top.get() - (task.frames.size() - 1);
   for (const Frame* frame = thread.top.get(); frame != first; --frame) {
-    if (stray_ends.has(frame->bare_token())) close_through(thread, *frame, thread.last_stamp, nullptr);
+    if (stray_ends.has(frame->bare_token())) close_through(thread, *frame, thread.last_stamp.get(), nullptr);
   }
 }
 
@@ -178,10 +186,11 @@ void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
     return nothing_suspended();
   }
   return unless_out_of_memory<SuspendedTask*>(nullptr, [&] {
-    std::unique_ptr<SuspendedTask> task = thread->task_pool.take<SuspendedTask>();
-    const Stamp now = take_stamp(*thread);
+    use_feature(FeatureId::tasks, tasks_feature());
+    std::unique_ptr<SuspendedTask> task = thread->parts.ensure<TaskThread>().pool.take<SuspendedTask>();
+    const Transition transition(*thread);
+    const Stamp now = transition.now();
     begin_suspension(*thread, wall_ns_of(*thread, now), *task);
-    if (!process_state.has_tasks) process_state.has_tasks = true;
     save_frames(*thread, {first, static_cast<std::size_t>(thread->top.get() - first) + 1}, now, *task);
     detach_frames(*thread, now, *task);
     return task.release();
@@ -204,13 +213,13 @@ void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
   }
   restore_frames(*thread, *task);
   close_stray_ends(*thread, *task);
-  thread->task_pool.give(std::move(owned));
+  thread->parts.find<TaskThread>()->pool.give(std::move(owned));
 }
 
 }  // namespace
 
 Token enter_task(const Origin* origin, std::string_view name) noexcept {
-  if (recording()) return opened_from(__builtin_return_address(0), open_named(origin, name, RecordKind::context));
+  if (recording()) return opened_from(__builtin_return_address(0), open_named(origin, name));
   // Recording may be switched on while it runs, and suspend() must then know which phases are inside it.
   ThreadState* thread = ready_thread();
   if (thread == nullptr) return 0;

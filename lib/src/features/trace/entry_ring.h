@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -13,6 +14,7 @@
 
 #include "base/utf8.h"
 #include "recorder/cell.h"
+#include "recorder/registry/metric_table.h"
 
 namespace observatory::detail {
 

@@ -1,11 +1,11 @@
 #include "features/trace/incident_thread.h"
 
 #include "features/trace/incidents.h"
-#include "recorder/process_state.h"
-#include "recorder/suppress_recording.h"
 #include "features/trace/trace_store.h"
-#include "recorder/registry/problems.h"
 #include "recorder/periodic_thread.h"
+#include "recorder/process_state.h"
+#include "recorder/registry/problems.h"
+#include "recorder/suppress_recording.h"
 
 namespace observatory::detail {
 namespace {

@@ -6,9 +6,9 @@
 #include <unordered_set>
 
 #include "base/locks.h"
+#include "features/trace/recent_calls.h"
 #include "recorder/clock/wall_clock.h"
 #include "recorder/per_process.h"
-#include "features/trace/recent_calls.h"
 
 namespace observatory::detail {
 namespace {

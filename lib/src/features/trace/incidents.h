@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "features/trace/trace_store.h"
 #include "recorder/call_list.h"
 
 namespace observatory::detail {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -50,20 +49,16 @@ void fill_in(LaneCall& call, const LaneCall& copy) noexcept {
 /// A call that was read from its thread's stack may seem longer than it turned out, and would not meet its finished
 /// copy in nest_calls().
 void end_open_calls_that_finished(std::vector<LaneCall>& calls) {
-  const auto key = [](const LaneCall& call) { return std::tuple(+call.thread, call.start_ns, call.path); };
-  std::map<decltype(key(calls[0])), const LaneCall*> finished;
-  for (const LaneCall& call : calls) {
-    if (call.has(TracedCall::is_open)) finished.emplace(key(call), nullptr);
-  }
-  for (const LaneCall& call : calls) {
-    const auto found = call.has(TracedCall::is_open) ? finished.end() : finished.find(key(call));
-    if (found != finished.end() && (found->second == nullptr || found->second->duration_ns < call.duration_ns)) {
-      found->second = &call;
-    }
-  }
+  std::unordered_multimap<CallId, LaneCall*> open;
   for (LaneCall& call : calls) {
-    const LaneCall* end = call.has(TracedCall::is_open) ? finished[key(call)] : nullptr;
-    if (end != nullptr && (end->id == call.id || end->id == 0)) call.duration_ns = end->duration_ns;
+    if (call.has(TracedCall::is_open) && call.id != 0) open.emplace(call.id, &call);
+  }
+  for (const LaneCall& call : calls) {
+    if (call.has(TracedCall::is_open) || call.duration_ns == 0) continue;
+    for (auto [copy, end] = open.equal_range(call.id); copy != end; ++copy) {
+      LaneCall& seen = *copy->second;
+      if (seen.thread == call.thread && seen.start_ns == call.start_ns) seen.duration_ns = call.duration_ns;
+    }
   }
 }
 

@@ -1,54 +1,45 @@
 #include "features/trace/recent_calls.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
 #include "base/locks.h"
+#include "features/trace/tracing.h"
+#include "recorder/foreign_ends.h"
 #include "recorder/stack_copy.h"
-#include "recorder/thread_names.h"
+#include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
+#include "recorder/thread_names.h"
 
 namespace observatory::detail {
 namespace {
 
-/// Where the calls that other threads have ended stop. Their owner closes them only when it next records.
-std::vector<ForeignEnd> foreign_ends_of(const ThreadState& thread) {
-  const std::lock_guard lock(locks->registry);
-  return thread.foreign_ends;
-}
-
 void add_open_calls(ThreadState& thread, TimeSpan span, std::int64_t now_ns, CallList& calls) {
-  if (thread.has(sampled_clock)) return;
-  const DeferredReclaimer::ReadGuard guard(thread.reclaimer);
-  std::vector<FrameCopy> frames;
-  copy_stack(thread, frames);
-  if (frames.empty()) return;
-  const std::vector<ForeignEnd> ends = foreign_ends_of(thread);
-  std::int64_t end_ns = now_ns;
-  std::uint32_t open = TracedCall::is_open;
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    const FrameCopy& frame = frames[i];
-    const auto ended = std::ranges::find(ends, frame.token, &ForeignEnd::token);
-    if (ended != ends.end() && ended->at && thread.clock.get().source() == ThreadSource::wall) {
-      end_ns = std::min(end_ns, thread.wall_ns_at(ended->at));
-      open = 0;
-    }
-    if (recurses_in(frames, i) || !frame.start || (frame.marks & is_untimed) != 0) continue;
-    const bool continued = (frame.marks & was_suspended) != 0;
-    const std::int64_t start_ns = continued                             ? frame.resumed_ns
-                                  : (frame.marks & has_wall_start) != 0 ? frame.wall_start.ns()
-                                                                        : thread.wall_ns_at(frame.start);
-    if (start_ns > end_ns) continue;
-    const TracedCall call{start_ns,
-                          static_cast<std::uint64_t>(end_ns - start_ns),
-                          frame.node->path->id,
-                          static_cast<std::uint32_t>(thread.id),
-                          open | (continued ? +TracedCall::is_continued : 0U),
-                          call_id_of(frame.token),
-                          (frame.marks & has_origin) != 0 ? frame.origin : 0};
-    if (span.overlaps(call)) calls.add(call, (frame.marks & has_detail) != 0 ? detail_of(frame) : std::string());
+  const bool has_wall_stamps = thread.clock.get().source() == ThreadSource::wall;
+  // A call whose end has been stamped, but is not in a ring yet, must not seem to go on.
+  const std::int64_t settled_ns = has_wall_stamps && is_in_transition(thread)
+                                      ? std::min(now_ns, thread.wall_ns_at(thread.last_stamp.read()))
+                                      : now_ns;
+  StackCopy stack(thread);
+  if (stack.frames().empty()) return;
+  std::unique_lock lock(locks->registry);
+  const std::optional<ForeignStop> stop = has_wall_stamps ? foreign_stop(thread, stack) : std::nullopt;
+  lock.unlock();
+  for (const Frame& frame : stack.frames()) {
+    const bool has_ended = stop && &frame >= stop->outermost;
+    std::int64_t end_ns = &frame == &stack.frames().back() ? settled_ns : now_ns;
+    if (has_ended) end_ns = std::min(now_ns, thread.wall_ns_at(&frame == stop->outermost ? stop->last : stop->first));
+    std::optional<TracedCall> call = traced_call_of(thread, frame, end_ns);
+    if (!call || !span.overlaps(*call)) continue;
+    if (!has_ended) call->flags |= TracedCall::is_open;
+    calls.add(*call, stack.detail_of(frame));
   }
 }
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 
-#include "recorder/call_list.h"
 #include "features/trace/trace_store.h"
+#include "recorder/call_list.h"
 
 namespace observatory::detail {
 

@@ -2,14 +2,16 @@
 #include "features/trace/trace_reader.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
-#include "features/captures/slowest.h"
-#include "recorder/clock/wall_clock.h"
 #include "features/trace/incidents.h"
 #include "features/trace/lanes.h"
 #include "features/trace/recent_calls.h"
+#include "recorder/clock/wall_clock.h"
 #include "recorder/process_state.h"
 #include "recorder/registry/paths.h"
 
@@ -50,7 +52,7 @@ std::string off_reason(const TraceStore* store) {
 
 }  // namespace
 
-Trace read_trace(const SnapshotOptions& options) {
+Trace read_trace(const SnapshotOptions& options, std::span<const std::shared_ptr<const CallList>> runs) {
   const Incidents incidents = gather_incidents();
   const TraceStore* store = trace_store;
   const std::int64_t now_ns = wall_ns();
@@ -71,7 +73,6 @@ Trace read_trace(const SnapshotOptions& options) {
   }
 
   // A run's detail may have come after its end, so its calls go first.
-  const std::vector<std::shared_ptr<const CallList>> runs = calls_of_kept_runs();
   std::vector<const CallList*> sources;
   sources.reserve(runs.size() + 1 + incidents.kept.size());
   for (const auto& run : runs) sources.push_back(run.get());

@@ -1,10 +1,11 @@
 #include "features/trace/trace_store.h"
 
-#include <sys/mman.h>
-
 #include <new>
+#include <span>
 
+#include "platform/pages.h"
 #include "recorder/clock/wall_clock.h"
+#include "recorder/process_state.h"
 
 namespace observatory::detail {
 namespace {
@@ -26,8 +27,8 @@ std::span<RingSlot> slots_of(TraceStore& store) noexcept {
           (mapped_bytes(store.bytes) - head_bytes) / sizeof(RingSlot)};
 }
 
-void start_rings(TraceStore& store) noexcept {
-  store.started_ns = wall_ns();
+void start_rings(TraceStore& store, std::int64_t now_ns) noexcept {
+  store.started_ns = now_ns;
   // A call that ends at this very moment is in the trace.
   const std::int64_t before_ns = store.started_ns - 1;
   std::span<RingSlot> slots = slots_of(store);
@@ -45,19 +46,14 @@ void start_rings(TraceStore& store) noexcept {
 }
 
 /// They read as unused afterwards.
-void release_slots(TraceStore& store) noexcept {
-  madvise(slots_of(store).data(), slots_of(store).size_bytes(), MADV_DONTNEED);
-}
+void release_slots(TraceStore& store) noexcept { release_pages(slots_of(store).data(), slots_of(store).size_bytes()); }
 
 TraceStore* map_store(std::size_t bytes) noexcept {
-  void* memory =
-      mmap(nullptr, mapped_bytes(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) return nullptr;
-  // With huge pages, the first call of a class would take 2 MiB and wait for them to be cleared.
-  madvise(memory, mapped_bytes(bytes), MADV_NOHUGEPAGE);
+  void* memory = map_pages(mapped_bytes(bytes));
+  if (memory == nullptr) return nullptr;
   auto* store = new (memory) TraceStore;
   store->bytes = bytes;
-  start_rings(*store);
+  start_rings(*store, wall_ns());
   return store;
 }
 
@@ -74,7 +70,7 @@ bool resize_trace(std::size_t bytes) noexcept {
 void restart_trace() noexcept {
   if (TraceStore* store = trace_store) {
     release_slots(*store);
-    start_rings(*store);
+    start_rings(*store, process_state.started_ns);
   }
 }
 

@@ -9,13 +9,15 @@
 #include <cstdint>
 
 #include "features/trace/entry_ring.h"
+#include "recorder/durations.h"
+#include "recorder/frame.h"
 #include "recorder/traced_call.h"
 
 namespace observatory::detail {
 
 /// The shortest call of each class.
-inline constexpr std::array<std::uint64_t, 5> trace_class_ns{50'000, 1'000'000, 10'000'000, 100'000'000, 1'000'000'000};
-inline constexpr std::uint64_t shortest_traced_ns = trace_class_ns.front();
+inline constexpr std::array<std::uint64_t, 5> trace_class_ns{long_call_ns, 1'000'000, 10'000'000, 100'000'000,
+                                                             1'000'000'000};
 
 /// Its place in `trace_class_ns`. A call that is shorter than all of them has the first.
 inline std::size_t class_of(std::uint64_t duration_ns) noexcept {
@@ -26,11 +28,22 @@ inline std::size_t class_of(std::uint64_t duration_ns) noexcept {
 /// So many of the latest are kept, and as many of the worst.
 inline constexpr std::size_t incidents_per_kind = 8;
 
+/// A call that has passed its budget, from its first start to its end. Threads: a plain value.
+struct Overrun {
+  [[nodiscard]] std::int64_t end_ns() const noexcept { return start_ns + static_cast<std::int64_t>(duration_ns); }
+
+  std::int64_t start_ns = 0;
+  std::uint64_t duration_ns = 0;
+  std::uint64_t budget_ns = 0;
+  std::uint32_t path = 0;
+  std::uint32_t thread : 24 = 0;
+  std::uint32_t was_suspended : 8 = 0;
+};
+
 /// It heads one mapping, of which only the pages that have been written take memory. Threads: any.
 struct TraceStore {
-  // Shares of Limits::trace_bytes. The mapping has the other five eighths.
+  /// Incidents share a quarter of Limits::trace_bytes. The mapping has five eighths, and the slowest runs one.
   [[nodiscard]] std::size_t bytes_per_incident() const noexcept { return bytes / 4 / (2 * incidents_per_kind); }
-  [[nodiscard]] std::size_t bytes_for_runs() const noexcept { return bytes / 8; }
 
   std::array<EntryRing<TracedCall>, trace_class_ns.size()> calls;
   std::array<EntryRing<Overrun>, trace_class_ns.size()> overruns;

@@ -3,9 +3,12 @@
 #include <atomic>
 #include <cmath>
 #include <limits>
+#include <mutex>
 
 #include "base/locks.h"
+#include "platform/clocks.h"
 #include "platform/cpu_counter.h"
+#include "platform/dwarf_numbers.h"
 #include "recorder/clock/offset_clock.h"
 
 namespace observatory::detail {
@@ -50,18 +53,16 @@ constinit int manual_clocks = 0;
 constinit std::int64_t anchor_ns = 0;
 constinit std::int64_t anchor_steady_ns = 0;
 
-std::int64_t steady_ns() noexcept { return read_clock_ns(CLOCK_MONOTONIC).value_or(0); }
-
 std::int64_t source_ns(WallSource source) noexcept {
   if (source == WallSource::manual) return 0;
-  if (source == WallSource::steady) return steady_ns();
+  if (source == WallSource::steady) return monotonic_ns();
   return static_cast<std::int64_t>(ticks_to_ns(read_counter(), counter_scale.load(std::memory_order_relaxed)));
 }
 
 /// Under the clock lock, like the next two.
 void set_anchor(WallClock clock) noexcept {
   anchor_ns = source_ns(clock.source()) + clock.offset_ns();
-  anchor_steady_ns = steady_ns();
+  anchor_steady_ns = monotonic_ns();
   floor_ns = anchor_ns - (clock.source() == WallSource::manual ? 0 : notable_step_ns);
 }
 
@@ -69,7 +70,7 @@ void set_anchor(WallClock clock) noexcept {
 void undo_step_back() noexcept {
   WallClock clock = wall_clock.load(std::memory_order_relaxed);
   const bool manual = clock.source() == WallSource::manual;
-  const std::int64_t passed_ns = manual ? 0 : steady_ns() - anchor_steady_ns;
+  const std::int64_t passed_ns = manual ? 0 : monotonic_ns() - anchor_steady_ns;
   const std::int64_t behind_ns = anchor_ns + passed_ns - (source_ns(clock.source()) + clock.offset_ns());
   if (behind_ns > (manual ? 0 : notable_step_ns + passed_ns / 100 * max_drift_percent) ||
       behind_ns > passed_ns + notable_step_ns) {
@@ -93,10 +94,10 @@ void follow_settings() noexcept {
   std::int64_t tightest = never;
   std::int64_t offset_ns = 0;
   for (int tries = 0; tries < pairs_per_switch; ++tries) {
-    const std::int64_t before = steady_ns();
+    const std::int64_t before = monotonic_ns();
     const std::int64_t fresh = source_ns(source);
     const std::int64_t offset = source_ns(old.source()) + old.offset_ns() - fresh;
-    const std::int64_t width = steady_ns() - before;
+    const std::int64_t width = monotonic_ns() - before;
     // A manual clock starts from the latest moment, which no thread has passed yet.
     if (width < tightest || source == WallSource::manual) {
       tightest = width;
@@ -109,9 +110,9 @@ void follow_settings() noexcept {
 
 std::optional<Sample> take_sample() noexcept {
   for (int tries = 0; tries < attempts_per_sample; ++tries) {
-    const std::int64_t before = steady_ns();
+    const std::int64_t before = monotonic_ns();
     const std::uint64_t ticks = read_counter();
-    const std::int64_t width = steady_ns() - before;
+    const std::int64_t width = monotonic_ns() - before;
     if (width <= widest_sample_ns) return Sample{before + width / 2, ticks};
   }
   return std::nullopt;
@@ -143,12 +144,6 @@ void measure_counter(std::int64_t now_ns) noexcept {
 }
 
 }  // namespace
-
-std::optional<std::int64_t> read_clock_ns(clockid_t clock) noexcept {
-  timespec time{};
-  if (clock_gettime(clock, &time) != 0) return std::nullopt;
-  return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
-}
 
 std::int64_t wall_ns() noexcept {
   const WallClock clock = wall_clock.load(std::memory_order_acquire);

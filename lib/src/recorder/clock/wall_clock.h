@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstdint>
-#include <ctime>
 #include <optional>
 #include <string_view>
 
@@ -41,11 +40,5 @@ void start_manual_clock() noexcept;
 void stop_manual_clock() noexcept;
 void advance_manual_clock(std::int64_t step_ns) noexcept;
 bool clock_is_manual() noexcept;
-
-/// Absent if the clock is gone, as that of an exited thread is.
-std::optional<std::int64_t> read_clock_ns(clockid_t clock) noexcept;
-
-inline std::int64_t unix_ns() noexcept { return read_clock_ns(CLOCK_REALTIME).value_or(0); }
-inline std::int64_t unix_ms() noexcept { return unix_ns() / 1'000'000; }
 
 }  // namespace observatory::detail

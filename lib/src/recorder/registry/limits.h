@@ -14,6 +14,7 @@ struct LiveLimits {
   std::atomic<std::size_t> paths{Limits{}.paths};
   std::atomic<std::size_t> names{Limits{}.names};
   std::atomic<std::size_t> series{Limits{}.series};
+  std::atomic<std::size_t> trace_bytes{Limits{}.trace_bytes};
 };
 
 inline constinit LiveLimits limits;

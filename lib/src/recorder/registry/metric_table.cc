@@ -6,12 +6,13 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <mutex>
 
 #include "base/locks.h"
 #include "base/utf8.h"
+#include "model/overflow.h"
 #include "recorder/registry/copy_number.h"
 #include "recorder/registry/limits.h"
-#include "recorder/registry/names.h"
 #include "recorder/registry/problems.h"
 
 namespace observatory::detail {

@@ -76,7 +76,7 @@ struct MetricEntry {
   SeriesSlot* newest_vacant = nullptr;
   std::size_t vacant_count = 0;
 
-  Callback* callback = nullptr;  ///< Under the callbacks lock.
+  Callback* callback = nullptr;  ///< Under the features' lock.
 };
 
 inline constinit StableList<MetricEntry> metric_entries;

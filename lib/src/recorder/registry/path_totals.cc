@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/duration_bins.h"
+#include "model/tree_walk.h"
 #include "recorder/registry/metric_table.h"
 #include "recorder/registry/paths.h"
 
@@ -34,20 +35,23 @@ std::vector<PhaseCounter> counters_of(const PathTotals& totals) {
   return counters;
 }
 
+void set_peaks(PhaseStats& phase, const Extremes& extremes) {
+  if (!extremes.peak && !phase.memory) return;
+  phase.memory =
+      MemoryStats{phase.memory ? phase.memory->allocated_bytes : 0, extremes.peak.known_bytes(),
+                  extremes.absolute_peak.known_bytes(), extremes.peak.doubtful() ? std::string() : extremes.peak_detail,
+                  extremes.peak.doubtful() || extremes.absolute_peak.doubtful()};
+}
+
 /// Adds a path's own figures to a phase that already has its children's totals and bytes.
-void fill_phase(PhaseStats& phase, const PathTotals& totals, const Extremes& extremes) {
-  phase.duration = duration_of(totals, extremes.max_ns);
+void fill_phase(PhaseStats& phase, const PathTotals& totals) {
+  phase.duration = duration_of(totals, totals.ever.max_ns);
   for (const Measure& row : measures) {
     if (row.field.part != PhasePart::duration || phase.duration) add_to(phase, row, totals[row]);
   }
   add_to(phase, measure::total_ns, totals[measure::self_ns]);
   phase.counters = counters_of(totals);
-  if (!extremes.peak) return;
-  if (!phase.memory) phase.memory = MemoryStats{};
-  phase.memory->peak_bytes = extremes.peak.known_bytes();
-  phase.memory->absolute_peak_bytes = extremes.absolute_peak.known_bytes();
-  if (!extremes.peak.doubtful()) phase.memory->peak_detail = extremes.peak_detail;
-  phase.memory->freed_elsewhere = extremes.peak.doubtful() || extremes.absolute_peak.doubtful();
+  set_peaks(phase, totals.ever);
 }
 
 void absorb_extremes(Extremes& into, Extremes& from) {
@@ -102,7 +106,6 @@ void PathTotals::make_room_for(const PathTotals& other) {
 
 void PathTotals::absorb(PathTotals&& other) {
   for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += other.sums[i];
-  for (std::size_t i = 0; i < records.size(); ++i) records[i] += other.records[i];
   absorb_extremes(ever, other.ever);
   absorb_extremes(recent, other.recent);
   for (std::uint32_t i = 0; i < other.bins.size(); ++i) bin_at(other.first_bin + i) += other.bins[i];
@@ -134,7 +137,7 @@ std::vector<TreeRow> rows_of(const TotalsByPath& totals, std::uint32_t first_id,
   return rows;
 }
 
-std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes PathTotals::*extremes) {
+std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows) {
   // Each phase is made in its final place, which never moves because its siblings' room is reserved first.
   std::vector<std::uint32_t> child_counts(rows.size());
   for (std::size_t i = 1; i < rows.size(); ++i) ++child_counts[rows[i].parent];
@@ -154,12 +157,23 @@ std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes Pa
     phase.incomplete = row.incomplete;
     phase.overflow = row.name == &overflow_name;
     phase.budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
-    if (row.totals != nullptr) fill_phase(phase, *row.totals, row.totals->*extremes);
+    if (row.totals != nullptr) fill_phase(phase, *row.totals);
     for (const Measure* inclusive : {&measure::total_ns, &measure::allocated_bytes}) {
       add_to(parent, *inclusive, inclusive->value(phase));
     }
   }
   return std::move(root.children);
+}
+
+void use_recent_extremes(std::vector<PhaseStats>& phases, const TotalsByPath& totals) {
+  for (std::vector<PhaseStats>* siblings : sibling_lists(phases)) {
+    for (PhaseStats& phase : *siblings) {
+      const auto found = totals.find(phase.id);
+      if (found == totals.end()) continue;
+      if (phase.duration) phase.duration->max_ns = found->second.recent.max_ns;
+      set_peaks(phase, found->second.recent);
+    }
+  }
 }
 
 }  // namespace observatory::detail

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,7 +17,6 @@
 #include "model/measures.h"
 #include "recorder/registry/names.h"
 #include "recorder/registry/peak.h"
-#include "recorder/registry/record_kinds.h"
 
 namespace observatory::detail {
 
@@ -43,7 +43,6 @@ struct PathTotals {
 
   /// By row of the table of measures. Totals, bytes and the count of durations leave out what build_tree() works out.
   std::array<Wide, measures.size()> sums{};
-  std::array<std::uint64_t, record_kind_count> records{};
   Extremes ever{};
   Extremes recent{};  ///< Since the last reset().
   std::uint32_t first_bin = 0;
@@ -80,7 +79,11 @@ struct TreeRow {
 };
 
 /// Its use of the stack does not grow with the depth of the tree.
-std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows, Extremes PathTotals::*extremes);
+std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows);
+
+/// Gives the phases of the process-wide tree their maxima and peaks since the last reset(), in place of those of all
+/// time.
+void use_recent_extremes(std::vector<PhaseStats>& phases, const TotalsByPath& totals);
 
 /// The rows of the process-wide tree in which something was recorded, and their ancestors. Paths with an id from
 /// `first_id` to `last_id` are listed in any case, so that a path never appears ahead of one that was already there.

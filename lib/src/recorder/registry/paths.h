@@ -47,6 +47,8 @@ struct Path {
   bool recursive = false;    ///< Some name is in it more than once.
   /// A call inside it went to the top-level (overflow) row, so its total is too low.
   mutable std::atomic<bool> incomplete{false};
+  /// Some of its calls began or ended inside a phase other than its parent.
+  mutable std::atomic<bool> is_detached{false};
   /// A task could not record that it resumed, so the sums that its wait comes from no longer balance.
   mutable std::atomic<bool> wait_lost{false};
   std::uint64_t hash = 0;

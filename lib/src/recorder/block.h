@@ -10,6 +10,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "recorder/cell_memory.h"
+
 namespace observatory::detail {
 
 struct BlockHeader {
@@ -24,11 +26,11 @@ struct Block : BlockHeader {
   static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= sizeof(BlockHeader));
 
   static Block* make(std::uint32_t first_index, std::uint32_t count) {
-    auto* block = new (::operator new(sizeof(Block) + count * sizeof(T))) Block{{nullptr, first_index, count}};
+    auto* block = new (allocate_cells(sizeof(Block) + count * sizeof(T))) Block{{nullptr, first_index, count}};
     std::uninitialized_value_construct_n(block->data(), count);
     return block;
   }
-  static void free(Block* block) noexcept { ::operator delete(block); }
+  static void free(Block* block) noexcept { free_cells(block); }
 
   T* data() noexcept { return reinterpret_cast<T*>(this + 1); }
   std::span<T> items() noexcept { return {data(), size}; }
@@ -69,7 +71,7 @@ class DeferredReclaimer {
 
  private:
   void free_all() noexcept {
-    while (retired_ != nullptr) ::operator delete(std::exchange(retired_, retired_->next_retired));
+    while (retired_ != nullptr) free_cells(std::exchange(retired_, retired_->next_retired));
   }
 
   std::atomic<int> readers_{0};

@@ -1,0 +1,44 @@
+// Clock::sampled: phases read no clock, and a thread charges passing time to the paths that it finds open.
+#include <memory>
+
+#include "features/sampled_clock/sampler.h"
+#include "features/sampled_clock/sampler_thread.h"
+#include "features/sampled_clock/wake_ups.h"
+#include "recorder/feature.h"
+#include "recorder/thread_reading.h"
+
+namespace observatory::detail {
+namespace {
+
+class SamplerCostReader final : public FeatureReader {
+ public:
+  void complete(Collected& all) override { all.times.overhead_ns += static_cast<double>(sampler_cost_ns()); }
+};
+
+class SampledClockFeature final : public Feature {
+ public:
+  void restart_in_child() const noexcept override { forget_sampler(); }
+
+  void follow_settings(ThreadState& thread) const noexcept override {
+    if (thread.has(sampled_clock)) start_sampler();
+  }
+
+  void notice_request(ThreadState& thread) const noexcept override { wake_ups.post(thread.serial); }
+  void read_thread(const ThreadReading& reading, TotalsByPath& paths) const override {
+    add_samples(reading.thread, paths);
+  }
+  void retire(ThreadState& thread) const noexcept override { forget_samples_of(thread); }
+
+  [[nodiscard]] std::unique_ptr<FeatureReader> make_reader(const SnapshotRequest& /*request*/) const override {
+    return sampler_cost_ns() != 0 ? std::make_unique<SamplerCostReader>() : nullptr;
+  }
+};
+
+}  // namespace
+
+const Feature& sampled_clock_feature() noexcept {
+  static constexpr SampledClockFeature feature{};
+  return feature;
+}
+
+}  // namespace observatory::detail

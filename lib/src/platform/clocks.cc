@@ -1,0 +1,31 @@
+#include "platform/clocks.h"
+
+#include <pthread.h>
+
+#include <ctime>
+
+namespace observatory::detail {
+namespace {
+
+std::optional<std::int64_t> read_clock_ns(clockid_t clock) noexcept {
+  timespec time{};
+  if (clock_gettime(clock, &time) != 0) return std::nullopt;
+  return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+}
+
+}  // namespace
+
+std::int64_t monotonic_ns() noexcept { return read_clock_ns(CLOCK_MONOTONIC).value_or(0); }
+std::int64_t unix_ns() noexcept { return read_clock_ns(CLOCK_REALTIME).value_or(0); }
+
+CpuClock own_cpu_clock() noexcept {
+  clockid_t clock = 0;
+  pthread_getcpuclockid(pthread_self(), &clock);
+  return CpuClock{clock};
+}
+
+std::optional<std::int64_t> read_cpu_ns(CpuClock clock) noexcept {
+  return read_clock_ns(static_cast<clockid_t>(clock));
+}
+
+}  // namespace observatory::detail

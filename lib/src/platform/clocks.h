@@ -1,0 +1,21 @@
+// The kernel's clocks. Threads: any, also in a signal handler.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace observatory::detail {
+
+std::int64_t monotonic_ns() noexcept;
+std::int64_t unix_ns() noexcept;
+inline std::int64_t unix_ms() noexcept { return unix_ns() / 1'000'000; }
+
+/// Names the clock of one thread's CPU time, which any thread of the process may read.
+enum class CpuClock : std::int32_t {};
+
+CpuClock own_cpu_clock() noexcept;
+
+/// Nothing once that thread has exited.
+std::optional<std::int64_t> read_cpu_ns(CpuClock clock) noexcept;
+
+}  // namespace observatory::detail

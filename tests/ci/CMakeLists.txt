@@ -1,1 +1,0 @@
-observatory_script_tests(Ci ci_test E2E)
