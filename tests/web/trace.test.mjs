@@ -61,7 +61,7 @@ test('a run’s lanes are its own work’s, then those that coincide best, and n
   assert.deepEqual(lanes.order, [2, 3, 1, 0]);
   assert.match(lanes.notes[0], /1,200 shortest calls were not kept/);
   assert.deepEqual(details.sections[2].links.map(({ name, text }) => `${name}, ${text}`),
-    ['fsync, compactor (12) · 1.50 s', 'serve, main (11) · 10.0 s', 'compact, compactor (12) · 1.70 s',
+    ['fsync, compactor (12) · 1.50 s', 'compact, compactor (12) · 1.70 s', 'serve, main (11) · 10.0 s',
       'index, pool (14) · 900 ms']);
   const there = frame('', details.action.change);
   assert.deepEqual([there.lanes.order, there.details.name], [[2, 3, 1, 0, 4], 'put']);
@@ -96,6 +96,17 @@ test('a lock that passed from thread to thread shows its holders’ work before 
     assert.deepEqual(links.map(({ name }) => name), ['write', 'idle', 'lock']);
     assert.equal(links[0].text, '15 threads · 15 × up to 100 ms');
   }
+});
+
+test('what began and ended with a wait comes before what goes on all the time', async () => {
+  const lanes = [
+    { thread: 1, calls: Array.from({ length: 300 }, (_, i) => call(0, 10 * i, 10)) },
+    { thread: 2, calls: [call(1, 950, 950)] }, { thread: 3, calls: [call(2, 1000, 900)] },
+  ];
+  const trace = { start_ns: 0, end_ns: 3000 * ms, paths: paths('frame', 'fsync', 'lock'), lanes };
+  const frame = await opened(storeDump(trace));
+  const { links } = frame(`tab=trace&select=${1000 * ms}-3-0-0`).details.sections[1];
+  assert.deepEqual(links.map(({ name }) => name), ['fsync', 'frame']);
 });
 
 test('an incident says how many overruns it stands for, and the trace how many it has lost', async () => {

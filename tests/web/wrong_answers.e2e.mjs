@@ -88,7 +88,7 @@ suite('wrong answers', (visit) => {
     await shows(async () => (await page.section('Beside the average of 4')).slice(1), [
       'request | 263 ms | 75.0 ms | +188 ms | 1 | 1', 'resizeother thread | 253 ms | 65.0 ms | +188 ms | 1 | 1',
       'parse | 10.0 ms | 10.0 ms | 0 | 1 | 1']);
-    await page.says('#details', /1 run still running/);
+    await page.says('#details', /excess is in request › resize: 188 ms.*1 run still running/);
 
     await page.choose('Open a dump…', 'untraced.json', JSON.stringify(await host.get('stats.json')));
     await page.row('/slow').click();

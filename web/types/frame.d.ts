@@ -381,7 +381,7 @@ interface Saved {
   /** By trendId(). */
   trends: Record<string, Sample[]>;
   /** Of the selected phase, by its paths' ids. */
-  durations?: Record<string, DurationStep[]>;
+  durations?: Record<string, DurationStep[] | undefined>;
   /** What each of the other tabs had. */
   tabs: Record<string, Partial<View>>;
   hash?: string;

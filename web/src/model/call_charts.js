@@ -77,10 +77,12 @@ export function recentCalls({ name, hiddenName, duration, budget }, id, { shown,
   const { tab, why = 'Loading…' } = recent(hiddenName ?? name, Math.max(10, Math.min(seconds, 3600))) ?? {};
   const action = live ? 'refresh' : undefined;
   if (!tab) return live ? [{ title: 'Recent calls', empty: why, action }] : [];
-  /** @type {(Span & {detail?: string})[]} */
-  const all = [];
-  forEachCall(tab.trace, id, Number(thread), ({ start, detail }, end) => all.push({ start, end, detail }));
-  const calls = all.sort((a, b) => a.end - b.end).slice(-maxBars);
+  const calls = tab.remembered(['recent', id, thread], () => {
+    /** @type {(Span & {detail?: string})[]} */
+    const all = [];
+    forEachCall(tab.trace, id, Number(thread), ({ start, detail }, end) => all.push({ start, end, detail }));
+    return all.sort((a, b) => a.end - b.end).slice(-maxBars);
+  });
   if (!calls.length) return [{ title: 'Recent calls', empty: tab.trace.offReason || 'The trace has none.', action }];
   const top = topWith(budget, Math.max(1, ...calls.map(({ start, end }) => end - start)));
   const when = (/** @type {number} */ ns) => clock(dump.startedUnixMs + ns / 1e6);

@@ -61,14 +61,16 @@ function handedOver(all, dump) {
  * @param {Phase} top
  * @param {number} runs
  * @param {Dump} dump
+ * @param {Set<string>} elsewhere The keys of those that other threads ran.
  */
-function blame(top, runs, dump) {
+function blame(top, runs, dump, elsewhere) {
   /** @param {Phase} p */
   const excesses = (p) => [
     p.self - (p.before ? p.before.self * finishedSelfShare(p.before, dump)[0] : 0) / runs,
     ownWait(p) - (p.before ? ownWait(p.before) * finishedShare(p.before, dump) : 0) / runs,
   ];
-  const cause = heaviest(flatten([top]), (p) => sum(excesses(p), Number)) ?? top;
+  // A caller that waits for another thread has much the same excess, but is not the cause.
+  const cause = heaviest(flatten([top]), (p) => sum(excesses(p), Number) * (elsewhere.has(p.key) ? 1.1 : 1)) ?? top;
   const [self, wait] = excesses(cause);
   const names = [top, ...pathTo(cause)].map(({ name }) => shortName(name));
   const where = (names.length > 3 ? ['…', ...names.slice(-2)] : names).join(' › ');
@@ -145,7 +147,7 @@ export function runDetails(run, dump, hidden, tab) {
     name: run.detail || top.name,
     subtitle: run.path.map((name) => (hidden || !isHidden({ name }) ? shortName(name) : maskedName)).join(' › '),
     notes: [
-      blame(top, runs, dump),
+      blame(top, runs, dump, elsewhere),
       handed > whole / 1000 && `Other threads worked for these runs, ${time(handed)} a run on average. `
         + (elsewhere.size ? 'This run’s share is from the trace.' : 'The trace has none of it for this run.'),
       all?.open && `${plural(all.open, 'run')} still running: the average has only the calls that have finished.`,

@@ -10,6 +10,7 @@ import { followersOf, isResumed, wholeWork } from './work.js';
 import { matcher, noMatch } from '../view.js';
 
 const maxListed = 8;
+const maxAnswers = 8;
 const minRecentNs = 10e9;
 let lastId = 0;
 
@@ -27,10 +28,31 @@ const listTitle = (title, count) => title + (count > maxListed ? `: the first ${
 
 export class TraceTab {
   id = ++lastId;
+  /** @type {Map<string, any>} */
+  #answers = new Map();
 
   /** @param {object} json */
   constructor(json) {
     this.trace = readTrace(json);
+  }
+
+  /**
+   * Most frames ask what the last one did, and an answer may take a pass over a million calls.
+   * @template T
+   * @param {unknown[]} question
+   * @param {() => T} answer
+   * @returns {T}
+   */
+  remembered(question, answer) {
+    const key = String(question);
+    if (this.#answers.size > maxAnswers) this.#answers.clear();
+    if (!this.#answers.has(key)) this.#answers.set(key, answer());
+    return this.#answers.get(key);
+  }
+
+  /** @param {Span} span @param {number[]} own */
+  #activities(span, own) {
+    return this.remembered([span.start, span.end, own], () => meanwhile(this.trace, span, own));
   }
 
   /** A thread's calls that overlap a span. In a merge, several lanes may have one number. */
@@ -54,12 +76,13 @@ export class TraceTab {
       this.trace.paths[call.path].name === path.at(-1)));
   }
 
-  /** The lanes that have calls in a span: its own, then as "Meanwhile" ranks them. @param {Span} span */
+  /** The lanes with calls in a span: its own, one for each line of "Meanwhile", and the rest. @param {Span} span */
   #lanesIn(span, /** @type {number[]} */ own) {
-    const others = meanwhile(this.trace, span, own);
+    const others = this.#activities(span, own);
     const busy = [...this.trace.lanes.keys()].filter((lane) => this.trace.lanes[lane].rows.slice(0, 1)
       .some((row) => row.starts[firstFrom(row, span.start + 1)] < span.end));
-    return [...new Set([...own, ...others.flatMap(({ call, lanes }) => [call.lane, ...lanes]), ...busy])];
+    const crowds = [...others].sort((a, b) => a.lanes.size - b.lanes.size).flatMap(({ lanes }) => [...lanes]);
+    return [...new Set([...own, ...others.map(({ call }) => call.lane), ...crowds, ...busy])];
   }
 
   /** The first lane of a thread that has a call in a span. @param {Span & {thread: number}} span */
@@ -75,7 +98,7 @@ export class TraceTab {
   /** @param {Span} span @param {number[]} own @param {Named[]} names @param {Partial<View>} change */
   #meanwhile(span, own, names, change) {
     const { trace } = this;
-    const all = meanwhile(trace, span, own);
+    const all = this.#activities(span, own);
     // The last place stays with the threads that did the same.
     const listed = all.filter(({ alike }, i) => alike || i < maxListed - Number(!!all.at(-1)?.alike));
     const links = listed.map(({ call, calls, lanes, threads }) => ({
