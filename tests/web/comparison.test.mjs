@@ -52,6 +52,14 @@ test('more calls for each call of the caller are a change, and so is a longer wa
   assert.deepEqual(compare(waiting(10), waiting(40)).changes, ['fetch +300.0% wait']);
 });
 
+test('a change that is only time without a core says so', () => {
+  const run = (computing, preempted) => [called('lex', 100, computing + preempted, [],
+    { computing_ns: 100 * computing * ms, preempted_ns: 100 * preempted * ms })];
+  const changes = (...sides) => compare(...sides, Array(2).fill({ cpu_profiled_ns: 1e12 })).changes;
+  assert.deepEqual(changes(run(10, 0), run(10, 5)), ['lex +50.0%, preempted']);
+  assert.deepEqual(changes(run(10, 10), run(15, 15)), ['lex +50.0%']);
+});
+
 test('a part of time or a function is compared only if both sides measured it throughout', () => {
   const run = (share) => [
     [called('a', 100, 100, [], { computing_ns: 1e10 * share, functions: [sampled('f', 1e4 * share)] })],

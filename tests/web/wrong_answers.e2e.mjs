@@ -96,6 +96,19 @@ suite('wrong answers', (visit) => {
       'resize | – | 65.0 ms | – | – | 1'));
   });
 
+  it('does not count a window’s dump from the start, and takes a merge’s rates from its wall time', async (t) => {
+    const page = await visit(t, (await startHost(t)).url);
+    const [phases, end] = [[phase('cc', 8e9, [], { calls: 8 })], Date.UTC(2025, 0, 1, 12)];
+    await page.choose('Open a dump…', 'window.json',
+      dumpText(phases, { elapsed_ns: 10e9, taken_unix_ms: end, process: { pid: 7, started_unix_ms: end - 3600e3 } }));
+    await page.says('#summary', /^10 s up to 12:00:00/);
+    const process = { started_unix_ms: end - 2000, exit_status: 2 };
+    await page.choose('Open a dump…', 'make.json',
+      dumpText(phases, { elapsed_ns: 8e9, wall_ns: 2e9, taken_unix_ms: end, process }));
+    await page.says('#summary', /^2 s from the first start to the last end.*summed over 4.00 threads/);
+    assert.deepEqual([await page.rows('Rate'), await page.textContent('#failure')], [['cc | 4.00/s'], 'exit status 2']);
+  });
+
   it('says what a fleet does not carry', async (t) => {
     const page = await visit(t, `${(await startHost(t)).url}`);
     const end = Date.UTC(2025, 0, 1, 12);

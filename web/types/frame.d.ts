@@ -367,7 +367,7 @@ interface Frame {
 }
 
 /** A scene with its dumps as JSON. `dump` is empty if it is `later`. */
-interface SavedScene extends Pick<Scene, 'caption' | 'holds' | 'thread' | 'past'> {
+interface SavedScene extends Partial<Pick<Scene, 'caption' | 'holds' | 'thread' | 'past'>> {
   dump: string;
   later: string;
   earlier?: string;

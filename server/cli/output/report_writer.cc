@@ -5,7 +5,6 @@
 #include <new>
 
 #include "format/format_names.h"
-#include "format/quantity.h"
 #include "output/saved_page.h"
 #include "pprof/profile.h"
 #include "process/snapshot_check.h"
@@ -51,9 +50,7 @@ void ReportWriter::write(const Snapshot& snapshot, const ProcessList& processes)
   const std::string_view text = report(snapshot, zone, {format, options_.filter, options_.hidden, options_.functions});
   if (detail::is_failed_report(text, format)) throw std::bad_alloc();
   if (!is_page) return destination_.write(text);
-  const std::string caption =
-      detail::scaled_time(snapshot.wall_ns != 0 ? snapshot.wall_ns : snapshot.elapsed_ns) + " elapsed";
-  destination_.write(saved_page(snapshot.process.name, caption, text, processes));
+  destination_.write(saved_page(snapshot.process.name, text, processes));
 }
 
 }  // namespace observatory::cli

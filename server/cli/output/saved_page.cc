@@ -37,7 +37,7 @@ std::string with_processes(std::string_view dump, const ProcessList& processes) 
 }
 
 /// The shape `Saved` of web/types/frame.d.ts. Without a `<`, no text in it can end the element.
-std::string saved_state(std::string_view name, std::string_view caption, std::string_view dump) {
+std::string saved_state(std::string_view name, std::string_view dump) {
   detail::ZoneText text;
   detail::JsonWriter json(text);
   json.open('{');
@@ -47,8 +47,6 @@ std::string saved_state(std::string_view name, std::string_view caption, std::st
   json.open('{');
   json.field("dump", "");
   json.field("later", dump);
-  json.field("caption", caption);
-  json.field("holds", caption);
   json.close('}');
   for (const char* empty : {"trends", "tabs"}) {
     json.key(empty);
@@ -64,16 +62,14 @@ std::string saved_state(std::string_view name, std::string_view caption, std::st
 
 }  // namespace
 
-std::string saved_page(std::string_view name, std::string_view caption, std::string_view dump,
-                       const ProcessList& processes) {
+std::string saved_page(std::string_view name, std::string_view dump, const ProcessList& processes) {
   constexpr std::string_view script_end = "</script>\n";
   std::string page = embedded("index.html");
   const std::size_t first = page.find("<link rel=\"stylesheet\"");
   const std::size_t size = page.rfind(script_end) + script_end.size() - first;
   return page.replace(first, size,
-                      inline_styles(page.substr(first, size)) +
-                          saved_state(name, caption, with_processes(dump, processes)) + "<script type=\"module\">" +
-                          embedded("main.js") + "</script>\n");
+                      inline_styles(page.substr(first, size)) + saved_state(name, with_processes(dump, processes)) +
+                          "<script type=\"module\">" + embedded("main.js") + "</script>\n");
 }
 
 }  // namespace observatory::cli

@@ -51,6 +51,13 @@ export function comparisonColumns(scene, estimate, { total, self, calls, outermo
 
 /** @typedef {Pick<Link, 'text' | 'title' | 'tone'> & {ns: number, doubtful?: boolean}} Finding It moves `ns`. */
 
+/** Whether preempted time is nearly all of a change in self time. @param {Phase} row @param {Scene} scene */
+function isByLoad(row, /** @type {import('./verdict.js').Verdict} */ { now = 0, was = 0 }, scene) {
+  const preempted = scene.shown.cpuProfiled ? judge(row, 'preempted', scene) : undefined;
+  const by = (preempted?.now ?? NaN) - (preempted?.was ?? NaN);
+  return Math.abs(now - was - by) < Math.abs(now - was) / 5;
+}
+
 /** What has changed in a row's own time, or may have. @param {Phase} row @param {Scene} scene @returns {Finding[]} */
 function timeFindings(row, scene) {
   const paths = pathsOf(row);
@@ -60,6 +67,10 @@ function timeFindings(row, scene) {
     const verdict = judge(row, of, scene);
     const { now, was, ratio = 0, doubt, tone } = verdict;
     if (doubt) return { ns, ...verdictCell(verdict), doubtful: true };
+    if (tone && of === 'self' && isByLoad(row, verdict, scene)) {
+      const title = 'Nearly all of this is time without a core, which goes with the machine’s other load';
+      return { ns, text: `${verdictCell(verdict).text}, preempted`, title, doubtful: true };
+    }
     return !tone ? [] : {
       ns: ratio > -1 ? Math.abs(ns - ns / (1 + ratio)) : (was ?? 0) * row.calls, tone,
       text: verdictCell(verdict).text + (of === 'wait' ? ' wait' : ''), title: `${time(was)} before, ${time(now)} now`,

@@ -91,7 +91,10 @@ export function judge(row, of, scene) {
   let variance = row.sampled ? functionSampleNs / row[of] + functionSampleNs / before[of]
     : (shown.clock === 'sampled' ? sampleNs / row[of] : 0) + (baseline.clock === 'sampled' ? sampleNs / before[of] : 0);
   // Runs with as many calls have most likely made the same ones.
-  if (row.calls !== before.calls) variance += varianceOfMean(row.duration) + varianceOfMean(before.duration);
+  const called = row.sources ? row : paths[0];
+  if (called.calls !== called.before?.calls) {
+    variance += varianceOfMean(called.duration) + varianceOfMean(called.before?.duration);
+  }
   const step = loopStep(row, scene);
   if (!step && !(now && was)) return { tone: '', now: now?.[0], was: was?.[0], doubt: 'No call has finished' };
 
