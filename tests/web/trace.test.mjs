@@ -119,7 +119,7 @@ test('an incident says how many overruns it stands for, and the trace how many i
     ['Worst of', '8 calls over budget']);
 });
 
-test('“Show in tree” finds a call’s row under its own process', async () => {
+test('“Show in tree” finds a call’s row under its own process, in an older dump', async () => {
   const row = (name) => phase(name, 0, [phase('put', 5)]);
   const lanes = [7, 8, 5e6].map((pid) => ({ thread: pid, pid, process: 'cc', calls: [call(0, 0, 5)] }));
   const trace = { start_ns: 0, end_ns: 5 * ms, paths: paths('put'), lanes };

@@ -80,7 +80,22 @@ void rank_rows(Snapshot& sum) {
       }
     }
   }
+  if (sum.trace) {
+    for (TracePath& path : sum.trace->paths) {
+      if (!path.parent && renamed.contains(path.name)) path.name = renamed[path.name];
+    }
+  }
   detail::assign_phase_ids(sum.phases);
+}
+
+/// So that a call's path is that of its row in the tree.
+void put_paths_under(const std::string& row, Trace& trace) {
+  for (TracePath& path : trace.paths) path.parent = path.parent ? *path.parent + 1 : 0;
+  trace.paths.insert(trace.paths.begin(), {row});
+  for (TraceLane& lane : trace.lanes) {
+    for (TraceCall& call : lane.calls) ++call.path;
+  }
+  for (Incident& incident : trace.incidents) ++incident.path;
 }
 
 }  // namespace
@@ -126,6 +141,7 @@ void RunningSum::put_under_own_row(Snapshot& snapshot) {
       for (SlowRun& run : *runs) run.path.insert(run.path.begin(), row.name);
     }
   }
+  if (snapshot.trace) put_paths_under(row.name, *snapshot.trace);
   row.children = std::exchange(snapshot.phases, {});
   snapshot.phases.push_back(std::move(row));
 }

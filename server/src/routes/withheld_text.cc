@@ -1,5 +1,6 @@
 #include "routes/withheld_text.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,12 +11,27 @@ namespace {
 
 constexpr const char* withheld_kind = "text_withheld";
 
-/// `observatory run --by process` names a top-level row `LABEL [PID]`, and the label may be a command line.
-void withhold_process_label(std::string& top_level_name) {
-  const std::size_t at = top_level_name.rfind(" [");
-  if (at == std::string::npos) return;
-  const std::size_t end = top_level_name.find_first_not_of("0123456789", at + 2);
-  if (end != at + 2 && end != std::string::npos && top_level_name[end] == ']') top_level_name.replace(0, at, "process");
+/// `--by process` puts each process under a top-level row without self time, whose name may be a command line. Runs and
+/// the trace name that row too, also where a window has dropped it.
+void withhold_process_rows(Snapshot& snapshot) {
+  std::map<std::string, std::string> shown;
+  std::size_t processes = 0;
+  for (PhaseStats& row : snapshot.phases) {
+    const bool is_process = row.self_ns == 0 && !row.children.empty();
+    row.name = shown[row.name] = is_process ? "process " + std::to_string(++processes) : row.name;
+  }
+  const auto rename = [&](std::string& name) { name = shown.try_emplace(name, "process").first->second; };
+  for (SlowestRuns& list : snapshot.slowest) {
+    for (std::vector<SlowRun>* runs : {&list.runs, &list.recent}) {
+      for (SlowRun& run : *runs) {
+        if (run.path.size() > 1) rename(run.path.front());
+      }
+    }
+  }
+  if (!snapshot.trace) return;
+  for (TracePath& path : snapshot.trace->paths) {
+    if (!path.parent) rename(path.name);
+  }
 }
 
 void withhold_details(std::vector<PhaseStats>& top) {
@@ -26,10 +42,9 @@ void withhold_details(std::vector<PhaseStats>& top) {
   }
 }
 
-void withhold_details(std::vector<SlowRun>& runs, bool is_merged) {
+void withhold_details(std::vector<SlowRun>& runs) {
   for (SlowRun& run : runs) {
     run.detail.clear();
-    if (is_merged && !run.path.empty()) withhold_process_label(run.path.front());
     withhold_details(run.phases);
   }
 }
@@ -48,12 +63,10 @@ void withhold_text(Snapshot& snapshot, bool is_merged) {
   snapshot.since_start.reset();
   snapshot.process.label.clear();
   withhold_details(snapshot.phases);
-  for (PhaseStats& phase : snapshot.phases) {
-    if (is_merged) withhold_process_label(phase.name);
-  }
+  if (is_merged) withhold_process_rows(snapshot);
   for (SlowestRuns& list : snapshot.slowest) {
-    withhold_details(list.runs, is_merged);
-    withhold_details(list.recent, is_merged);
+    withhold_details(list.runs);
+    withhold_details(list.recent);
   }
   if (snapshot.trace) withhold_details(*snapshot.trace);
   std::erase_if(snapshot.problems, [](const Problem& problem) { return problem.kind == withheld_kind; });

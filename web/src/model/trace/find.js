@@ -6,7 +6,7 @@ import { followersOf, isResumed, slicesOf } from './work.js';
 /** A step of history and a trace may disagree by this much on when a call ended. */
 const slackNs = 1.5e9;
 
-/** `--by process` puts each process's phases under a row that its trace lacks. @param {Phase} [phase] */
+/** In an older dump, the trace lacks the rows that `--by process` adds. @param {Phase} [phase] */
 const isProcessRow = (phase) => !!phase && !phase.self && !phase.duration && / \[\d+\]( #\d+)?$/.test(phase.name);
 
 /** Stands in a link for a phase's path, or for all paths of its name. @param {Phase} phase @param {boolean} exact */
