@@ -5,6 +5,13 @@ if(NOT TARGET CLI11::CLI11)
       "prefix to CMAKE_PREFIX_PATH, or leave the command out with -DOBSERVATORY_BUILD_COMMAND=OFF.")
   endif()
 endif()
+if(NOT TARGET CURL::libcurl)
+  find_package(CURL QUIET)
+  if(NOT CURL_FOUND)
+    message(FATAL_ERROR "The observatory command needs libcurl. Install it (Debian and Ubuntu: libcurl4-openssl-dev), "
+      "add its prefix to CMAKE_PREFIX_PATH, or leave the command out with -DOBSERVATORY_BUILD_COMMAND=OFF.")
+  endif()
+endif()
 
 # The command records nothing, so of the core it has only the layers that link without the recorder.
 set(core ${PROJECT_SOURCE_DIR}/lib)
@@ -31,7 +38,7 @@ observatory_target(observatory_verbs)
 target_compile_definitions(observatory_verbs PUBLIC ${server_definitions})
 target_include_directories(observatory_verbs PUBLIC . ../include ../src)
 target_include_directories(observatory_verbs SYSTEM PRIVATE ${server_folders})
-target_link_libraries(observatory_verbs PUBLIC observatory_formats PRIVATE ${server_libraries})
+target_link_libraries(observatory_verbs PUBLIC observatory_formats PRIVATE ${server_libraries} CURL::libcurl)
 
 add_executable(observatory_command main.cc)
 observatory_target(observatory_command)

@@ -105,6 +105,12 @@ void add_read_options(CLI::App& verb, ReadOptions& read) {
       ->type_name("DATE");
   add_duration(verb, "--timeout", read.timeout, {milliseconds(1), hours(1), "a time up to 1h, such as 30s"},
                "How long to wait for a server (default: 5s)");
+  const auto add_header = [&read](const std::string& text) { read.headers.push_back(parse_header(text)); };
+  verb.add_option("--header", "Send this to every server, such as 'X-Scope-OrgID: team-a'. It may repeat")
+      ->type_name("'NAME: VALUE'")
+      ->expected(1)
+      ->take_all()
+      ->each(add_header);
   verb.add_flag("--mixed-clocks", read.mixed_clocks, "Accept sources that were recorded with different clocks");
 }
 

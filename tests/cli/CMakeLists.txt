@@ -10,6 +10,7 @@ target_link_libraries(command_host PRIVATE observatory::server)
 
 set(arguments ${PROJECT_BINARY_DIR} $<TARGET_FILE:command_host>)
 observatory_script_tests(CommandReport report_test ${arguments})
+observatory_script_tests(CommandClient client_test ${arguments} E2E)
 observatory_script_tests(CommandDiff diff_test ${arguments} E2E)
 observatory_script_tests(CommandGate gate_test ${arguments} E2E)
 observatory_script_tests(CommandRun run_test ${arguments} E2E)

@@ -1,9 +1,10 @@
-// The one place where cpp-httplib's client is used.
+// The one place where libcurl is used. It follows the usual variables that name a proxy.
 #pragma once
 
 #include <chrono>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "input/source.h"
 
@@ -19,6 +20,7 @@ struct HttpCall {
   const char* user_variable = nullptr;  ///< If that is set, the token is sent as the user's password.
   std::chrono::milliseconds timeout{};
   std::chrono::milliseconds expected_wait{};  ///< On top of the timeout, once connected.
+  std::vector<Header> headers{};
 };
 
 struct HttpReply {

@@ -14,7 +14,8 @@ Snapshot read_program(const Source& source, const ReadOptions& options, Fields f
                                                .fields = std::move(fields),
                                                .token_variable = "OBSERVATORY_TOKEN",
                                                .timeout = options.timeout,
-                                               .expected_wait = options.window});
+                                               .expected_wait = options.window,
+                                               .headers = options.headers});
   if (reply.status != 200) throw Failure(source.name, "For /stats.json it answered " + reply.summary());
   return parse_dump(source.name, reply.body);
 }

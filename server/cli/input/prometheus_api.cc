@@ -55,7 +55,7 @@ std::string label_in(const QueryLabels& labels, const std::string& name) {
 }
 
 PrometheusApi::PrometheusApi(const Source& source, const ReadOptions& options)
-    : source_(source), timeout_(options.timeout) {
+    : source_(source), timeout_(options.timeout), headers_(options.headers) {
   const std::vector<QuerySeries> now = ask("vector(time())", options.until, {});
   if (now.size() != 1 || !is_time(now[0].points[0].value)) throw Failure(source.name, "It gave no valid time.");
   unix_ms_ = std::llround(now[0].points[0].value * 1e3) - source.offset.count();
@@ -83,7 +83,8 @@ std::vector<QuerySeries> PrometheusApi::ask(const std::string& expression, const
                                                 .token_variable = "OBSERVATORY_PROMETHEUS_TOKEN",
                                                 .user_variable = "OBSERVATORY_PROMETHEUS_USER",
                                                 .timeout = timeout_,
-                                                .expected_wait = patience});
+                                                .expected_wait = patience,
+                                                .headers = headers_});
   try {
     const detail::JsonText document(reply.body);
     const JsonCursor top(document);

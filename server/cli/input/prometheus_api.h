@@ -53,6 +53,7 @@ class PrometheusApi {
 
   const Source& source_;
   std::chrono::milliseconds timeout_;
+  std::vector<Header> headers_;
   std::int64_t unix_ms_ = 0;
   std::set<std::string> warnings_;
 };

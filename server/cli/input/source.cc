@@ -70,6 +70,16 @@ bool is_host_and_port(std::string_view text) {
 
 }  // namespace
 
+Header parse_header(const std::string& text) {
+  std::string_view rest = text;
+  const std::string_view name = ascii::take_until(rest, ':');
+  const std::string_view value = ascii::trimmed(rest);
+  if (!ascii::is_token(name) || value.empty() || std::ranges::any_of(value, ascii::is_control)) {
+    throw Failure("--header takes a name, a colon and a value on one line, such as 'X-Scope-OrgID: team-a'.");
+  }
+  return {std::string(name), std::string(value)};
+}
+
 Source parse_source(const std::string& text) {
   Source source{.name = text};
   std::error_code ignored;

@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace observatory::cli {
 
@@ -20,6 +22,11 @@ struct Source {
 /// Throws a Failure for a malformed URL.
 Source parse_source(const std::string& text);
 
+using Header = std::pair<std::string, std::string>;
+
+/// Reads `Name: value`. Throws a Failure.
+Header parse_header(const std::string& text);
+
 /// How sources are read.
 struct ReadOptions {
   std::chrono::milliseconds timeout{5'000};
@@ -28,12 +35,13 @@ struct ReadOptions {
   std::string until{};                        ///< Its end, as Prometheus reads times. Empty for now.
   bool each_instance = false;                 ///< A fleet gives a snapshot of each instance, and not their sum.
   bool trace = false;
-  bool needs_split = false;    ///< It is a Failure if blocked and preempted time were not measured throughout.
-  bool needs_success = false;  ///< And if a dump says that its command failed.
-  bool mixed_clocks = false;   ///< Different clocks get a warning, and not a Failure.
-  bool skip_bad = false;       ///< So does a dump that cannot be read.
-  bool quiet = false;          ///< No progress is shown.
-  std::string output{};        ///< The file being written, which is no part of a folder that holds it.
+  bool needs_split = false;       ///< It is a Failure if blocked and preempted time were not measured throughout.
+  bool needs_success = false;     ///< And if a dump says that its command failed.
+  bool mixed_clocks = false;      ///< Different clocks get a warning, and not a Failure.
+  bool skip_bad = false;          ///< So does a dump that cannot be read.
+  bool quiet = false;             ///< No progress is shown.
+  std::string output{};           ///< The file being written, which is no part of a folder that holds it.
+  std::vector<Header> headers{};  ///< For every server.
 };
 
 }  // namespace observatory::cli

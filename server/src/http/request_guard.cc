@@ -11,16 +11,6 @@ namespace {
 
 constexpr const char* not_http = "This is not an HTTP/1.1 request. The port speaks plain HTTP, without TLS.";
 
-bool is_token_character(char c) noexcept {
-  const char folded = ascii::lower(c);
-  return (folded >= 'a' && folded <= 'z') || (c >= '0' && c <= '9') ||
-         std::string_view("!#$%&'*+-.^_`|~").find(c) != std::string_view::npos;
-}
-
-bool is_token(std::string_view text) noexcept {
-  return !text.empty() && std::all_of(text.begin(), text.end(), is_token_character);
-}
-
 }  // namespace
 
 std::optional<RequestHead> RequestGuard::next() {
@@ -49,7 +39,7 @@ void RequestGuard::check_unfinished() const {
   // Another protocol may never send a line end, so its first byte has to give it away.
   if (!progress_.in_headers && progress_.line_start < buffer_.size()) {
     const char first = buffer_[progress_.line_start];
-    if (first != '\r' && !is_token_character(first)) throw HttpError(400, not_http);
+    if (first != '\r' && !ascii::is_token_character(first)) throw HttpError(400, not_http);
   }
   if (room() == 0) throw HttpError(progress_.in_headers ? 431 : 414, "The request's line and headers are over 16 KiB.");
 }
@@ -57,7 +47,7 @@ void RequestGuard::check_unfinished() const {
 void RequestGuard::check_request_line() const {
   const ParsedHead parsed = progress_.lines.parse();
   // cpp-httplib rejects a method that it does not know as it would a malformed line, but that one is a 405.
-  if (!is_token(parsed.method) || (parsed.version != "HTTP/1.1" && parsed.version != "HTTP/1.0")) {
+  if (!ascii::is_token(parsed.method) || (parsed.version != "HTTP/1.1" && parsed.version != "HTTP/1.0")) {
     throw HttpError(400, not_http);
   }
   if (parsed.method != "GET" && parsed.method != "HEAD") throw HttpError(405, "Only GET and HEAD are served.");
@@ -73,7 +63,7 @@ void RequestGuard::check_request_line() const {
 void RequestGuard::check_header(std::string_view line) {
   std::string_view rest = line;
   const std::string_view name = ascii::take_until(rest, ':');
-  if (name == line || !is_token(name) ||
+  if (name == line || !ascii::is_token(name) ||
       std::any_of(line.begin(), line.end(), [](char c) { return c != '\t' && ascii::is_control(c); })) {
     throw HttpError(400, "Header " + ascii::quoted(name) + " is malformed.");
   }

@@ -19,6 +19,17 @@ constexpr bool equals_ignore_case(std::string_view a, std::string_view b) noexce
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](char x, char y) { return lower(x) == lower(y); });
 }
 
+constexpr bool is_token_character(char c) noexcept {
+  const char folded = lower(c);
+  return (folded >= 'a' && folded <= 'z') || (c >= '0' && c <= '9') ||
+         std::string_view("!#$%&'*+-.^_`|~").find(c) != std::string_view::npos;
+}
+
+/// Whether it can be a method or a header's name.
+constexpr bool is_token(std::string_view text) noexcept {
+  return !text.empty() && std::all_of(text.begin(), text.end(), is_token_character);
+}
+
 /// Without the spaces and tabs at its ends.
 constexpr std::string_view trimmed(std::string_view text) noexcept {
   const std::size_t first = text.find_first_not_of(" \t");
