@@ -31,15 +31,20 @@ groups:
           )
       - record: job_phase:observatory_phase_calls:rate5m
         expr: sum by (job, phase) (rate(observatory_phase_calls_total[5m]))
-      # The comparison drops the NaN of a phase with no call in the window.
+      # The comparison drops the NaN of a phase with no call in the window. The second form reads native histograms.
       - record: job_phase:observatory_phase_duration_seconds:p99_rate5m
         expr: |
           histogram_quantile(0.99, sum by (job, phase, le) (rate(observatory_phase_duration_seconds_bucket[5m]))) >= 0
+            or
+          histogram_quantile(0.99, sum by (job, phase) (rate(observatory_phase_duration_seconds[5m]))) >= 0
       - record: job_phase:observatory_phase_over_budget_calls:ratio_rate5m
         expr: |
           sum by (job, phase) (rate(observatory_phase_over_budget_calls_total[5m]))
             /
-          (sum by (job, phase) (rate(observatory_phase_duration_seconds_count[5m])) > 0)
+          (sum by (job, phase) (
+            rate(observatory_phase_duration_seconds_count[5m])
+              or histogram_count(rate(observatory_phase_duration_seconds[5m]))
+          ) > 0)
 
   - name: observatory-alerts
     rules:

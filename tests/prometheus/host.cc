@@ -2,6 +2,7 @@
 //
 //   known    serves a small tree, runs it again on SIGUSR1, and stays in a phase past its budget
 //   sampled  serves what was sampled in a phase and outside it, on the real clock
+//   native   serves all of `known` and `odd`, and phases named by their one duration, with native histograms
 //   ancient  serves tasks that have waited for longer than 64 bits of nanoseconds in all
 //   odd      serves names, help and labels with every byte in them
 //   exposer  offers the same through prometheus-cpp's Exposer, beside a registry of its own
@@ -13,7 +14,9 @@
 #include <prometheus/counter.h>
 #include <prometheus/exposer.h>
 #include <prometheus/gateway.h>
+#include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/summary.h>
 
 #include <algorithm>
 #include <atomic>
@@ -120,6 +123,31 @@ std::shared_ptr<prometheus::Registry> own_registry() {
   return registry;
 }
 
+void record_for_native_histograms(ManualClock& clock, prometheus::Registry& registry) {
+  observatory::set_budget("parse", microseconds(500));
+  compile(clock, 200);
+  record_every_byte(clock);
+  const auto run = [&clock](std::int64_t ns) {
+    const observatory::Phase phase("ns " + std::to_string(ns));
+    clock.advance(std::chrono::nanoseconds(ns));
+  };
+  for (std::int64_t ns = 0; ns < 20; ++ns) run(ns);
+  // Both ends of each of the snapshot's buckets, over one doubling.
+  for (std::int64_t step = 8; step <= 16; ++step) {
+    for (const int more : {0, 1}) run((step << 20U) + more);
+  }
+  for (const int us : {1, 1, 1, 900, 1000, 1000, 70'000}) run_phase(clock, "spread", us);
+  const prometheus::Histogram::BucketBoundaries bounds{0.0005, 1};
+  prometheus::BuildHistogram()
+      .Name("sizes")
+      .Help("A \\ and a\nline.")
+      .Register(registry)
+      .Add({{"a", "b"}}, bounds)
+      .Observe(0.5);
+  const prometheus::Summary::Quantiles quantiles{{0.5, 0.01}};
+  prometheus::BuildSummary().Name("waits").Register(registry).Add({}, quantiles, std::chrono::hours(1)).Observe(3);
+}
+
 void announce(int port) {
   std::printf("Serving http://127.0.0.1:%d/stats\n", port);
   std::fflush(stdout);
@@ -155,6 +183,8 @@ int main(int argc, char** argv) {
   if (mode == "known") {
     compile(clock, 200);
     observatory::Counter("refused").add(-1);
+  } else if (mode == "native") {
+    record_for_native_histograms(clock, *registry);
   } else if (mode == "ancient") {
     wait_for_ten_years(clock);
   } else {
@@ -180,7 +210,10 @@ int main(int argc, char** argv) {
   OBS_PHASE("hang");
   clock.advance(microseconds(11));
   const observatory::Server server =
-      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .prometheus = {.collectables = {registry}}});
+      observatory::serve({.host = "127.0.0.1",
+                          .port = 0,
+                          .token = "",
+                          .prometheus = {.collectables = {registry}, .native_histograms = mode == "native"}});
   announce(server.port());
   while (next_signal(signals) == SIGUSR1) compile(clock, 900);
   return 0;

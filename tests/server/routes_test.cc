@@ -281,6 +281,23 @@ TEST_F(Routes, RepliesAreGzippedOnRequestAndOnce) {
   }
 }
 
+TEST_F(Routes, MetricsAreProtobufOnlyWithTheOptionAndForAScraperThatPrefersIt) {
+  const auto is_protobuf = [](const std::string& accept, bool native = true, const char* target = "/metrics") {
+    ServerOptions options = local();
+    options.prometheus.native_histograms = native;
+    return handle({.target = target, .accept = accept}, options)
+        .content_type.starts_with("application/vnd.google.protobuf");
+  };
+  const std::string own = "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited";
+  EXPECT_TRUE(is_protobuf(own));
+  EXPECT_TRUE(is_protobuf("text/plain;version=0.0.4;q=0.3, " + own + "; q=0.5,*/*;q=0.1"));
+  EXPECT_FALSE(is_protobuf(own, false));
+  EXPECT_FALSE(is_protobuf(own, true, "/metrics?name[]=tokens_total"));
+  for (const std::string& accept : {std::string(), std::string("*/*"), own + ";q=0", own + ";q=0.2,text/plain;q=0.3"}) {
+    EXPECT_FALSE(is_protobuf(accept)) << accept;
+  }
+}
+
 TEST_F(Routes, NoExceptionTextLeaks) {
   const observatory::CallbackGauge gauge("throws", "", []() -> double { throw std::runtime_error("hunter2"); });
   const Server server = serve(with_hook([] { throw std::runtime_error("hunter2"); }));

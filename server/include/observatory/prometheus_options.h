@@ -54,6 +54,9 @@ struct PrometheusOptions {
   std::vector<HostCollectable> collectables{};
   /// Export the standard `process_*` metrics. Turn it off if something else in the host exports them.
   bool process_metrics = true;
+  /// Give a scraper that asks for protobuf a native histogram for each phase. Prometheus then drops the `_bucket`
+  /// series.
+  bool native_histograms = false;
 };
 
 namespace detail {

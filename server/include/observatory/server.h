@@ -94,6 +94,7 @@ struct Request {
   /// They tell which user asks. Without them, details are shown only with a token or `allow_anonymous`.
   End client{};
   End server{};
+  std::string accept{};  ///< Only PrometheusOptions::native_histograms needs it.
 };
 
 /// Framing is the transport's: it adds Content-Length and Date, and leaves out the body after a HEAD request.

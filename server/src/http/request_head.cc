@@ -55,7 +55,8 @@ RequestHead to_request_head(const ParsedHead& parsed, std::string request_line) 
                   .authorization = header_value(parsed, "Authorization").value_or(""),
                   .accept_encoding = header_value(parsed, "Accept-Encoding").value_or(""),
                   .sec_fetch_site = header_value(parsed, "Sec-Fetch-Site").value_or(""),
-                  .sec_fetch_mode = header_value(parsed, "Sec-Fetch-Mode").value_or("")};
+                  .sec_fetch_mode = header_value(parsed, "Sec-Fetch-Mode").value_or(""),
+                  .accept = header_value(parsed, "Accept").value_or("")};
   if (is_absolute_form(request.target)) move_host_out_of_target(request);
   const bool keep_alive = http_1_1 && !lists_close(header_value(parsed, "Connection").value_or(""));
   return {std::move(request), keep_alive, std::move(request_line)};

@@ -63,7 +63,7 @@ struct SampleType {
   }
 };
 
-// Every profile has all four, since pprof compares only profiles with the same sample types.
+// A profile has all four by default, even empty ones, since pprof compares only profiles with the same sample types.
 constexpr std::array<SampleType, 4> profile_sample_types{{
     {"calls", &detail::measure::calls, false, {"count"}, 1},
     {"alloc_space", &detail::measure::allocated_bytes, true, {"bytes", "kilobytes", "megabytes"}, 1024},
@@ -94,22 +94,26 @@ SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot, double out
 /// One sample for each path and each sampled stack, and one function and location for each name and source line.
 class ProfileWriter {
  public:
-  ProfileWriter(std::string& out, const Snapshot& snapshot, WithFunctions functions)
+  ProfileWriter(std::string& out, const Snapshot& snapshot, WithFunctions functions, std::string_view only_type)
       : profile_(out), with_functions_(functions == WithFunctions::yes) {
     string_index("");
     for (std::size_t i = 0; i < units_.size(); ++i) {
+      if (!only_type.empty() && only_type != profile_sample_types[i].name) continue;
+      types_.push_back(i);
       const bool has_outside = with_functions_ && i == time_sample_type;
       units_[i] =
           unit_for(profile_sample_types[i], snapshot, has_outside ? detail::sampled_ns(snapshot.outside_functions) : 0);
       add_value_type(ProfileField::sample_type, profile_sample_types[i].name, units_[i].name);
     }
     // Continuous profilers name a series by this, so it is the same under every clock.
-    add_value_type(ProfileField::period_type, "time", "nanoseconds");
+    const bool is_memory = only_type == "alloc_space";
+    add_value_type(ProfileField::period_type, is_memory ? "space" : "time", is_memory ? "bytes" : "nanoseconds");
     profile_.add_int64(ProfileField::period, 1);
-    profile_.add_int64(ProfileField::default_sample_type, string_index("time"));
-    const auto elapsed_ns = static_cast<std::int64_t>(std::min(snapshot.elapsed_ns, 9e18));
+    profile_.add_int64(ProfileField::default_sample_type, string_index(profile_sample_types[types_.back()].name));
+    // When it was taken, and not when its span began: Pyroscope refuses a profile that is dated over an hour ago.
     profile_.add_int64(ProfileField::time_nanos,
-                       std::max<std::int64_t>(snapshot.taken_unix_ms * 1'000'000 - elapsed_ns, 0));
+                       std::clamp<std::int64_t>(snapshot.taken_unix_ms, 0, INT64_MAX / 1'000'000) * 1'000'000);
+    const auto elapsed_ns = static_cast<std::int64_t>(std::min(snapshot.elapsed_ns, 9e18));
     profile_.add_int64(ProfileField::duration_nanos, elapsed_ns);
     if (snapshot.clock == "sampled") {
       profile_.add_int64(ProfileField::comment, string_index("Times are estimates from the sampled clock."));
@@ -149,12 +153,14 @@ class ProfileWriter {
 
   void add_sample(const Figures& figures) {
     std::array<std::uint64_t, profile_sample_types.size()> values{};
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = std::min<std::uint64_t>(detail::saturated(figures[i] / units_[i].size), INT64_MAX);
-    }
+    std::uint64_t* end = values.data();
+    for (const std::size_t i : types_)
+      *end++ = std::min<std::uint64_t>(detail::saturated(figures[i] / units_[i].size), INT64_MAX);
+    // Pyroscope counts empty samples against its limit.
+    if (types_.size() == 1 && values[0] == 0) return;
     protozero::pbf_builder<SampleField> sample(profile_, ProfileField::sample);
     sample.add_packed_uint64(SampleField::location_id, stack_.rbegin(), stack_.rend());
-    sample.add_packed_uint64(SampleField::value, values.begin(), values.end());
+    sample.add_packed_uint64(SampleField::value, values.data(), end);
   }
 
   /// Gives the part of `self_ns` that is in no function.
@@ -211,6 +217,7 @@ class ProfileWriter {
 
   protozero::pbf_builder<ProfileField> profile_;
   bool with_functions_;
+  std::vector<std::size_t> types_;  ///< The places of those in the profile.
   std::array<SampleUnit, profile_sample_types.size()> units_;
   std::unordered_map<std::string_view, std::int64_t> strings_;
   std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, std::uint64_t> locations_;
@@ -219,9 +226,13 @@ class ProfileWriter {
 
 }  // namespace
 
-std::string pprof_profile(const Snapshot& snapshot, WithFunctions functions) {
+bool is_sample_type(std::string_view name) noexcept {
+  return std::ranges::count(profile_sample_types, name, &SampleType::name) != 0;
+}
+
+std::string pprof_profile(const Snapshot& snapshot, WithFunctions functions, std::string_view only_type) {
   std::string out;
-  ProfileWriter writer(out, snapshot, functions);
+  ProfileWriter writer(out, snapshot, functions, only_type);
   for (const PhaseStats& phase : snapshot.phases) writer.add(phase);
   writer.add_outside(snapshot);
   return out;

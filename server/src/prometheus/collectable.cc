@@ -14,9 +14,8 @@ bool export_families(const PrometheusOptions& options,
   const CancellationGuard cancellation_guard;
   const server_detail::ScrapeTimer timer;
   try {
-    server_detail::map_to_families(
-        server_detail::guarded_snapshot({.since_start = true, .slowest = false, .functions = false}, nullptr), options,
-        nullptr, sink);
+    server_detail::map_to_families(server_detail::guarded_snapshot(server_detail::scraped_parts, nullptr), options,
+                                   nullptr, sink);
     return true;
   } catch (const std::bad_alloc&) {
     return false;  // The caller may be built without exceptions.

@@ -8,6 +8,7 @@
 #include "prometheus/host_families.h"
 #include "prometheus/host_metrics.h"
 #include "prometheus/mapping.h"
+#include "prometheus/protobuf_format.h"
 #include "prometheus/scrape_cost.h"
 #include "prometheus/text_format.h"
 
@@ -15,10 +16,18 @@ namespace observatory::server_detail {
 
 std::string scrape(const PrometheusOptions& options, const WantedNames& wanted, const StopFlag& stopped) {
   const ScrapeTimer timer;
-  const Snapshot now = guarded_snapshot({.since_start = true, .slowest = false, .functions = false}, stopped);
+  const Snapshot now = guarded_snapshot(scraped_parts, stopped);
   TextFormat text(wanted.empty() ? expected_body_bytes(now, options) : 0, wanted);
   map_to_families(now, options, stopped, [&text](const auto& batch, bool first) { text.add(batch, first); });
   return std::move(text).finish();
+}
+
+std::string scrape_as_protobuf(const PrometheusOptions& options, const StopFlag& stopped) {
+  const ScrapeTimer timer;
+  ProtobufFormat out;
+  map_to_families(guarded_snapshot(scraped_parts, stopped), options, stopped,
+                  [&out](const auto& batch, bool first) { out.add(batch, first); });
+  return std::move(out).finish();
 }
 
 void add_host_metrics(Snapshot& snapshot, const PrometheusOptions& options, const StopFlag& stopped) {

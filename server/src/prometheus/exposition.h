@@ -15,6 +15,9 @@ namespace observatory::server_detail {
 /// includes it. This runs the host's collectables.
 std::string scrape(const PrometheusOptions& options, const WantedNames& wanted, const StopFlag& stopped);
 
+/// The same in the protobuf format, with every family.
+std::string scrape_as_protobuf(const PrometheusOptions& options, const StopFlag& stopped);
+
 /// Appends the metrics of the host's collectables, for the JSON and text reports, and the problems that they cause.
 /// This runs the host's code.
 void add_host_metrics(Snapshot& snapshot, const PrometheusOptions& options, const StopFlag& stopped);

@@ -59,6 +59,7 @@ class FamilyNamer {
 };
 
 void fill_histogram(ExportedSeries::Histogram& histogram, const Series& series) {
+  histogram.is_native = false;
   histogram.bucket.clear();
   std::uint64_t below = 0;
   for (const HistogramBucket& bucket : series.buckets) histogram.bucket.push_back({below += bucket.count, bucket.le});
@@ -112,7 +113,7 @@ void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options,
   std::vector<ExportedFamily> host = host_families(options, stopped, out.constants(), problems);
   FamilyNamer namer(host.size() + snapshot.metrics.size(), options.prefix, out.constants(), problems);
 
-  add_phase_families(out, snapshot, options.max_paths);
+  add_phase_families(out, snapshot, options);
   for (ExportedFamily& family : host) {
     std::optional<std::string> name = namer.name(family);
     if (!name) continue;

@@ -13,6 +13,9 @@
 
 namespace observatory::server_detail {
 
+/// The snapshot that an export needs.
+inline constexpr SnapshotOptions scraped_parts{.since_start = true, .slowest = false, .functions = false};
+
 /// Hands `sink` every family, each name once, legal, and with its help escaped. This runs the host's collectables.
 void map_to_families(const Snapshot& snapshot, const PrometheusOptions& options, const StopFlag& stopped,
                      FamilySink sink);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <limits>
+#include <map>
 
 #include "model/overflow.h"
 #include "prometheus/library_families.h"
@@ -48,9 +50,20 @@ void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool samp
   }
 }
 
+/// The native bucket that holds the middle of one of the snapshot's. That keeps each call within 14% of any point in
+/// its bucket, and always in the same one, so no count falls.
+std::int32_t native_index(std::uint64_t le_ns) {
+  constexpr int steps_in_doubling = 8;
+  const std::uint64_t width = std::max<std::uint64_t>(std::bit_floor(le_ns - 1) / steps_in_doubling, 1);
+  const double middle_ns = static_cast<double>(le_ns) - static_cast<double>(width - 1) / 2;
+  return static_cast<std::int32_t>(std::ceil(steps_in_doubling * std::log2(ns_as_seconds(middle_ns))));
+}
+
 /// Durations under powers of two of nanoseconds. Each is also a bound in the snapshot, so the counts are exact.
 class DurationHistogram {
  public:
+  explicit DurationHistogram(bool is_native) : is_native_(is_native) {}
+
   void add(const NameRow& row) {
     sum_ns_ += row.totals[detail::measure::duration_sum_ns];
     for (const PhaseStats* phase : row.phases) {
@@ -58,6 +71,7 @@ class DurationHistogram {
       for (const DurationBucket& bucket : phase->duration->buckets) {
         const int power = std::bit_width(std::max<std::uint64_t>(bucket.le_ns, 1) - 1);
         counts_[std::clamp(power, lowest_power, highest_power + 1) - lowest_power] += bucket.count;
+        if (is_native_ && bucket.le_ns != 0) native_counts_[native_index(bucket.le_ns)] += bucket.count;
       }
       empty_ = false;
     }
@@ -75,6 +89,9 @@ class DurationHistogram {
     histogram.bucket.back().upper_bound = std::numeric_limits<double>::infinity();
     histogram.sample_count = below;
     histogram.sample_sum = ns_as_seconds(sum_ns_);
+    histogram.is_native = is_native_;
+    histogram.native_bucket.clear();
+    for (const auto& [index, count] : native_counts_) histogram.native_bucket.push_back({index, count});
   }
 
  private:
@@ -82,18 +99,20 @@ class DurationHistogram {
   static constexpr int highest_power = 38;  // 275 s
 
   std::array<std::uint64_t, highest_power - lowest_power + 2> counts_{};
+  bool is_native_;
+  std::map<std::int32_t, std::uint64_t> native_counts_;
   double sum_ns_ = 0;
   bool empty_ = true;
 };
 
-void add_duration_family(Batches& out, const std::vector<NameRow>& rows, std::size_t max_names) {
+void add_duration_family(Batches& out, const std::vector<NameRow>& rows, std::size_t max_names, bool is_native) {
   start_family(out, LibraryFamily::duration);
-  DurationHistogram rest;
+  DurationHistogram rest(is_native);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (i >= max_names || rows[i].name == detail::overflow_text) {
       rest.add(rows[i]);
     } else {
-      DurationHistogram own;
+      DurationHistogram own(is_native);
       own.add(rows[i]);
       own.write(out, rows[i].name);
     }
@@ -116,13 +135,14 @@ void add_name_families(Batches& out, const std::vector<NameRow>& rows, bool samp
 
 }  // namespace
 
-void add_phase_families(Batches& out, const Snapshot& snapshot, std::size_t max_paths) {
-  const PhaseRows rows = phase_rows(snapshot, max_paths);
+void add_phase_families(Batches& out, const Snapshot& snapshot, const PrometheusOptions& options) {
+  const PhaseRows rows = phase_rows(snapshot, options.max_paths);
   const bool sampled = snapshot.clock == "sampled";
   const double split_ns = snapshot.cpu_profiled_ns;
   add_path_families(out, rows.paths, sampled, split_ns != 0);
   // Whoever lowers max_paths to query by phase alone still wants each phase's durations.
-  add_duration_family(out, rows.names, std::max(max_paths, PrometheusOptions{}.max_paths));
+  add_duration_family(out, rows.names, std::max(options.max_paths, PrometheusOptions{}.max_paths),
+                      options.native_histograms);
   add_name_families(out, rows.names, sampled);
   if (split_ns == 0) return;
   start_family(out, LibraryFamily::cpu_profiled);

@@ -14,6 +14,7 @@
 #include "process/guarded_snapshot.h"
 #include "process/snapshot_check.h"
 #include "prometheus/exposition.h"
+#include "prometheus/protobuf_format.h"
 #include "routes/page.h"
 #include "routes/withheld_text.h"
 #include "text/ascii.h"
@@ -23,7 +24,8 @@ namespace {
 
 constexpr std::string_view internal_prefix = "/stats/internal/";
 constexpr std::string_view assets_prefix = "/stats/internal/assets/";
-constexpr std::array<std::string_view, 5> pprof_parameters{"seconds", "filter", "thread", "since_start", "functions"};
+constexpr std::array<std::string_view, 6> pprof_parameters{"seconds",     "filter",    "thread",
+                                                           "since_start", "functions", "type"};
 constexpr std::array<std::string_view, 6> json_parameters{"seconds",     "filter", "thread",
                                                           "since_start", "trace",  "last"};
 constexpr std::array<std::string_view, 4> trace_parameters{"seconds", "filter", "thread", "last"};
@@ -75,6 +77,7 @@ Exchange::Exchange(std::shared_ptr<const RouteContext> context, const Request& r
       // A scrape job may be shared with other programs, and send them parameters of their own.
       route_ = Route::metrics;
       for (std::string& name : parameter_values(request.target, "name[]")) wanted_names_.insert(std::move(name));
+      protobuf_ = context_->prometheus.native_histograms && wanted_names_.empty() && prefers_protobuf(request.accept);
     } else {
       target_ = parse_target(request.target);
       if (context_->others) choose_source();
@@ -149,7 +152,9 @@ void Exchange::route_to_report(std::string_view path) {
 
 void Exchange::step() noexcept {
   try {
-    if (route_ == Route::metrics) {
+    if (protobuf_) {
+      answer(protobuf_type, scrape_as_protobuf(context_->prometheus, context_->stopped));
+    } else if (route_ == Route::metrics) {
       answer("text/plain; version=0.0.4; charset=utf-8",
              scrape(context_->prometheus, wanted_names_, context_->stopped));
     } else if (route_ == Route::history) {
@@ -208,8 +213,9 @@ void Exchange::answer_with_report(Snapshot shown) {
 void Exchange::answer_with_profile(const Snapshot& shown) {
   const WithFunctions functions{parameters_.functions};
   answer("application/octet-stream",
-         parameters_.filter.empty() ? pprof_profile(shown, functions)
-                                    : pprof_profile(throw_if_failed(filtered(shown, parameters_.filter)), functions));
+         parameters_.filter.empty()
+             ? pprof_profile(shown, functions, parameters_.sample_type)
+             : pprof_profile(throw_if_failed(filtered(shown, parameters_.filter)), functions, parameters_.sample_type));
 }
 
 void Exchange::answer_with_text(const Snapshot& shown) {

@@ -53,6 +53,7 @@ class Exchange {
   std::shared_ptr<const History> history_ = context_->history;
   Parameters parameters_;
   WantedNames wanted_names_;
+  bool protobuf_ = false;
   bool gzip_ = false;
   bool is_trusted_ = false;
   std::optional<Snapshot> earlier_;  ///< The start of a window.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "http/http_error.h"
+#include "pprof/profile.h"
 #include "text/ascii.h"
 
 namespace observatory::server_detail {
@@ -47,6 +48,11 @@ Format format_parameter(std::string_view value) {
   refuse_value("format", value, "tree, flat, pipeline, nvp or folded");
 }
 
+std::string type_parameter(std::string_view value) {
+  if (!is_sample_type(value)) refuse_value("type", value, "time, calls, alloc_space or wait");
+  return std::string(value);
+}
+
 bool flag_parameter(std::string_view name, std::string_view value) {
   if (value != "0" && value != "1") refuse_value(name, value, "0 or 1");
   return value == "1";
@@ -82,6 +88,8 @@ Parameters parse_parameters(const Query& query, std::span<const std::string_view
       parameters.trace = flag_parameter(name, value);
     } else if (name == "functions") {
       parameters.functions = flag_parameter(name, value);
+    } else if (name == "type") {
+      parameters.sample_type = type_parameter(value);
     } else if (name == "last") {
       parameters.last_ns = last_parameter(value);
     }

@@ -24,6 +24,7 @@ struct Parameters {
   bool hidden = false;
   bool trace = false;
   bool functions = false;
+  std::string sample_type{};               ///< From `type`. Empty for all.
   std::optional<std::uint64_t> last_ns{};  ///< From `last`.
 };
 

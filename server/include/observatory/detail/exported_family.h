@@ -36,10 +36,17 @@ struct ExportedSeries {
     std::uint64_t cumulative_count = 0;
     double upper_bound = 0;
   };
+  /// Observations above 2^((index - 1) / 8) and up to 2^(index / 8), which is Prometheus' schema 3.
+  struct NativeBucket {
+    std::int32_t index = 0;
+    std::uint64_t count = 0;
+  };
   struct Histogram {
     std::uint64_t sample_count = 0;
     double sample_sum = 0;
     std::vector<Bucket> bucket{};
+    bool is_native = false;
+    std::vector<NativeBucket> native_bucket{};  ///< Rising. The observations that are in none were zero.
   };
 
   std::vector<Label> label{};
