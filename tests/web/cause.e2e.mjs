@@ -25,6 +25,10 @@ suite('finding the cause', (visit) => {
       assert.equal(lines.at(-1), 'lock | 15 threads · 15 × up to 914 ms');
     });
     await shows(async () => (await lanes(page)).slice(0, 2), ['w15:', 'holder:']);
+    await page.button('Open in Trace').click();
+    await page.waitForSelector('#trace canvas');
+    await page.keyboard.press('ArrowDown');
+    await page.says('#lanes [role=status]', /^lock 915 ms, on w15 /);
   });
 
   it('stays usable with a thread for each request', async (t) => {

@@ -227,6 +227,7 @@ class Program {
       {"many", [this] { touch_many(std::stoi(name()), [](int) {}); }},
       {"cycle", [this] { cycle_many(*clock_, std::stoi(name()), cycles_); }},
       {"stall", [this] { stall_a_writer(*clock_, std::stoi(name())); }},
+      {"profile", [] { obs::set_profiling({.cpu = true}); }},
       {"reset", [] { obs::reset(); }},
   };
   ServerClock server_clock_;

@@ -62,6 +62,23 @@ suite('profiling', (visit) => {
     assert.equal(await page.$eval('#load .label', (line) => line.scrollWidth - line.clientWidth), 0);
   });
 
+  it('does not take a sleeper’s time from before the switch for computing', async (t) => {
+    const host = await startHost(t, { clock: 'real' });
+    await host.run('enter sleep');
+    const page = await visit(t, `${host.url}#time=cpu&select=sleep`);
+    await page.says('#legend', /sleep/);
+    await host.run('profile');
+    await page.says('#caption', /were measured for only/);
+    await eventually(async () => {
+      const { steps } = await host.get('stats/internal/timeline');
+      const split = steps.filter((step) => step.computing_ns);
+      assert.ok(split.length && split.every((step) => step.total_computing_ns < 0.1e9));
+    });
+    assert.match((await page.rows('Self CPU'))[0], /^sleep \| (–|≥[\d.]+ [nµm]s)$/);
+    assert.match((await page.section('Parts of self time')).at(-1), /^not measured \| [\d.]+ m?s/);
+    await page.says('#plot', /not measured/);
+  });
+
   it('says how to turn on a switch that is off, where its figures would be', async (t) => {
     const [neither, cpu] = await Promise.all(['', 'cpu'].map(async (switches) => (
       visit(t, `${(await computed(t, switches)).url}#select=encode`))));

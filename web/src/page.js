@@ -123,7 +123,9 @@ export class Page {
     renderDetails(frame.details, this);
     this.#grid.render(frame.table);
     this.lanes.render(frame.lanes);
-    if (!focused?.isConnected || focused.closest('[hidden]')) this.content.focus({ preventScroll: true });
+    // A button of the details that has led to another tab is another button there.
+    const lost = this.content === content ? '[hidden]' : '[hidden], #details';
+    if (!focused?.isConnected || focused.closest(lost)) this.content.focus({ preventScroll: true });
     // On a phone the details rise from below, and the table moves up out of their way.
     const opened = frame.details && (!hadDetails || this.content !== content) && focused?.id !== 'search';
     if (opened && getComputedStyle(byId('details')).position === 'fixed') this.content.scrollIntoView();

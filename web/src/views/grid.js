@@ -10,6 +10,8 @@ const spareRows = { scrolling: 24, still: 3 };
 /** What the name column leaves for the first number, and what a row has beside its name. */
 const numberWidth = 90;
 const nameMargin = 56;
+/** Of the phases' columns up to Mean. */
+const firstNumbersWidth = 490;
 
 export class Grid {
   element = byId('grid');
@@ -145,7 +147,8 @@ export class Grid {
   #widthOfNames({ longest, levels }) {
     const width = this.#width();
     const needed = Math.max(230, nameMargin + longest * letterWidth + levels * levelWidth);
-    const chosen = this.#page.view.width || Math.min(needed, width < 600 ? width : width * 0.55);
+    const most = Math.min(width * 0.55, Math.max(230, width - firstNumbersWidth));
+    const chosen = this.#page.view.width || Math.min(needed, width < 600 ? width : most);
     return Math.round(Math.min(chosen, width - numberWidth));
   }
 
