@@ -14,7 +14,7 @@ suite('finding the cause', (visit) => {
 
   it('names the holder of a lock that sixteen threads wait for, and its waiters once', async (t) => {
     const host = await startHost(t);
-    await host.run(`thread holder; enter flush; advance 300; enter fsync; advance 200;
+    await host.run(`budget put 50; thread holder; enter flush; advance 300; enter fsync; advance 200;
       ${repeated(16, (i) => `thread w${i}; capture put key${i}; enter lock`)}; advance 900;
       thread holder; leave; leave; ${repeated(16, (i) => `thread w${i}; leave; advance 1; leave`)}`);
     const page = await watch(t, `${host.url}#tab=slowest`);
@@ -29,6 +29,7 @@ suite('finding the cause', (visit) => {
     await page.waitForSelector('#trace canvas');
     await page.keyboard.press('ArrowDown');
     await page.says('#lanes [role=status]', /^lock 915 ms, on w15 /);
+    await page.says('#incidents', /^1 incident.* put, 916 ms, the worst of 16$/);
   });
 
   it('stays usable with a thread for each request', async (t) => {
