@@ -2,6 +2,7 @@
 
 #include <clocale>
 #include <cstdarg>
+#include <cstddef>
 #include <cstdio>
 
 namespace observatory::detail {

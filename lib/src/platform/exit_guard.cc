@@ -9,9 +9,11 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <span>
 #include <string_view>
 
 #include "platform/kernel_file.h"

@@ -2,6 +2,10 @@
 
 #include <link.h>
 
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
 namespace observatory::detail {
 namespace {
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <csignal>
+#include <cstddef>
 #include <cstring>
 #include <span>
 

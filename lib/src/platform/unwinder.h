@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 

@@ -1,6 +1,7 @@
 // Every cell that a thread records into is allocated here, and nothing that only serves a reader is.
 #pragma once
 
+#include <cstddef>
 #include <new>
 
 namespace observatory::detail {

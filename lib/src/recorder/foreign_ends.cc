@@ -1,6 +1,7 @@
 #include "recorder/foreign_ends.h"
 
 #include <algorithm>
+#include <mutex>
 #include <vector>
 
 #include "base/locks.h"

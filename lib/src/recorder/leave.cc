@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "recorder/frame_peaks.h"
 #include "recorder/observers.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"

@@ -1,5 +1,6 @@
 #include "recorder/stack_copy.h"
 
+#include <algorithm>
 #include <functional>
 
 namespace observatory::detail {

@@ -1,5 +1,10 @@
 #include "features/captures/run_tree.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
 namespace observatory::detail {
 namespace {
 

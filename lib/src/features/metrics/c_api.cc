@@ -2,6 +2,8 @@
 #include <observatory/c.h>
 #include <observatory/observatory.h>
 
+#include <vector>
+
 #include "recorder/c_text.h"
 #include "recorder/registry/problems.h"
 

@@ -1,8 +1,12 @@
 #include "features/trace/incidents.h"
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <functional>
 #include <map>
+#include <mutex>
+#include <string_view>
 #include <unordered_set>
 
 #include "base/locks.h"
