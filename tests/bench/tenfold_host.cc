@@ -59,6 +59,7 @@ int main(int argc, char** argv) {
   const std::size_t size = std::stoul(argv[2]);
   ManualClock clock;
   if (mode == "paths") {
+    observatory::set_limits({.paths = 2 * size});
     std::minstd_rand random;
     for (const char* file : std::span(argv + 3, argv + argc)) {
       observatory::reset();

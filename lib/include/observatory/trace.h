@@ -72,6 +72,8 @@ struct Trace {
   std::vector<Incident> incidents{};      ///< The latest and the worst, latest first.
   std::string off_reason{};               ///< Why no calls are being recorded, and the remedy. Empty if they are.
   std::uint64_t dropped_overruns = 0;     ///< Calls over budget since the trace began that no kept incident stands for.
+  /// How far its clock had fallen behind the system's by `end_ns`. merge() corrects for it.
+  std::int64_t drift_ns = 0;
 };
 
 }  // namespace observatory

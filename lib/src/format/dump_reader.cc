@@ -199,6 +199,7 @@ Incident read_incident(const JsonCursor& at, std::size_t paths) {
 
 Trace read_trace(const JsonCursor& at) {
   Trace trace{at["start_ns"].whole(), at["end_ns"].whole()};
+  if (const auto drift = at.find("drift_ns")) trace.drift_ns = drift->signed_whole();
   std::size_t paths = 0;
   trace.paths = at["paths"].elements([&](const JsonCursor& one) {
     TracePath path{one["name"].text()};

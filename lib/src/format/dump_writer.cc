@@ -195,6 +195,7 @@ class DumpWriter {
   void members(const Trace& trace) {
     json_.field("start_ns", trace.start_ns);
     json_.field("end_ns", trace.end_ns);
+    json_.field_if_set("drift_ns", trace.drift_ns);
     array_field("paths", trace.paths);
     array_field("lanes", trace.lanes);
     array_field("coverage", trace.coverage);

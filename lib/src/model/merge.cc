@@ -23,10 +23,10 @@ constexpr std::size_t merged_runs_kept = 10;
 /// Slowest first. Of equal runs the one met first stays ahead.
 class RunRanking {
  public:
-  void offer(const std::vector<SlowRun>& runs, const ProcessInfo& process) {
+  void offer(const std::vector<SlowRun>& runs, const Snapshot& snapshot) {
     const auto duration_ns = [](const Entry& entry) { return entry.run->duration_ns; };
     for (const SlowRun& run : runs) {
-      kept_.insert(std::ranges::upper_bound(kept_, run.duration_ns, std::greater(), duration_ns), {&run, &process});
+      kept_.insert(std::ranges::upper_bound(kept_, run.duration_ns, std::greater(), duration_ns), {&run, &snapshot});
       if (kept_.size() > merged_runs_kept) kept_.pop_back();
     }
   }
@@ -36,7 +36,7 @@ class RunRanking {
     copies.reserve(kept_.size());
     for (const Entry& entry : kept_) {
       SlowRun& run = copies.emplace_back(*entry.run);
-      if (run.start_ns) run.start_ns = on_merged_timeline(*run.start_ns, *entry.process, merged);
+      if (run.start_ns) run.start_ns = on_merged_timeline(*run.start_ns, *entry.snapshot, merged);
     }
     return copies;
   }
@@ -44,7 +44,7 @@ class RunRanking {
  private:
   struct Entry {
     const SlowRun* run;
-    const ProcessInfo* process;
+    const Snapshot* snapshot;
   };
 
   std::vector<Entry> kept_;
@@ -57,8 +57,8 @@ std::vector<SlowestRuns> merge_slowest(const std::vector<Snapshot>& snapshots, c
     for (const SlowestRuns& list : snapshot.slowest) {
       const auto [entry, added] = by_name.try_emplace(list.name);
       if (added) merged.push_back({list.name});
-      entry->second.first.offer(list.runs, snapshot.process);
-      entry->second.second.offer(list.recent, snapshot.process);
+      entry->second.first.offer(list.runs, snapshot);
+      entry->second.second.offer(list.recent, snapshot);
     }
   }
   for (SlowestRuns& list : merged) {

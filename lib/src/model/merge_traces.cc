@@ -40,9 +40,9 @@ class TraceMerger {
  public:
   explicit TraceMerger(const ProcessInfo& merged) : merged_(merged) {}
 
-  void add(const Trace& trace, const ProcessInfo& process) {
-    process_ = &process;
-    pids_.start(process);
+  void add(const Trace& trace, const Snapshot& snapshot) {
+    snapshot_ = &snapshot;
+    pids_.start(snapshot.process);
     result_.start_ns = std::min(result_.start_ns, shifted(trace.start_ns));
     result_.end_ns = std::max(result_.end_ns, shifted(trace.end_ns));
     if (result_.off_reason.empty()) result_.off_reason = trace.off_reason;
@@ -68,7 +68,15 @@ class TraceMerger {
 
  private:
   [[nodiscard]] std::uint64_t shifted(std::uint64_t ns) const noexcept {
-    return on_merged_timeline(ns, *process_, merged_);
+    return on_merged_timeline(ns, *snapshot_, merged_);
+  }
+
+  /// Both ends move, so that what was nested stays so.
+  template <class Span>
+  void shift(Span& span) const noexcept {
+    const std::uint64_t end_ns = shifted(end_ns_of(span));
+    span.start_ns = shifted(span.start_ns);
+    span.duration_ns = end_ns - std::min(end_ns, span.start_ns);
   }
 
   /// An index that names no path still names none.
@@ -85,12 +93,13 @@ class TraceMerger {
   }
 
   void add(TraceLane lane) {
-    if (lane.pid == 0) lane.process = process_->label.empty() ? process_->name : process_->label;
-    lane.process.insert(0, host_prefix(*process_, merged_));
+    const ProcessInfo& process = snapshot_->process;
+    if (lane.pid == 0) lane.process = process.label.empty() ? process.name : process.label;
+    lane.process.insert(0, host_prefix(process, merged_));
     lane.pid = pids_.of(lane.pid);
     for (TraceCall& call : lane.calls) {
       call.path = place_of(call.path);
-      call.start_ns = shifted(call.start_ns);
+      shift(call);
       if (call.from) call.from->at_ns = shifted(call.from->at_ns);
     }
     result_.lanes.push_back(std::move(lane));
@@ -98,14 +107,14 @@ class TraceMerger {
 
   void add(Incident incident) {
     incident.path = place_of(incident.path);
-    incident.start_ns = shifted(incident.start_ns);
+    shift(incident);
     incident.since_ns = shifted(incident.since_ns);
     incident.pid = pids_.of(incident.pid);
     result_.incidents.push_back(std::move(incident));
   }
 
   const ProcessInfo& merged_;
-  const ProcessInfo* process_ = nullptr;
+  const Snapshot* snapshot_ = nullptr;
   Trace result_{.start_ns = UINT64_MAX};
   DistinctPids pids_;
   std::vector<std::uint32_t> places_;                       ///< Of the current snapshot's paths in the result.
@@ -115,7 +124,13 @@ class TraceMerger {
 
 }  // namespace
 
-std::uint64_t on_merged_timeline(std::uint64_t ns, const ProcessInfo& process, const ProcessInfo& merged) noexcept {
+std::uint64_t on_merged_timeline(std::uint64_t ns, const Snapshot& snapshot, const ProcessInfo& merged) noexcept {
+  if (const std::optional<Trace>& trace = snapshot.trace; trace && trace->end_ns != 0) {
+    const double drift_ns =
+        static_cast<double>(trace->drift_ns) * static_cast<double>(ns) / static_cast<double>(trace->end_ns);
+    ns = drift_ns < 0 ? ns - std::min(ns, saturated(-drift_ns)) : saturating_sum(ns, saturated(drift_ns));
+  }
+  const ProcessInfo& process = snapshot.process;
   const auto later_ms =
       static_cast<std::uint64_t>(process.started_unix_ms) - static_cast<std::uint64_t>(merged.started_unix_ms);
   if (later_ms > UINT64_MAX / 1'000'000) return UINT64_MAX;
@@ -126,7 +141,7 @@ std::optional<Trace> merge_traces(const std::vector<Snapshot>& snapshots, const 
   if (std::ranges::none_of(snapshots, [](const Snapshot& one) { return one.trace.has_value(); })) return std::nullopt;
   TraceMerger merger(merged);
   for (const Snapshot& snapshot : snapshots) {
-    if (snapshot.trace) merger.add(*snapshot.trace, snapshot.process);
+    if (snapshot.trace) merger.add(*snapshot.trace, snapshot);
   }
   return std::move(merger).take();
 }

@@ -8,8 +8,8 @@
 
 namespace observatory::detail {
 
-/// A time since the start of `process`, as one since the start of `merged`, which is no later.
-std::uint64_t on_merged_timeline(std::uint64_t ns, const ProcessInfo& process, const ProcessInfo& merged) noexcept;
+/// A time on the timeline of `snapshot`, as one since the start of `merged`, which is no later.
+std::uint64_t on_merged_timeline(std::uint64_t ns, const Snapshot& snapshot, const ProcessInfo& merged) noexcept;
 
 /// Every lane and incident on the timeline of `merged`, each process with a pid of its own. Absent if no snapshot has
 /// a trace.

@@ -22,7 +22,6 @@ using TrialClock = std::chrono::steady_clock;
 constexpr std::chrono::minutes default_max_time{5};
 constexpr std::size_t pilot_runs = 5;
 constexpr std::size_t least_chosen_runs = 10;
-constexpr std::size_t most_chosen_runs = 500;
 /// A path with this share of the whole has a say in the number of runs.
 constexpr double large_share = 0.1;
 constexpr std::streamoff output_bytes_shown = 8000;
@@ -130,7 +129,7 @@ std::size_t runs_for_noise(const Comparison& pilot) {
   for (const PathChange& row : pilot.paths) {
     if (row.amount.before >= large_share * pilot.total.amount.before) runs = std::max(runs, row.runs_needed);
   }
-  return std::clamp(runs, least_chosen_runs, most_chosen_runs);
+  return std::clamp(runs, least_chosen_runs, Runs::most_per_side);
 }
 
 }  // namespace

@@ -91,6 +91,14 @@ TEST(Merge, LinesUpStartsWithinAMillisecond) {
   EXPECT_EQ(merge({started(8, 100), started(7, 999'000)}).trace->end_ns, 1105U);
 }
 
+TEST(Merge, CorrectsATraceForTheDriftOfItsClock) {
+  const Trace trace{
+      .end_ns = 1'000'000, .paths = {{"a"}}, .lanes = {{.calls = {{0, false, 500'000, 250'000}}}}, .drift_ns = -40};
+  const TraceCall call = merge({snapshot_in(dump_of({.trace = trace})), {}}).trace->lanes.at(0).calls.at(0);
+  EXPECT_EQ(call.start_ns, 499'980U);
+  EXPECT_EQ(call.duration_ns, 249'990U);
+}
+
 TEST(Merge, HasAMaximumOnlyIfNoWindowCouldHoldALongerCall) {
   const auto with = [](std::optional<std::uint64_t> max_ns, std::uint64_t le_ns) {
     return Snapshot{

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -50,6 +51,13 @@ std::string off_reason(const TraceStore* store) {
          "Choose another clock.";
 }
 
+/// The rate of the CPU's counter is known to about a millionth. A far larger gap is a step of the system's clock.
+std::int64_t drift_by(std::uint64_t now_ns) noexcept {
+  const auto elapsed_ns = static_cast<std::int64_t>(now_ns);
+  const std::int64_t drift_ns = unix_ns() - process_state.started_unix_ns - elapsed_ns;
+  return clock_is_manual() || std::abs(drift_ns) > elapsed_ns / 1000 ? 0 : drift_ns;
+}
+
 }  // namespace
 
 Trace read_trace(const SnapshotOptions& options, std::span<const std::shared_ptr<const CallList>> runs) {
@@ -58,6 +66,7 @@ Trace read_trace(const SnapshotOptions& options, std::span<const std::shared_ptr
   const std::int64_t now_ns = wall_ns();
   Trace trace;
   trace.end_ns = since_process_start(now_ns);
+  trace.drift_ns = drift_by(trace.end_ns);
   trace.start_ns = trace.end_ns - std::min(trace.end_ns, options.trace_last_ns);
   trace.off_reason = off_reason(store);
   if (store == nullptr) return trace;
