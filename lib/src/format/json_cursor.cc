@@ -51,12 +51,18 @@ void check_syntax(std::string_view text) {
 
 /// Of the string whose opening quote is at `offset`.
 std::uint32_t closing_quote(std::string_view text, std::uint32_t offset) noexcept {
-  for (++offset; text[offset] != '"'; ++offset) offset += text[offset] == '\\' ? 1 : 0;
+  while (text[++offset] != '"') {
+    if (text[offset] == '\\') ++offset;
+  }
   return offset;
 }
 
 bool is_separator(char byte) noexcept { return byte <= ' ' || byte == ',' || byte == ':'; }
 bool is_closing(char byte) noexcept { return byte == '}' || byte == ']'; }
+
+std::uint64_t bit_of(std::string_view key) noexcept {
+  return std::uint64_t{1} << (key.empty() ? 0 : key.size() * 7 + static_cast<unsigned char>(key[0])) % 64;
+}
 
 std::string unquoted(std::string_view quoted) {
   if (quoted.find('\\') == std::string_view::npos) return std::string(quoted.substr(1, quoted.size() - 2));
@@ -93,17 +99,18 @@ JsonCursor::JsonCursor(const JsonText& json) noexcept : json_(&json) { value_ = 
 
 std::string_view JsonCursor::take() noexcept {
   const std::string_view text = json_->text;
-  std::uint32_t& offset = end_.offset;
+  auto [offset, brackets] = end_;
   while (is_separator(text[offset])) ++offset;
-  start_ = end_;
+  start_ = {offset, brackets};
   if (text[offset] == '{' || text[offset] == '[') {
-    end_ = json_->ends[start_.brackets];
+    end_ = json_->ends[brackets];
   } else if (text[offset] == '"') {
-    offset = closing_quote(text, offset) + 1;
+    end_.offset = closing_quote(text, offset) + 1;
   } else {
     while (offset < text.size() && !is_separator(text[offset]) && !is_closing(text[offset])) ++offset;
+    end_.offset = offset;
   }
-  return text.substr(start_.offset, offset - start_.offset);
+  return text.substr(start_.offset, end_.offset - start_.offset);
 }
 
 JsonCursor JsonCursor::children() const noexcept {
@@ -118,6 +125,7 @@ bool JsonCursor::next() noexcept {
   key_ = parent_->is_object() ? take() : "";
   value_ = take();
   ++ordinal_;
+  key_bits_ = UINT64_MAX;
   return !value_.empty();
 }
 
@@ -129,11 +137,17 @@ std::size_t JsonCursor::size() const noexcept {
 
 std::optional<JsonCursor> JsonCursor::find(std::string_view name) const {
   expect(is_object(), "an object");
+  if ((key_bits_ & bit_of(name)) == 0) return std::nullopt;
+  std::uint64_t key_bits = 0;
   for (JsonCursor member = children(); member.next();) {
-    // An escape only makes a key longer.
-    if (member.key_.size() < name.size() + 2 || member.key() != name) continue;
-    return member.first() == 'n' ? std::nullopt : std::optional(member);
+    const std::string_view written = member.key_.substr(1, member.key_.size() - 2);
+    const bool is_escaped = std::ranges::count(written, '\\') != 0;
+    if (is_escaped ? member.key() == name : written == name) {
+      return member.first() == 'n' ? std::nullopt : std::optional(member);
+    }
+    key_bits |= is_escaped ? UINT64_MAX : bit_of(written);
   }
+  key_bits_ = key_bits;
   return std::nullopt;
 }
 

@@ -104,6 +104,8 @@ class JsonCursor {
   JsonText::Place start_;
   JsonText::Place end_;
   std::uint32_t ordinal_ = 0;  ///< Among its siblings, from 1.
+  /// Most keys that are looked for are absent. After one such search, a key whose bit is not set here needs none.
+  mutable std::uint64_t key_bits_ = UINT64_MAX;
 };
 
 }  // namespace observatory::detail

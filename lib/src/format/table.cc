@@ -7,7 +7,7 @@
 namespace observatory::detail {
 
 TextTable::TextTable(std::initializer_list<TableColumn> columns) : columns_(columns), widths_(columns.size()) {
-  for (const TableColumn& column : columns) cells_.emplace_back(column.heading);
+  for (const TableColumn& column : columns) cells_.append(column.heading) += '\n';
 }
 
 void TextTable::add(std::initializer_list<std::string_view> cells) {
@@ -15,28 +15,32 @@ void TextTable::add(std::initializer_list<std::string_view> cells) {
   constexpr std::size_t widest = 64;
   std::size_t column = 0;
   for (const std::string_view cell : cells) {
-    const std::size_t width = printed_width(cells_.emplace_back(printable(cell)));
+    const std::string text = printable(cell);
+    const std::size_t width = printed_width(text);
+    cells_.append(text) += '\n';
     if (!cell.empty()) {
       widths_[column] = std::max({widths_[column], columns_[column].heading.size(), std::min(width, widest)});
     }
     ++column;
   }
-  cells_.resize(cells_.size() + columns_.size() - column);
+  cells_.append(columns_.size() - column, '\n');
+  has_rows_ = true;
 }
 
 void TextTable::write(ZoneText& out) const {
-  if (cells_.size() == columns_.size()) return;
+  if (!has_rows_) return;
   out << '\n';
-  for (std::size_t first = 0; first < cells_.size(); first += columns_.size()) write_row(out, &cells_[first]);
+  for (std::string_view rest = cells_; !rest.empty();) write_row(out, rest);
 }
 
-void TextTable::write_row(ZoneText& out, const std::string* cells) const {
+void TextTable::write_row(ZoneText& out, std::string_view& cells) const {
   constexpr std::size_t gap = 2;
   // Spaces are written only once text follows them, so no line ends in one.
   std::size_t spaces = 0;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
+    const std::string_view cell = cells.substr(0, cells.find('\n'));
+    cells.remove_prefix(cell.size() + 1);
     if (widths_[column] == 0) continue;
-    const std::string& cell = cells[column];
     const std::size_t padding = widths_[column] - std::min(widths_[column], printed_width(cell));
     const std::size_t before = columns_[column].align == Align::right ? padding : 0;
     spaces += before;

@@ -29,11 +29,13 @@ class TextTable {
   void write(ZoneText& out) const;
 
  private:
-  void write_row(ZoneText& out, const std::string* cells) const;
+  /// Takes the row off the front of `cells`.
+  void write_row(ZoneText& out, std::string_view& cells) const;
 
   std::vector<TableColumn> columns_;
   std::vector<std::size_t> widths_;
-  std::vector<std::string> cells_;  ///< Row by row, headings first.
+  std::string cells_;  ///< A line for each, row by row, headings first. Most are far shorter than a std::string is.
+  bool has_rows_ = false;
 };
 
 }  // namespace observatory::detail
