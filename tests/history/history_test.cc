@@ -99,6 +99,7 @@ TEST(History, KeepsTheProcessTimesFlagsAndSumsPastSixtyFourBits) {
   for (const std::string& id : {id_of_path_a_b, id_of_name_b}) {
     EXPECT_EQ(trends_of(history, {id})["values"][id], json({2 * step_ns, 3 * step_ns, 4 * step_ns, 2e19, 24e18}));
   }
+  EXPECT_EQ(timeline_of(history)["steps"].back()["total_ns"], step_ns);
 }
 
 /// A program whose every kind of number moves at random, and whose paths and series come and go.

@@ -25,6 +25,8 @@ Changes encode_changes(std::span<const std::uint64_t> amounts, std::pmr::memory_
   return {bytes.begin(), bytes.end(), memory};
 }
 
+constexpr std::uint64_t sum_bias = std::bit_cast<std::uint64_t>(0x1p53) - exact_sums;
+
 }  // namespace
 
 Slot Cells::make(std::size_t count) {
@@ -60,6 +62,14 @@ Changes Cells::join(const Changes& first, const Changes& second) const {
 std::uint64_t pack(double value) { return __builtin_bswap64(std::bit_cast<std::uint64_t>(value)); }
 
 double unpack(std::uint64_t bits) { return std::bit_cast<double>(__builtin_bswap64(bits)); }
+
+std::uint64_t pack_sum(double sum) {
+  return sum < exact_sums ? static_cast<std::uint64_t>(sum) : std::bit_cast<std::uint64_t>(sum) - sum_bias;
+}
+
+double unpack_sum(std::uint64_t code) {
+  return code < exact_sums ? static_cast<double>(code) : std::bit_cast<double>(code + sum_bias);
+}
 
 TrendId TrendId::then(std::string_view part) const {
   constexpr std::uint64_t prime = 0x100000001b3U;

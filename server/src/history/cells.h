@@ -66,6 +66,13 @@ class Cells {
 std::uint64_t pack(double value);
 double unpack(std::uint64_t bits);
 
+/// Up to here a double holds every whole number.
+inline constexpr std::uint64_t exact_sums = std::uint64_t{1} << 53U;
+
+/// A sum in a slot: itself up to `exact_sums`, and from there on one more for each next double.
+std::uint64_t pack_sum(double sum);
+double unpack_sum(std::uint64_t code);
+
 /// The id by which the page asks for a value's time series: 64-bit FNV-1a of its parts, each followed by NUL.
 class TrendId {
  public:

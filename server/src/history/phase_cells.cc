@@ -6,13 +6,11 @@
 
 #include "model/measures.h"
 #include "model/process_times.h"
-#include "model/saturation.h"
 
 namespace observatory::server_detail::history {
 namespace {
 
 using detail::Measure;
-using detail::Wide;
 
 /// A total is worked out from self times, and no window takes a peak from its ends.
 constexpr bool has_slot(const Measure& row) { return !row.is_peak() && row.key != detail::measure::total_ns.key; }
@@ -66,8 +64,7 @@ PhaseCells::PhaseCells(std::pmr::memory_resource* memory)
       root_(memory),
       by_id_(memory),
       name_slots_(memory),
-      texts_(memory),
-      name_highs_(memory) {}
+      texts_(memory) {}
 
 Slot PhaseCells::intern(std::string_view text) {
   const auto [entry, added] = name_slots_.try_emplace(TrendId().then("name").then(text).value());
@@ -80,21 +77,10 @@ Slot PhaseCells::intern(std::string_view text) {
 }
 
 void PhaseCells::sample(const Snapshot& snapshot) {
-  if (!first_time_) first_time_ = paths.make(2 * slot_times.size());
+  if (!first_time_) first_time_ = paths.make(slot_times.size());
   Slot slot = *first_time_;
-  for (const detail::ProcessTime& time : slot_times) {
-    const auto value = static_cast<Wide>(snapshot.*time.member);
-    paths[slot++] = static_cast<std::uint64_t>(value);
-    paths[slot++] = static_cast<std::uint64_t>(value >> 64U);
-  }
-  name_highs_.clear();
+  for (const detail::ProcessTime& time : slot_times) paths[slot++] = pack_sum(snapshot.*time.member);
   for (const PhaseStats& phase : snapshot.phases) sample(phase, TrendId().then("path"), root_);
-}
-
-void PhaseCells::add_to_name(Slot name, Wide self_ns) {
-  const Wide sum = self_ns + names[name];
-  names[name] = static_cast<std::uint64_t>(sum);
-  if (sum > UINT64_MAX) name_highs_[name] += static_cast<std::uint64_t>(sum >> 64U);
 }
 
 void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
@@ -107,22 +93,18 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
     path.overflow = phase.overflow;
     parent.children.push_back(&path);
   }
-  add_to_name(path.name, detail::measure::self_ns.value(phase));
-  computing[path.name] += static_cast<std::uint64_t>(static_cast<Wide>(phase.computing_ns));
+  names[path.name] = pack_sum(unpack_sum(names[path.name]) + phase.self_ns);
+  computing[path.name] = pack_sum(unpack_sum(computing[path.name]) + phase.computing_ns);
   paths[path.first + flags_offset] = flags_of(phase);
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
-    const Wide value = slot_measures[offset]->value(phase);
-    const auto high = static_cast<std::uint64_t>(value >> 64U);
-    if (high != 0 && !path.first_high) path.first_high = paths.make(slot_measures.size());
-    if (high != 0) paths[*path.first_high + offset] = high;
-    paths[path.first + offset] = static_cast<std::uint64_t>(value);
+    paths[path.first + offset] = pack_sum(slot_measures[offset]->value(phase));
   }
   if (phase.duration) sample(phase.duration->buckets, path);
   for (const PhaseCounter& counter : phase.counters) {
     const Slot key = intern(counter.name);
     auto known = std::find_if(path.counters.begin(), path.counters.end(), [key](Keyed one) { return one.key == key; });
     if (known == path.counters.end()) known = path.counters.insert(known, {key, paths.make()});
-    paths[known->slot] = detail::saturated(counter.value);
+    paths[known->slot] = pack_sum(counter.value);
   }
   for (const PhaseStats& child : phase.children) sample(child, id, path);
 }
@@ -143,17 +125,13 @@ void PhaseCells::sample(const std::vector<DurationBucket>& buckets, Path& path) 
 void PhaseCells::load(const Values& values, Snapshot& then) const {
   if (!first_time_) return;
   Slot slot = *first_time_;
-  for (const detail::ProcessTime& time : slot_times) {
-    then.*time.member = Wide{values[slot + 1]} << 64U | values[slot];
-    slot += 2;
-  }
+  for (const detail::ProcessTime& time : slot_times) then.*time.member = unpack_sum(values[slot++]);
   then.phases = children(root_, values);
 }
 
 void PhaseCells::load_measures(const Path& path, const Values& values, PhaseStats& phase) {
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
-    const Wide high = path.first_high ? values[*path.first_high + offset] : 0;
-    const Wide value = high << 64U | values[path.first + offset];
+    const double value = unpack_sum(values[path.first + offset]);
     if (value != 0) slot_measures[offset]->field.set(phase, value);
   }
   const std::uint64_t flags = values[path.first + flags_offset];
@@ -175,7 +153,7 @@ std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& v
       }
     }
     for (const auto [key, slot] : path->counters) {
-      if (values[slot] != 0) phase.counters.push_back({std::string(name(key)), static_cast<double>(values[slot])});
+      if (values[slot] != 0) phase.counters.push_back({std::string(name(key)), unpack_sum(values[slot])});
     }
     phase.children = children(*path, values);
     phase.total_ns = phase.self_ns;
@@ -184,11 +162,9 @@ std::vector<PhaseStats> PhaseCells::children(const Path& parent, const Values& v
   return phases;
 }
 
-std::optional<PhaseCells::SelfTime> PhaseCells::self_of_path(std::uint64_t id) const {
+std::optional<Slot> PhaseCells::self_of_path(std::uint64_t id) const {
   const auto entry = by_id_.find(id);
-  if (entry == by_id_.end()) return std::nullopt;
-  const Path& path = entry->second;
-  return SelfTime{path.first, path.first_high ? paths.latest()[*path.first_high] : 0};
+  return entry == by_id_.end() ? std::nullopt : std::optional(entry->second.first);
 }
 
 void PhaseCells::add_bounds_of_path(std::uint64_t id, BoundsBySlot& bounds) const {
@@ -197,11 +173,9 @@ void PhaseCells::add_bounds_of_path(std::uint64_t id, BoundsBySlot& bounds) cons
   for (const auto [key, slot] : entry->second.buckets) bounds[slot] = bound_of_key(key);
 }
 
-std::optional<PhaseCells::SelfTime> PhaseCells::self_of_name(std::uint64_t id) const {
+std::optional<Slot> PhaseCells::self_of_name(std::uint64_t id) const {
   const auto entry = name_slots_.find(id);
-  if (entry == name_slots_.end()) return std::nullopt;
-  const auto high = name_highs_.find(entry->second);
-  return SelfTime{entry->second, high == name_highs_.end() ? 0 : high->second};
+  return entry == name_slots_.end() ? std::nullopt : std::optional(entry->second);
 }
 
 }  // namespace observatory::server_detail::history

@@ -7,7 +7,6 @@
 #include <string>
 #include <unordered_map>
 
-#include "base/wide.h"
 #include "history/cells.h"
 
 namespace observatory::server_detail::history {
@@ -24,14 +23,9 @@ class PhaseCells {
   /// peaks, which no window takes from its ends.
   void load(const Values& values, Snapshot& then) const;
 
-  struct SelfTime {
-    Slot slot;               ///< Of its lower 64 bits.
-    std::uint64_t high = 0;  ///< Its upper ones, in the latest sample.
-  };
-
   /// Where the self time of a path is in `paths`, and that of a name in `names`.
-  [[nodiscard]] std::optional<SelfTime> self_of_path(std::uint64_t id) const;
-  [[nodiscard]] std::optional<SelfTime> self_of_name(std::uint64_t id) const;
+  [[nodiscard]] std::optional<Slot> self_of_path(std::uint64_t id) const;
+  [[nodiscard]] std::optional<Slot> self_of_name(std::uint64_t id) const;
   [[nodiscard]] std::string_view name(Slot slot) const { return texts_[slot]; }
 
   using BoundsBySlot = std::unordered_map<Slot, std::uint64_t>;
@@ -53,7 +47,6 @@ class PhaseCells {
 
     Slot name = 0;
     Slot first = 0;
-    std::optional<Slot> first_high;  ///< The measures' upper 64 bits, once one of them needs any.
     bool overflow = false;
     std::pmr::vector<Keyed> buckets;   ///< By bound, rising.
     std::pmr::vector<Keyed> counters;  ///< By the slot of the counter's name.
@@ -61,19 +54,17 @@ class PhaseCells {
   };
 
   Slot intern(std::string_view text);
-  void add_to_name(Slot name, detail::Wide self_ns);
   void sample(const PhaseStats& phase, TrendId id, Path& parent);
   void sample(const std::vector<DurationBucket>& buckets, Path& path);
   static void load_measures(const Path& path, const Values& values, PhaseStats& phase);
   [[nodiscard]] std::vector<PhaseStats> children(const Path& parent, const Values& values) const;
 
   std::pmr::memory_resource* memory_;
-  std::optional<Slot> first_time_;  ///< Of the lower and upper halves of each of the process's times.
+  std::optional<Slot> first_time_;  ///< Of the process's times.
   Path root_;
   std::pmr::unordered_map<std::uint64_t, Path> by_id_;
   std::pmr::unordered_map<std::uint64_t, Slot> name_slots_;
   std::pmr::vector<std::pmr::string> texts_;
-  std::pmr::unordered_map<Slot, std::uint64_t> name_highs_;  ///< Of the latest sample, where they are not zero.
 };
 
 }  // namespace observatory::server_detail::history

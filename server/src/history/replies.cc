@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "model/saturation.h"
+
 namespace observatory::server_detail::history {
 namespace {
 
@@ -39,19 +41,22 @@ struct JsonDocument {
 };
 
 /// A time and the slot of its name.
-using NameTimes = std::vector<std::pair<std::int64_t, Slot>>;
+using NameTimes = std::vector<std::pair<std::uint64_t, Slot>>;
 
-NameTimes name_times(const Changes& changes) {
+/// Also takes `values` from the end of the step back to its start.
+NameTimes undo_name_times(const Changes& changes, Values& values) {
   NameTimes times;
   for_each_change(changes, [&](Slot name, std::uint64_t amount) {
-    if (const auto ns = static_cast<std::int64_t>(amount); ns > 0) times.emplace_back(ns, name);
+    const double ns = unpack_sum(values[name]) - unpack_sum(values[name] - amount);
+    if (ns > 0) times.emplace_back(detail::saturated(ns), name);
+    values[name] -= amount;
   });
   return times;
 }
 
 /// Lists the largest in `names`, and gives the total of all.
-std::int64_t list_largest(json& names, NameTimes times, const PhaseCells& phases) {
-  std::int64_t total_ns = 0;
+std::uint64_t list_largest(json& names, NameTimes times, const PhaseCells& phases) {
+  std::uint64_t total_ns = 0;
   for (const auto& time : times) total_ns += time.first;
   const std::size_t listed = std::min(times.size(), names_in_step);
   std::partial_sort(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(listed), times.end(), std::greater());
@@ -72,37 +77,26 @@ json& add_step(json& steps, const Step& step) {
   return out;
 }
 
-void add_times(json& out, const Step& step, const PhaseCells& phases) {
-  out["total_ns"] = list_largest(out["self_ns"], name_times(step.changes[name_track]), phases);
-  if (!step.is_split) return;
-  out["total_computing_ns"] = list_largest(out["computing_ns"], name_times(step.changes[computing_track]), phases);
-}
-
 struct TrendSource {
   Track track;
   Trend trend;
-  std::uint64_t high = 0;          ///< What a self time has above its slot's 64 bits, in the sample last read.
-  std::uint64_t low = UINT64_MAX;  ///< That slot then.
 };
 
 std::optional<TrendSource> find_trend(const Index& index, std::uint64_t id) {
-  if (const auto self = index.phases.self_of_path(id)) return TrendSource{path_track, {self->slot}, self->high};
-  if (const auto self = index.phases.self_of_name(id)) return TrendSource{name_track, {self->slot}, self->high};
+  if (const auto self = index.phases.self_of_path(id)) return TrendSource{path_track, {*self}};
+  if (const auto self = index.phases.self_of_name(id)) return TrendSource{name_track, {*self}};
   if (const auto trend = index.metrics.trend(id)) return TrendSource{metric_track, *trend};
   return std::nullopt;
 }
 
-/// nlohmann writes NaN and the infinities as null. Samples must come newest first.
-json trend_value(TrendSource& source, const Values& values) {
+/// nlohmann writes NaN and the infinities as null.
+json trend_value(const TrendSource& source, const Values& values) {
   const Trend& trend = source.trend;
   if (trend.present && values[*trend.present] == 0) return nullptr;
   const std::uint64_t bits = values[trend.value];
   if (trend.packed) return unpack(bits);
   if (trend.fraction) return static_cast<double>(bits) + unpack(values[*trend.fraction]);
-  // A self time never falls, so a slot that was higher earlier has wrapped since.
-  if (bits > std::exchange(source.low, bits) && source.high != 0) --source.high;
-  if (source.high != 0) return static_cast<double>(detail::Wide{source.high} << 64U | bits);
-  return bits;
+  return source.track == metric_track || bits <= exact_sums ? json(bits) : json(unpack_sum(bits));
 }
 
 std::string hexadecimal(std::uint64_t id) {
@@ -116,10 +110,18 @@ std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
   JsonDocument reply;
   std::size_t coarsest = 1;
   json& steps = reply.root["steps"] = json::array();
-  for (const Step& step : timeline.steps()) {
-    coarsest = std::max(coarsest, step.samples);
-    if (to_ms(step.to_ns) > since_ms) add_times(add_step(steps, step), step, timeline.index().phases);
+  const PhaseCells& phases = timeline.index().phases;
+  Values self = timeline.latest(name_track);
+  Values computing = timeline.latest(computing_track);
+  for (auto step = timeline.steps().rbegin(); step != timeline.steps().rend(); ++step) {
+    coarsest = std::max(coarsest, step->samples);
+    if (to_ms(step->to_ns) <= since_ms) continue;
+    json& out = add_step(steps, *step);
+    out["total_ns"] = list_largest(out["self_ns"], undo_name_times(step->changes[name_track], self), phases);
+    NameTimes computed = undo_name_times(step->changes[computing_track], computing);
+    if (step->is_split) out["total_computing_ns"] = list_largest(out["computing_ns"], std::move(computed), phases);
   }
+  std::reverse(steps.begin(), steps.end());
   reply.root["scope"] = timeline.is_too_large() ? "none" : "all";
   reply.root["bytes"] = timeline.bytes();
   reply.root["max_bytes"] = timeline.max_bytes();
