@@ -18,9 +18,9 @@ double without_children(const detail::Measure& measure, const PhaseStats& phase)
   return std::max(rest, 0.0);
 }
 
-double amount_in(const PhaseStats& phase, Quantity quantity) noexcept {
+double amount_in(const PhaseStats& phase, Quantity quantity, const Snapshot& run) noexcept {
   if (quantity == Quantity::bytes) return without_children(detail::measure::allocated_bytes, phase);
-  if (quantity == Quantity::computing) return phase.computing_ns;
+  if (quantity == Quantity::computing) return run.clock == "cpu" ? phase.self_ns : phase.computing_ns;
   return phase.self_ns + without_children(detail::measure::wait_ns, phase);
 }
 
@@ -37,7 +37,7 @@ void Runs::add(Side side, const Snapshot& run) {
   failed_ += has_failed ? 1 : 0;
   // Such a run took an unknown time, and not none.
   if (has_failed && run.phases.empty()) return;
-  const double in_phases = add_level(side, run.phases, 0, selection_.filter.empty());
+  const double in_phases = add_level(side, run, run.phases, 0, selection_.filter.empty());
   if (selection_.outside && selection_.filter.empty() && selection_.quantity != Quantity::bytes) {
     // Only phases are split, but the process's CPU time says how much else was computed.
     const bool is_split = selection_.quantity == Quantity::computing && run.clock != "cpu";
@@ -49,7 +49,8 @@ void Runs::add(Side side, const Snapshot& run) {
   spans_ns_[side].push_back(run.wall_ns != 0 ? static_cast<double>(run.wall_ns) : run.elapsed_ns);
 }
 
-double Runs::add_level(Side side, const std::vector<PhaseStats>& phases, std::size_t parent, bool selected) {
+double Runs::add_level(Side side, const Snapshot& run, const std::vector<PhaseStats>& phases, std::size_t parent,
+                       bool selected) {
   double sum = 0;
   for (const PhaseStats& phase : phases) {
     const auto [entry, added] = places_.try_emplace({parent, phase.name}, paths_.size());
@@ -61,11 +62,11 @@ double Runs::add_level(Side side, const std::vector<PhaseStats>& phases, std::si
     }
     const bool counts = selected || detail::name_matches(phase.name, selection_.filter);
     if (counts) {
-      const double amount = amount_in(phase, selection_.quantity);
+      const double amount = amount_in(phase, selection_.quantity, run);
       add_figures(side, paths_[place], amount, static_cast<double>(phase.calls) + phase.open, phase.functions);
       sum += amount;
     }
-    sum += add_level(side, phase.children, place, counts);
+    sum += add_level(side, run, phase.children, place, counts);
   }
   return sum;
 }

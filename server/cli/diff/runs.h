@@ -77,7 +77,8 @@ class Runs {
 
  private:
   /// Gives the amount in these phases and their descendants.
-  double add_level(Side side, const std::vector<PhaseStats>& phases, std::size_t parent, bool selected);
+  double add_level(Side side, const Snapshot& run, const std::vector<PhaseStats>& phases, std::size_t parent,
+                   bool selected);
   void add_figures(Side side, PathRuns& path, double amount, double calls, const std::vector<FunctionStats>& functions);
 
   RunSelection selection_;

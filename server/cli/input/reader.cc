@@ -12,6 +12,8 @@
 #include "input/ending.h"
 #include "input/fleet.h"
 #include "input/program.h"
+#include "model/cpu_split.h"
+#include "model/tree_walk.h"
 #include "terminal/messages.h"
 
 namespace observatory::cli {
@@ -34,16 +36,33 @@ DumpFiles files_of(const Source& source, const std::string& output) {
   return files;
 }
 
-/// Where a wait was not measured it would pass for computing.
+/// A phase of some size, most of whose self time may or may not have been computing. Null if there is none.
+const PhaseStats* find_unmeasured(const Snapshot& snapshot) {
+  double all_ns = 0;
+  for (const PhaseStats& phase : snapshot.phases) all_ns += phase.total_ns;
+  for (const std::vector<PhaseStats>* siblings : detail::sibling_lists(snapshot.phases)) {
+    for (const PhaseStats& phase : *siblings) {
+      if (phase.self_ns > all_ns / 100 && detail::measured_ns(phase) < phase.self_ns / 2) return &phase;
+    }
+  }
+  return nullptr;
+}
+
+/// Computing that was not measured would pass for none.
 void check_split(const std::string& source, const Snapshot& snapshot) {
-  constexpr unsigned least_percent = 95;
+  if (snapshot.clock == "cpu") return;
   const double split_ns = snapshot.cpu_profiled_ns;
-  const double elapsed_ns = snapshot.elapsed_ns;
-  if (snapshot.clock == "cpu" || (split_ns != 0 && split_ns * 100 >= elapsed_ns * least_percent)) return;
-  std::string cause = "were not measured";
-  if (split_ns != 0) cause = "were measured for only " + detail::share_text(split_ns, elapsed_ns, 0) + " of its time";
-  if (snapshot.clock == "sampled") cause += ", and need another clock than the sampled one";
-  throw Failure(source, "--cpu needs blocked and preempted time, which " + cause +
+  if (detail::covers_nearly_all(split_ns, snapshot)) {
+    const PhaseStats* phase = find_unmeasured(snapshot);
+    if (phase == nullptr) return;
+    throw Failure(source, "--cpu cannot judge phase \"" + phase->name +
+                              "\", since most of its time was not measured. Record with OBSERVATORY_CLOCK=cpu.");
+  }
+  std::string cause = "was not measured";
+  if (split_ns != 0)
+    cause = "was measured for only " + detail::share_text(split_ns, snapshot.elapsed_ns, 0) + " of its time";
+  if (snapshot.clock == "sampled") cause += ", and needs another clock than the sampled one";
+  throw Failure(source, "--cpu needs computing time, which " + cause +
                             ". Record with observatory run --profile, or with OBSERVATORY_PROFILE=cpu.");
 }
 
