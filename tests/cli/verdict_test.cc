@@ -149,6 +149,15 @@ TEST(Verdicts, ASlowerPhaseListsTheFunctionsThatGrew) {
   EXPECT_THAT(compared(program({taking("a", 30)}), sampled(40)).paths.at(0).functions, ::testing::IsEmpty());
 }
 
+TEST(Verdicts, AStallInSomeRunsIsNotPlainGoodNews) {
+  Runs runs;
+  for (int run = 0; run < 10; ++run) {
+    runs.add(Side::before, program({taking("work", 100)}));
+    runs.add(Side::after, program({taking("work", run < 2 ? 1000 : 100)}));
+  }
+  EXPECT_THAT(as_text(compare(runs, {})), HasSubstr("Yet 2 runs after were slower than any before.\n"));
+}
+
 TEST(Verdicts, TheSameWorkOnFewerThreadsIsNotPlainGoodNews) {
   Snapshot serial = program({taking("work", 4000)});
   serial.elapsed_ns = 4e9;

@@ -208,6 +208,8 @@ Comparison compare(const Runs& runs, const CompareOptions& options) {
   Judge judge(options.threshold);
   comparison.total = judge.alone(describe({}, whole, nullptr), tested);
   comparison.too_few_runs = !can_show_a_change(tested.before.size(), tested.after.size(), 1);
+  const double slowest = tested.before.empty() ? HUGE_VAL : std::ranges::max(tested.before);
+  for (const double amount : tested.after) comparison.stray_runs += amount > slowest * (1 + options.threshold) ? 1 : 0;
   comparison.span = judge.alone(describe({}, runs.spans_ns(), nullptr), runs.spans_ns());
   compare_paths(comparison, rows, runs, judge);
   return comparison;

@@ -56,6 +56,8 @@ struct Comparison {
   PathChange span{};                ///< Of the wall clock. It decides nothing.
   std::vector<PathChange> paths{};  ///< By verdict, and then by the amount at stake.
   std::size_t ignored = 0;
+  std::size_t stray_runs =
+      0;  ///< Those after that are slower than any before, by the threshold. Ranks make little of them.
   bool too_few_runs = false;  ///< No change of the whole could be shown, however large.
 
   [[nodiscard]] std::size_t count(Verdict verdict) const noexcept;

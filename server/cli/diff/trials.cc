@@ -90,7 +90,7 @@ class Trials {
     } else if (!failure.empty() && !options_.allow_failed) {
       fault = "It " + failure + ". Fix it, or pass --allow-failed.";
     } else if (failure.empty() && run.phases.empty()) {
-      fault = "It recorded no phase. To see why, try it under observatory run.";
+      fault = "It recorded no phase. It must link Observatory and exit normally, or else call write_report().";
     }
     if (!fault.empty()) {
       show_output(output);
@@ -103,7 +103,8 @@ class Trials {
   const TrialOptions& options_;
   std::optional<std::chrono::milliseconds> limit_;
   SourceReader checker_;
-  Recording recording_;
+  /// No periodic reports: one would let a process that crashed in a pipeline pass for one that was done sooner.
+  Recording recording_{.every = {}};
   ChildRunner runner_;
   ProgressLine progress_;
   std::mt19937 random_{std::random_device()()};
@@ -125,6 +126,8 @@ void prepare_to_keep(const std::string& keep) {
 
 /// Enough to be likely to settle the whole and its large paths.
 std::size_t runs_for_noise(const Comparison& pilot) {
+  // A plain slowdown needs only to be confirmed.
+  if (pilot.fails()) return 2 * least_chosen_runs;
   std::size_t runs = pilot.total.runs_needed;
   for (const PathChange& row : pilot.paths) {
     if (row.amount.before >= large_share * pilot.total.amount.before) runs = std::max(runs, row.runs_needed);

@@ -73,6 +73,12 @@ std::string headline(const Comparison& comparison) {
              unsure != 0 && whole != Verdict::slower && whole != Verdict::unsure) {
     line += " Cannot tell for " + counted(unsure, noun) + '.';
   }
+  // One such run may just have been cold.
+  const bool sounds_good = whole == Verdict::same || whole == Verdict::faster;
+  if (sounds_good && comparison.stray_runs >= std::max<std::size_t>(2, comparison.runs.after / 10)) {
+    line += " Yet " + counted(comparison.stray_runs, "run") + " after were " +
+            std::string(word_for(Verdict::slower, quantity)) + " than any before.";
+  }
   // As when work that was parallel no longer is.
   const bool is_all_time =
       quantity == Quantity::time && comparison.selection.filter.empty() && !comparison.options.per_call;
