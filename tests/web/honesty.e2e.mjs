@@ -31,7 +31,7 @@ suite('honesty', (visit) => {
     const { process: { started_unix_ms: started } } = await host.get('stats.json');
     await page.goto(`${host.url}#window=mark&mark=${started + 3400}`);
     await page.says('#notices', /The mark moved. The nearest step of history is 400 ms before the mark/);
-    await page.says('#summary', /^1 s since 400 ms before the mark/);
+    await page.says('#summary', /^1.3 s since 400 ms before the mark/);
     assert.equal((await page.rows('Total'))[0], 'paint | 1.00 s');
   });
 

@@ -37,7 +37,8 @@ test('units change where rounding would give a fourth digit', () => {
     ['9,999,999', '10.0 M', '0.25', '0.00001', '2.99×10⁻⁹', '1.84×10¹⁹', 'NaN', '-Inf']);
   assert.deepEqual([format.rate(2.99e-9), ...[1 - 0.9, 1000.1 - 1000, 2 ** 53 - 1].map((n) => format.exactly(n))],
     ['<0.001/s', '0.1', '0.1', '9,007,199,254,740,991']);
-  assert.deepEqual([5e8, 119e9, 125e9, 7260e9].map(format.span), ['500 ms', '119 s', '2 min 5 s', '2 h 1 min']);
+  assert.deepEqual([5e8, 2.51e9, 119e9, 125e9, 7260e9].map(format.span),
+    ['500 ms', '2.5 s', '119 s', '2 min 5 s', '2 h 1 min']);
 });
 
 test('any name survives being part of a key', () => {

@@ -42,6 +42,7 @@ export function time(ns) {
 export function span(ns) {
   const seconds = Math.round(ns / 1e9);
   if (ns < 999.5e6) return time(ns);
+  if (seconds < 10) return `${Number((ns / 1e9).toFixed(1))} s`;
   if (seconds < 120) return `${seconds} s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min${seconds % 60 ? ` ${seconds % 60} s` : ''}`;
   if (seconds < 172800) return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;

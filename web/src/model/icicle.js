@@ -5,7 +5,7 @@ import { childRows, functionLabel } from './function_rows.js';
 import { placeOf } from './functions.js';
 import { timesOf } from './phase_columns.js';
 import { childKey, sum } from './phase.js';
-import { isByCpu, timeFields } from './profiling.js';
+import { isByCpu, isSplit, timeFields } from './profiling.js';
 import { foldId, matcher } from './view.js';
 
 const minWidth = 0.002;
@@ -37,7 +37,8 @@ export function icicle({ roots, top, focusOnPath }, dump, view, opened) {
       const width = (total * scale) / top[by.total];
       if (width >= minWidth && blocks.length < maxBlocks) {
         const select = byPath ? key : childKey('', (owner ?? phase).name);
-        const [mark, place] = [sampled ? '≈' : '', sampled?.file ? `${placeOf(sampled)}\n` : ''];
+        const mark = sampled ? '≈' : cpu && !isSplit(phase, 'total') ? '≥' : '';
+        const place = sampled?.file ? `${placeOf(sampled)}\n` : '';
         blocks.push({
           ...(owner ? functionLabel(phase) : phaseName(name)), depth, left, width, select,
           focus: focusOnPath(owner ?? phase), text: mark + time(total),
