@@ -30,7 +30,7 @@ const checkbox = (label, checked, onchange, title) => (
 export function renderStatus({ status, receivedUnixMs = NaN }) {
   const ageMs = Date.now() - receivedUnixMs;
   fill('status', status === 'live' && ageMs > freshMs
-    ? h('span.warning', {}, 'Stale', h('span', { 'aria-hidden': true }, `: ${span(ageMs * 1e6)} old`))
+    ? h('span.warning', {}, 'Stale', h('span', { 'aria-hidden': true }, `: ${span(Math.round(ageMs / 1e3) * 1e9)} old`))
     : h('span', { class: status }, status[0].toUpperCase() + status.slice(1)));
 }
 
