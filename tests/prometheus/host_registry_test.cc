@@ -52,7 +52,7 @@ class HostRegistry : public testing::Test {
   }
 
   void add_scripted(std::function<Families()> collect) {
-    options.collectables.push_back(std::make_shared<Scripted>(std::move(collect)));
+    options.collectables.emplace_back(std::make_shared<Scripted>(std::move(collect)));
   }
 
   std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
@@ -127,7 +127,7 @@ TEST_F(HostRegistry, WinsANameFromTheProgramButNotFromTheLibrary) {
 TEST_F(HostRegistry, TwoWithOneFamilyAreMergedAndRepeatsAreLeftOut) {
   counter("n_total", {{"a", "1"}}).Increment(1);
   registry = std::make_shared<prometheus::Registry>();
-  options.collectables.push_back(registry);
+  options.collectables.emplace_back(registry);
   counter("n_total", {{"a", "2"}}).Increment(2);
   counter("n_total", {{"a", "1"}, {"b", ""}}).Increment(3);
   const Scraped scraped = scrape(options);
