@@ -73,29 +73,32 @@ struct Scenario {
   double new_share = 0;      ///< Of the whole, in a new phase.
 };
 
-/// Ten runs a side. Each path has 3% noise of its own.
-Comparison simulate(std::mt19937_64& random, const Scenario& scenario) {
+/// Each path has 3% noise of its own.
+Snapshot simulate_run(std::mt19937_64& random, const Scenario& scenario, bool is_after, double speed) {
   std::normal_distribution<double> noise(1, 0.03);
+  Snapshot run;
+  run.phases.reserve(simulated_paths + 1);
+  double whole_ns = 0;
+  for (int i = 0; i < simulated_paths; ++i) {
+    const double usual_ns = speed * 1e9 / (scenario.equal_paths ? 1 : i + 1);
+    const double slowdown = is_after ? scenario.slowdown + (i == scenario.slowed_path ? 0.1 : 0) : 0;
+    run.phases.push_back({.name = std::to_string(i), .calls = 1, .self_ns = usual_ns * (1 + slowdown) * noise(random)});
+    whole_ns += usual_ns;
+  }
+  if (is_after && scenario.new_share != 0) {
+    run.phases.push_back({.name = "new", .calls = 1, .self_ns = whole_ns * scenario.new_share * noise(random)});
+  }
+  return run;
+}
+
+/// Ten runs a side.
+Comparison simulate(std::mt19937_64& random, const Scenario& scenario) {
   Runs runs;
   for (const Side side : {Side::before, Side::after}) {
     for (int repeat = 0; repeat < 10; ++repeat) {
-      const bool is_after = side == Side::after;
       double speed = scenario.machine == Machine::two_speeds && random() % 2 == 0 ? 1.25 : 1;
-      if (scenario.machine == Machine::one_cold_run && !is_after && repeat == 0) speed = 2.5;
-      Snapshot run;
-      run.phases.reserve(simulated_paths + 1);
-      double whole_ns = 0;
-      for (int i = 0; i < simulated_paths; ++i) {
-        const double usual_ns = speed * 1e9 / (scenario.equal_paths ? 1 : i + 1);
-        const double slowdown = is_after ? scenario.slowdown + (i == scenario.slowed_path ? 0.1 : 0) : 0;
-        run.phases.push_back(
-            {.name = std::to_string(i), .calls = 1, .self_ns = usual_ns * (1 + slowdown) * noise(random)});
-        whole_ns += usual_ns;
-      }
-      if (is_after && scenario.new_share != 0) {
-        run.phases.push_back({.name = "new", .calls = 1, .self_ns = whole_ns * scenario.new_share * noise(random)});
-      }
-      runs.add(side, run);
+      if (scenario.machine == Machine::one_cold_run && side == Side::before && repeat == 0) speed = 2.5;
+      runs.add(side, simulate_run(random, scenario, side == Side::after, speed));
     }
   }
   return compare(runs, {});

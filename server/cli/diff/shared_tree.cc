@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 #include <string_view>
 
 namespace observatory::cli {
@@ -13,6 +14,23 @@ void add_to_runs(Samples& sums, const PathRuns& path, double PathFigures::*figur
   for (const Side side : {Side::before, Side::after}) {
     for (const PathFigures& one : path.runs[side]) sums[side][one.run] += one.*figure;
   }
+}
+
+/// For each path, whether it ran on both sides, or its name did.
+std::vector<bool> find_shared(const std::vector<PathRuns>& paths, bool by_name) {
+  BySide<std::set<std::string_view>> names;
+  for (const Side side : {Side::before, Side::after}) {
+    for (const PathRuns& path : paths) {
+      if (by_name && !path.runs[side].empty()) names[side].insert(path.path.back());
+    }
+  }
+  std::vector<bool> shared;
+  shared.reserve(paths.size());
+  for (const PathRuns& path : paths) {
+    const auto ran = [&](Side side) { return !path.runs[side].empty() || names[side].contains(path.path.back()); };
+    shared.push_back(ran(Side::before) && ran(Side::after));
+  }
+  return shared;
 }
 
 /// What each run's calls would have cost at the baseline's amounts per call.
@@ -33,28 +51,20 @@ Samples loads_of(const std::vector<SharedRow>& rows) {
 
 std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name) {
   const std::vector<PathRuns>& paths = runs.paths();
-  std::map<std::string_view, BySide<bool>> names_seen;
-  const auto seen = [](const PathRuns& path) {
-    return BySide<bool>{!path.runs.before.empty(), !path.runs.after.empty()};
-  };
-  for (const PathRuns& path : paths) {
-    BySide<bool>& name = names_seen[path.path.back()];
-    name = {name.before || seen(path).before, name.after || seen(path).after};
-  }
+  const std::vector<bool> shared = find_shared(paths, by_name);
 
   std::vector<SharedRow> rows{{paths[0].path, {paths.data()}}};
   std::vector<std::size_t> row_of(paths.size());
   std::map<std::string_view, std::size_t> row_of_name;
   for (std::size_t i = 1; i < paths.size(); ++i) {
     const PathRuns& path = paths[i];
-    const BySide<bool> sides = by_name ? names_seen[path.path.back()] : seen(path);
-    if (sides.before && sides.after) {
+    if (shared[i]) {
       row_of[i] = by_name ? row_of_name.try_emplace(path.path.back(), rows.size()).first->second : rows.size();
       if (row_of[i] == rows.size()) rows.push_back({by_name ? Path{path.path.back()} : path.path});
       rows[row_of[i]].own.push_back(&path);
     } else {
       row_of[i] = row_of[path.parent];
-      if (seen(path).before || seen(path).after) rows[row_of[i]].unshared.push_back(&path);
+      if (!path.runs.before.empty() || !path.runs.after.empty()) rows[row_of[i]].unshared.push_back(&path);
     }
   }
 

@@ -113,9 +113,9 @@ std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
   const PhaseCells& phases = timeline.index().phases;
   Values self = timeline.latest(name_track);
   Values computing = timeline.latest(computing_track);
-  for (auto step = timeline.steps().rbegin(); step != timeline.steps().rend(); ++step) {
-    coarsest = std::max(coarsest, step->samples);
-    if (to_ms(step->to_ns) <= since_ms) continue;
+  const auto& all = timeline.steps();
+  for (const Step& step : all) coarsest = std::max(coarsest, step.samples);
+  for (auto step = all.rbegin(); step != all.rend() && to_ms(step->to_ns) > since_ms; ++step) {
     json& out = add_step(steps, *step);
     out["total_ns"] = list_largest(out["self_ns"], undo_name_times(step->changes[name_track], self), phases);
     NameTimes computed = undo_name_times(step->changes[computing_track], computing);
