@@ -21,6 +21,8 @@ struct Locks {
   std::mutex collector;
   /// Guards the totals of exited threads, and keeps each listed thread listed. A snapshot holds it to copy them.
   std::mutex retired;
+  /// Held by a feature for slow work of its own, such as reading symbols.
+  std::mutex slow_features;
 
   // These are held briefly, and fork() takes them so that the child finds each table whole.
 
@@ -32,9 +34,9 @@ struct Locks {
   std::mutex features;
   std::mutex clock;
 
-  static constexpr std::size_t first_brief = 4;
-  std::array<std::mutex*, 8> in_order() noexcept {
-    return {&report, &settings, &collector, &retired, &registry, &thread_list, &features, &clock};
+  static constexpr std::size_t first_brief = 5;
+  std::array<std::mutex*, 9> in_order() noexcept {
+    return {&report, &settings, &collector, &retired, &slow_features, &registry, &thread_list, &features, &clock};
   }
 };
 

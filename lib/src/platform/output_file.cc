@@ -1,13 +1,16 @@
 #include "platform/output_file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <climits>
 #include <csignal>
 #include <cstddef>
@@ -45,11 +48,27 @@ int write_and_close(int descriptor, std::string_view text) noexcept {
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
+/// A link there leads to an open file, not to a name.
+bool is_in_proc(const std::string& path) {
+  struct statfs system {};
+  return ::statfs(folder_of(path).c_str(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
+/// As the kernel decides it under `fs.protected_symlinks`: not another user's, in a folder such as /tmp.
+bool is_link_to_follow(const std::string& path) {
+  struct stat link {};
+  struct stat folder {};
+  if (::lstat(path.c_str(), &link) != 0 || !S_ISLNK(link.st_mode) || is_in_proc(path)) return false;
+  if (::stat((folder_of(path) + '.').c_str(), &folder) != 0) return false;
+  constexpr mode_t shared = S_ISVTX | S_IWOTH;
+  return (folder.st_mode & shared) != shared || link.st_uid == ::geteuid() || link.st_uid == folder.st_uid;
+}
+
 /// Where a chain of symbolic links ends, whether or not a file is there.
 std::string link_target(std::string path) {
   constexpr int most_links = 40;
   std::string target(PATH_MAX, '\0');
-  for (int links = 0; links < most_links; ++links) {
+  for (int links = 0; links < most_links && is_link_to_follow(path); ++links) {
     const ssize_t size = ::readlink(path.c_str(), target.data(), target.size());
     if (size <= 0) break;
     path = (target[0] == '/' ? "" : folder_of(path)).append(target, 0, static_cast<std::size_t>(size));
@@ -61,8 +80,8 @@ std::string link_target(std::string path) {
 int create_like(const struct stat* replaced, const std::string& path, int flags) noexcept {
   const int descriptor = ::open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, replaced != nullptr ? 0600 : 0666);
   if (descriptor < 0 || replaced == nullptr) return descriptor;
-  std::ignore = ::fchown(descriptor, static_cast<uid_t>(-1), replaced->st_gid);
-  ::fchmod(descriptor, replaced->st_mode & 0777U);
+  const bool has_its_group = ::fchown(descriptor, static_cast<uid_t>(-1), replaced->st_gid) == 0;
+  ::fchmod(descriptor, replaced->st_mode & (has_its_group ? 0777U : 0707U));
   std::ignore = ::fchown(descriptor, replaced->st_uid, static_cast<gid_t>(-1));
   return descriptor;
 }
@@ -111,9 +130,7 @@ std::optional<FileIdentity> identity_from(int result, const struct stat& file) n
 
 }  // namespace
 
-bool names_a_descriptor(std::string_view path) noexcept {
-  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-}
+bool names_a_descriptor(const std::string& path) { return is_in_proc(link_target(path)); }
 
 std::optional<FileIdentity> identify_file(const char* path) noexcept {
   struct stat file {};
@@ -145,11 +162,17 @@ int replace_file(const std::string& path, std::string_view text) {
   struct stat existing {};
   const bool exists = ::stat(path.c_str(), &existing) == 0;
   if (!exists && errno != ENOENT) return errno;
-  if (names_a_descriptor(path) || (exists && !S_ISREG(existing.st_mode))) {
+  const std::string target = link_target(path);
+  if (is_in_proc(target) && S_ISREG(existing.st_mode)) {
+    // Opened again, it would have an offset of its own, and the host's next write would land on the text.
+    int descriptor = -1;
+    std::from_chars(target.data() + folder_of(target).size(), target.data() + target.size(), descriptor);
+    if (identify_file(descriptor) == identity_from(0, existing)) return write_quietly(descriptor, text);
+  }
+  if (is_in_proc(target) || (exists && !S_ISREG(existing.st_mode))) {
     // Without O_NONBLOCK a pipe that nobody reads would hang the host's exit.
     return write_and_close(::open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), text);
   }
-  const std::string target = link_target(path);
   const struct stat* replaced = exists ? &existing : nullptr;
   const std::optional<int> error = write_and_link(target, text, replaced);
   return error ? *error : write_and_rename(target, text, replaced);

@@ -19,7 +19,7 @@ int write_quietly(int descriptor, std::string_view text) noexcept;
 int replace_file(const std::string& path, std::string_view text);
 
 /// Whether it leads to whatever a descriptor is open on, such as the host's own log, which must not be replaced.
-bool names_a_descriptor(std::string_view path) noexcept;
+bool names_a_descriptor(const std::string& path);
 
 struct FileIdentity {
   bool operator==(const FileIdentity& other) const noexcept = default;

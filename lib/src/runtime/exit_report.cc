@@ -67,10 +67,15 @@ void say(std::string_view text) noexcept {
 
 void complain(const std::string& line) { say("observatory: " + printable(line) + '\n'); }
 
+std::string path_from(const std::string& folder, const std::string& path) {
+  return path.starts_with('/') ? path : folder + '/' + path;
+}
+
 /// Nothing for a pattern that names no descriptor.
-std::optional<FileIdentity> stream_named(const std::string& pattern) noexcept {
+std::optional<FileIdentity> stream_named(const std::string& pattern, const std::string& folder) {
   if (pattern == "-") return identify_file(standard_error);
-  return names_a_descriptor(pattern) ? identify_file(pattern.c_str()) : std::nullopt;
+  const std::string path = path_from(folder, pattern);
+  return names_a_descriptor(path) ? identify_file(path.c_str()) : std::nullopt;
 }
 
 /// A process keeps its id across exec(), and ids repeat. So a path with `%p` passes over files that others wrote.
@@ -94,7 +99,7 @@ int deliver_report(const Snapshot& last, const ReportPath& to, const std::string
   if (last.clock.empty() || is_failed_report(text, to.format)) return ENOMEM;
   if (to.path == "-") return write_quietly(standard_error, text);
   if (!to.path.starts_with('/') && folder.empty()) return ENOENT;
-  const std::string path = to.path.starts_with('/') ? to.path : folder + '/' + to.path;
+  const std::string path = path_from(folder, to.path);
   const int error = replace_file(to.is_per_process && !names_a_descriptor(path) ? own_file(path) : path, text);
   if (error == 0 && !to.needs_command.empty() && !report_order->has_named_command.exchange(true)) {
     complain("wrote a dump instead of " + to.needs_command + ". For that, run: observatory report " + to.path + " -o " +
@@ -105,7 +110,7 @@ int deliver_report(const Snapshot& last, const ReportPath& to, const std::string
 
 /// The same for the report that the environment asked for.
 int deliver_requested_report(const Snapshot& last, const ReportPath& to) {
-  const std::optional<FileIdentity> stream = stream_named(exit_request->pattern);
+  const std::optional<FileIdentity> stream = stream_named(exit_request->pattern, exit_request->folder);
   return stream && !is_still(exit_request->stream, stream) ? EBADF : deliver_report(last, to, exit_request->folder);
 }
 
@@ -166,7 +171,7 @@ void write_last_report() noexcept {
   try {
     const std::lock_guard lock(locks->report);
     const ReportPath to = resolve_report_path(exit_request->pattern, last.process);
-    const std::string file = to.path.starts_with('/') ? to.path : exit_request->folder + '/' + to.path;
+    const std::string file = path_from(exit_request->folder, to.path);
     if (!last_report_replaces && (to.path == "-" || identify_file(file.c_str()))) return;
     const int error = deliver_requested_report(last, to);
     if (error != 0 && error != report_order->last_periodic_error) complain_of_failure(to, error);
@@ -176,13 +181,15 @@ void write_last_report() noexcept {
 }
 
 void write_exit_report() noexcept {
+  const CancellationGuard no_cancellation;
   report_order->exiting = true;
   if (!has_own_path() && !report_owner.is_daemon()) return;
   if (SuppressRecording::active()) return say("observatory: cannot write the report: exit() interrupted the library\n");
   last_report_replaces = has_own_path() || report_owner.has_recorded();
   if (!stack_has_signal_frame()) return write_last_report();
   if (run_apart_from_host(write_last_report)) return;
-  say("observatory: cannot write the report: exit() was called by a signal handler that interrupted the allocator\n");
+  say("observatory: cannot write the report: a signal handler called exit() while the allocator or the library was "
+      "locked\n");
 }
 
 /// Zero for none.
@@ -210,7 +217,8 @@ void arm_exit_report() noexcept {
     const std::chrono::milliseconds interval = interval_from_environment(!pattern.empty());
     if (pattern.empty()) return;
     report_owner.start();
-    exit_request = new ReportRequest{with_copy_number(pattern), current_folder(), interval, stream_named(pattern)};
+    const std::string folder = current_folder();
+    exit_request = new ReportRequest{with_copy_number(pattern), folder, interval, stream_named(pattern, folder)};
     std::atexit(write_exit_report);
   } catch (...) {
     say("observatory: OBSERVATORY_REPORT is ignored: out of memory\n");

@@ -123,12 +123,13 @@ bool run_apart_from_host(void (*job)() noexcept) noexcept {
   static void (*copys_job)() noexcept = nullptr;
   copys_job = job;
   forking_thread = std::exchange(obs_detail_this_thread, suppressed_thread);
-  take_locks(0, std::chrono::milliseconds(100));
-  const bool ended = run_in_process_copy([]() noexcept {
-    renew_locks();
-    obs_detail_this_thread = std::exchange(forking_thread, nullptr);
-    copys_job();
-  });
+  take_locks(0, std::chrono::milliseconds(500));
+  // Without one of them, what it guards may be in the middle of a change.
+  const bool ended = std::ranges::count(held_locks, nullptr) == 0 && run_in_process_copy([]() noexcept {
+                       renew_locks();
+                       obs_detail_this_thread = std::exchange(forking_thread, nullptr);
+                       copys_job();
+                     });
   after_fork_in_parent();
   return ended;
 }

@@ -1,10 +1,11 @@
 // A host with one macro and no other call into the library. Its argument picks how it ends; it exits with 7.
 #include <observatory/observatory.h>
-
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -30,5 +31,8 @@ int main(int argc, char** argv) {
   if (const rlimit nothing{}; mode == "no-room" && setrlimit(RLIMIT_FSIZE, &nothing) != 0) return 1;
   if (int ends[2]; mode == "broken-stderr" && (pipe(ends) != 0 || close(ends[0]) != 0 || dup2(ends[1], 2) < 0))
     return 1;
+  // Still in the stream's buffer when the report is written.
+  if (mode == "print") std::puts("the host's own");
+  if (mode == "cancelled") pthread_cancel(pthread_self());
   return 7;
 }

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/no_destructor.h"
+#include "base/locks.h"
 #include "base/utf8.h"
 #include "features/functions/sample_buffer.h"
 #include "model/overflow.h"
@@ -144,13 +144,8 @@ class FunctionTrees {
   std::size_t entry_count_ = 0;
 };
 
-/// Reading a large program's symbols takes long, so fork() does not wait for this lock. The child starts afresh.
-struct SummedSamples {
-  std::mutex lock;
-  FunctionTrees* trees = nullptr;
-};
-
-constinit NoDestructor<SummedSamples> summed_samples;
+// Under the slow features' lock, which fork() does not wait for. So the child starts afresh.
+constinit FunctionTrees* summed_samples = nullptr;
 
 }  // namespace
 
@@ -158,10 +153,10 @@ void sum_samples() noexcept {
   SampleBuffer* buffer = sample_buffer;
   if (buffer == nullptr) return;
   const SuppressRecording suppress;
-  const std::lock_guard lock(summed_samples->lock);
+  const std::lock_guard lock(locks->slow_features);
   try_allocating([&] {
-    if (summed_samples->trees == nullptr) summed_samples->trees = std::make_unique<FunctionTrees>().release();
-    buffer->take_all([](const FunctionSample& sample) { summed_samples->trees->add(sample); });
+    if (summed_samples == nullptr) summed_samples = std::make_unique<FunctionTrees>().release();
+    buffer->take_all([](const FunctionSample& sample) { summed_samples->add(sample); });
   });
 }
 
@@ -175,8 +170,8 @@ FunctionsByPath read_functions() {
   } catch (const std::system_error&) {
     record_problem(ProblemKind::thread_failed, "obs-functions", "the latest samples are missing");
   }
-  const std::lock_guard lock(summed_samples->lock);
-  return summed_samples->trees == nullptr ? FunctionsByPath{} : summed_samples->trees->list();
+  const std::lock_guard lock(locks->slow_features);
+  return summed_samples == nullptr ? FunctionsByPath{} : summed_samples->list();
 }
 
 void attach_functions(Snapshot& snapshot, const FunctionsByPath& functions) {
@@ -192,7 +187,7 @@ void attach_functions(Snapshot& snapshot, const FunctionsByPath& functions) {
 
 void forget_functions() noexcept {
   if (SampleBuffer* buffer = sample_buffer) buffer->clear();
-  new (&*summed_samples) SummedSamples;
+  summed_samples = nullptr;
 }
 
 }  // namespace observatory::detail
