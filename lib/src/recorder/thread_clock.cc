@@ -62,8 +62,9 @@ std::optional<Stamp> peek_stamp(const ThreadState& thread) noexcept {
 }
 
 Stamp settled_stamp(const ThreadState& thread) noexcept {
+  const ThreadClock clock = thread.clock.read();
   const std::optional<Stamp> now = peek_stamp(thread);
-  if (!now || is_in_transition(thread)) return thread.last_stamp.read();
+  if (!now || is_in_transition(thread) || thread.clock.read() != clock) return thread.last_stamp.read();
   return std::max(now->minus_ns(reading_margin_ns()), thread.last_stamp.read());
 }
 

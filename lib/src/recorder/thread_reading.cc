@@ -29,13 +29,14 @@ ThreadReading::ThreadReading(ThreadState& its_thread) : thread(its_thread), guar
   NodeReading resumed;
   // While the lock is held, the owner cannot get past closing the calls that other threads have ended.
   if (const std::lock_guard lock(locks->registry); !thread.foreign_ends.empty() && !thread.has(sampled_clock)) {
+    // Also one that has just left the stack, whose self time may not have stopped yet.
+    for (const ForeignEnd& end : thread.foreign_ends) until = end.at ? std::min(until, end.at) : until;
     StackCopy stack(thread);
     if (const std::optional<ForeignStop> stop = foreign_stop(thread, stack)) {
-      until = std::min(until, stop->first);
       // The time since belongs to the phase around them.
       resumed = read_self_time(thread, *(stop->outermost - 1)->node.get(), until);
       if (!resumed.running_since || resumed.node == stack.frames().back().node.get()) {
-        resumed = {resumed.node, resumed.self_ns + ns_between(stop->last, settled)};
+        resumed = {resumed.node, resumed.self_ns + ns_between(std::max(stop->last, thread.last_stamp.read()), settled)};
       }
     }
   }

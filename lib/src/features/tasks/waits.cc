@@ -59,10 +59,11 @@ WaitsByPath read_all_waits() {
 }
 
 /// A wall time that no resumption which is not yet in its thread's cells comes before.
-std::int64_t settled_wall_ns(const std::vector<ThreadRef>& threads) noexcept {
+std::int64_t settled_wall_ns() {
   constexpr int max_looks = 1000;
   std::int64_t now_ns = wall_ns() - static_cast<std::int64_t>(reading_margin_ns());
-  for (const ThreadRef& thread : threads) {
+  // The list is copied after the clock is read, so a thread that it lacks resumes nothing before then.
+  for (const ThreadRef& thread : all_threads.copy()) {
     const TaskThread* own = thread->parts.find<TaskThread>();
     int looks = 0;
     while (own != nullptr && looks < max_looks && own->is_resuming.read()) ++looks;
@@ -98,7 +99,7 @@ void add_waits(TotalsByPath& paths) {
       if (!frame.has(is_placeholder | was_suspended)) ++never_suspended[frame.node.get()->path_id];
     }
   }
-  const auto now_ns = static_cast<Wide>(settled_wall_ns(all_threads.copy()));
+  const auto now_ns = static_cast<Wide>(settled_wall_ns());
   WaitsByPath second = read_all_waits();
   for (const auto& [id, third] : read_all_waits()) {
     if (path_by_id(id).wait_lost) continue;

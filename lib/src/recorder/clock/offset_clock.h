@@ -13,6 +13,8 @@ class OffsetClock {
   constexpr OffsetClock(Source source, std::int64_t offset_ns) noexcept
       : bits_(offset_ns * 4 + static_cast<std::int64_t>(source)) {}
 
+  constexpr bool operator==(const OffsetClock& other) const noexcept = default;
+
   [[nodiscard]] constexpr Source source() const noexcept { return static_cast<Source>(bits_ & 3); }
   [[nodiscard]] constexpr std::int64_t offset_ns() const noexcept { return bits_ >> 2; }
 
