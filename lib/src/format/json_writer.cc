@@ -1,12 +1,10 @@
 #include "format/json_writer.h"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <string>
 
+#include "format/json_string.h"
 #include "format/quantity.h"
 #include "model/saturation.h"
 
@@ -27,7 +25,7 @@ void JsonWriter::value(std::string_view text) {
   if (std::all_of(text.begin(), text.end(), plain)) {
     out_.append('"', text, '"');
   } else {
-    out_ << nlohmann::json(std::string(text)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    out_ << json_string(text);
   }
 }
 

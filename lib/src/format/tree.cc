@@ -85,6 +85,8 @@ std::string phase_notes(const PhaseStats& phase, const Outline& outline) {
   return notes;
 }
 
+std::string time_if(bool shown, double ns) { return shown ? scaled_time(ns) : ""; }
+
 void write_phase_table(ZoneText& out, const Outline& outline) {
   TextTable table{{"phase", Align::left},
                   {"total"},
@@ -104,22 +106,22 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
                   {"allocated"},
                   {"peak"},
                   {"notes", Align::left}};
+  const bool is_split = outline.snapshot().cpu_profiled_ns != 0;
   for (const OutlineRow& row : outline.rows()) {
     const PhaseStats& phase = *row.phase;
     const std::optional<double> mean = mean_duration_ns(phase);
     const double total_ns = phase.total_ns;
     const std::optional<MemoryStats>& memory = phase.memory;
-    const bool is_split = outline.snapshot().cpu_profiled_ns != 0;
-    const auto part = [&](double ns) { return is_split && measured_ns(phase) != 0 ? scaled_time(ns) : ""; };
+    const auto part = [&](double ns) { return time_if(is_split && measured_ns(phase) != 0, ns); };
     const double rest_ns = is_split ? phase.self_ns - measured_ns(phase) : 0;
     table.add({std::string(2 * row.depth, ' ').append(row.name()), scaled_time(total_ns),
                share_text(total_ns, outline.whole_ns(), 1), scaled_time(phase.self_ns), part(phase.computing_ns),
                part(phase.blocked_ns), part(phase.preempted_ns),
-               rest_ns * notable_rest_parts > phase.self_ns ? scaled_time(rest_ns) : "", whole_number(phase.calls),
+               time_if(rest_ns * notable_rest_parts > phase.self_ns, rest_ns), whole_number(phase.calls),
                phase.open != 0 ? std::to_string(phase.open) : "", mean ? scaled_time(std::round(*mean)) : "",
                mean ? scaled_time(phase.duration->p50_ns) : "", mean ? scaled_time(phase.duration->p99_ns) : "",
                mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
-               phase.wait_ns != 0 ? scaled_time(phase.wait_ns) : "",
+               time_if(phase.wait_ns != 0, phase.wait_ns),
                memory ? scaled_bytes(measure::allocated_bytes.value(phase)) : "",
                memory && memory->peak_bytes ? scaled_bytes(measure::peak_bytes.value(phase)) : "",
                phase_notes(phase, outline)});

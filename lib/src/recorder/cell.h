@@ -28,6 +28,8 @@ class Cell {
   constexpr explicit Cell(T value) noexcept : value_(value) {}
 
   [[nodiscard]] T get() const noexcept { return value_.load(std::memory_order_relaxed); }
+  /// As get(), on the owner only. Not being atomic, the load can be part of another instruction.
+  [[nodiscard]] const T& own() const noexcept { return *reinterpret_cast<const T*>(&value_); }
   void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
   void add(T amount) noexcept { add_as_owner(value_, amount); }
   void subtract(T amount) noexcept { subtract_as_owner(value_, amount); }

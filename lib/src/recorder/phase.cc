@@ -188,9 +188,9 @@ Origin current_origin() noexcept {
   const ThreadState* thread = ready_thread_if_any();
   if (thread == nullptr) return {};
   // The trace has only the outermost call of direct recursion. Deeper than this, it goes without the link.
-  constexpr int max_frames_searched = 64;
+  constexpr int max_recursion_searched = 64;
   const Frame* frame = thread->top.get();
-  for (int i = 0; i < max_frames_searched && frame != thread->bottom && frame->recurses(); ++i) --frame;
+  for (int i = 0; i < max_recursion_searched && frame != thread->bottom && frame->recurses(); ++i) --frame;
   return {frame->node.get()->path_id, frame == thread->bottom ? 0 : call_id_of(frame->token.get())};
 }
 

@@ -38,7 +38,7 @@ struct ProcessState {
 inline constinit ProcessState process_state;
 
 /// A wall time as snapshots give it. Zero for an earlier one.
-inline std::uint64_t since_process_start(std::int64_t wall_ns) noexcept {
+[[gnu::always_inline]] inline std::uint64_t since_process_start(std::int64_t wall_ns) noexcept {
   return ns_between(Stamp::at(process_state.started_ns), Stamp::at(wall_ns));
 }
 

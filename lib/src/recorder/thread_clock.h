@@ -70,7 +70,7 @@ inline std::uint64_t reading_margin_ns() noexcept { return clock_is_manual() ? 0
 Stamp settled_stamp(const ThreadState& thread) noexcept;
 
 /// The wall time of a stamp that the owner has just taken, whichever clock it follows.
-inline std::int64_t wall_ns_of(const ThreadState& thread, Stamp now) noexcept {
+[[gnu::always_inline]] inline std::int64_t wall_ns_of(const ThreadState& thread, Stamp now) noexcept {
   return thread.clock.get().source() == ThreadSource::wall ? thread.wall_ns_at(now) : wall_ns();
 }
 

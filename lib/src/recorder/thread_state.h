@@ -84,8 +84,9 @@ struct ThreadState : ThreadCells {
   /// Right while the timeline follows the wall time, for a stamp taken since it began to. Threads: any.
   [[nodiscard]] std::int64_t wall_ns_at(Stamp stamp) const noexcept { return stamp.ns() - clock.get().offset_ns(); }
 
+  /// Threads: the owner.
   [[nodiscard, gnu::always_inline]] bool is_notable_stretch(Stamp now) const noexcept {
-    return (now - last_stamp.get()).count >= notable_stretch.count;
+    return (now - last_stamp.own()).count >= notable_stretch.count;
   }
 
   [[gnu::always_inline]] Stamp set_last_stamp(Stamp now) noexcept {

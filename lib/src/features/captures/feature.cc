@@ -27,6 +27,7 @@ class CapturesReader final : public FeatureReader {
   const SnapshotOptions& options_;
 };
 
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class CapturesFeature final : public Feature {
  public:
   void restart_in_child() const noexcept override { clear_slowest_thresholds(); }

@@ -52,6 +52,7 @@ class SplitReader final : public FeatureReader {
   void complete(Collected& all) override { all.times.cpu_profiled_ns = cpu_switch.time_on_ns(all.times.elapsed_ns); }
 };
 
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class CpuSplitFeature final : public Feature {
  public:
   void apply_setting(Setting changed) const override {

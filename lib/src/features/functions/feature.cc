@@ -52,6 +52,7 @@ class FunctionsReader final : public FeatureReader {
   std::optional<FunctionsByPath> functions_;
 };
 
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class FunctionsFeature final : public Feature {
  public:
   void apply_setting(Setting changed) const override {

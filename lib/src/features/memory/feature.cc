@@ -52,6 +52,7 @@ void read_open_peaks(ThreadState& thread, std::uint64_t resets, TotalsByPath& pa
   }
 }
 
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class MemoryFeature final : public Feature {
  public:
   void apply_setting(Setting /*changed*/) const override {

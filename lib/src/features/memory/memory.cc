@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "model/tree_walk.h"
+#include "recorder/fast_leave.h"
 #include "recorder/frame_peaks.h"
 #include "recorder/observers.h"
 #include "recorder/registry/problems.h"
@@ -107,8 +108,9 @@ void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail)
 }
 
 /// As finish_peaks(), for a frame that was never suspended. False if it sets a record, whose detail is to be kept.
-[[gnu::always_inline]] inline bool try_finish_peaks(ThreadState& thread, Frame& frame) noexcept {
-  const FastPathGuard guard(thread, thread.fast_limit.get());
+/// Under a FastPathGuard.
+template <Logged logged>
+[[gnu::always_inline]] inline bool try_finish_peaks(ThreadState& thread, Frame& frame, bool recurses) noexcept {
   const LiveBytes start = frame.start_bytes.get();
   const LiveBytes peak = frame.peak_bytes.get();
   const std::uint64_t resets = frame.peak_resets.get();
@@ -118,30 +120,44 @@ void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail)
     if (cells.absolute.get() < absolute) cells.absolute.set(absolute);
     return !(cells.above_start.get() < above_start);
   };
-  if (!frame.recurses()) [[likely]] {
+  if (!recurses) {
     MemoryCells* cells = frame.node.get()->parts.find<MemoryCells>();
     if (cells == nullptr || !try_store(cells->peaks)) return false;
     if (resets != 0 && resets == thread.resets.get() && !try_store(cells->recent_peaks)) return false;
   }
-  if (thread.log.has_room()) {
+  if constexpr (logged == Logged::yes) {
+    if (!thread.log.has_room()) return false;
     const SharedText* detail = innermost_detail(thread);
     thread.log.append(LogEvent::peak, above_start, absolute, detail);
     note_logged_detail(thread, detail);
-  } else if (thread.log.frame_limit != nullptr) {
-    return false;
   }
   raise_peak(*(&frame - 1), start, peak, resets);
-  frame.token.publish(frame.token.get() & ~std::uint64_t{has_memory});
   return true;
+}
+
+/// For a call with other marks too.
+[[gnu::hot, gnu::noinline]] void finish_peaks_then_leave(ThreadState& thread, Token token) noexcept {
+  Frame& frame = *thread.top.get();
+  bool finished = false;
+  {
+    const FastPathGuard guard(thread, thread.fast_limit.get());
+    finished = thread.log.frame_limit == nullptr ? try_finish_peaks<Logged::no>(thread, frame, frame.recurses())
+                                                 : try_finish_peaks<Logged::yes>(thread, frame, frame.recurses());
+    if (finished) frame.token.publish(frame.token.get() & ~std::uint64_t{has_memory});
+  }
+  finished ? obs_detail_leave(&thread, token) : end_phase(token);
 }
 
 }  // namespace
 
 [[gnu::hot]] void finish_peaks_and_leave(ThreadCells& cells, Token token) noexcept {
   auto& thread = static_cast<ThreadState&>(cells);
-  if (!try_finish_peaks(thread, *thread.top.get())) [[unlikely]]
-    return end_phase(token);
-  obs_detail_leave(&cells, token);
+  Frame* top = thread.top.get();
+  if (top->token.get() != (token | has_memory)) return finish_peaks_then_leave(thread, token);
+  leave_top(
+      thread, top, token, 0, [&](const Ending& ending) __attribute__((always_inline)) {
+        return try_finish_peaks<Logged::no>(thread, *top, ending.recurses);
+      });
 }
 
 void finish_peaks(ThreadState& thread) noexcept {

@@ -46,6 +46,7 @@ class MetricsReader final : public FeatureReader {
   SeriesTotals series_;
 };
 
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class MetricsFeature final : public Feature {
  public:
   void restart_in_child() const noexcept override { forget_callback_calls(); }

@@ -15,6 +15,7 @@ class SamplerCostReader final : public FeatureReader {
   void complete(Collected& all) override { all.times.overhead_ns += static_cast<double>(sampler_cost_ns()); }
 };
 
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class SampledClockFeature final : public Feature {
  public:
   void restart_in_child() const noexcept override { forget_sampler(); }

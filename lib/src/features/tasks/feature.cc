@@ -21,6 +21,7 @@ class TasksReader final : public FeatureReader {
   void complete(Collected& all) override { add_waits(all.paths); }
 };
 
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class TasksFeature final : public Feature {
  public:
   /// The calls that the forking thread has open count as suspended in the child if they were in the parent.

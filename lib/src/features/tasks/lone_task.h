@@ -47,7 +47,9 @@ inline constexpr std::uint64_t lone_marks = is_detached | has_origin | is_resume
   saved.wall_start = Stamp::at(now_ns).minus_ns(open_ns);
   saved.origin = top->origin.get();
   saved.details_end = 0;
-  pop_frame(thread, now);
+  if ((saved.token & is_resumed) != 0) thread.live = top->outer_bytes.get();
+  thread.top.publish(top - 1);
+  switch_self_time(node, *(top - 1)->node.get(), now);
   cells->add_suspension(saved.token, now_ns);
   return task;
 }
@@ -68,8 +70,9 @@ inline constexpr std::uint64_t lone_marks = is_detached | has_origin | is_resume
   if (own.pool.full() || !try_stamp(thread, now)) return false;
   const std::int64_t now_ns = thread.wall_ns_at(now);
   const std::int64_t wait_ns = std::max<std::int64_t>(now_ns - task.suspended_ns, 0);
-  restore_frame(thread, saved, true, now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns)), now, now_ns);
-  cells->resumed_ns.add(static_cast<Wide>(task.suspended_ns + wait_ns));
+  restore_frame(thread, saved, true, now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns)), now, now_ns,
+                true);
+  cells->resumed_ns.add(task.suspended_ns + wait_ns);
   thread.live = task.live;
   own.pool.give(std::unique_ptr<SuspendedTask>(&task));
   return true;

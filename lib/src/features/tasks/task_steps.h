@@ -28,7 +28,8 @@ inline void restore_peaks(Frame& frame, const SavedFrame& saved) noexcept {
 }
 
 [[gnu::always_inline]] inline Frame& restore_frame(ThreadState& thread, const SavedFrame& saved, bool first,
-                                                   Stamp start, Stamp now, std::int64_t resumed_ns) noexcept {
+                                                   Stamp start, Stamp now, std::int64_t resumed_ns,
+                                                   bool timed) noexcept {
   const Token token = (saved.token & ~std::uint64_t{has_memory | has_detail | has_wall_start}) | was_suspended |
                       (first ? +is_resumed : 0);
   // Ahead of the token, whose marks say that they are set.
@@ -36,7 +37,7 @@ inline void restore_peaks(Frame& frame, const SavedFrame& saved) noexcept {
   Frame& frame = *(top + 1);
   frame.resumed_ns.publish(resumed_ns);
   frame.origin.publish(saved.origin);
-  begin_call(thread, top, *top->node.get(), *saved.node, token, start, now, !thread.has(sampled_clock));
+  begin_call(thread, top, *top->node.get(), *saved.node, token, start, now, timed);
   restore_peaks(frame, saved);
   frame.outer_bytes.publish(first ? thread.live : saved.outer_bytes);
   if ((saved.token & has_wall_start) != 0 || thread.clock.get().source() == ThreadSource::cpu) {

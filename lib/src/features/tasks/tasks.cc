@@ -145,7 +145,7 @@ void restore_frames(ThreadState& thread, SuspendedTask& task) {
       continue;
     }
     const Stamp start = now.minus_ns(saved.open_ns + static_cast<std::uint64_t>(wait_ns));
-    Frame& frame = restore_frame(thread, saved, i == task.first_call, start, now, now_ns);
+    Frame& frame = restore_frame(thread, saved, i == task.first_call, start, now, now_ns, !thread.has(sampled_clock));
     if ((saved.token & has_detail) != 0) set_frame_detail(thread, frame, task.detail_of(i));
     if (!thread.observers.empty()) {
       log_event(thread, saved.node, now);
@@ -153,7 +153,7 @@ void restore_frames(ThreadState& thread, SuspendedTask& task) {
     }
     TaskCells& cells = *saved.node->parts.find<TaskCells>();
     if (!same_process) cells.first_suspensions.add(1);
-    if (same_process && !saved.recurses) cells.resumed_ns.add(static_cast<Wide>(task.suspended_ns + wait_ns));
+    if (same_process && !saved.recurses) cells.resumed_ns.add(task.suspended_ns + wait_ns);
   }
   for (auto& observer : task.observers) {
     observer->resume(now, static_cast<std::uint64_t>(wait_ns));

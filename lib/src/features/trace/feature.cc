@@ -24,6 +24,7 @@ class TraceReader final : public FeatureReader {
   const SnapshotOptions& options_;
 };
 
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class TraceFeature final : public Feature {
  public:
   void apply_setting(Setting changed) const override {

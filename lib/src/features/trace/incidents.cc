@@ -88,11 +88,11 @@ std::vector<KeptIncident> choose_incidents(std::vector<KeptIncident> all) {
     }
   }
   std::vector<KeptIncident> kept;
-  for (auto next = by_end.rbegin(); next != by_end.rend(); ++next) {
-    if (kept.size() < incidents_per_kind || std::ranges::count(worst, next->second) != 0) {
-      kept.push_back(std::move(*next->second));
+  std::for_each(by_end.rbegin(), by_end.rend(), [&](const auto& entry) {
+    if (kept.size() < incidents_per_kind || std::ranges::count(worst, entry.second) != 0) {
+      kept.push_back(std::move(*entry.second));
     }
-  }
+  });
   return kept;
 }
 
