@@ -265,6 +265,31 @@ TEST(SelfTimeSplit, BriefWaitsStayWithTheirPhaseAndNotTheLongOneAfterThem) {
   EXPECT_GT(computing_ms(phase_at({"compute"}, now)), 1500 * 0.080 * 0.8);
 }
 
+TEST(SelfTimeSplit, FollowsAPhaseThatStopsComputingAndSleeps) {
+  set_profiling({.cpu = true});
+  for (const auto& [name, length] : {std::pair{"short", 220us}, {"long", 4000us}}) {
+    const std::chrono::nanoseconds start = thread_cpu_time();
+    for (int call = 0; call < 900ms / length; ++call) {
+      const Phase phase(name);
+      call < 300ms / length ? compute_for(length) : std::this_thread::sleep_for(length - 70us);
+    }
+    const std::chrono::duration<double, std::milli> computed = thread_cpu_time() - start;
+    EXPECT_NEAR(computing_ms(phase_at({name})), computed.count(), 100) << name;
+  }
+}
+
+TEST(SelfTimeSplit, AnEarlierSleepOfARunningCallStaysOutOfAWindow) {
+  set_profiling({.cpu = true});
+  {
+    OBS_PHASE("both");
+    std::this_thread::sleep_for(80ms);
+    reset();
+    compute_for(60ms);
+  }
+  EXPECT_LT(in_ms(phase_at({"both"}).blocked_ns), 15);
+  EXPECT_NEAR(computing_ms(phase_at({"both"})), 60, 15);
+}
+
 TEST(SelfTimeSplit, APhaseThatNeverSleepsIsNotBlockedByTheSleepsAroundIt) {
   set_profiling({.cpu = true});
   cpu_set_t one{};

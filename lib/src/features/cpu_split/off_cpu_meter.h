@@ -29,6 +29,7 @@ struct MeasuredStretches {
   float preempted_ns = 0;
   float unexplained_ns = 0;
   float sleeps = 0;
+  int surprises = 0;  ///< How many in a row waited much longer than these suggest; if negative, much less.
 };
 
 /// What was assumed of the stretches since the CPU clock was last read.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdlib>
 #include <mutex>
 #include <utility>
 
@@ -27,6 +28,8 @@ constexpr std::uint64_t long_stretch_ns = stretch_bounds_ns[2];
 constexpr float least_blocking_share = 0.25F;
 constexpr float fewest_measured_stretches = 8;
 constexpr float measured_stretch_fade = 63.0F / 64;
+// After this many, a phase has changed its ways, and what was learnt of it is dropped.
+constexpr int most_surprises = 8;
 
 // A thread earns reads by computing, and slowly by waiting too. One takes about a microsecond.
 constexpr std::int64_t earned_ns_per_read = 300'000;
@@ -77,6 +80,13 @@ bool take_read(OffCpuMeter& meter, std::int64_t now_ns, std::int64_t off_cpu_ns)
     meter.resting_until_ns = paid_ns + reads * earned_ns_per_read;
   }
   return true;
+}
+
+/// Estimates have taken `missed_ns` of waiting for computing. What that earned stays earned: else each run would end at
+/// its first read, and the estimates would never be corrected.
+void keep_earned_reads(OffCpuMeter& meter, std::uint64_t missed_ns) noexcept {
+  meter.reads_paid_until_ns -= static_cast<std::int64_t>(missed_ns);
+  meter.resting_until_ns -= static_cast<std::int64_t>(missed_ns);
 }
 
 /// Threads: the owner, which has one whenever a stretch is notable.
@@ -178,6 +188,13 @@ bool try_estimate(ThreadState& thread, Node& node, const MeasuredStretches& like
 }
 
 void learn_from_stretch(MeasuredStretches& like, std::uint64_t stretch_ns, OffCpuTime wait, float sleeps) noexcept {
+  const std::uint64_t expected_ns = like.count == 0 ? wait.ns() : estimate_wait(like, stretch_ns).ns();
+  if (wait.ns() > expected_ns + stretch_ns / 4) {
+    like.surprises = std::max(like.surprises, 0) + 1;
+  } else {
+    like.surprises = wait.ns() + stretch_ns / 4 < expected_ns ? std::min(like.surprises, 0) - 1 : 0;
+  }
+  if (std::abs(like.surprises) == most_surprises) like = {};
   const auto add = [](float& sum, auto more) { sum = sum * measured_stretch_fade + static_cast<float>(more); };
   add(like.count, 1);
   add(like.ns, stretch_ns);
@@ -251,10 +268,13 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
     if (const Stamp after = stamp_after(thread, now); ns_between(now, after) < stretch_bounds_ns[1]) now = after;
     const std::uint64_t stretch_ns = ns_between(from, now);
     const std::int64_t off_cpu_ns = profiled_off_cpu_ns(meter, thread.wall_ns_at(now), cpu_ns);
-    const std::uint64_t wait_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, stretch_ns);
+    const std::uint64_t found_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, INT64_MAX);
+    const bool follows_estimates = meter.estimated.has_value();
     meter.off_cpu_ns.publish(off_cpu_ns);
     MeasuredStretches* like = round == 0 ? stretches_like(node.try_ensure_part<OffCpuCells>(), stretch_ns) : nullptr;
-    charge_wait(node, measure_wait(thread, like, stretch_ns, wait_ns));
+    const OffCpuTime wait = measure_wait(thread, like, stretch_ns, std::min(found_ns, stretch_ns));
+    charge_wait(node, wait);
+    if (follows_estimates) keep_earned_reads(meter, found_ns - std::min(found_ns, wait.ns()));
     from = std::exchange(now, stamp_after(thread, now));
     if (ns_between(from, now) < stretch_bounds_ns[1]) break;
   }
@@ -309,10 +329,11 @@ std::optional<OffCpuTime> running_off_cpu_time(const ThreadState& thread, const 
   if (const std::optional<ThreadStatus> status = can_explain ? read_thread_status(thread.id) : std::nullopt) {
     wait.preempted_ns = ns;
     if (status->sleeps != meter.sleeps.read()) {
+      const bool lacks_a_core = status->runnable && read_cpu_ns(thread.cpu_clock) == cpu_ns;
       const std::optional<std::int64_t> delay_ns = read_run_delay_ns(thread.id);
       wait.preempted_ns = growth(meter.run_delay_ns.read(), delay_ns.value_or(0), ns);
       wait.blocked_ns = delay_ns ? ns - wait.preempted_ns : 0;
-      if (status->runnable) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
+      if (lacks_a_core) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
     }
   }
   wait.unexplained_ns = ns - wait.ns();
