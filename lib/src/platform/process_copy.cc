@@ -38,8 +38,12 @@ void end_quietly_on_failure() noexcept {
   end_quietly_on_failure();
   // The usual failure is malloc's lock, which need not hold the host up for long.
   setitimer(ITIMER_REAL, &time_for_an_allocation, nullptr);
+  // Another is a failed check of glibc's, whose message would read as damage to the host's heap.
+  const int saved_stderr = dup(STDERR_FILENO);
+  close(STDERR_FILENO);
   void* volatile block = std::malloc(past_the_thread_cache_bytes);
   std::free(block);
+  dup2(saved_stderr, STDERR_FILENO);
   setitimer(ITIMER_REAL, &time_for_the_job, nullptr);
   job();
   _exit(0);

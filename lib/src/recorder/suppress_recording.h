@@ -10,6 +10,8 @@ namespace observatory::detail {
 
 /// What `obs_detail_this_thread` points at while the thread must not record.
 extern ThreadCells* const suppressed_thread;
+/// And until its first record.
+extern ThreadCells* const unattached_thread;
 
 /// While one lives, this thread records nothing. The library holds one wherever it allocates, so a host that
 /// records inside its allocator is neither charged for the library's memory nor led back into the library's locks.

@@ -94,6 +94,7 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
 }  // namespace
 
 constinit ThreadCells* const suppressed_thread = &*suppressed_state;
+constinit ThreadCells* const unattached_thread = &*unattached_state;
 
 void prepare_threads() noexcept { call_at_thread_exit(on_thread_exit); }
 

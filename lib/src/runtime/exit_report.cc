@@ -184,12 +184,10 @@ void write_exit_report() noexcept {
   const CancellationGuard no_cancellation;
   report_order->exiting = true;
   if (!has_own_path() && !report_owner.is_daemon()) return;
-  if (SuppressRecording::active()) return say("observatory: cannot write the report: exit() interrupted the library\n");
   last_report_replaces = has_own_path() || report_owner.has_recorded();
-  if (!stack_has_signal_frame()) return write_last_report();
+  if (!SuppressRecording::active() && !stack_has_signal_frame()) return write_last_report();
   if (run_apart_from_host(write_last_report)) return;
-  say("observatory: cannot write the report: a signal handler called exit() while the allocator or the library was "
-      "locked\n");
+  say("observatory: cannot write the report: exit() was called while the allocator or the library was locked\n");
 }
 
 /// Zero for none.

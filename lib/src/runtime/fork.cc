@@ -125,9 +125,11 @@ bool run_apart_from_host(void (*job)() noexcept) noexcept {
   forking_thread = std::exchange(obs_detail_this_thread, suppressed_thread);
   take_locks(0, std::chrono::milliseconds(500));
   // Without one of them, what it guards may be in the middle of a change.
-  const bool ended = std::ranges::count(held_locks, nullptr) == 0 && run_in_process_copy([]() noexcept {
+  const bool has_all = std::ranges::count(held_locks, nullptr) == 0;
+  const bool ended = has_all && run_in_process_copy([]() noexcept {
                        renew_locks();
-                       obs_detail_this_thread = std::exchange(forking_thread, nullptr);
+                       // This thread may be in the middle of a record, so it is read like any other that is paused.
+                       obs_detail_this_thread = unattached_thread;
                        copys_job();
                      });
   after_fork_in_parent();

@@ -7,7 +7,7 @@ namespace observatory::detail {
 void prepare_for_fork() noexcept;
 
 /// As run_in_process_copy(), for a job that needs the library's locks and all that has been recorded.
-/// Threads: the one that exits, with recording not suppressed.
+/// Threads: the one that exits.
 bool run_apart_from_host(void (*job)() noexcept) noexcept;
 
 }  // namespace observatory::detail

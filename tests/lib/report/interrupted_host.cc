@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   const std::string_view activity = argc > 1 ? argv[1] : "";
   if (argc > 2) std::thread([] {}).join();
   OBS_PHASE("work");
+  { OBS_PHASE("inner"); }
   struct sigaction action {};
   action.sa_handler = [](int /*number*/) { std::exit(7); };
   action.sa_flags = SA_NODEFER;  // So that no blocked signal gives the handler away.
@@ -25,6 +26,9 @@ int main(int argc, char** argv) {
   for (unsigned random = 1;;) {
     random = random * 1664525 + 1013904223;
     asm volatile("" : "+r"(random));
+    if (activity == "recording") {
+      OBS_PHASE("inner");
+    }
     if (activity != "allocating") continue;
     std::free(blocks[random >> 20]);
     blocks[random >> 20] = std::malloc(2000 + (random >> 8) % 2000);
