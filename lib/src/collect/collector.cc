@@ -86,6 +86,7 @@ Collection collect(const SnapshotOptions& options, const FeatureReaders& readers
   if (found == threads.end()) return all;
   ThreadState& thread = **found;
   read_thread(thread, true, all);
+  for_each_feature(&Feature::complete_thread, thread, all.paths);
   all.times.overhead_ns = state.reported_alone[thread.serial].apply(all.paths);
   state.elapsed_ns = std::max(state.elapsed_ns, process_age_ns());
   all.times.elapsed_ns = static_cast<double>(state.elapsed_ns);
@@ -125,6 +126,7 @@ void move_baseline(const FeatureReaders& readers) {
   for (const ThreadRef& thread : threads) {
     forget_paths(all);
     read_phases(*thread, all.paths);
+    for_each_feature(&Feature::complete_thread, *thread, all.paths);
     all.times.overhead_ns = ReportedTotals().apply(all.paths);
     baseline->threads[thread->serial] = snapshot_of(all, rows_of(all.paths));
   }

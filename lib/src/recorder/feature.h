@@ -84,6 +84,8 @@ class Feature {
 
   /// Adds what one thread has recorded. It may be running, or about to be retired.
   virtual void read_thread(const ThreadReading& /*reading*/, TotalsByPath& /*paths*/) const {}
+  /// For a snapshot of that thread alone, adds its share of what FeatureReader::complete() adds for all.
+  virtual void complete_thread(const ThreadState& /*thread*/, TotalsByPath& /*paths*/) const {}
   /// Does all of retire() that can fail. Both run under the retired lock.
   virtual void prepare_to_retire(ThreadState& /*thread*/) const {}
   /// Keeps what else is to outlive a thread that has exited.

@@ -5,14 +5,16 @@
 #include "features/sampled_clock/sampler_thread.h"
 #include "features/sampled_clock/wake_ups.h"
 #include "recorder/feature.h"
-#include "recorder/thread_reading.h"
 
 namespace observatory::detail {
 namespace {
 
-class SamplerCostReader final : public FeatureReader {
+class SamplesReader final : public FeatureReader {
  public:
-  void complete(Collected& all) override { all.times.overhead_ns += static_cast<double>(sampler_cost_ns()); }
+  void complete(Collected& all) override {
+    add_all_samples(all.paths);
+    all.times.overhead_ns += static_cast<double>(sampler_cost_ns());
+  }
 };
 
 // NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
@@ -25,13 +27,11 @@ class SampledClockFeature final : public Feature {
   }
 
   void notice_request(ThreadState& thread) const noexcept override { wake_ups.post(thread.serial); }
-  void read_thread(const ThreadReading& reading, TotalsByPath& paths) const override {
-    add_samples(reading.thread, paths);
-  }
+  void complete_thread(const ThreadState& thread, TotalsByPath& paths) const override { add_samples(thread, paths); }
   void retire(ThreadState& thread) const noexcept override { forget_samples_of(thread); }
 
   [[nodiscard]] std::unique_ptr<FeatureReader> make_reader(const SnapshotRequest& /*request*/) const override {
-    return sampler_cost_ns() != 0 ? std::make_unique<SamplerCostReader>() : nullptr;
+    return std::make_unique<SamplesReader>();
   }
 };
 

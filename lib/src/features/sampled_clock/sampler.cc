@@ -67,6 +67,7 @@ struct Watched final : ThreadPart {
   int same_samples = samples_before_parking;  // It is in `awake_` unless it is parked.
   std::uint64_t settled_ns = 0;               // `path` is owed the sampled time since then.
   std::uint64_t* sum_ns = nullptr;            // That of `path`, in `own`.
+  std::uint64_t* all_sum_ns = nullptr;        // And for all threads.
   std::unique_ptr<NsByPath> own;
   const void* parents_table = nullptr;
 };
@@ -97,10 +98,18 @@ class Samples {
 
   void settle(Watched& watched) const noexcept {
     const std::uint64_t owed_ns = sampled_ns_ - std::exchange(watched.settled_ns, sampled_ns_);
-    if (watched.path != no_path) *watched.sum_ns += owed_ns;
+    if (watched.path == no_path) return;
+    *watched.sum_ns += owed_ns;
+    *watched.all_sum_ns += owed_ns;
+  }
+
+  const NsByPath& settle_all() noexcept {
+    for (const auto& entry : threads_) settle(*entry.second);
+    return all_;
   }
 
   void forget(Watched& watched) noexcept {
+    settle(watched);
     const auto found = threads_.find(key_of(std::exchange(watched.thread, nullptr)->serial));
     if (std::exchange(watched.path, no_path) != no_path) --following_;
     std::erase(awake_, &watched);
@@ -145,12 +154,15 @@ class Samples {
 
   void move(Watched& watched, std::uint32_t path) {
     std::uint64_t* sum_ns = path == no_path ? nullptr : &(*watched.own)[path];
+    std::uint64_t* all_sum_ns = path == no_path ? nullptr : &all_[path];
     settle(watched);
     following_ += (watched.path == no_path ? 1 : 0) - (path == no_path ? 1 : 0);
     watched.path = path;
     watched.sum_ns = sum_ns;
+    watched.all_sum_ns = all_sum_ns;
   }
 
+  NsByPath all_;
   Threads threads_;
   Threads::iterator rotation_ = threads_.end();
   std::vector<Watched*> awake_;
@@ -167,6 +179,11 @@ bool sample_threads(std::int64_t& last_ns) {
   const std::lock_guard lock(locks->retired);
   const std::int64_t now_ns = wall_ns();
   return samples.get().take(ns_between(Stamp::at(std::exchange(last_ns, now_ns)), Stamp::at(now_ns)));
+}
+
+void add_all_samples(TotalsByPath& totals) {
+  const std::lock_guard lock(locks->retired);
+  for (const auto& [path, ns] : samples.get().settle_all()) totals[path][measure::self_ns] += ns;
 }
 
 void add_samples(const ThreadState& thread, TotalsByPath& totals) {

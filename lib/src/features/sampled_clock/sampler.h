@@ -16,6 +16,9 @@ inline bool follows_sampled_clock(const ThreadState& thread) noexcept {
 /// Charges the wall time since `last_ns` and moves that to now. Says whether any thread follows the sampled clock.
 bool sample_threads(std::int64_t& last_ns);
 
+/// Adds what was charged to all threads, exited ones too, as of one sample.
+void add_all_samples(TotalsByPath& totals);
+
 /// Adds what was charged to one thread.
 void add_samples(const ThreadState& thread, TotalsByPath& totals);
 
