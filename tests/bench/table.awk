@@ -43,20 +43,6 @@ function print_growth(kind, sizes,    size, reader, i, j, key, line) {
   }
 }
 
-function print_estimates(    kind, clock, i, j, line, ratio) {
-  print "\n| estimate over measured cost | tsc | steady | cpu | sampled |\n|---|---|---|---|---|"
-  split("tsc steady cpu sampled", clock, " ")
-  for (i = 1; i <= split("phase run_time_name context capture captured_phase suspension nested_suspension allocation observation labels", kind, " "); i++) {
-    line = "| " kind[i]
-    gsub(/_/, " ", line)
-    for (j = 1; j <= 4; j++) {
-      ratio = median("estimate_" clock[j] "_" kind[i])
-      line = line sprintf(" | %.2f%s", ratio, ratio > 1.5 || ratio < 1 / 1.5 ? ": MISSED" : "")
-    }
-    print line " |"
-  }
-}
-
 FILENAME == ARGV[1] { samples[$1, ++count[$1]] = $2; next }
 /^## / { heading = $0 }
 /^(#|$)/ { next }
@@ -68,7 +54,6 @@ FILENAME == ARGV[1] { samples[$1, ++count[$1]] = $2; next }
   print_row(cell[1], cell[2], cell[3], cell[4], cell[5], cell[6])
 }
 END {
-  if ("estimate_tsc_phase" in count) print_estimates()
   if (!("series_1000_json_us" in count)) exit
   print "\n| for each of | snapshot | /stats.json | /metrics |\n|---|---|---|---|"
   print_growth("series", "1000 10000 100000")

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <span>
 
 #include "trace_readings.h"
 #include "worker.h"
