@@ -45,6 +45,8 @@ suite('profiling', (visit) => {
     await page.button('Mark').click();
     await shows(() => page.rows(), ['commit']);
     await host.run('compute');
+    // Until then the rows may change places under the click.
+    await shows(() => page.rows(), ['encode', 'commit']);
     await page.row('encode').locator('.label').click();
     await listsHotFunction(page);
     await page.says('#legend', /^Self CPU time.*encode/);
