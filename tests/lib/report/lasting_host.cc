@@ -43,6 +43,16 @@ void record_late_in_exit() {
   pthread_setspecific(key, &key);
 }
 
+int report_twice_and_exec(const char* program) {
+  record("before exec");
+  for (int report = 0; report < 2; ++report) {
+    if (!observatory::write_report()) return 1;
+  }
+  return execl(program, program, nullptr);
+}
+
+int reuse_stderr() { return close(2) == 0 && creat("data", 0600) == 2 && write(2, "record", 6) == 6 ? 0 : 1; }
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -50,11 +60,8 @@ int main(int argc, char** argv) {
   record("first");
   if (mode == "label") observatory::set_label("own \xFF");
   if (mode == "stay") stay();
-  if (mode == "exec") {
-    record("before exec");
-    return observatory::write_report() && observatory::write_report() ? execl(argv[0], argv[0], nullptr) : 1;
-  }
-  if (mode == "reuse-stderr") return close(2) == 0 && creat("data", 0600) == 2 && write(2, "record", 6) == 6 ? 0 : 1;
+  if (mode == "exec") return report_twice_and_exec(argv[0]);
+  if (mode == "reuse-stderr") return reuse_stderr();
   if (mode == "pthread_exit-late-main") record_late_in_exit();
   if (mode == "pthread_exit-late-worker") std::thread(record_late_in_exit).detach();
   if (mode.starts_with("pthread_exit")) pthread_exit(nullptr);

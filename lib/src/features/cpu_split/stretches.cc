@@ -224,7 +224,9 @@ OffCpuTime measure_wait(ThreadState& thread, MeasuredStretches* like, std::uint6
     wait = split_wait(thread, wait_ns);
   }
   const float sleeps = static_cast<float>(meter.sleeps.get() - sleeps_before) - (estimated ? estimated->sleeps : 0);
-  if (like != nullptr) learn_from_stretch(*like, stretch_ns, wait, wait.blocked_ns == 0 ? 0 : std::max(sleeps, 1.0F));
+  // A sleep counts even if all of its wait went to the run delay: one that estimates miss is blamed on the next phase.
+  const bool slept = estimated ? wait.blocked_ns != 0 : sleeps != 0;
+  if (like != nullptr) learn_from_stretch(*like, stretch_ns, wait, slept ? std::max(sleeps, 1.0F) : 0);
   return wait;
 }
 
