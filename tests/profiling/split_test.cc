@@ -54,6 +54,26 @@ void expect_computing_and_sleep() {
   EXPECT_GT(now.cpu_profiled_ns, 200'000'000U);
 }
 
+/// A thread that is blocked in the phase "wait" until finish().
+class Waiter {
+ public:
+  Waiter() { inside_.wait(); }
+
+  void finish() {
+    released_.count_down();
+    thread_.join();
+  }
+
+ private:
+  std::latch inside_{1};
+  std::latch released_{1};
+  std::thread thread_{[this] {
+    OBS_PHASE("wait");
+    inside_.count_down();
+    released_.wait();
+  }};
+};
+
 TEST(SelfTimeSplit, IsOffByDefault) {
   compute_then_sleep();
   EXPECT_EQ(phase_at({"outer", "sleep"}).blocked_ns, 0U);
@@ -85,14 +105,7 @@ TEST(SelfTimeSplit, OutlivesItsThreadAndTheSwitch) {
 }
 
 TEST(SelfTimeSplit, CountsOfAWaitOnlyThePartWhileItWasOn) {
-  std::latch inside(1);
-  std::latch released(1);
-  std::thread waiter([&] {
-    OBS_PHASE("wait");
-    inside.count_down();
-    released.wait();
-  });
-  inside.wait();
+  Waiter waiter;
   // A switch reaches each thread at some moment during its call, which may be preempted.
   std::chrono::duration<double, std::milli> on_at_most{};
   for (int round = 0; round < 2; ++round) {
@@ -104,8 +117,7 @@ TEST(SelfTimeSplit, CountsOfAWaitOnlyThePartWhileItWasOn) {
     std::this_thread::sleep_for(100ms);
   }
   const PhaseStats running = phase_at({"wait"});
-  released.count_down();
-  waiter.join();
+  waiter.finish();
   const Snapshot now = snapshot();
   for (const PhaseStats& wait : {running, phase_at({"wait"}, now)}) {
     EXPECT_GT(in_ms(wait.blocked_ns + wait.preempted_ns), 90);
@@ -119,14 +131,7 @@ TEST(SelfTimeSplit, TimeWhileItWasOffIsNoPartOfIt) {
     OBS_PHASE("poll");
     std::this_thread::sleep_for(time);
   };
-  std::latch inside(1);
-  std::latch released(1);
-  std::thread waiter([&] {
-    OBS_PHASE("wait");
-    inside.count_down();
-    released.wait();
-  });
-  inside.wait();
+  Waiter waiter;
   sleep(200ms);
   set_profiling({.cpu = true});
   sleep(100ms);
@@ -134,8 +139,7 @@ TEST(SelfTimeSplit, TimeWhileItWasOffIsNoPartOfIt) {
   set_profiling({});
   sleep(100ms);
   const Snapshot while_off = snapshot();
-  released.count_down();
-  waiter.join();
+  waiter.finish();
   for (const Snapshot& now : {while_on, while_off, snapshot()}) {
     for (const PhaseStats& phase : now.phases) {
       EXPECT_LT(computing_ms(phase), 10) << phase.name;

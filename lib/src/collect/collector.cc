@@ -40,6 +40,13 @@ void read_thread(ThreadState& thread, bool is_listed, Collection& all) {
   read_phases(thread, all.paths, is_listed ? &all.threads.back().stack : nullptr);
 }
 
+/// `all` must have no paths.
+void read_thread_alone(ThreadState& thread, bool is_listed, ReportedTotals& reported, Collection& all) {
+  read_thread(thread, is_listed, all);
+  for_each_feature(&Feature::complete_thread, thread, all.paths);
+  all.times.overhead_ns = reported.apply(all.paths);
+}
+
 /// Fills in `all`, and gives the threads that it read.
 std::vector<ThreadRef> collect_all(CollectorState& state, const FeatureReaders& readers, bool lists_threads,
                                    Collection& all) {
@@ -85,9 +92,7 @@ Collection collect(const SnapshotOptions& options, const FeatureReaders& readers
   const auto found = std::ranges::find(threads, *options.thread, &ThreadState::id);
   if (found == threads.end()) return all;
   ThreadState& thread = **found;
-  read_thread(thread, true, all);
-  for_each_feature(&Feature::complete_thread, thread, all.paths);
-  all.times.overhead_ns = state.reported_alone[thread.serial].apply(all.paths);
+  read_thread_alone(thread, true, state.reported_alone[thread.serial], all);
   state.elapsed_ns = std::max(state.elapsed_ns, process_age_ns());
   all.times.elapsed_ns = static_cast<double>(state.elapsed_ns);
   if (baseline && baseline->threads.contains(thread.serial))
@@ -125,9 +130,8 @@ void move_baseline(const FeatureReaders& readers) {
   baseline->later_thread = snapshot_of(all, rows_of(all.paths));
   for (const ThreadRef& thread : threads) {
     forget_paths(all);
-    read_phases(*thread, all.paths);
-    for_each_feature(&Feature::complete_thread, *thread, all.paths);
-    all.times.overhead_ns = ReportedTotals().apply(all.paths);
+    ReportedTotals nothing_reported;
+    read_thread_alone(*thread, false, nothing_reported, all);
     baseline->threads[thread->serial] = snapshot_of(all, rows_of(all.paths));
   }
   state.baseline = std::move(baseline);
