@@ -18,6 +18,7 @@
 #include "recorder/observers.h"
 #include "recorder/process_state.h"
 #include "recorder/registry/problems.h"
+#include "recorder/stacks/function_names.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
@@ -107,6 +108,7 @@ void after_fork_in_child() noexcept {
   process_state.last_inherited_path = last_path_id();
   all_threads.for_each(restart_thread);
   forget_problems();
+  forget_function_names();
   restart_reports_in_child();
   for_each_feature(&Feature::restart_in_child);
   errno = error;

@@ -4,14 +4,28 @@
 
 #include <observatory/snapshot.h>
 
+#include <atomic>
 #include <cstdint>
-#include <unordered_map>
 
-#include "model/functions.h"
+#include "platform/profiler.h"
+#include "recorder/registry/paths.h"
+#include "recorder/stacks/sample_buffer.h"
+#include "recorder/stacks/stack_trees.h"
 
 namespace observatory::detail {
 
-using FunctionsByPath = std::unordered_map<std::uint32_t, Functions>;
+struct FunctionSample {
+  const Path* path;
+  std::uint64_t cpu_ns;
+  SampledStack stack;
+};
+
+using FunctionSamples = SampleBuffer<FunctionSample>;
+
+/// Made when functions are first sampled.
+inline constinit std::atomic<FunctionSamples*> sample_buffer{nullptr};
+
+using FunctionsByPath = StackTrees::Listing;
 
 /// Moves the waiting samples into the trees. It reads the program's files, so it is for the library's own threads.
 void sum_samples() noexcept;

@@ -1,6 +1,5 @@
 #include "features/functions/sample_timers.h"
 
-#include <array>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
@@ -9,11 +8,11 @@
 #include <optional>
 
 #include "base/hash_index.h"
-#include "features/functions/sample_buffer.h"
-#include "platform/pages.h"
+#include "features/functions/function_trees.h"
 #include "platform/sample_signal.h"
 #include "platform/this_thread.h"
 #include "recorder/registry/problems.h"
+#include "recorder/stacks/openers.h"
 #include "recorder/thread_list.h"
 #include "recorder/threads.h"
 
@@ -37,12 +36,10 @@ void take_sample(const ucontext_t& interrupted, std::uint64_t periods) noexcept 
   const ThreadState* thread = state_in_signal_handler();
   if (thread == nullptr) return;
   const Path& path = *thread->top.get()->node.get()->path;
-  std::array<std::uintptr_t, Path::max_openers> openers{};
-  for (std::size_t i = 0; i < openers.size(); ++i) openers[i] = path.openers[i].load(std::memory_order_relaxed);
   sample_buffer.load()->add([&](FunctionSample& sample) {
     sample.path = &path;
     sample.cpu_ns = periods * sample_period_ns;
-    obs_detail_profiler.walk_stack(interrupted, openers, sample.stack);
+    obs_detail_profiler.walk_stack(interrupted, openers_of(path), sample.stack);
   });
 }
 
@@ -63,10 +60,9 @@ void decline_for_blocked_signal() noexcept {
                     "Take that signal out of the mask of the threads that record.");
 }
 
-/// Its pages are zero, which is an empty one, and take no memory until they are used.
 bool make_sample_buffer() noexcept {
   if (sample_buffer != nullptr) return true;
-  sample_buffer = static_cast<SampleBuffer*>(map_pages(sizeof(SampleBuffer)));
+  sample_buffer = FunctionSamples::make();
   if (sample_buffer == nullptr) record_problem(ProblemKind::out_of_memory);
   return sample_buffer != nullptr;
 }

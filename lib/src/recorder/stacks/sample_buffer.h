@@ -7,24 +7,21 @@
 #include <cstdint>
 #include <span>
 
-#include "platform/profiler.h"
-#include "recorder/registry/paths.h"
+#include "platform/pages.h"
 
 namespace observatory::detail {
 
-struct FunctionSample {
-  const Path* path;
-  std::uint64_t cpu_ns;
-  SampledStack stack;
-};
-
-/// Samples on their way from the signal handler to the function trees. It fills from the front after each take_all(),
-/// so it touches little memory. Threads: add() anywhere, also in a signal handler; take_all() on one at a time.
+/// Samples on their way to be named. It fills from the front after each take_all(), so it touches little memory.
+/// Threads: add() anywhere, also in a signal handler; take_all() on one at a time.
+template <class Sample, std::size_t capacity = 4096>
 class SampleBuffer {
  public:
-  /// Has `fill` write one sample, unless there is no room.
+  /// An empty one that is never freed, and takes no memory until it is used. Null if the system has no room.
+  static SampleBuffer* make() noexcept { return static_cast<SampleBuffer*>(map_pages(sizeof(SampleBuffer))); }
+
+  /// Has `fill` write one sample, and says whether there was room.
   template <class Fill>
-  void add(Fill fill) noexcept {
+  bool add(Fill fill) noexcept {
     for (std::size_t next = next_++; next < slots_.size(); next = next_++) {
       Slot& slot = slots_[next];
       State expected = State::free;
@@ -33,8 +30,9 @@ class SampleBuffer {
       }
       fill(slot.sample);
       slot.state = State::full;
-      return;
+      return true;
     }
+    return false;
   }
 
   template <class Take>
@@ -42,7 +40,7 @@ class SampleBuffer {
     next_ = 0;
     for (Slot& slot : used_slots()) {
       if (slot.state != State::full) continue;
-      const FunctionSample sample = slot.sample;
+      const Sample sample = slot.sample;
       slot.state = State::free;
       take(sample);
     }
@@ -63,17 +61,14 @@ class SampleBuffer {
 
   struct Slot {
     std::atomic<State> state;
-    FunctionSample sample;
+    Sample sample;
   };
 
   std::span<Slot> used_slots() noexcept { return {slots_.data(), used_}; }
 
   std::atomic<std::size_t> next_;
   std::atomic<std::size_t> used_;
-  std::array<Slot, 4096> slots_;  // A tenth of a second's worth on 400 cores.
+  std::array<Slot, capacity> slots_;
 };
-
-/// Made when functions are first sampled, and never freed.
-inline constinit std::atomic<SampleBuffer*> sample_buffer{nullptr};
 
 }  // namespace observatory::detail
