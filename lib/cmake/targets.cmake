@@ -11,6 +11,9 @@ function(observatory_target target)
   # These follow a parent project's flags, and so win over its -fno-exceptions or -Werror.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -fexceptions
     $<IF:$<BOOL:${OBSERVATORY_WERROR}>,-Werror,-Wno-error>)
+  if(NOT OBSERVATORY_ENABLED)
+    target_compile_definitions(${target} PRIVATE OBS_DETAIL_BUILDING_RECORDER)
+  endif()
 endfunction()
 
 # What observatory::core and observatory::server have in common.

@@ -1,4 +1,5 @@
-// Uses all of c.h, and leaves its phases in every way that C has. It writes its report to the path that it is given.
+// Uses the basics of c.h, and leaves its phases in every way that C has. It writes its report to the path that it is
+// given.
 #include <errno.h>
 #include <observatory/c.h>
 #include <setjmp.h>

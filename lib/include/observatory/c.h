@@ -1,4 +1,4 @@
-// Observatory for C99, with GCC or Clang.
+// Observatory for C99. Recording needs GCC or Clang; compiled out, any compiler will do.
 //
 //   int parse(const char* source, size_t size) {
 //     OBS_FUNCTION();                   /* times the rest of the scope, however it is left */
@@ -21,7 +21,7 @@ extern "C++" {
 #include <observatory/macros.h>
 }
 extern "C" {
-#else
+#elif OBSERVATORY_ENABLED
 #include <observatory/detail/c_macros.h>
 
 /// Times the rest of the scope as a phase. It is a declaration, and `name` is a string literal.
@@ -44,7 +44,7 @@ extern "C" {
 #if OBSERVATORY_ENABLED
 #define OBS_DETAIL_RECORDS OBS_DETAIL_HOT_API
 #else
-#define OBS_DETAIL_RECORDS static __inline__ __attribute__((always_inline, unused))
+#define OBS_DETAIL_RECORDS static inline
 #endif
 
 /// One call of a phase. A zeroed one stands for none. Threads: the one that began it.
@@ -60,6 +60,24 @@ OBS_DETAIL_RECORDS obs_phase obs_begin_capture(const char* name, const char* det
 OBS_DETAIL_RECORDS void obs_set_detail(obs_phase phase, const char* detail) OBS_DETAIL_NOEXCEPT;
 /// Ends this call and any still open inside it. A second end does nothing.
 OBS_DETAIL_RECORDS void obs_end(obs_phase phase) OBS_DETAIL_NOEXCEPT;
+
+/// Writes a detail into `text`, as snprintf() would.
+typedef void obs_describer(void* data, char* text, size_t size);
+/// As obs_end() for a capture. Only if the run is kept among the slowest, `describe` is then called for its detail.
+OBS_DETAIL_RECORDS void obs_end_described(obs_phase phase, obs_describer* describe, void* data) OBS_DETAIL_NOEXCEPT;
+
+/// A path in the phase tree, to nest work under from elsewhere. A zeroed one is the root. It outlives its phase and
+/// its thread.
+typedef struct obs_context {
+  uint64_t origin;
+} obs_context;
+
+/// The path of this thread's innermost open phase.
+OBS_DETAIL_RECORDS obs_context obs_current_context(void) OBS_DETAIL_NOEXCEPT;
+/// These nest under `parent`, whatever this thread has open.
+OBS_DETAIL_RECORDS obs_phase obs_begin_under(obs_context parent, const char* name) OBS_DETAIL_NOEXCEPT;
+OBS_DETAIL_RECORDS obs_phase obs_begin_capture_under(obs_context parent, const char* name,
+                                                     const char* detail) OBS_DETAIL_NOEXCEPT;
 
 /// A place in this thread's stack of phases. Threads: the one that took it.
 typedef struct obs_mark {
@@ -97,6 +115,60 @@ OBS_DETAIL_RECORDS obs_histogram obs_make_histogram(const char* name, const char
                                                     const double* bounds, size_t bound_count) OBS_DETAIL_NOEXCEPT;
 OBS_DETAIL_RECORDS void obs_histogram_observe(obs_histogram histogram, double value) OBS_DETAIL_NOEXCEPT;
 
+/// Handles of metrics with one series for each set of label values, to copy freely and never to free.
+typedef struct obs_counter_family {
+  void* entry;
+} obs_counter_family;
+typedef struct obs_gauge_family {
+  void* entry;
+} obs_gauge_family;
+typedef struct obs_histogram_family {
+  void* entry;
+} obs_histogram_family;
+
+OBS_DETAIL_RECORDS obs_counter_family obs_make_counter_family(const char* name, const char* help, obs_unit unit,
+                                                              const char* const* labels,
+                                                              size_t label_count) OBS_DETAIL_NOEXCEPT;
+OBS_DETAIL_RECORDS obs_gauge_family obs_make_gauge_family(const char* name, const char* help, obs_unit unit,
+                                                          const char* const* labels,
+                                                          size_t label_count) OBS_DETAIL_NOEXCEPT;
+OBS_DETAIL_RECORDS obs_histogram_family obs_make_histogram_family(const char* name, const char* help, obs_unit unit,
+                                                                  const char* const* labels, size_t label_count,
+                                                                  const double* bounds,
+                                                                  size_t bound_count) OBS_DETAIL_NOEXCEPT;
+
+/// The series with these values, in the order of the labels; made on first use. The handle can be kept.
+OBS_DETAIL_RECORDS obs_counter obs_counter_with(obs_counter_family family, const char* const* values,
+                                                size_t count) OBS_DETAIL_NOEXCEPT;
+OBS_DETAIL_RECORDS obs_gauge obs_gauge_with(obs_gauge_family family, const char* const* values,
+                                            size_t count) OBS_DETAIL_NOEXCEPT;
+OBS_DETAIL_RECORDS obs_histogram obs_histogram_with(obs_histogram_family family, const char* const* values,
+                                                    size_t count) OBS_DETAIL_NOEXCEPT;
+
+/// Forgets a series, and gives 1 if it was there. Its old handles stay safe and record nothing.
+OBS_DETAIL_RECORDS int obs_counter_remove(obs_counter_family family, const char* const* values,
+                                          size_t count) OBS_DETAIL_NOEXCEPT;
+OBS_DETAIL_RECORDS int obs_gauge_remove(obs_gauge_family family, const char* const* values,
+                                        size_t count) OBS_DETAIL_NOEXCEPT;
+OBS_DETAIL_RECORDS int obs_histogram_remove(obs_histogram_family family, const char* const* values,
+                                            size_t count) OBS_DETAIL_NOEXCEPT;
+
+/// A metric whose value comes from a function. A zeroed one stands for none.
+typedef struct obs_callback {
+  void* entry;
+} obs_callback;
+
+/// Runs on each thread that takes a snapshot, so possibly on two at once, and under no lock of the library.
+typedef double obs_reader(void* data);
+
+OBS_DETAIL_RECORDS obs_callback obs_make_callback_gauge(const char* name, const char* help, obs_unit unit,
+                                                        obs_reader* reader, void* data) OBS_DETAIL_NOEXCEPT;
+/// For a total that the host already keeps. obs_reset() calls `reader` too.
+OBS_DETAIL_RECORDS obs_callback obs_make_callback_counter(const char* name, const char* help, obs_unit unit,
+                                                          obs_reader* reader, void* data) OBS_DETAIL_NOEXCEPT;
+/// Ends the calls and zeroes `*callback`. It waits for running ones, so hold no lock that the reader takes.
+OBS_DETAIL_RECORDS void obs_remove_callback(obs_callback* callback) OBS_DETAIL_NOEXCEPT;
+
 /// Charges bytes from the host's own allocator to this thread's open phases. Call it outside any lock of malloc()'s
 /// own.
 OBS_DETAIL_RECORDS void obs_record_allocation(size_t bytes) OBS_DETAIL_NOEXCEPT;
@@ -111,10 +183,26 @@ OBS_DETAIL_API void obs_set_label(const char* label) OBS_DETAIL_NOEXCEPT;
 OBS_DETAIL_API void obs_set_budget(const char* phase, int64_t nanoseconds) OBS_DETAIL_NOEXCEPT;
 /// Splits self time into computing, blocked and preempted; samples functions, if observatory-profiler is linked.
 OBS_DETAIL_API void obs_set_profiling(int cpu, int functions) OBS_DETAIL_NOEXCEPT;
+/// Sets every switch of profiling, from words as in OBSERVATORY_PROFILE: "cpu,functions", "all", or "" for none.
+OBS_DETAIL_API void obs_set_profile(const char* words) OBS_DETAIL_NOEXCEPT;
 /// While off, no phase starts and counters and histograms stand still.
 OBS_DETAIL_API void obs_set_enabled(int enabled) OBS_DETAIL_NOEXCEPT;
 /// Reports start again from zero.
 OBS_DETAIL_API void obs_reset(void) OBS_DETAIL_NOEXCEPT;
+
+/// Bounds on what is kept apart. Past them, records go to an entry named "(overflow)". Zero means the default.
+typedef struct obs_limits {
+  size_t depth;        ///< Phases in a path, 80 at most.
+  size_t repeats;      ///< Times that one name appears in a path.
+  size_t paths;        ///< Distinct paths.
+  size_t names;        ///< Distinct phase names, and as many metric names.
+  size_t series;       ///< Series in one family.
+  size_t trace_bytes;  ///< The trace's memory.
+  int trace_off;       ///< Keep no trace.
+} obs_limits;
+
+/// Applies to paths, names and series that are first met after the call, so call it early.
+OBS_DETAIL_API void obs_set_limits(obs_limits limits) OBS_DETAIL_NOEXCEPT;
 
 /// Writes a report now: to stderr for "-", else to a file whose extension picks the format, or for a null `path` to
 /// where OBSERVATORY_REPORT says. Gives 1 if that worked, else 0 with the cause in errno. Not for a signal handler.

@@ -12,11 +12,6 @@
 namespace observatory {
 
 namespace detail {
-OBS_DETAIL_HOT_API Token enter_capture_on(ThreadCells& thread, const Origin* origin, std::string_view name,
-                                          std::string_view text) noexcept;
-OBS_DETAIL_INLINE Token enter_capture(const Origin* origin, std::string_view name, std::string_view text) noexcept {
-  return enter_capture_on(*obs_detail_this_thread, origin, name, text);
-}
 OBS_DETAIL_API Snapshot finish_capture(Token token) noexcept;
 /// `result`, if given, gets the run's tree.
 OBS_DETAIL_API void end_described_capture(Token token, const std::function<std::string()>& describe,

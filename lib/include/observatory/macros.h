@@ -4,6 +4,8 @@
 #include <observatory/detail/sites.h>
 #include <observatory/detail/unique_number.h>
 
+#if OBSERVATORY_ENABLED
+
 /// Times the rest of the scope as a phase. `name` is a string literal, or __func__.
 #define OBS_PHASE(name) OBS_DETAIL_PHASE(OBS_DETAIL_UNIQUE_NUMBER, true, ::observatory::detail::site_named(name))
 
@@ -21,7 +23,6 @@
 /// As OBS_COUNT, and also charges the innermost open phase.
 #define OBS_PHASE_COUNT(...) OBS_DETAIL_COUNT_FORM(__VA_ARGS__)(count_in_phase, __VA_ARGS__)
 
-#if OBSERVATORY_ENABLED
 #define OBS_DETAIL_SITE(variable, ...)                                                             \
   static constexpr ::observatory::detail::Site OBS_DETAIL_JOIN(variable, _at_start) = __VA_ARGS__; \
   static ::observatory::detail::Site variable = OBS_DETAIL_JOIN(variable, _at_start)
@@ -33,14 +34,15 @@
     OBS_DETAIL_SITE(obs_count_site, ::observatory::detail::site_named(name)); \
     ::observatory::detail::function(obs_count_site, __VA_ARGS__);             \
   } while (false)
+
 #else
+
 // The dead branches keep the arguments type-checked and their variables used.
-#define OBS_DETAIL_PHASE(n, wanted, ...) static_cast<void>(false && (wanted) && sizeof(__VA_ARGS__) != 0)
-#define OBS_DETAIL_COUNT_N(function, name, ...)                                             \
-  do {                                                                                      \
-    if (false) {                                                                            \
-      ::observatory::detail::Site obs_count_site = ::observatory::detail::site_named(name); \
-      ::observatory::detail::function(obs_count_site, __VA_ARGS__);                         \
-    }                                                                                       \
-  } while (false)
+#define OBS_PHASE(name) OBS_COUNT(name)
+#define OBS_PHASE_IF(condition, name) \
+  static_cast<void>(false && !!(condition) && ::observatory::detail::check_arguments(name))
+#define OBS_FUNCTION() static_cast<void>(0)
+#define OBS_COUNT(...) static_cast<void>(false && ::observatory::detail::check_arguments(__VA_ARGS__))
+#define OBS_PHASE_COUNT(...) static_cast<void>(false && ::observatory::detail::check_arguments(__VA_ARGS__))
+
 #endif

@@ -86,7 +86,7 @@ class Counter {
     if (!detail::compiled_in) return;
     if (detail::is_negative(amount)) return detail::refuse_negative(key_);
     const auto unsigned_amount = static_cast<std::uint64_t>(+amount);
-    if (OBS_DETAIL_LIKELY(obs_detail_try_add(key_, unsigned_amount))) return;
+    if (OBS_DETAIL_LIKELY(detail::try_add(key_, unsigned_amount))) return;
     if (detail::recording()) detail::add_slowly(key_, unsigned_amount);
   }
 

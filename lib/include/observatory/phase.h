@@ -14,10 +14,6 @@ namespace detail {
 OBS_DETAIL_API Origin current_origin() noexcept;
 OBS_DETAIL_API Token innermost_token() noexcept;
 OBS_DETAIL_API void unwind_to(Token token) noexcept;
-OBS_DETAIL_HOT_API void allocate_on(ThreadCells& thread, std::size_t bytes) noexcept;
-OBS_DETAIL_HOT_API void free_on(ThreadCells& thread, std::size_t bytes) noexcept;
-OBS_DETAIL_INLINE void record_allocation(std::size_t bytes) noexcept { allocate_on(*obs_detail_this_thread, bytes); }
-OBS_DETAIL_INLINE void record_free(std::size_t bytes) noexcept { free_on(*obs_detail_this_thread, bytes); }
 }  // namespace detail
 
 class Context;

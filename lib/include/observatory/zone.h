@@ -29,7 +29,7 @@ class OBS_DETAIL_API Zone {
 
   /// NUL-terminated text, formatted in the "C" locale whatever the host's is. On failure its data() is null.
   // NOLINTNEXTLINE(cert-dcl50-cpp): only a C-style variadic function gets the compiler's format check.
-  [[nodiscard]] __attribute__((format(printf, 2, 3))) std::string_view printf(const char* format, ...) noexcept;
+  [[nodiscard]] OBS_DETAIL_PRINTF(2, 3) std::string_view printf(const char* format, ...) noexcept;
 
   /// Frees everything at once. One segment, of 1 MiB at most, is kept for what comes next.
   void reset() noexcept;

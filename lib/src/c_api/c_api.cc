@@ -2,12 +2,15 @@
 #include <observatory/c.h>
 #include <observatory/observatory.h>
 
+#include <bit>
 #include <chrono>
+#include <cstddef>
 #include <string_view>
 #include <vector>
 
 #include "recorder/c_text.h"
 #include "recorder/transitions.h"
+#include "runtime/profile_setting.h"
 
 namespace obs = observatory;
 using obs::detail::view_of;
@@ -18,6 +21,14 @@ obs_phase obs_begin(const char* name) noexcept {
   return {obs::detail::recording()
               ? obs::detail::opened_from(__builtin_return_address(0), obs::detail::enter(view_of(name)))
               : 0};
+}
+
+obs_context obs_current_context() noexcept { return std::bit_cast<obs_context>(obs::detail::current_origin()); }
+
+obs_phase obs_begin_under(obs_context parent, const char* name) noexcept {
+  if (!obs::detail::recording()) return {};
+  const obs::detail::Token token = obs::detail::enter_under(std::bit_cast<obs::detail::Origin>(parent), view_of(name));
+  return {obs::detail::opened_from(__builtin_return_address(0), token)};
 }
 
 void obs_set_detail(obs_phase phase, const char* detail) noexcept {
@@ -45,6 +56,17 @@ void obs_set_budget(const char* phase, int64_t nanoseconds) noexcept {
 
 void obs_set_enabled(int enabled) noexcept { obs::set_enabled(enabled != 0); }
 void obs_set_profiling(int cpu, int functions) noexcept { obs::set_profiling({cpu != 0, functions != 0}); }
+void obs_set_profile(const char* words) noexcept { obs::detail::set_profile(view_of(words)); }
+
+void obs_set_limits(obs_limits limits) noexcept {
+  constexpr obs::Limits usual;
+  const auto given_or = [](std::size_t given, std::size_t otherwise) { return given != 0 ? given : otherwise; };
+  obs::set_limits({given_or(limits.depth, usual.depth), given_or(limits.repeats, usual.repeats),
+                   given_or(limits.paths, usual.paths), given_or(limits.names, usual.names),
+                   given_or(limits.series, usual.series),
+                   limits.trace_off != 0 ? 0 : given_or(limits.trace_bytes, usual.trace_bytes)});
+}
+
 void obs_reset() noexcept { obs::reset(); }
 int obs_write_report(const char* path) noexcept {
   return (path == nullptr ? obs::write_report() : obs::write_report(path)) ? 1 : 0;

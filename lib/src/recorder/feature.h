@@ -2,6 +2,8 @@
 // and runs with recording suppressed unless it says otherwise.
 #pragma once
 
+#include <observatory/settings.h>
+
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -59,6 +61,8 @@ class Feature {
 
   /// The setting has changed, or has its first value. Under the settings lock. It may throw std::bad_alloc.
   virtual void apply_setting(Setting /*changed*/) const {}
+  /// Clears its switch if that needs a library which this program does not link.
+  virtual void keep_linked(Profiling& /*switches*/) const noexcept {}
   /// The child of a fork() starts from zero. It has one thread, and must not touch the allocator.
   virtual void restart_in_child() const noexcept {}
   /// Under the collector lock, before the baseline is taken.

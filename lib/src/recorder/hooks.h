@@ -12,6 +12,8 @@ struct RuntimeHooks {
   void (*retire_thread)(ThreadState& thread) noexcept;
   /// Tells that this process records, at a thread's first record and after a fork().
   void (*start_reports)() noexcept;
+  /// Changes the settings that a fork() has left to change, before a thread follows them.
+  void (*settle_settings)() noexcept;
 };
 
 /// A constant that runtime/ defines. So it is set before any constructor runs, and a static link that records anything

@@ -73,6 +73,7 @@ ThreadState* attach_thread() {
 }
 
 void catch_up_with_settings(ThreadState& thread) noexcept {
+  runtime_hooks.settle_settings();
   const std::uint64_t resets = process_state.resets;
   const std::uint64_t budget_changes = process_state.budget_changes;
   const bool was_reset = resets != thread.resets.get();

@@ -1,12 +1,12 @@
 #include "runtime/environment.h"
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 
 #include "recorder/describe.h"
 #include "recorder/process_state.h"
 #include "recorder/registry/problems.h"
+#include "runtime/profile_setting.h"
 
 namespace observatory::detail {
 namespace {
@@ -23,20 +23,6 @@ void read_clock_variable() {
     process_state.clock = name == "cpu" ? Clock::cpu : Clock::sampled;
   } else if (!name.empty() && name != "tsc") {
     refuse_variable("OBSERVATORY_CLOCK", "Use tsc, steady, cpu or sampled.");
-  }
-}
-
-void read_profile_variable() {
-  constexpr std::string_view separators = ", \t\r\n";
-  Profiling& wanted = process_state.wanted_profiling;
-  for (std::string_view rest = environment_variable("OBSERVATORY_PROFILE"); !rest.empty();) {
-    const std::string_view word = rest.substr(0, rest.find_first_of(separators));
-    rest.remove_prefix(std::min(rest.size(), word.size() + 1));
-    if (word == "cpu" || word == "functions") {
-      (word == "cpu" ? wanted.cpu : wanted.functions) = true;
-    } else if (!word.empty()) {
-      refuse_variable("OBSERVATORY_PROFILE", "Use cpu, functions, or both with a comma.");
-    }
   }
 }
 

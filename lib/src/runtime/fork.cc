@@ -23,6 +23,7 @@
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
 #include "runtime/exit_report.h"
+#include "runtime/profile_setting.h"
 
 namespace observatory::detail {
 namespace {
@@ -110,6 +111,7 @@ void after_fork_in_child() noexcept {
   forget_problems();
   forget_function_names();
   restart_reports_in_child();
+  drop_profile_holds();
   for_each_feature(&Feature::restart_in_child);
   errno = error;
   obs_detail_this_thread = std::exchange(forking_thread, nullptr);

@@ -19,25 +19,13 @@
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_list.h"
 #include "recorder/threads.h"
+#include "runtime/change_setting.h"
 #include "runtime/start_up.h"
 
 namespace observatory {
 namespace {
 
-/// Makes a change that threads must hear of, and that features do if it is of a `setting`.
-template <class Change>
-void change_setting(std::optional<detail::Setting> setting, Change change) noexcept {
-  {
-    const detail::SuppressRecording suppress;
-    detail::start_up();
-    const std::lock_guard lock(detail::locks->settings);
-    detail::try_allocating([&] {
-      change();
-      if (setting) detail::apply_setting(*setting);
-    });
-  }
-  detail::request_from_all_threads(detail::settings_changed);
-}
+using detail::change_setting;
 
 std::size_t checked_limit(std::size_t value, std::size_t most, std::string_view name, std::string_view remedy) {
   if (value < 1 || value > most) detail::record_problem(detail::ProblemKind::bad_setting, name, remedy);
@@ -68,11 +56,6 @@ void set_clock(Clock clock) noexcept {
     if (clock != detail::process_state.clock) detail::try_allocating([] { detail::collect({.threads = false}, {}); });
     detail::process_state.clock = clock;
   });
-}
-
-void set_profiling(const Profiling& profiling) noexcept {
-  if (detail::is_reentered("set_profiling()")) return;
-  change_setting(detail::Setting::profiling, [&] { detail::process_state.wanted_profiling = profiling; });
 }
 
 void set_limits(const Limits& limits) noexcept {

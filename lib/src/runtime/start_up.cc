@@ -14,6 +14,7 @@
 #include "runtime/exit_report.h"
 #include "runtime/feature_rows.h"
 #include "runtime/fork.h"
+#include "runtime/profile_setting.h"
 
 namespace observatory::detail {
 namespace {
@@ -28,8 +29,8 @@ constexpr RecorderHooks hooks_for_formats{
 void start_once() noexcept {
   meet_other_copies();
   installed_recorder_hooks = &hooks_for_formats;
-  read_settings_from_environment();
   start_features();
+  read_settings_from_environment();
   for (const Setting setting : {Setting::clock, Setting::trace_bytes, Setting::profiling}) {
     const std::lock_guard lock(locks->settings);
     try_allocating([&] { apply_setting(setting); });
@@ -50,7 +51,7 @@ void start_once() noexcept {
 
 }  // namespace
 
-constinit const RuntimeHooks runtime_hooks{start_up, retire_calling_thread, start_reports};
+constinit const RuntimeHooks runtime_hooks{start_up, retire_calling_thread, start_reports, apply_dropped_profile_holds};
 
 void start_up() noexcept { std::call_once(started, start_once); }
 

@@ -31,6 +31,7 @@ struct ServerOptions {
   std::vector<std::string> allowed_hosts{};
   std::size_t history_bytes = std::size_t{16} << 20U;  ///< Memory for the page's last ten minutes. Zero: no history.
   PrometheusOptions prometheus{};
+  bool allow_profiling = true;  ///< False refuses `?profile=`, and so the page's Profile button.
 };
 
 namespace server_detail {

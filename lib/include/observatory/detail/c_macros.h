@@ -1,4 +1,4 @@
-// What the macros of c.h expand to in C.
+// What the macros of c.h expand to in C, with recording compiled in.
 #pragma once
 
 #include <observatory/detail/fast_paths.h>
@@ -22,7 +22,6 @@
 #endif
 
 // The `| 0` refuses an amount that is no integer, and the comparisons draw no warning for an unsigned one.
-#if OBSERVATORY_ENABLED
 #define OBS_DETAIL_PHASE(n, wanted, name)                                                                          \
   OBS_DETAIL_CHECK_NAME(n, name);                                                                                  \
   OBS_DETAIL_NO_JUMP_PAST(n);                                                                                      \
@@ -36,14 +35,3 @@
     const __typeof__((__VA_ARGS__) | 0) obs_amount = (__VA_ARGS__);                     \
     function(&obs_count_site, (uint64_t)obs_amount, obs_amount < 1 && obs_amount != 0); \
   } while (0)
-#else
-// The dead branches keep the arguments type-checked and their variables used.
-#define OBS_DETAIL_PHASE(n, wanted, name) \
-  OBS_DETAIL_CHECK_NAME(n, name);         \
-  const int OBS_DETAIL_JOIN(obs_phase_, n) __attribute__((unused)) = 0 && (wanted)
-#define OBS_DETAIL_COUNT_N(function, name, ...) \
-  do {                                          \
-    OBS_DETAIL_CHECK_NAME(count, name);         \
-    if (0) (void)((__VA_ARGS__) | 0);           \
-  } while (0)
-#endif

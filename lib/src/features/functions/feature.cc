@@ -6,6 +6,7 @@
 
 #include "features/functions/function_trees.h"
 #include "features/functions/sample_timers.h"
+#include "platform/profiler.h"
 #include "recorder/feature.h"
 #include "recorder/periodic_thread.h"
 #include "recorder/thread_list.h"
@@ -62,6 +63,10 @@ class FunctionsFeature final : public Feature {
     functions_switch.set(true);
     // A thread in a long phase would not hear of it until that ends.
     for (const ThreadRef& thread : all_threads.copy()) follow_settings(*thread);
+  }
+
+  void keep_linked(Profiling& switches) const noexcept override {
+    if (&obs_detail_profiler == nullptr) switches.functions = false;
   }
 
   /// The child has neither timers nor the thread until it records.
