@@ -16,6 +16,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(lib/cmake/targets.cmake)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_subdirectory(lib/stub)
+  return()
+endif()
 find_package(Threads REQUIRED)
 
 add_subdirectory(lib)

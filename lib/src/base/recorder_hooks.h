@@ -1,4 +1,5 @@
 // What model/ and format/ tell the recorder, in a program that has one. They also link without it.
+// In standard C++17, for lib/stub.
 #pragma once
 
 #include <atomic>
@@ -20,7 +21,7 @@ inline constexpr RecorderHooks no_recorder{[]() noexcept -> ThreadCells* { retur
                                            [](ThreadCells*) noexcept {}, []() noexcept {}};
 
 /// Set by runtime/ at start-up, to a constant.
-inline constinit std::atomic<const RecorderHooks*> installed_recorder_hooks{&no_recorder};
+inline std::atomic<const RecorderHooks*> installed_recorder_hooks{&no_recorder};
 
 inline const RecorderHooks& recorder_hooks() noexcept {
   return *installed_recorder_hooks.load(std::memory_order_relaxed);
@@ -34,7 +35,7 @@ struct ZoneHooks {
 };
 
 inline constexpr ZoneHooks uncharged_zones{[](std::size_t) noexcept { return false; }, [](std::size_t) noexcept {}};
-inline constinit std::atomic<const ZoneHooks*> installed_zone_hooks{&uncharged_zones};
+inline std::atomic<const ZoneHooks*> installed_zone_hooks{&uncharged_zones};
 inline const ZoneHooks& zone_hooks() noexcept { return *installed_zone_hooks.load(std::memory_order_relaxed); }
 
 /// SuppressRecording, for the layers below the recorder.

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#ifdef __ELF__
+
 // GCC would take a pointer to const for a read, and warn that a new segment is uninitialized.
 #if __has_attribute(access)
 #define OBS_DETAIL_READS_NOTHING access(none, 1)
@@ -31,3 +33,15 @@ inline void unpoison(void* first, std::size_t bytes) noexcept {
 }
 
 }  // namespace observatory::detail
+
+#else
+
+namespace observatory::detail {
+
+constexpr bool poisoning() noexcept { return false; }
+inline void poison(void* /*first*/, std::size_t /*bytes*/) noexcept {}
+inline void unpoison(void* /*first*/, std::size_t /*bytes*/) noexcept {}
+
+}  // namespace observatory::detail
+
+#endif

@@ -1,8 +1,8 @@
+// In standard C++17, like all that it includes, since lib/stub builds it too.
 #include <observatory/zone.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdarg>
 #include <cstdint>
 #include <cstdio>
@@ -29,8 +29,8 @@ std::size_t padding_to_align(const char* address, std::size_t alignment) noexcep
   return (0 - reinterpret_cast<std::uintptr_t>(address)) & (alignment - 1);
 }
 
-__attribute__((format(printf, 3, 0))) int format_in_c_locale(char* buffer, std::size_t size, const char* format,
-                                                             va_list arguments) noexcept {
+OBS_DETAIL_PRINTF(3, 0)
+int format_in_c_locale(char* buffer, std::size_t size, const char* format, va_list arguments) noexcept {
   const detail::SuppressRecordingIfLinked suppress;
   return detail::print_in_c_locale(buffer, size, format, arguments);
 }
@@ -43,8 +43,9 @@ Zone::~Zone() {
 }
 
 void* Zone::allocate(std::size_t bytes, std::size_t alignment) noexcept {
+  const bool is_power_of_two = alignment != 0 && (alignment & (alignment - 1)) == 0;
   // These bounds also keep the sums below from wrapping.
-  if (!std::has_single_bit(alignment) || alignment > PTRDIFF_MAX / 2 || bytes > PTRDIFF_MAX / 2) return nullptr;
+  if (!is_power_of_two || alignment > PTRDIFF_MAX / 2 || bytes > PTRDIFF_MAX / 2) return nullptr;
   std::size_t taken = std::max<std::size_t>(bytes, 1);
   if (detail::poisoning()) {
     taken += poisoned_gap_bytes;

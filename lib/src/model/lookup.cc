@@ -1,3 +1,4 @@
+// In C++17, since lib/stub builds it too.
 #include <observatory/snapshot.h>
 
 #include <algorithm>
@@ -8,7 +9,8 @@ const PhaseStats* Snapshot::find_phase(std::initializer_list<std::string_view> p
   const PhaseStats* phase = nullptr;
   for (const std::string_view name : path) {
     const std::vector<PhaseStats>& siblings = phase == nullptr ? phases : phase->children;
-    const auto found = std::ranges::find(siblings, name, &PhaseStats::name);
+    const auto found =
+        std::find_if(siblings.begin(), siblings.end(), [&](const PhaseStats& each) { return each.name == name; });
     if (found == siblings.end()) return nullptr;
     phase = &*found;
   }
@@ -16,7 +18,8 @@ const PhaseStats* Snapshot::find_phase(std::initializer_list<std::string_view> p
 }
 
 const Metric* Snapshot::find_metric(std::string_view name) const& noexcept {
-  const auto found = std::ranges::find(metrics, name, &Metric::name);
+  const auto found =
+      std::find_if(metrics.begin(), metrics.end(), [&](const Metric& each) { return each.name == name; });
   return found == metrics.end() ? nullptr : &*found;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <observatory/detail/config.h>
+
 #include <clocale>
 #include <cstdarg>
 #include <cstddef>
@@ -8,8 +10,9 @@
 namespace observatory::detail {
 
 /// vsnprintf() in the "C" locale. uselocale() acts on this thread alone, so the host never sees the change.
-__attribute__((format(printf, 3, 0))) inline int print_in_c_locale(char* buffer, std::size_t size, const char* format,
-                                                                   va_list arguments) noexcept {
+OBS_DETAIL_PRINTF(3, 0)
+inline int print_in_c_locale(char* buffer, std::size_t size, const char* format, va_list arguments) noexcept {
+#ifdef __linux__
   // In glibc and musl this returns a constant object and allocates nothing.
   locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
   if (c_locale == nullptr) return -1;
@@ -18,6 +21,9 @@ __attribute__((format(printf, 3, 0))) inline int print_in_c_locale(char* buffer,
   uselocale(host_locale);
   freelocale(c_locale);
   return length;
+#else
+  return std::vsnprintf(buffer, size, format, arguments);  // The standard has no way to choose a locale.
+#endif
 }
 
 }  // namespace observatory::detail

@@ -1,0 +1,51 @@
+# The whole build on a system other than Linux: one static library in standard C++17, which records nothing and needs
+# no other. Every target's name stands for it, so a parent's lines work unchanged.
+message(STATUS "Observatory records only on Linux, so for ${CMAKE_SYSTEM_NAME} it is compiled out.")
+set(aliases server prometheus profiler heap)
+
+add_library(observatory_core STATIC core.cc server.cc ../src/format/zone.cc ../src/format/zone_segment.cc
+  ../src/model/lookup.cc)
+add_library(observatory::core ALIAS observatory_core)
+set_target_properties(observatory_core PROPERTIES EXPORT_NAME core CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON
+  CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+target_compile_features(observatory_core PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>)
+target_compile_definitions(observatory_core PUBLIC OBSERVATORY_ENABLED=0)
+target_include_directories(observatory_core PRIVATE ../src
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/server/include>)
+if(MSVC)
+  target_compile_options(observatory_core PRIVATE /EHsc $<IF:$<BOOL:${OBSERVATORY_WERROR}>,/WX,/WX->)
+elseif(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(observatory_core PRIVATE -Wall -Wextra -Wpedantic -fexceptions
+    $<IF:$<BOOL:${OBSERVATORY_WERROR}>,-Werror,-Wno-error>)
+endif()
+foreach(library IN LISTS OBSERVATORY_CXX_RUNTIME)
+  target_link_libraries(observatory_core INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
+endforeach()
+
+foreach(name IN LISTS aliases)
+  add_library(observatory_${name} INTERFACE)
+  add_library(observatory::${name} ALIAS observatory_${name})
+  set_target_properties(observatory_${name} PROPERTIES EXPORT_NAME ${name})
+  target_link_libraries(observatory_${name} INTERFACE observatory::core)
+endforeach()
+target_link_libraries(observatory_prometheus INTERFACE $<TARGET_NAME_IF_EXISTS:prometheus-cpp::core>)
+
+if(NOT OBSERVATORY_INSTALL)
+  return()
+endif()
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+file(RELATIVE_PATH pc_to_includes ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(TRANSFORM OBSERVATORY_CXX_RUNTIME PREPEND " -l" OUTPUT_VARIABLE cxx_runtime)
+string(JOIN "" pc_libs "-L\${libdir} -lobservatory_core" ${cxx_runtime})
+set(pc_cflags -DOBSERVATORY_ENABLED=0)
+foreach(name IN ITEMS core ${aliases})
+  install(TARGETS observatory_${name} EXPORT observatory INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  configure_file(../cmake/observatory.pc.in observatory-${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/observatory-${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/lib/include/ ${PROJECT_SOURCE_DIR}/server/include/ TYPE INCLUDE)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/observatory)
+install(EXPORT observatory NAMESPACE observatory:: FILE observatory-config.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(observatory-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/observatory-config-version.cmake DESTINATION ${package_folder})
