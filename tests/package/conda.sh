@@ -16,5 +16,5 @@ fetch() {
 build() {
   quietly cmake -S "$1" -B "$2" -G Ninja -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON \
     -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "${@:3}"
-  quietly cmake --build "$2"
+  quietly cmake --build "$2" -- -k 0
 }

@@ -81,7 +81,11 @@ bool create_sample_timer(std::uint64_t thread, CpuClock clock, long period_ns, s
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = sample_signal;
+#ifdef sigev_notify_thread_id
+  event.sigev_notify_thread_id = static_cast<pid_t>(thread);
+#else
   event._sigev_un._tid = static_cast<pid_t>(thread);
+#endif
   int created = 0;
   if (syscall(SYS_timer_create, static_cast<clockid_t>(clock), &event, &created) != 0) return errno == EINVAL;
   timer = created;

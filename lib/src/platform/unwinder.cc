@@ -52,8 +52,8 @@ Unwinder::Unwinder(const ucontext_t& interrupted) noexcept {
   registers_[stack_register] = machine.sp;
   address_ = machine.pc;
 #else
-  constexpr std::array places{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-                              REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  constexpr std::array<int, 17> places{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+                                       REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
   std::ranges::transform(places, registers_.begin(),
                          [&](int place) { return static_cast<std::uintptr_t>(machine.gregs[place]); });
   address_ = registers_[return_register];
