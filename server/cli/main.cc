@@ -29,6 +29,7 @@ constexpr const char* run_examples = R"(Examples:
 constexpr const char* report_examples = R"(Examples:
   observatory report dumps/ --by process
   observatory report http://127.0.0.1:9464 --seconds 5 -o five.html
+  observatory report http://127.0.0.1:9464 --seconds 10 --profile
 )";
 
 constexpr const char* view_examples = R"(Examples:
@@ -167,6 +168,10 @@ CLI::App* add_report(CLI::App& app, ReportCall& call) {
   verb->add_option("SOURCE", call.sources)->required()->type_name("");
   add_report_options(*verb, call.output, call.by_process, call.read.trace);
   add_window(*verb, call.read);
+  verb->add_flag_callback(
+          "--profile", [&call] { call.read.profile = call.output.functions = true; },
+          "Have their profiling on for that time, with all that they link")
+      ->needs("--seconds");
   add_read_options(*verb, call.read);
   return verb->footer(std::string(report_examples) + sources_help);
 }

@@ -1,5 +1,6 @@
-// How right and how cheap set_profiling() is: profiling_bench split THREADS | split_cost | functions
+// How right and how cheap set_profiling() is: profiling_bench split THREADS | split_cost | functions | switching
 #include <fcntl.h>
+#include <observatory/c.h>
 #include <observatory/observatory.h>
 #include <unistd.h>
 
@@ -10,9 +11,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <latch>
 #include <mutex>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -184,6 +187,45 @@ void functions() {
               slowdown({.functions = true}, CLOCK_PROCESS_CPUTIME_ID, 21, [] { known_mix(700); }));
 }
 
+/// The longest turn of a loop of short phases, while another thread sets `words` and takes them back 50 times.
+double longest_pause_ms(const char* words) {
+  std::atomic<bool> done = false;
+  std::thread switcher([&] {
+    for (int i = 0; i < 100; ++i) {
+      std::this_thread::sleep_for(30ms);
+      obs_set_profile(i % 2 == 0 ? words : "");
+    }
+    std::this_thread::sleep_for(30ms);
+    done = true;
+  });
+  double longest = 0;
+  for (double last = seconds_on(CLOCK_MONOTONIC); !done;) {
+    OBS_PHASE("turn");
+    compute_us(2);
+    const double now = seconds_on(CLOCK_MONOTONIC);
+    longest = std::max(longest, now - std::exchange(last, now));
+  }
+  switcher.join();
+  return longest * 1e3;
+}
+
+/// From the process's first switch on, beside 100 threads that wait in a phase.
+void switching() {
+  std::latch end(1);
+  std::vector<std::jthread> waiting;
+  waiting.reserve(100);
+  while (waiting.size() < 100) {
+    waiting.emplace_back([&end] {
+      OBS_PHASE("wait");
+      end.wait();
+    });
+  }
+  while (obs::snapshot().elapsed_ns < 100'000'000) tiny_phases();
+  std::printf("switching_nothing_ms %f\n", longest_pause_ms(""));
+  std::printf("switching_pause_ms %f\n", longest_pause_ms("all"));
+  end.count_down();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -194,8 +236,10 @@ int main(int argc, char** argv) {
     split_cost();
   } else if (name == "functions") {
     functions();
+  } else if (name == "switching") {
+    switching();
   } else {
-    std::fputs("Usage: profiling_bench split THREADS | split_cost | functions\n", stderr);
+    std::fputs("Usage: profiling_bench split THREADS | split_cost | functions | switching\n", stderr);
     return 2;
   }
   return 0;

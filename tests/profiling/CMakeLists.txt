@@ -43,4 +43,6 @@ if(NOT OBSERVATORY_SANITIZED)
   add_test(NAME Functions.RestlessHostIsNeverDisturbed COMMAND restless_host 3)
   set_tests_properties(Functions.RestlessHostIsNeverDisturbed PROPERTIES
     ENVIRONMENT OBSERVATORY_PROFILE=cpu,functions TIMEOUT 120)
+  add_test(NAME Functions.RestlessHostSurvivesProfilingGoingOnAndOff COMMAND restless_host 2 switching)
+  set_tests_properties(Functions.RestlessHostSurvivesProfilingGoingOnAndOff PROPERTIES TIMEOUT 120)
 endif()

@@ -1,5 +1,6 @@
 // Forks, execs, throws, allocates, loads plugins, registers frames, starts and ends threads and blocks in poll(), all
 // at once and while it is sampled: OBSERVATORY_PROFILE=cpu,functions restless_host SECONDS
+// With `switching` after that, and without the variable, all profiling goes on and off as it does for requests.
 #include <dlfcn.h>
 #include <poll.h>
 
@@ -11,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "../../lib/src/model/profile_hold.h"
 #include "../hosts/host.h"
 #include "cpu_time.h"
 
@@ -24,11 +26,15 @@ namespace {
 namespace obs = observatory;
 using namespace std::chrono_literals;
 
+bool is_switching = false;
+
 void fork_and_exec() {
   CHECK(in_child([] {
           OBS_PHASE("child");
           compute_for(12ms);
-          CHECK(obs::snapshot().functions_profiled_ns != 0);
+          // What is held for a request stays with the parent.
+          const obs::Snapshot first = obs::snapshot();
+          CHECK((obs::snapshot().functions_profiled_ns == first.functions_profiled_ns) == is_switching);
           execl("/bin/sh", "sh", "-c", "exit 0", nullptr);
           std::_Exit(1);
         }) == 0);
@@ -77,13 +83,24 @@ void look() {
   CHECK(poll(nullptr, 0, 50) == 0);
 }
 
+void switch_profiling() {
+  static int turn = 0;
+  obs::detail::ProfileHold hold{obs::detail::linked_profiling()};
+  if (is_switching) obs::detail::hold_profiling(hold);
+  CHECK(poll(nullptr, 0, ++turn % 7 * 20) == 0);
+  if (is_switching) obs::detail::release_profiling(hold);
+  CHECK(poll(nullptr, 0, turn % 3 * 60) == 0);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  CHECK(argc == 2);
+  is_switching = argc == 3 && std::string_view(argv[2]) == "switching";
+  CHECK(argc == 2 || is_switching);
   const std::vector<std::pair<const char*, void (*)()>> jobs{
       {"fork", fork_and_exec},     {"throw", throw_and_catch}, {"allocate", allocate},  {"load", load_plugins},
-      {"frames", register_frames}, {"thread", start_thread},   {"poll", block_in_poll}, {"look", look}};
+      {"frames", register_frames}, {"thread", start_thread},   {"poll", block_in_poll}, {"look", look},
+      {"switch", switch_profiling}};
   std::atomic<bool> done = false;
   std::vector<std::thread> threads;
   threads.reserve(jobs.size());

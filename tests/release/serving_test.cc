@@ -8,6 +8,7 @@ TEST(ReleasedServer, OptionsKeepTheirOrderAndDefaults) {
   static_assert(std::is_same_v<decltype(obs::serve()), obs::Server>);
   const obs::ServerOptions plain;
   EXPECT_FALSE(plain.host || plain.port || plain.token || plain.allow_anonymous);
+  EXPECT_TRUE(plain.allow_profiling);
   EXPECT_EQ(plain.history_bytes, 16U << 20U);
   EXPECT_EQ(plain.prometheus.max_paths, 1000U);
   EXPECT_TRUE(plain.prometheus.process_metrics);

@@ -34,6 +34,41 @@ suite('profiling', (visit) => {
     await findsBoth(await visit(t, await savePage(t, page)));
   });
 
+  /** Whether the host has `cpu` on now. */
+  const isProfiled = async (host) => !!(await host.get('stats.json?seconds=0.001')).cpu_profiled_ns;
+  const goesOff = (host) => eventually(async () => assert.equal(await isProfiled(host), false));
+
+  it('finds a hot function by one click in a host that was started without profiling', async (t) => {
+    const host = await computed(t, '');
+    const page = await visit(t, host.url);
+    await page.button('Profile').click();
+    await page.says('#summary', /since the mark/);
+    await host.run('compute');
+    await page.says('#notices', /^Profiling\. The hottest function is codec::mix_checksum.*, with ≈/);
+    // The window has nothing from before the click.
+    await page.locator('#caption').waitFor({ state: 'hidden' });
+    await page.row('commit').getByText('blocked', { exact: true }).waitFor();
+    await checkAccess(page);
+    await page.button('List the functions').click();
+    await eventually(async () => assert.match((await page.rows())[0], /mix_checksum/));
+
+    await page.locator('#profile[aria-pressed=true]').click();
+    await goesOff(host);
+    await page.locator('#profile[aria-pressed=false]').click();
+    await eventually(async () => assert.equal(await isProfiled(host), true));
+    await page.close();
+    await goesOff(host);
+  });
+
+  it('splits the time of a host without the profiler, and says what to link', async (t) => {
+    const host = await startHost(t, { clock: 'real' });
+    await host.run('enter sleep');
+    const page = await visit(t, host.url);
+    await page.button('Profile').click();
+    await page.says('#notices', /^Profiling in part\..* Link observatory::profiler/);
+    await page.row('sleep').getByText('blocked', { exact: true }).waitFor();
+  });
+
   it('goes by wall or CPU time, and has both figures in a window and in the history', async (t) => {
     const host = await computed(t, 'cpu,functions');
     const page = await visit(t, `${host.url}#mode=flat`);
@@ -84,11 +119,11 @@ suite('profiling', (visit) => {
   it('says how to turn on a switch that is off, where its figures would be', async (t) => {
     const [neither, cpu] = await Promise.all(['', 'cpu'].map(async (switches) => (
       visit(t, `${(await computed(t, switches)).url}#select=encode`))));
-    await neither.says('#profiling', /^To split time .* OBSERVATORY_PROFILE=cpu,/);
+    await neither.says('#profiling', /^To split time .*, press Profile\.$/);
     await cpu.says('#tools', /Wall timeCPU time/);
     await cpu.says('#details', /Parts of self timecomputing/);
     for (const page of [neither, cpu]) {
-      await page.says('#details', /FunctionsTo see .* observatory::profiler.*OBSERVATORY_PROFILE=cpu,functions/);
+      await page.says('#details', /FunctionsTo see .*, press Profile\..* observatory::profiler/);
     }
   });
 });

@@ -174,7 +174,7 @@ test('where a figure is missing or partial, its place says why', () => {
   const off = show(dumpOf([phase('a', ms)]));
   assert.match(off.profiling.note, /set OBSERVATORY_PROFILE=cpu,/);
   assert.match(off.section('a', 'Computing').note, /set OBSERVATORY_PROFILE=cpu,/);
-  assert.match(off.section('a', 'Functions').note, /link observatory::profiler.*OBSERVATORY_PROFILE=cpu,functions/);
+  assert.match(off.section('a', 'Functions').note, /OBSERVATORY_PROFILE=cpu,functions.*link observatory::profiler/);
   assert.match(show(dumpOf([phase('a', ms)]), '', [], { thread: '7' }).section('a', 'Functions').note,
     /not kept by thread/);
 });

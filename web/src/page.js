@@ -254,6 +254,13 @@ export class Page {
     });
   }
 
+  /** Presses or releases the Profile button. Pressing it opens a window that starts when profiling did. */
+  async toggleProfile() {
+    const held = this.call('profile', this.frame?.profile !== 'on');
+    this.draw();
+    await ((await held) ? this.mark() : this.draw());
+  }
+
   /** The page as one file. */
   async html() {
     const { view } = this;

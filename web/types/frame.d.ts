@@ -355,6 +355,8 @@ interface Frame {
   changes?: Link[];
   /** Whether time is split into its parts, and what there is to say about that. */
   profiling?: { measured: boolean; note: string; functions: boolean };
+  /** The Profile button, where there is one. It is no part of the View, so that no link can press it. */
+  profile?: 'on' | 'off';
   /** What View.hot should be. */
   hot?: string;
   footnotes: { text: string; title: string }[];

@@ -9,6 +9,7 @@ namespace observatory::cli {
 Snapshot read_program(const Source& source, const ReadOptions& options, Fields fields) {
   const double seconds = std::chrono::duration<double>(options.window).count();
   if (seconds != 0) fields.emplace("seconds", detail::exact_number(seconds));
+  if (options.profile) fields.emplace("profile", "all");
   if (options.trace) fields.emplace("trace", "1");
   const HttpReply reply = call_server(source, {.route = "/stats.json",
                                                .fields = std::move(fields),

@@ -35,6 +35,7 @@ struct ReadOptions {
   std::string until{};                        ///< Its end, as Prometheus reads times. Empty for now.
   bool each_instance = false;                 ///< A fleet gives a snapshot of each instance, and not their sum.
   bool trace = false;
+  bool profile = false;           ///< A running program has profiling on for the window.
   bool needs_split = false;       ///< It is a Failure if blocked and preempted time were not measured throughout.
   bool needs_success = false;     ///< And if a dump says that its command failed.
   bool mixed_clocks = false;      ///< Different clocks get a warning, and not a Failure.

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/callback_reader.h"
+#include "model/profile_hold.h"
 #include "platform/output_file.h"
 #include "routes/access.h"
 #include "service/start.h"
@@ -14,11 +15,14 @@
 
 namespace observatory {
 
-/// The server's code names this, for programs that serve themselves. The command has no recorder and so no snapshot of
-/// its own: its routes ask a Viewer.
+// The server's code names these, for programs that serve themselves. The command has no recorder and so no snapshot of
+// its own: its routes ask a Viewer.
 Snapshot detail::snapshot_with(const SnapshotOptions& /*options*/, const CallbackReader& /*reader*/) noexcept {
   return {};
 }
+Profiling detail::linked_profiling() noexcept { return {}; }
+void detail::hold_profiling(ProfileHold& /*hold*/) noexcept {}
+void detail::release_profiling(ProfileHold& /*hold*/) noexcept {}
 
 namespace cli {
 namespace {

@@ -109,4 +109,14 @@ bool is_trusted(const Access& access, const Request& request) {
   return !access.token.empty() || access.trusts_everyone || is_own_user_or_root(request.client, request.server);
 }
 
+void check_may_profile(const Access& access, bool is_trusted) {
+  if (!access.allows_profiling) {
+    throw HttpError(403, "This program allows no profiling on request: its ServerOptions::allow_profiling is false.");
+  }
+  if (is_trusted) return;
+  throw HttpError(403,
+                  "Only the program's own user and root may switch profiling on. Ask as one of them, or start the "
+                  "program with OBSERVATORY_TOKEN and give that token.");
+}
+
 }  // namespace observatory::server_detail

@@ -13,6 +13,7 @@ struct Access {
   bool any_host = false;
   std::vector<std::string> allowed_hosts{};
   bool trusts_everyone = false;
+  bool allows_profiling = true;
 };
 
 /// The token in force: the program's, else OBSERVATORY_TOKEN. Empty for none.
@@ -30,5 +31,8 @@ void check_site(const Request& request);
 /// Whether a request that check_access() has passed may have more than names and numbers. Anything that shows free
 /// text or changes the process must ask this first.
 bool is_trusted(const Access& access, const Request& request);
+
+/// Throws an HttpError unless a request may switch profiling on.
+void check_may_profile(const Access& access, bool is_trusted);
 
 }  // namespace observatory::server_detail

@@ -24,13 +24,13 @@ namespace {
 
 constexpr std::string_view internal_prefix = "/stats/internal/";
 constexpr std::string_view assets_prefix = "/stats/internal/assets/";
-constexpr std::array<std::string_view, 6> pprof_parameters{"seconds",     "filter",    "thread",
-                                                           "since_start", "functions", "type"};
-constexpr std::array<std::string_view, 6> json_parameters{"seconds",     "filter", "thread",
-                                                          "since_start", "trace",  "last"};
-constexpr std::array<std::string_view, 4> trace_parameters{"seconds", "filter", "thread", "last"};
-constexpr std::array<std::string_view, 7> text_parameters{"seconds", "filter", "thread",   "since_start",
-                                                          "format",  "hidden", "functions"};
+constexpr std::array<std::string_view, 7> pprof_parameters{"seconds",   "filter", "thread", "since_start",
+                                                           "functions", "type",   "profile"};
+constexpr std::array<std::string_view, 7> json_parameters{"seconds", "filter", "thread", "since_start",
+                                                          "trace",   "last",   "profile"};
+constexpr std::array<std::string_view, 5> trace_parameters{"seconds", "filter", "thread", "last", "profile"};
+constexpr std::array<std::string_view, 8> text_parameters{"seconds", "filter", "thread",    "since_start",
+                                                          "format",  "hidden", "functions", "profile"};
 
 [[noreturn]] void refuse_path(std::string_view path) {
   throw HttpError(404, "Nothing is at " + ascii::quoted(path) +
@@ -83,6 +83,7 @@ Exchange::Exchange(std::shared_ptr<const RouteContext> context, const Request& r
       if (context_->others) choose_source();
       route();
       if (!response_) is_trusted_ = is_trusted(context_->access, request);
+      if (profiles()) prepare_to_profile();
     }
   } catch (...) {
     response_ = current_exception_response();
@@ -150,6 +151,19 @@ void Exchange::route_to_report(std::string_view path) {
   }
 }
 
+void Exchange::prepare_to_profile() {
+  if (context_->others) {
+    throw HttpError(400,
+                    "This is a viewer. Ask the programs themselves: observatory report URL --seconds 10 --profile");
+  }
+  check_may_profile(context_->access, is_trusted_);
+  const bool samples = parameters_.profile->all || parameters_.profile->named.functions;
+  const bool may_leave_them_out = route_ == Route::pprof || has_format(Format::folded);
+  if (samples && may_leave_them_out && !parameters_.thread && !target_.query.contains("functions")) {
+    parameters_.functions = true;
+  }
+}
+
 void Exchange::step() noexcept {
   try {
     if (protobuf_) {
@@ -162,14 +176,22 @@ void Exchange::step() noexcept {
     } else if (window().count() == 0) {
       answer_with_report(take_snapshot());
     } else if (!earlier_) {
+      if (profiles()) held_profile_.emplace(*parameters_.profile);
       earlier_ = take_snapshot();
     } else {
-      answer_with_report(throw_if_failed(take_snapshot() - *earlier_));
-      earlier_.reset();
+      answer_with_report(close_window());
     }
   } catch (...) {
     response_ = current_exception_response();
+    held_profile_.reset();
   }
+}
+
+Snapshot Exchange::close_window() {
+  Snapshot later = take_snapshot();
+  if (held_profile_) held_profile_->explain(*earlier_, later);
+  held_profile_.reset();
+  return throw_if_failed(later - *std::exchange(earlier_, std::nullopt));
 }
 
 bool Exchange::has_format(Format format) const noexcept {

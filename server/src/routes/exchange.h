@@ -10,6 +10,7 @@
 #include <string>
 
 #include "http/target.h"
+#include "process/held_profile.h"
 #include "prometheus/text_format.h"
 #include "routes/context.h"
 #include "routes/parameters.h"
@@ -29,6 +30,8 @@ class Exchange {
   [[nodiscard]] bool is_scrape() const noexcept { return route_ == Route::metrics; }
   [[nodiscard]] bool is_health_check() const noexcept { return route_ == Route::health; }
   [[nodiscard]] std::chrono::nanoseconds window() const noexcept { return parameters_.window; }
+  /// Whether it has profiling on between its steps, so that destroying it there can take as long as a step.
+  [[nodiscard]] bool profiles() const noexcept { return parameters_.profile.has_value(); }
   [[nodiscard]] std::optional<Response>& response() noexcept { return response_; }
 
  private:
@@ -37,6 +40,8 @@ class Exchange {
   void choose_source();
   void route();
   void route_to_report(std::string_view path);
+  void prepare_to_profile();
+  [[nodiscard]] Snapshot close_window();
   void answer(std::string_view content_type, std::string body);
   void answer_encoded(std::string_view content_type, std::string body);
   void answer_from_history();
@@ -57,6 +62,7 @@ class Exchange {
   bool gzip_ = false;
   bool is_trusted_ = false;
   std::optional<Snapshot> earlier_;  ///< The start of a window.
+  std::optional<HeldProfile> held_profile_;
   std::optional<Response> response_;
 };
 

@@ -14,7 +14,8 @@ Response handle(const Request& request, const ServerOptions& options) noexcept {
   const detail::CancellationGuard cancellation_guard;
   try {
     const server_detail::Access access{server_detail::effective_token(options), options.allow_anonymous,
-                                       server_detail::effective_allowed_hosts(options), options.allow_anonymous};
+                                       server_detail::effective_allowed_hosts(options), options.allow_anonymous,
+                                       options.allow_profiling};
     server_detail::Exchange exchange(
         std::make_shared<server_detail::RouteContext>(server_detail::RouteContext{nullptr, access, options.prometheus}),
         request);

@@ -53,6 +53,15 @@ std::string type_parameter(std::string_view value) {
   return std::string(value);
 }
 
+detail::ProfileWords profile_parameter(std::string_view value) {
+  const detail::ProfileWords words = detail::parse_profile_words(value);
+  const auto is_named = [&](const detail::ProfileSwitch& row) { return words.named.*row.member; };
+  if (!words.unknown.empty() || !(words.all || std::ranges::any_of(detail::profile_switches, is_named))) {
+    refuse_value("profile", value, detail::known_profile_words().c_str());
+  }
+  return words;
+}
+
 bool flag_parameter(std::string_view name, std::string_view value) {
   if (value != "0" && value != "1") refuse_value(name, value, "0 or 1");
   return value == "1";
@@ -92,7 +101,12 @@ Parameters parse_parameters(const Query& query, std::span<const std::string_view
       parameters.sample_type = type_parameter(value);
     } else if (name == "last") {
       parameters.last_ns = last_parameter(value);
+    } else if (name == "profile") {
+      parameters.profile = profile_parameter(value);
     }
+  }
+  if (parameters.profile && parameters.window.count() == 0) {
+    throw HttpError(400, R"(Parameter "profile" needs "seconds", to say for how long.)");
   }
   return parameters;
 }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "http/target.h"
+#include "model/profile_words.h"
 
 namespace observatory::server_detail {
 
@@ -26,6 +27,7 @@ struct Parameters {
   bool functions = false;
   std::string sample_type{};               ///< From `type`. Empty for all.
   std::optional<std::uint64_t> last_ns{};  ///< From `last`.
+  std::optional<detail::ProfileWords> profile{};
 };
 
 /// Throws an HttpError that names the parameter, for a bad value or a name that is not among `accepted`.

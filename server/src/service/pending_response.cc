@@ -12,6 +12,11 @@ PendingResponse::PendingResponse(std::shared_ptr<Exchange> exchange, Worker& wor
   start_step(now);
 }
 
+PendingResponse::~PendingResponse() {
+  job_.reset();
+  if (exchange_ && exchange_->profiles()) worker_.discard(std::move(exchange_));
+}
+
 void PendingResponse::start_step(Instant now) {
   job_ = worker_.post([exchange = exchange_] { exchange->step(); });
   deadline_ = now + http_limits::step_timeout;

@@ -16,6 +16,8 @@ namespace observatory::server_detail {
 class PendingResponse {
  public:
   PendingResponse(std::shared_ptr<Exchange> exchange, Worker& worker, Instant now);
+  PendingResponse(PendingResponse&&) = default;
+  ~PendingResponse();
 
   /// The response, once there is one.
   std::optional<Response> advance(Instant now);

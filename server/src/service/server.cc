@@ -68,6 +68,7 @@ Access effective_access(const ServerOptions& options, const Address& asked, cons
   Access access{effective_token(options), !local, effective_allowed_hosts(options)};
   // A Unix socket's permissions say who may connect.
   access.trusts_everyone = options.allow_anonymous || !resolved.port;
+  access.allows_profiling = options.allow_profiling;
   if (options.allowed_hosts.empty()) check_hosts_from_environment(access.allowed_hosts);
   if (resolved.port) access.allowed_hosts.push_back(asked.host);
   const std::string& token = access.token;

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <new>
 #include <utility>
 
 #include "process/server_thread.h"
@@ -36,6 +37,14 @@ std::shared_ptr<const Job> Worker::post(std::function<void()> run) {
   }
   queue_->changed.notify_all();
   return job;
+}
+
+void Worker::discard(std::shared_ptr<void> object) noexcept {
+  try {
+    std::erase_if(discards_, [](const std::shared_ptr<const Job>& job) { return job->done.load(); });
+    discards_.push_back(post([object = std::move(object)]() mutable { object.reset(); }));
+  } catch (const std::bad_alloc&) {  // The reference has been dropped.
+  }
 }
 
 void Worker::stop(Instant deadline) noexcept {

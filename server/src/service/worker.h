@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <thread>
+#include <vector>
 
 #include "process/deadline_clock.h"
 
@@ -28,6 +29,10 @@ class Worker {
   /// Dropping the result cancels a job that has not started.
   [[nodiscard]] std::shared_ptr<const Job> post(std::function<void()> run);
 
+  /// Drops the reference on the worker's thread, or with the worker if that comes first. If memory ran out, drops it
+  /// now.
+  void discard(std::shared_ptr<void> object) noexcept;
+
   /// Starts no more jobs. If one is still running at `deadline`, by the steady clock, the thread is left to end by
   /// itself.
   void stop(Instant deadline) noexcept;
@@ -39,6 +44,7 @@ class Worker {
 
   std::shared_ptr<Queue> queue_;
   std::thread thread_;
+  std::vector<std::shared_ptr<const Job>> discards_;
 };
 
 }  // namespace observatory::server_detail

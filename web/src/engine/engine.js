@@ -8,6 +8,7 @@ import { metricsTab } from '../model/metrics_tab.js';
 import { learnNames } from '../model/names.js';
 import { phasesTab } from '../model/phases_tab.js';
 import { processesOf, processesTab } from '../model/processes_tab.js';
+import { canProfile } from '../model/profiling.js';
 import { slowestTab } from '../model/slowest_tab.js';
 import { footnotes, isFolding, isWithheld, summary } from '../model/summary.js';
 import { isStalled, threadsTab } from '../model/threads_tab.js';
@@ -15,9 +16,10 @@ import { timeline } from '../model/timeline.js';
 import { trendId } from '../model/trend_id.js';
 import { Live } from './live.js';
 import {
-  baselineNotice, fileNotices, isComparable, isCutOff, liveNotices, sceneNotices, sourceNotices,
-  sourcesOnShow,
+  baselineNotice, fileNotices, isComparable, isCutOff, liveNotices, profileNotices, sceneNotices,
+  sourceNotices, sourcesOnShow,
 } from './notices.js';
+import { ProfileHold } from './profile_hold.js';
 import { fileName, fileScene, restoreScene, saveScene } from './saved.js';
 import { Refusal, Server } from './server.js';
 import { traceOf } from './traces.js';
@@ -34,9 +36,18 @@ const notInFleet = ({ tab }) => tab in fleetLacks && {
   text: 'Only the sums of its phases are read from Prometheus. For the rest, open the page of one of its programs.',
 };
 
+/** @param {unknown} error Of a request. */
+function causeOf(error) {
+  return error instanceof Refusal ? error.message
+    : error instanceof DumpError || error instanceof SyntaxError ? 'The reply was not a dump that this page reads.'
+      : 'The program does not answer: it may have exited.';
+}
+
 export class Engine {
   /** @type {Live | undefined} */
   #live;
+  /** @type {ProfileHold | undefined} */
+  #hold;
   #base = '';
   /** @type {SourceState[]} */
   #states = [];
@@ -77,9 +88,7 @@ export class Engine {
     try {
       await live?.refresh(view, advance);
     } catch (error) {
-      failure = error instanceof Refusal ? error.message
-        : error instanceof DumpError || error instanceof SyntaxError ? 'The reply was not a dump that this page reads.'
-          : 'The program does not answer: it may have exited.';
+      failure = causeOf(error);
     }
     this.#states = live?.scene?.dump.sources ?? this.#states;
     if (live === this.#live || !live) this.#failure = failure;
@@ -110,6 +119,14 @@ export class Engine {
   /** Sets the mark and gives its time. @param {View} view */
   async mark(view) {
     return (await this.#live?.mark(view)) ?? 0;
+  }
+
+  /** Switches profiling on, or lets go of it. Says whether it is then held. @param {boolean} on */
+  async profile(on) {
+    this.#hold?.release();
+    const hold = this.#hold = on && this.#live ? new ProfileHold(this.#live.server) : undefined;
+    await hold?.start();
+    return !!hold?.isHeld;
   }
 
   /** @param {View} view @param {Kept} kept */
@@ -201,6 +218,7 @@ export class Engine {
     return [
       ...(live ? liveNotices(live, view, this.#failure, this.#isStill(view)) : []),
       ...(live && !this.#failure ? sourceNotices(this.#states, view, scene) : []),
+      ...(this.#hold ? profileNotices(this.#hold, causeOf(this.#hold.failure), live && scene, view) : []),
       ...(scene ? sceneNotices(scene) : []),
       ...(file ? fileNotices(file, file === this.#kept.get(0), !!this.#live) : []),
       ...(baseline && scene ? [baselineNotice(baseline, scene)] : []),
@@ -244,6 +262,7 @@ export class Engine {
       threads: threads.map(({ id, name }) => ({ id, name })),
       stalled: threads.filter(isStalled).length,
       sources: live && this.#states,
+      profile: this.#hold?.isHeld ? 'on' : scene && canProfile(scene) ? 'off' : undefined,
     };
     if (!scene) return { ...frame, stale: live?.isStale(view, true) };
     const { dump, baseline, holds } = scene;

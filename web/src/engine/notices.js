@@ -1,5 +1,6 @@
 // The banners: what a viewer must know about the numbers on show.
 import { clock, date, plural, span } from '../model/format.js';
+import { hottestFunction } from '../model/function_details.js';
 import { isWithheld } from '../model/summary.js';
 
 /** @param {(Notice | false | '' | 0 | undefined)[]} notices */
@@ -83,6 +84,22 @@ export function sourceNotices(states, view, scene) {
         + listOf(unwatched, (source) => `${source.name}: ${span(source.unwatched)}.`),
     },
   ]);
+}
+
+/**
+ * @param {import('./profile_hold.js').ProfileHold} hold
+ * @param {string} cause Of its failure.
+ * @param {Scene | undefined} scene Of the running program, if that is on show.
+ * @param {View} view
+ * @returns {Notice[]}
+ */
+export function profileNotices({ failure, refusals, startedUnixMs }, cause, scene, view) {
+  const id = `profile ${startedUnixMs}`;
+  if (failure) return [{ id: `${id} failed`, tone: 'danger', title: 'Not profiling.', text: cause }];
+  const found = scene && view.tab === 'phases' ? hottestFunction(scene, view) : undefined;
+  const text = [...(found ? [found.text] : []), ...refusals].join(' ') || 'It stays on until you press Profile again.';
+  const [tone, title] = refusals.length ? ['warning', 'Profiling in part.'] : ['info', 'Profiling.'];
+  return [{ id, tone, title, text, action: found?.action }];
 }
 
 /** @param {Scene} scene */

@@ -3,6 +3,9 @@ import { readDump } from '../model/dump.js';
 
 const timeoutMs = 30e3;
 
+/** A filter that leaves out every phase and metric. */
+export const noName = '(no name has this)';
+
 /** The server answered, but not with what was asked for. */
 export class Refusal extends Error {
   /** @param {number} status @param {string} body */
@@ -23,13 +26,17 @@ export class Server {
     this.source = source;
   }
 
-  /** @param {string} path @param {Record<string, string | number>} [query] Empty values are left out. */
-  async get(path, query = {}) {
+  /**
+   * @param {string} path
+   * @param {Record<string, string | number>} [query] Empty values are left out.
+   * @param {AbortSignal} [signal] In place of the time limit.
+   */
+  async get(path, query = {}, signal = AbortSignal.timeout(timeoutMs)) {
     const url = new URL(path, this.#base);
     for (const [name, value] of Object.entries({ ...query, source: this.source })) {
       if (value !== '') url.searchParams.set(name, String(value));
     }
-    const response = await fetch(url, { cache: 'no-store', signal: AbortSignal.timeout(timeoutMs) });
+    const response = await fetch(url, { cache: 'no-store', signal });
     const body = await response.text();
     if (!response.ok) throw new Refusal(response.status, body);
     return body;
@@ -65,7 +72,7 @@ export class Server {
 
   /** A dump for its process and threads alone. */
   async outline() {
-    return readDump(await this.get('stats.json', { filter: '(no name has this)' }));
+    return readDump(await this.get('stats.json', { filter: noName }));
   }
 
   /** The steps after `since`. Nothing if history is off. @param {number} since @returns {Promise<Past | undefined>} */

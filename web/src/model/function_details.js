@@ -1,17 +1,18 @@
 // The details that say why: the parts of self time, and its functions.
 import { phaseName } from './colours.js';
 import { number, percent, time } from './format.js';
-import { functionKey, functionLabel, selfRow } from './function_rows.js';
+import { functionKey, functionLabel, functionsByName, selfRow } from './function_rows.js';
 import { placeOf, shortPlaceOf } from './functions.js';
 import { timeParts } from './measures.js';
 import { childKey, flatten, groupBy, heaviest, pathTo, sum } from './phase.js';
 import { functionsNote, isSplit, partText, splitNote } from './profiling.js';
+import { phaseTree } from './tree.js';
 
 const maxFunctions = 10;
 
-/** Of the total first, if it has callees. @param {Phase} phase @param {Dump} dump @returns {Section[]} */
-export function splitSections(phase, dump) {
-  if (!dump.cpuProfiled) return [{ title: 'Computing or waiting', empty: splitNote(dump) }];
+/** Of the total first, if it has callees. @param {Phase} phase @param {Scene} scene @returns {Section[]} */
+export function splitSections(phase, scene) {
+  if (!scene.shown.cpuProfiled) return [{ title: 'Computing or waiting', empty: splitNote(scene) }];
   return /** @type {const} */ (['total', 'self']).slice(Number(phase.total === phase.self)).map((of) => {
     const split = isSplit(phase, of);
     const links = timeParts.slice(0, split ? -1 : undefined).map(({ name, self, [of]: field }) => {
@@ -71,7 +72,7 @@ function functionFacts({ total, self, sampled }) {
 /** Of a row that self time opens into. @param {Phase} row @param {Scene} scene @param {View} view @returns {Details} */
 export function functionDetails(row, scene, view) {
   const { sampled, owner = row } = row;
-  const parts = owner.parent ? splitSections(owner, scene.shown).slice(-1) : [];
+  const parts = owner.parent ? splitSections(owner, scene).slice(-1) : [];
   return {
     ...functionLabel(row), subtitle: '', notes: [],
     crumbs: pathTo(row.parent).map((above) => ({ ...phaseName(above.name), change: { select: above.key } })),
@@ -100,5 +101,17 @@ export function namedFunctionDetails(row, scene, view) {
       functionFacts(row), { title: topOf('Phases that it ran in', byPhase.length), links },
       ownTimes(flatten(calls), scene, view),
     ],
+  };
+}
+
+/** Words for a banner, if any function was sampled. @param {Scene} scene @param {View} view */
+export function hottestFunction(scene, view) {
+  const all = functionsByName(phaseTree(scene, view));
+  const hottest = heaviest(all, ({ self }) => self);
+  if (!hottest?.self) return undefined;
+  const share = percent(hottest.self / sum(all, ({ self }) => self));
+  return {
+    text: `The hottest function is ${phaseName(hottest.name).short}, with ≈${share} of the samples.`,
+    action: { label: 'List the functions', change: { mode: 'flat', functions: true, search: '', sort: '' } },
   };
 }

@@ -143,7 +143,7 @@ export function phaseDetails(scene, view, tree, row) {
       + 'not for the callee that leads to them.',
   ];
   const whole = byPath ? main === tree.top : name === tree.top.name;
-  const why = [splitSections(phase, shown), [functionsSection(members, scene, view)]];
+  const why = [splitSections(phase, scene), [functionsSection(members, scene, view)]];
   const id = pathsId(main, exact);
   // The history is by the paths of the whole tree, which a focus on a name has merged.
   const charted = exact ? members : flatten(root.children).filter((p) => p.name === (phase.hiddenName ?? name));

@@ -107,7 +107,7 @@ export function phasesTab(scene, view) {
     changes: changes?.map(({ link }) => link),
     empty: whyEmpty(scene, view, phases),
     icicle: icicle(tree, shown, view, chosen?.owner),
-    profiling: phases.length ? { measured: !!shown.cpuProfiled, note: splitNote(shown, top), functions: sampled }
+    profiling: phases.length ? { measured: !!shown.cpuProfiled, note: splitNote(scene, top), functions: sampled }
       : undefined,
     details(row) {
       if (chosen) return functionDetails(chosen, scene, view);

@@ -34,19 +34,31 @@ export const isSampledThroughout = ({ functionsProfiled = 0, elapsed }) => funct
 /** @param {number} part @param {number} all */
 const onlyShare = (part, all) => `only ${part * 100 < all ? 'under 1' : Math.floor((part * 100) / all)}%`;
 
-/** Empty if all the time is split. @param {Dump} dump @param {Phase} [top] */
-export function splitNote({ cpuProfiled, clock, root }, top = root) {
+/** A viewer cannot switch profiling on in its programs. @param {Scene} scene */
+export const canProfile = ({ live, dump }) => live && !dump.sources.length;
+
+/** The end of a sentence. @param {Scene} scene @param {string} switches As in OBSERVATORY_PROFILE. */
+export function howToProfile(scene, switches) {
+  if (canProfile(scene)) return 'press Profile.';
+  return scene.dump.sources.some(({ live }) => live) ? 'press Profile on the program’s own page.'
+    : `set OBSERVATORY_PROFILE=${switches}, call set_profiling(), or use “observatory run --profile”.`;
+}
+
+/** Empty if all the time is split. @param {Scene} scene @param {Phase} [top] */
+export function splitNote(scene, top = scene.shown.root) {
+  const { cpuProfiled, clock } = scene.shown;
   if (cpuProfiled) {
     return isSplit(top, 'total') ? '' : 'Computing, blocked and preempted were measured for '
       + `${onlyShare(top.total - top.totalUnmeasured, top.total)} of this time. Of the rest, nothing is known.`;
   }
   if (clock === 'cpu') return 'Under the CPU clock all of this time is computing.';
   return `To split time into computing, blocked and preempted, ${clock === 'sampled' ? 'use another clock and ' : ''}`
-    + 'set OBSERVATORY_PROFILE=cpu, call set_profiling(), or use “observatory run --profile”.';
+    + howToProfile(scene, 'cpu');
 }
 
 /** Empty if functions were sampled all the time. @param {Scene} scene */
-export function functionsNote({ shown, thread }) {
+export function functionsNote(scene) {
+  const { shown, thread } = scene;
   const { functionsProfiled, elapsed, holds, instances } = shown;
   if (functionsProfiled) {
     return isSampledThroughout(shown) ? ''
@@ -54,6 +66,6 @@ export function functionsNote({ shown, thread }) {
   }
   if (instances) return 'A fleet does not carry functions. Open one of its programs.';
   if (thread || holds.includes(', only thread ')) return 'Functions are not kept by thread. Look at all threads.';
-  return 'To see the functions in its self time, link observatory::profiler, and then set '
-    + 'OBSERVATORY_PROFILE=cpu,functions, call set_profiling(), or use “observatory run --profile”.';
+  return `To see the functions in its self time, ${howToProfile(scene, 'cpu,functions')} `
+    + 'The program must link observatory::profiler.';
 }

@@ -88,6 +88,7 @@ export function bindCommands(page) {
   bindTheme();
   bindFiles(page);
   byId('pause').onclick = () => page.change({ paused: !page.view.paused });
+  byId('profile').onclick = () => page.toggleProfile();
   byId('keys').onclick = () => help.showModal();
   onkeydown = (event) => {
     const { key, target } = event;

@@ -35,7 +35,7 @@ export function renderStatus({ status, receivedUnixMs = NaN }) {
 }
 
 /** @param {Frame} frame @param {Page} page */
-function header({ status, process, stalled = 0, processes = 0, holds, lanes, sources }, page) {
+function header({ status, process, stalled = 0, processes = 0, holds, lanes, sources, profile }, page) {
   const { view } = page;
   document.title = `${process?.name ? `${process.label || process.name} · ` : ''}Observatory`;
   fill('process', process && [h('b', {}, process.label || process.name), process.label && ` ${process.name}`,
@@ -48,6 +48,8 @@ function header({ status, process, stalled = 0, processes = 0, holds, lanes, sou
   }, name, name === 'Threads' && stalled > 0 && h('span.tag.danger', {}, `${stalled} stalled`))));
   fill('holds', holds && `A download or saved page holds: ${holds}.`
     + (lanes || status === 'file' ? '' : ' A saved page also has the trace of all threads.'));
+  byId('profile').hidden = !profile;
+  byId('profile').setAttribute('aria-pressed', String(profile === 'on'));
   byId('pause').textContent = view.paused ? 'Resume' : 'Pause';
   byId('pause').hidden = status === 'file';
   byId('export').hidden = !sources;
