@@ -1,8 +1,10 @@
 #include "modules.h"
 
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 #include <span>
 
@@ -41,6 +43,26 @@ std::string_view loaded_build_id(const link_map& loaded, const void* start) noex
   return {};
 }
 
+/// Asks the kernel which file the first segment is mapped from. `file` is all NULs, and keeps one.
+void read_mapped_file(const link_map& loaded, const void* start, std::span<char> file) noexcept {
+  const auto segments = segments_of(loaded, start);
+  const auto first = std::ranges::find(segments, ElfW(Word){PT_LOAD}, &ElfW(Phdr)::p_type);
+  if (first == segments.end()) return;
+  const std::uintptr_t page = getauxval(AT_PAGESZ);
+  const std::uintptr_t address = loaded.l_addr + first->p_vaddr;
+  std::array<char, 64> link{"/proc/self/map_files/"};
+  char* end = std::to_chars(link.data() + std::strlen(link.data()), &link[40], address / page * page, 16).ptr;
+  *end++ = '-';
+  std::to_chars(end, &link.back(), (address + first->p_filesz + page - 1) / page * page, 16);
+  if (readlink(link.data(), file.data(), file.size() - 1) < 0) file[0] = '\0';
+}
+
+std::string_view image_of_vdso(const void* start) noexcept {
+  if (reinterpret_cast<std::uintptr_t>(start) != getauxval(AT_SYSINFO_EHDR)) return {};
+  const auto& header = *static_cast<const ElfW(Ehdr)*>(start);
+  return {static_cast<const char*>(start), header.e_shoff + header.e_shnum * sizeof(ElfW(Shdr))};
+}
+
 }  // namespace
 
 std::uint32_t number_of_module(const link_map& loaded, const void* start) noexcept {
@@ -58,6 +80,8 @@ std::uint32_t number_of_module(const link_map& loaded, const void* start) noexce
   Module& fresh = known_modules[index];
   path.copy(fresh.path.data(), path.size());
   fresh.build_id_size = build_id.copy(fresh.build_id_bytes.data(), build_id.size());
+  read_mapped_file(loaded, start, fresh.file);
+  fresh.image = image_of_vdso(start);
   fresh.is_written = true;
   return index + 1;
 }

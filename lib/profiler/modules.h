@@ -18,6 +18,8 @@ struct Module {
   std::size_t build_id_size;
   std::array<char, 32> build_id_bytes;
   std::array<char, 1024> path;  ///< As it was loaded, ending in a NUL. Empty for the executable.
+  std::array<char, 1024> file;  ///< Where that led then, whatever the working directory is now. Empty if unknown.
+  std::string_view image;       ///< The vDSO's file, which is only in memory. Empty for any other module.
 };
 
 /// From one. Zero if there are too many, or its path is too long. `start` is where its first segment is mapped.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace observatory::detail {
@@ -10,15 +11,16 @@ namespace observatory::detail {
 template <class Value>
 class RangeIndex {
  public:
-  void add(std::uint64_t start, std::uint64_t end, Value value) {
+  void add(std::uint64_t start, std::uint64_t end, Value value, int rank = 0) {
     // The linker moves the ranges of code that it has dropped to zero.
-    if (start != 0 && start < end) ranges_.push_back({start, end, value});
+    if (start != 0 && start < end) ranges_.push_back({start, end, rank, value});
     is_sorted_ = false;
   }
 
-  /// Null if no range has it. Of equal ranges, the one added last.
+  /// Null if no range has it. Of ranges with one start, the one of the highest rank that was added last.
   const Value* find(std::uint64_t address) {
-    if (!is_sorted_) std::ranges::stable_sort(ranges_, {}, &Range::start);
+    if (!is_sorted_)
+      std::ranges::stable_sort(ranges_, {}, [](const Range& range) { return std::pair(range.start, range.rank); });
     is_sorted_ = true;
     const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
     return after == ranges_.begin() || address >= (after - 1)->end ? nullptr : &(after - 1)->value;
@@ -28,6 +30,7 @@ class RangeIndex {
   struct Range {
     std::uint64_t start;
     std::uint64_t end;
+    int rank;
     Value value;
   };
 

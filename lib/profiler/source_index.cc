@@ -27,11 +27,24 @@ void add_functions_below(RangeIndex<Dwarf_Die>& index, Dwarf_Die parent) {
   }
 }
 
+/// Null if it has none. libdw 0.188's dwarf_decl_file() misses DWARF 5's file number 0, and the files of a split unit.
+const char* file_of(Dwarf_Die& entry) noexcept {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  if (dwarf_formudata(dwarf_attr_integrate(&entry, DW_AT_decl_file, &attribute), &number) != 0) return nullptr;
+  Dwarf_Die unit;
+  Dwarf_Half version = 0;
+  Dwarf_Files* files = nullptr;
+  dwarf_cu_die(attribute.cu, &unit, &version, nullptr, nullptr, nullptr, nullptr, nullptr);
+  if ((number == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return nullptr;
+  return dwarf_filesrc(files, number, nullptr, nullptr);
+}
+
 SourceFunction describe_function(Dwarf_Die& entry, const char* symbol = nullptr) {
   Dwarf_Attribute attribute;
   if (symbol == nullptr) symbol = dwarf_formstring(dwarf_attr_integrate(&entry, DW_AT_linkage_name, &attribute));
   const char* name = dwarf_diename(&entry);
-  const char* file = dwarf_decl_file(&entry);
+  const char* file = file_of(entry);
   int line = 0;
   dwarf_decl_line(&entry, &line);
   return {readable_name(symbol == nullptr ? "" : symbol, name == nullptr ? "" : name), file == nullptr ? "" : file,
@@ -40,7 +53,8 @@ SourceFunction describe_function(Dwarf_Die& entry, const char* symbol = nullptr)
 
 }  // namespace
 
-SourceIndex::SourceIndex(Dwarf* dwarf) {
+SourceIndex::SourceIndex(ElfFile& file) : file_(file) {
+  Dwarf* dwarf = file.debug_information();
   Dwarf_Die entry;
   for (Dwarf_CU* unit = nullptr; dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &entry, nullptr) == 0;) {
     add_ranges(units_, entry);
@@ -49,7 +63,7 @@ SourceIndex::SourceIndex(Dwarf* dwarf) {
 
 RangeIndex<Dwarf_Die>& SourceIndex::functions_in(Dwarf_Die unit) {
   const auto [place, added] = functions_.try_emplace(unit.addr);
-  if (added) add_functions_below(place->second, unit);
+  if (added) add_functions_below(place->second, file_.whole_unit(unit));
   return place->second;
 }
 

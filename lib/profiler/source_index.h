@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "elf_file.h"
 #include "platform/profiler.h"
 #include "range_index.h"
 
@@ -15,8 +16,8 @@ namespace observatory::detail {
 /// units of a compiler that writes no .debug_aranges. Threads: one.
 class SourceIndex {
  public:
-  /// `dwarf` may be null, and must outlive this.
-  explicit SourceIndex(Dwarf* dwarf);
+  /// `file` must outlive this.
+  explicit SourceIndex(ElfFile& file);
 
   /// As Symbolizer::functions_at(). Empty if it does not know the address. `symbol`, unless null, names the outermost
   /// function: debug information has only the bare name of one that is local to its file.
@@ -25,6 +26,7 @@ class SourceIndex {
  private:
   RangeIndex<Dwarf_Die>& functions_in(Dwarf_Die unit);
 
+  ElfFile& file_;
   RangeIndex<Dwarf_Die> units_;
   std::unordered_map<const void*, RangeIndex<Dwarf_Die>> functions_;  // By unit, once an address has been in it.
 };

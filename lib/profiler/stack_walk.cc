@@ -13,6 +13,7 @@ class StackWalk {
   StackWalk(std::span<const std::uintptr_t> openers, SampledStack& stack) noexcept : openers_(openers), stack_(stack) {
     stack_.depth = 0;
     stack_.is_cut = false;
+    stack_.ends_early = false;
     stack_.opener = {};
   }
 
@@ -22,18 +23,23 @@ class StackWalk {
     stack_.is_cut = stack_.depth == stack_.frames.size();
     if (stack_.is_cut) return false;
     CodePlace& place = stack_.frames[stack_.depth++] = {};
+    stack_.ends_early = true;
     if (!find_module(address)) return false;
     const FunctionEntry entry(found_.dlfo_eh_frame, address);
-    const std::uintptr_t function = entry.function() != 0 ? entry.function() : address;
+    const std::uintptr_t function = entry.function();
     place = place_of(address, function);
+    if (function == 0) return false;
     for (const std::uintptr_t opener : openers_) {
       // Only a module that is on the stack is sure to stay loaded.
       if (opener > function && is_in_module(opener) && function_at(opener - 1) == function) {
         stack_.opener = place_of(opener - 1, function);
+        stack_.ends_early = false;
         return false;
       }
     }
-    return unwinder.step_to_caller(entry);
+    const Unwinder::Step step = unwinder.step_to_caller(entry);
+    stack_.ends_early = step == Unwinder::Step::lost;
+    return step == Unwinder::Step::moved;
   }
 
  private:
@@ -58,7 +64,8 @@ class StackWalk {
   [[nodiscard]] CodePlace place_of(std::uintptr_t address, std::uintptr_t function) const noexcept {
     const std::uintptr_t bias = found_.dlfo_link_map->l_addr;
     if (module_ == 0 || address - bias > UINT32_MAX) return {};
-    return {module_, static_cast<std::uint32_t>(address - bias), static_cast<std::uint32_t>(function - bias)};
+    return {module_, static_cast<std::uint32_t>(address - bias),
+            static_cast<std::uint32_t>(function == 0 ? 0 : function - bias)};
   }
 
   std::span<const std::uintptr_t> openers_;

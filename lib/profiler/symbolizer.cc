@@ -6,47 +6,45 @@
 #include <list>
 #include <string>
 
+#include "debug_search.h"
 #include "elf_file.h"
 #include "modules.h"
 #include "readable_name.h"
 #include "source_index.h"
+#include "symbol_table.h"
 
 namespace observatory::detail {
 namespace {
 
 constexpr std::size_t max_open_modules = 64;
 
-std::string module_and_offset(const Module& module, std::uint32_t address) {
+std::string module_and_offset(const Module& module, CodePlace place) {
+  const std::uint32_t address = place.function != 0 ? place.function : place.address;
   const std::string_view path = module.path[0] == '\0' ? program_invocation_short_name : module.path.data();
   std::array<char, 8> digits{};
   char* end = std::to_chars(digits.begin(), digits.end(), address, 16).ptr;
   return std::string(path.substr(path.rfind('/') + 1)).append("+0x").append(digits.begin(), end);
 }
 
-ElfFile open_module(const Module& module) {
-  // The kernel lets nobody write to a running executable, and this name still leads to one that has been replaced.
-  if (module.path[0] == '\0') return {"/proc/thread-self/exe", ElfFile::Access::map, module.build_id()};
-  return {module.path.data(), ElfFile::Access::read, module.build_id()};
-}
-
 class ModuleSymbols {
  public:
   explicit ModuleSymbols(std::uint32_t number)
       : number_(number),
-        file_(open_module(module())),
-        debug_file_(file_.debug_information() != nullptr ? "" : ElfFile::debug_path_of(module().build_id()),
-                    ElfFile::Access::map, module().build_id()),
-        sources_((file_.debug_information() != nullptr ? file_ : debug_file_).debug_information()) {}
+        file_(open_file()),
+        debug_file_(open_debug_file()),
+        sources_(file_.debug_information() != nullptr ? file_ : debug_file_) {}
 
   [[nodiscard]] std::uint32_t number() const noexcept { return number_; }
 
   std::vector<SourceFunction> functions_at(CodePlace place) {
-    const char* symbol = file_.symbol_at(place.address);
-    if (symbol == nullptr) symbol = debug_file_.symbol_at(place.address);
+    const char* symbol = symbols_.symbol_at(place);
     std::vector<SourceFunction> functions = sources_.functions_at(place.address, symbol);
-    if (functions.empty()) functions.push_back({readable_name(symbol == nullptr ? "" : symbol, "")});
+    // The vDSO has symbols only for its entry points, and no file in which to look an offset up.
+    if (functions.empty() && (symbol != nullptr || module().image.empty())) {
+      functions.push_back({readable_name(symbol == nullptr ? "" : symbol, "")});
+    }
     for (SourceFunction& function : functions) {
-      if (function.name.empty()) function.name = module_and_offset(module(), place.function);
+      if (function.name.empty()) function.name = module_and_offset(module(), place);
     }
     return functions;
   }
@@ -54,7 +52,36 @@ class ModuleSymbols {
  private:
   [[nodiscard]] const Module& module() const noexcept { return module_by_number(number_); }
 
+  ElfFile open_file() {
+    if (!module().image.empty()) return {module().image, &symbols_};
+    // The kernel lets nobody write to a running executable, and this name still leads to one that has been replaced.
+    const char* executable = module().path[0] == '\0' ? "/proc/thread-self/exe" : "";
+    for (const char* path : {executable, module().file.data(), module().path.data()}) {
+      path_ = path;
+      ElfFile file(path_, path == executable ? ElfFile::Access::map : ElfFile::Access::read, module().build_id(),
+                   &symbols_);
+      if (!file.is_empty()) return file;
+    }
+    return {};
+  }
+
+  ElfFile open_debug_file() {
+    if (file_.debug_information() != nullptr) return {};
+    const std::string_view build_id = module().build_id();
+    ElfFile installed(debug_path_of(build_id), ElfFile::Access::map, build_id, &symbols_);
+    if (!installed.is_empty()) return installed;
+    // A build ID tells the right file without reading all of it.
+    const DebugLink link{file_.debug_link().name, build_id.empty() ? file_.debug_link().checksum : 0};
+    for (const std::string& path : find_linked_files(path_, link)) {
+      ElfFile linked(path, ElfFile::access_for(path), build_id, &symbols_);
+      if (!linked.is_empty()) return linked;
+    }
+    return {};
+  }
+
   std::uint32_t number_;
+  std::string path_;
+  SymbolTable symbols_;
   ElfFile file_;
   ElfFile debug_file_;
   SourceIndex sources_;

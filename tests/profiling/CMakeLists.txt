@@ -38,6 +38,11 @@ foreach(target functions_test restless_host)
     SECOND_PLUGIN="$<TARGET_FILE:second_plugin>" STRIPPED_PLUGIN="$<TARGET_FILE:stripped_plugin>")
 endforeach()
 
+add_executable(names_host names_host.cc)
+observatory_target(names_host)
+target_link_libraries(names_host PRIVATE observatory::profiler ${CMAKE_DL_LIBS})
+observatory_script_tests(FunctionNames names_test $<TARGET_FILE:names_host> E2E)
+
 # A sanitizer's allocator deadlocks in the child of a busy process.
 if(NOT OBSERVATORY_SANITIZED)
   add_test(NAME Functions.RestlessHostIsNeverDisturbed COMMAND restless_host 3)

@@ -112,6 +112,7 @@ TEST(Functions, AreOfSelfTimeAndOfTimeOutsideEveryPhase) {
   const Snapshot now = snapshot();
   EXPECT_LT(ms_in(phase_at({"outer"}, now).functions, ""), tolerance_ms);
   EXPECT_NEAR(ms_in(now.outside_functions, "mix::heavy("), 300, tolerance_ms);
+  EXPECT_EQ(costliest(now.outside_functions).name, "_start");
 }
 
 TEST(Functions, FollowWindowsResetsDumpsAndMerges) {

@@ -39,6 +39,7 @@ enum PointerEncoding : std::uint8_t {
   uleb128 = 0x01,
   udata2 = 0x02,
   udata4 = 0x03,
+  udata8 = 0x04,
   sleb128 = 0x09,
   sdata2 = 0x0a,
   sdata4 = 0x0b,
@@ -48,8 +49,13 @@ enum PointerEncoding : std::uint8_t {
 
 enum Operation : std::uint8_t {
   op_deref = 0x06,
+  op_const1u = 0x08,
+  op_const2u = 0x0a,
+  op_consts = 0x11,
+  op_drop = 0x13,
   op_and = 0x1a,
   op_minus = 0x1c,
+  op_mul = 0x1e,
   op_plus = 0x22,
   op_plus_uconst = 0x23,
   op_shl = 0x24,

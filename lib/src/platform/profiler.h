@@ -18,12 +18,13 @@ namespace observatory::detail {
 struct CodePlace {
   std::uint32_t module;  ///< Zero for code that is in none.
   std::uint32_t address;
-  std::uint32_t function;  ///< The address at which its function starts.
+  std::uint32_t function;  ///< The address at which its function starts. Zero if no unwind table has it.
 };
 
 struct SampledStack {
   std::uint32_t depth;
   bool is_cut;                       ///< There were more frames than fit.
+  bool ends_early;                   ///< The last frame has a caller, which could not be found.
   CodePlace opener;                  ///< Where the last frame opened the phase. In no module if that is not known.
   std::array<CodePlace, 80> frames;  ///< Innermost first.
 };
@@ -39,7 +40,8 @@ class Symbolizer {
  public:
   virtual ~Symbolizer() = default;
 
-  /// The function that has this instruction, and then those that are inlined there, outermost first.
+  /// The function that has this instruction, and then those that are inlined there, outermost first. None if
+  /// it counts as its caller.
   virtual std::vector<SourceFunction> functions_at(CodePlace place) = 0;
 };
 

@@ -81,7 +81,7 @@ std::uint64_t blocked_signals() noexcept {
     const FunctionEntry entry(unwind_tables_for(unwinder.address()), unwinder.address());
     if (entry.function() == 0) return is_sigreturn(unwinder.address() + 1);
     if (entry.is_signal_frame()) return true;
-    if (!unwinder.step_to_caller(entry)) break;
+    if (unwinder.step_to_caller(entry) != Unwinder::Step::moved) break;
   }
   return false;
 }

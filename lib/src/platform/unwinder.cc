@@ -27,6 +27,8 @@ std::optional<std::uintptr_t> combine(std::uint8_t operation, std::uintptr_t lef
       return left + right;
     case dwarf::op_minus:
       return left - right;
+    case dwarf::op_mul:
+      return left * right;
     case dwarf::op_and:
       return left & right;
     case dwarf::op_shl:
@@ -36,6 +38,15 @@ std::optional<std::uintptr_t> combine(std::uint8_t operation, std::uintptr_t lef
     default:
       return std::nullopt;
   }
+}
+
+/// The operand of one of the operations that push a constant.
+std::int64_t read_constant(std::uint8_t operation, TableReader& reader) noexcept {
+  if (operation == dwarf::op_const1u) return reader.fixed();
+  if (operation == dwarf::op_const1u + 1) return reader.fixed<std::int8_t>();
+  constexpr std::array encodings{dwarf::udata2, dwarf::sdata2, dwarf::udata4,  dwarf::sdata4,
+                                 dwarf::udata8, dwarf::udata8, dwarf::uleb128, dwarf::sleb128};
+  return reader.number(encodings[operation - dwarf::op_const2u]);
 }
 
 }  // namespace
@@ -60,11 +71,12 @@ Unwinder::Unwinder(const ucontext_t& interrupted) noexcept {
 #endif
 }
 
-bool Unwinder::step_to_caller(const FunctionEntry& entry) noexcept {
+Unwinder::Step Unwinder::step_to_caller(const FunctionEntry& entry) noexcept {
   FrameRules rules;
-  if (entry.function() == 0 || !entry.read_rules(rules)) return false;
+  if (entry.function() == 0 || !entry.read_rules(rules)) return Step::lost;
+  if (rules.registers[return_register].kind == Rule::Kind::lost) return Step::outermost;
   const Value frame_address = follow(entry, rules.frame_address, std::nullopt);
-  if (!frame_address) return false;
+  if (!frame_address) return Step::lost;
   auto callers = registers_;
   callers[stack_register] = *frame_address;
   for (std::size_t i = 0; i < register_count; ++i) {
@@ -75,7 +87,7 @@ bool Unwinder::step_to_caller(const FunctionEntry& entry) noexcept {
   const std::uintptr_t resumes_at = without_signature(callers[return_register]);
   // A return address is past its call, perhaps in the next function.
   address_ = entry.is_signal_frame() ? resumes_at : resumes_at - 1;
-  return resumes_at != 0;
+  return resumes_at != 0 ? Step::moved : Step::lost;
 }
 
 Unwinder::Value Unwinder::follow(const FunctionEntry& entry, Rule rule, Value frame_address) noexcept {
@@ -88,7 +100,7 @@ Unwinder::Value Unwinder::follow(const FunctionEntry& entry, Rule rule, Value fr
   return rule.is_address ? load(value) : value;
 }
 
-// It knows the operations of linkage tables, signal frames and realigned stacks.
+// It knows the operations of linkage tables, signal frames, realigned stacks, and the assembly of OpenSSL and glibc.
 Unwinder::Value Unwinder::evaluate(const std::uint8_t* expression, Value frame_address) noexcept {
   std::array<std::uintptr_t, 8> stack{frame_address.value_or(0)};
   std::size_t size = 1;
@@ -101,6 +113,11 @@ Unwinder::Value Unwinder::evaluate(const std::uint8_t* expression, Value frame_a
       result = operation - dwarf::op_lit0;
     } else if (operation >= dwarf::op_breg0 && operation <= dwarf::op_breg31) {
       result = register_plus(operation - std::size_t{dwarf::op_breg0}, reader.sleb128());
+    } else if (operation >= dwarf::op_const1u && operation <= dwarf::op_consts) {
+      result = static_cast<std::uintptr_t>(read_constant(operation, reader));
+    } else if (operation == dwarf::op_drop) {
+      size = std::max<std::size_t>(size - 1, 1);
+      continue;
     } else if (operation == dwarf::op_deref) {
       result = load(stack[--size]);
     } else if (operation == dwarf::op_plus_uconst) {

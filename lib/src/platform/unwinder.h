@@ -31,8 +31,10 @@ class Unwinder {
   /// In the instruction that this frame is running.
   [[nodiscard]] std::uintptr_t address() const noexcept { return address_; }
 
-  /// `entry` is that of address(). False at the end of the stack, or where it cannot be followed.
-  OBS_DETAIL_API bool step_to_caller(const FunctionEntry& entry) noexcept;
+  enum class Step { moved, outermost, lost };
+
+  /// `entry` is that of address().
+  OBS_DETAIL_API Step step_to_caller(const FunctionEntry& entry) noexcept;
 
  private:
   using Value = std::optional<std::uintptr_t>;

@@ -19,6 +19,7 @@ constexpr std::size_t max_cached_places = 100'000;
 constexpr std::size_t max_dump_levels = 84;
 constexpr std::size_t max_stack_levels = 48;
 constexpr std::string_view cut_stack_name = "(outer calls left out)";
+constexpr std::string_view short_stack_name = "(callers unknown)";
 
 // fork() does not wait for its lock, so the child starts afresh.
 constinit FunctionNames* process_function_names = nullptr;
@@ -41,6 +42,7 @@ FunctionNumbers FunctionNames::numbers_of(const SampledStack& stack, const Path&
     if (past_opener != functions.begin()) functions.erase(functions.begin(), past_opener - 1);
   }
   functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
+  if (stack.ends_early) functions.insert(functions.begin(), number_of({std::string(short_stack_name)}));
   const std::size_t levels = std::min(max_stack_levels, max_dump_levels - 1 - path.depth);
   if (functions.size() > levels || stack.is_cut) {
     functions.erase(functions.begin(), functions.end() - static_cast<int>(std::min(levels - 1, functions.size())));
