@@ -273,12 +273,17 @@ TEST(SelfTimeSplit, FollowsAPhaseThatStopsComputingAndSleeps) {
   set_profiling({.cpu = true});
   for (const auto& [name, length] : {std::pair{"short", 220us}, {"long", 4000us}}) {
     const std::chrono::nanoseconds start = thread_cpu_time();
+    std::chrono::duration<double, std::milli> inside{};
     for (int call = 0; call < 900ms / length; ++call) {
       const Phase phase(name);
+      const std::chrono::nanoseconds entered = thread_cpu_time();
       call < 300ms / length ? compute_for(length) : std::this_thread::sleep_for(length - 70us);
+      inside += thread_cpu_time() - entered;
     }
-    const std::chrono::duration<double, std::milli> computed = thread_cpu_time() - start;
-    EXPECT_NEAR(computing_ms(phase_at({name})), computed.count(), 100) << name;
+    // What the loop and the library compute between the two is partly in the phase.
+    const std::chrono::duration<double, std::milli> all = thread_cpu_time() - start;
+    EXPECT_GT(computing_ms(phase_at({name})), inside.count() - 100) << name;
+    EXPECT_LT(computing_ms(phase_at({name})), all.count() + 100) << name;
   }
 }
 

@@ -13,6 +13,7 @@ namespace observatory {
 namespace {
 
 std::atomic<bool> is_paused = false;
+std::atomic<int> pauses = 0;
 
 /// Repeats `turn` on another thread. Pauses that again and again, and has `look` take snapshots while it stands still.
 template <class Turn, class Look>
@@ -20,7 +21,10 @@ void run_with_pauses(Turn turn, Look look) {
   std::signal(SIGUSR1, [](int /*number*/) {
     const int error = errno;
     is_paused = true;
-    for (const timespec nap{0, 20'000}; is_paused;) nanosleep(&nap, nullptr);
+    ++pauses;
+    // The thread may hold a lock that a snapshot takes, so its pause also ends by itself.
+    const timespec nap{0, 20'000};
+    for (int naps = 0; naps < 100 && is_paused; ++naps) nanosleep(&nap, nullptr);
     errno = error;
   });
   std::atomic<std::uint64_t> turns = 0;
@@ -31,18 +35,12 @@ void run_with_pauses(Turn turn, Look look) {
   std::minstd_rand random(7);
   for (int round = 0; round < 150; ++round) {
     for (const std::uint64_t next = turns + 1 + random() % 50; turns < next;) look();
-    pthread_kill(worker.native_handle(), SIGUSR1);
-    while (!is_paused) std::this_thread::yield();
-    std::this_thread::sleep_for(200us);
-    std::atomic<bool> has_looked = false;
-    // The worker may hold a lock that a snapshot takes, so its pause also ends by itself.
-    std::thread timer([&] {
-      for (int naps = 0; naps < 50 && !has_looked; ++naps) std::this_thread::sleep_for(100us);
-      is_paused = false;
-    });
+    // ThreadSanitizer can lose a signal.
+    for (const int before = pauses; pauses == before; std::this_thread::sleep_for(200us)) {
+      pthread_kill(worker.native_handle(), SIGUSR1);
+    }
     look();
-    has_looked = true;
-    timer.join();
+    is_paused = false;
   }
   done = true;
   worker.join();
@@ -111,6 +109,8 @@ TEST_P(PausedThreads, LeaveEachTaskExactlyItsWait) {
 }
 
 TEST_P(PausedThreads, HaveEachCallInTheTraceOnce) {
+  // The slower a look is, the more the next has to read, up to this.
+  set_limits({.trace_bytes = 256 << 10});
   set_budget("turn", 100us);
   run_with_pauses(
       [&] {
