@@ -45,6 +45,9 @@ groups:
             rate(observatory_phase_duration_seconds_count[5m])
               or histogram_count(rate(observatory_phase_duration_seconds[5m]))
           ) > 0)
+      # Of one process, since the sum over a job grows whenever the job does.
+      - record: instance_phase:observatory_phase_heap_live_bytes:sum
+        expr: sum by (job, instance, phase) (observatory_phase_heap_live_bytes)
 
   - name: observatory-alerts
     rules:
@@ -65,6 +68,20 @@ groups:
         annotations:
           summary: '{{ $value | humanizePercentage }} of "{{ $labels.phase }}" calls in {{ $labels.job }} are over budget'
           description: Compare the self time of the phases inside it with an earlier window.
+      # The lowest point of each of three half hours is well above the one before. A cache levels off, and a spike falls.
+      - alert: ObservatoryHeapGrowing
+        expr: |
+          min_over_time(instance_phase:observatory_phase_heap_live_bytes:sum[30m])
+              > 32 * 1024 * 1024 + min_over_time(instance_phase:observatory_phase_heap_live_bytes:sum[30m] offset 30m)
+            and
+          min_over_time(instance_phase:observatory_phase_heap_live_bytes:sum[30m] offset 30m)
+              > 32 * 1024 * 1024 + min_over_time(instance_phase:observatory_phase_heap_live_bytes:sum[30m] offset 1h)
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The memory that "{{ $labels.phase }}" holds in {{ $labels.instance }} keeps growing'
+          description: The Memory tab of its /stats page has the functions that allocated it.
       # A kind has no series until it first happens, and increase() does not see a series appear.
       # repeat_limit is ordinary recursion, which needs no remedy.
       - alert: ObservatoryProblem

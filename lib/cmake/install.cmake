@@ -42,6 +42,10 @@ if(TARGET observatory_profiler)
   set(pc_requires_if_static libdw)
   observatory_install(profiler lib)
   unset(pc_requires_if_static)
+
+  set(pc_requires "observatory-profiler = ${PROJECT_VERSION}")
+  set(pc_libs "-Wl,--undefined=obs_detail_heap -Wl,--no-as-needed")
+  observatory_install(heap lib)
 endif()
 
 set(server_library_names "")

@@ -34,7 +34,7 @@ if(NOT OBSERVATORY_HAS_DL_FIND_OBJECT)
   message(STATUS "observatory::profiler will decline to sample: it needs glibc 2.35 or later.")
   return()
 endif()
-target_sources(observatory_profiler PRIVATE elf_file.cc modules.cc readable_name.cc source_index.cc stack_walk.cc
+target_sources(observatory_profiler PRIVATE elf_file.cc frame_pointer.cc modules.cc readable_name.cc source_index.cc stack_walk.cc
   symbolizer.cc)
 target_sources(observatory_profiler PRIVATE debug_search.cc symbol_table.cc)
 target_compile_definitions(observatory_profiler PRIVATE OBSERVATORY_HAS_SAFE_UNWINDER)

@@ -2,6 +2,11 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "frame_pointer.h"
 #include "modules.h"
 #include "platform/unwinder.h"
 
@@ -18,7 +23,7 @@ class StackWalk {
   }
 
   /// Adds the unwinder's frame, and says whether it has moved on to another.
-  bool add_frame(Unwinder& unwinder) noexcept {
+  bool add_frame(Unwinder& unwinder, StackReader* other = nullptr) noexcept {
     const std::uintptr_t address = unwinder.address();
     stack_.is_cut = stack_.depth == stack_.frames.size();
     if (stack_.is_cut) return false;
@@ -36,6 +41,9 @@ class StackWalk {
         stack_.ends_early = false;
         return false;
       }
+    }
+    if (other != nullptr && unwinder.frame().frame_pointer == 0) {
+      unwinder.set_frame_pointer(find_frame_pointer(entry, unwinder.frame(), *other));
     }
     const Unwinder::Step step = unwinder.step_to_caller(entry);
     stack_.ends_early = step == Unwinder::Step::lost;
@@ -82,6 +90,30 @@ void walk_interrupted_stack(const ucontext_t& interrupted, std::span<const std::
   Unwinder unwinder(interrupted);
   while (walk.add_frame(unwinder)) {
   }
+}
+
+void walk_stack_from(const StartFrame& start, StackReader* other, std::span<const std::uintptr_t> openers,
+                     SampledStack& stack) noexcept {
+  auto walk_all = [&] {
+    StackWalk walk(openers, stack);
+    Unwinder unwinder(start, other);
+    while (walk.add_frame(unwinder, other)) {
+    }
+  };
+  if (other == nullptr) return walk_all();
+  // No module is unmapped while this calls back.
+  dl_iterate_phdr(
+      [](dl_phdr_info* /*first*/, std::size_t /*size*/, void* job) {
+        (*static_cast<decltype(walk_all)*>(job))();
+        return 1;
+      },
+      &walk_all);
+}
+
+bool is_standard_library(std::uint32_t module) noexcept {
+  constexpr std::array<std::string_view, 4> names{"/libc.so", "/libstdc++.so", "/libc++.so", "/libc++abi.so"};
+  const std::string_view path = module == 0 ? "" : module_by_number(module).path.data();
+  return std::ranges::any_of(names, [&](std::string_view name) { return path.find(name) != std::string_view::npos; });
 }
 
 }  // namespace observatory::detail

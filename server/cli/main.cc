@@ -150,10 +150,10 @@ CLI::App* add_run(CLI::App& app, RunCall& call) {
   verb->add_flag_callback(
       "--profile",
       [&call] {
-        call.recording.profile = "cpu,functions";
+        call.recording.profile = "all";
         call.output.functions = true;
       },
-      "Split self time into computing, blocked and preempted, and sample its functions");
+      "Split self time, and sample its functions, its waits and the heap");
   verb->add_flag("--label-commands", call.recording.label_commands,
                  "Label each process with its command line, secrets included");
   add_duration(*verb, "--every", call.recording.every,
@@ -226,7 +226,8 @@ CLI::App* add_diff(CLI::App& app, DiffCall& call) {
   CLI::Option* cpu = verb->add_flag_callback(
       "--cpu", [&call] { call.quantity = Quantity::computing; }, "Compare computing time; dumps need run --profile");
   verb->add_flag_callback(
-          "--memory", [&call] { call.quantity = Quantity::bytes; }, "Compare allocated bytes")
+          "--memory", [&call] { call.quantity = Quantity::bytes; },
+          "Compare allocated bytes, and live ones of a sampled heap")
       ->excludes(cpu);
   verb->add_option_function<std::string>(
           "--by", [&call](const std::string& unit) { call.compare.by_name = unit == "name"; },

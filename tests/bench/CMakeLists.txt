@@ -49,10 +49,13 @@ observatory_benchmark(tenfold_host tenfold_host.cc)
 target_link_libraries(tenfold_host PRIVATE observatory::core)
 
 observatory_benchmark(instructions_bench instructions.cc)
-target_link_libraries(instructions_bench PRIVATE observatory::core)
+target_link_libraries(instructions_bench PRIVATE observatory::heap)
 
 observatory_benchmark(scale_bench scale.cc heap.cc scrape.cc footprint.cc growth.cc sampling.cc overhead.cc)
 target_link_libraries(scale_bench PRIVATE observatory::server)
 
 observatory_benchmark(profiling_bench profiling.cc)
 target_link_libraries(profiling_bench PRIVATE observatory::profiler)
+
+observatory_benchmark(waits_heap_bench waits_heap.cc)
+target_link_libraries(waits_heap_bench PRIVATE observatory::heap)

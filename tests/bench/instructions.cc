@@ -5,9 +5,15 @@
 #include <valgrind/callgrind.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <optional>
 #include <string>
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): what the heap's wrappers jump to.
+extern "C" void* __libc_malloc(std::size_t);
+extern "C" void __libc_free(void*);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace {
 
@@ -63,18 +69,34 @@ void capture() {
   tick();
 }
 
+template <auto allocate, auto release>
+void block() {
+  void* volatile address = allocate(64);
+  release(address);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)()> operations{
-      {"nothing", nothing},       {"phase", phase},    {"untraced", phase},  {"sampled", phase},
-      {"counter", counter},       {"named", named},    {"context", context}, {"allocation", allocation},
-      {"suspension", suspension}, {"capture", capture}};
+  const std::map<std::string, void (*)()> operations{{"nothing", nothing},
+                                                     {"phase", phase},
+                                                     {"untraced", phase},
+                                                     {"sampled", phase},
+                                                     {"counter", counter},
+                                                     {"named", named},
+                                                     {"context", context},
+                                                     {"allocation", allocation},
+                                                     {"suspension", suspension},
+                                                     {"capture", capture},
+                                                     {"unwrapped", block<__libc_malloc, __libc_free>},
+                                                     {"heap_off", block<std::malloc, std::free>},
+                                                     {"heap_on", block<std::malloc, std::free>}};
   const auto operation = argc == 3 ? operations.find(argv[1]) : operations.end();
   if (operation == operations.end()) {
     std::fputs("Give an operation and how often to repeat it.\n", stderr);
     return 2;
   }
+  if (operation->first == "heap_on") observatory::set_profiling({.heap = true});
   if (operation->first == "untraced") observatory::set_limits({.trace_bytes = 0});
   if (operation->first == "sampled") {
     observatory::set_clock(observatory::Clock::sampled);

@@ -124,6 +124,20 @@ TEST(Verdicts, AFilterLeavesOutTheParentsOfWhatItMatches) {
                    .fails());
 }
 
+TEST(Verdicts, MemoryFailsOnALeakOfBytesThatWereAllocatedBeforeToo) {
+  const auto holding = [](double live) {
+    Snapshot run{.heap_profiled_ns = 1};
+    run.phases.push_back({.name = "load", .calls = 1, .heap = HeapStats{4e8, live, live}});
+    return run;
+  };
+  const Comparison comparison = compared(holding(1e8), holding(2e8), {}, {Quantity::bytes});
+  EXPECT_EQ(comparison.total.verdict, Verdict::same);
+  EXPECT_TRUE(comparison.fails());
+  EXPECT_THAT(as_text(comparison), ::testing::StartsWith("Live bytes: Larger as a whole: +100.0%"));
+  EXPECT_TRUE(compared(holding(0), holding(2e8), {}, {Quantity::bytes}).fails());
+  EXPECT_FALSE(compared(holding(0), holding(0), {}, {Quantity::bytes}).fails());
+}
+
 TEST(Verdicts, MemoryChargesBytesToThePhaseThatAllocatesThem) {
   const auto allocating = [](double bytes) {
     Snapshot run = program({taking("a", 1, {taking("b", 1)})}, 1);

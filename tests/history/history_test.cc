@@ -113,6 +113,7 @@ class RandomProgram {
     now_.cpu_profiled_ns = now_.functions_profiled_ns = static_cast<double>(seconds_ * second_ns) / 2;
     add_sample(outside_, 3);
     now_.outside_functions = outside_;
+    now_.waits_profiled_ns = now_.heap_profiled_ns = now_.elapsed_ns;
     observed_ += any(3);
     now_.metrics.push_back({"size", MetricType::histogram, "Of \"things\"", Unit::bytes});
     now_.metrics.back().series.push_back({.labels = {{"a", ""}, {"b", "é"}},
@@ -149,6 +150,16 @@ class RandomProgram {
     if (levels > 1 && any(2) == 0) add_sample(functions[which].children, levels - 1);
   }
 
+  /// Live bytes rise and fall.
+  void wait_and_allocate(PhaseStats& one) {
+    const std::size_t which = any(std::min<std::size_t>(one.waits.size() + 1, 2));
+    if (which == one.waits.size()) one.waits.push_back({"lock", which == 0 ? "" : "a/b", 0, {{"f"}}});
+    one.waits[which].blocked_ns = one.waits[which].functions[0].blocked_ns += 1 + any(50);
+    const std::uint64_t live = any(64);
+    one.heap = {one.calls * 64.0, 1.0 * live, 1.0 * live, {{.name = "g", .allocated_bytes = one.calls * 64}}};
+    one.heap->functions[0].growth_bytes = static_cast<std::int64_t>(one.heap->functions[0].live_bytes = live);
+  }
+
   void call(PhaseStats& one) {
     const std::uint64_t ns = (9 + any(8)) << (any(3) * 25);
     one.calls += 1;
@@ -157,6 +168,7 @@ class RandomProgram {
     one.blocked_ns += any(100);
     one.preempted_ns += any(100);
     add_sample(one.functions, 2);
+    wait_and_allocate(one);
     one.wait_ns += any(2);
     one.budget_ns = 8;
     one.over_budget_calls += any(2);

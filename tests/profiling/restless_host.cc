@@ -1,5 +1,5 @@
 // Forks, execs, throws, allocates, loads plugins, registers frames, starts and ends threads and blocks in poll(), all
-// at once and while it is sampled: OBSERVATORY_PROFILE=cpu,functions restless_host SECONDS
+// at once and while it is sampled: OBSERVATORY_PROFILE=all restless_host SECONDS
 // With `switching` after that, and without the variable, all profiling goes on and off as it does for requests.
 #include <dlfcn.h>
 #include <poll.h>

@@ -12,7 +12,7 @@ observatory_gtest(prometheus_test
 
 # tests/pprof runs this host too.
 add_executable(export_host host.cc)
-target_link_libraries(export_host PRIVATE $<TARGET_NAME_IF_EXISTS:observatory_profiler>
+target_link_libraries(export_host PRIVATE $<TARGET_NAME_IF_EXISTS:observatory_heap>
   ${OBSERVATORY_PROMETHEUS_PULL_LIBRARY} ${OBSERVATORY_PROMETHEUS_PUSH_LIBRARY} CURL::libcurl)
 add_executable(push-example ${PROJECT_SOURCE_DIR}/server/examples/push.cc reserved_labels.cc)
 target_link_libraries(push-example PRIVATE CURL::libcurl)

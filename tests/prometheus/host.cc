@@ -2,6 +2,7 @@
 //
 //   known    serves a small tree, runs it again on SIGUSR1, and stays in a phase past its budget
 //   sampled  serves what was sampled in a phase and outside it, on the real clock
+//   heap     serves a phase that has allocated 96 MiB and keeps 64
 //   native   serves all of `known` and `odd`, and phases named by their one duration, with native histograms
 //   ancient  serves tasks that have waited for longer than 64 bits of nanoseconds in all
 //   odd      serves names, help and labels with every byte in them
@@ -23,6 +24,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <deque>
 #include <memory>
 #include <string>
@@ -92,6 +94,19 @@ void compute_until_sampled() {
   }
   while (!has_samples(false)) burn();
   observatory::set_profiling({});
+}
+
+[[gnu::noinline]] void* take_mebibytes(std::size_t count) {
+  void* volatile block = std::malloc(count << 20U);
+  return block;
+}
+
+/// A block this large is always sampled, and stands for itself alone.
+void hold_some_heap() {
+  observatory::set_profiling({.heap = true});
+  OBS_PHASE("cache");
+  std::free(take_mebibytes(32));
+  [[maybe_unused]] static void* const kept = take_mebibytes(64);
 }
 
 void record_every_byte(ManualClock& clock) {
@@ -169,8 +184,8 @@ int main(int argc, char** argv) {
   sigaddset(&signals, SIGUSR1);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
-  if (mode == "sampled") {
-    compute_until_sampled();
+  if (mode == "sampled" || mode == "heap") {
+    mode == "heap" ? hold_some_heap() : compute_until_sampled();
     const observatory::Server server = observatory::serve({.host = "127.0.0.1", .port = 0, .token = ""});
     announce(server.port());
     next_signal(signals);

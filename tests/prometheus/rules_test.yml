@@ -138,3 +138,23 @@ tests:
     alert_rule_test:
       - { alertname: ObservatoryProblem, eval_time: 5m }
       - { alertname: ObservatoryProblem, eval_time: 30m }
+
+  - name: a heap that keeps growing fires, and a cache that fills, a spike and a sawtooth do not
+    interval: 5m
+    input_series:
+      - { series: 'observatory_phase_heap_live_bytes{job="api", instance="a", phase="leak"}', values: 0+10000000x40 }
+      - series: 'observatory_phase_heap_live_bytes{job="api", instance="a", phase="cache"}'
+        values: 0+100000000x6 600000000x34
+      - series: 'observatory_phase_heap_live_bytes{job="api", instance="a", phase="spike"}'
+        values: 0x20 900000000x3 0x16
+      - series: 'observatory_phase_heap_live_bytes{job="api", instance="a", phase="batch"}'
+        values: 0+90000000x9 0+90000000x9 0+90000000x9 0+90000000x9
+    alert_rule_test:
+      - { alertname: ObservatoryHeapGrowing, eval_time: 80m }
+      - alertname: ObservatoryHeapGrowing
+        eval_time: 130m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: api, instance: a, phase: leak }
+            exp_annotations:
+              summary: The memory that "leak" holds in a keeps growing
+              description: The Memory tab of its /stats page has the functions that allocated it.

@@ -1,5 +1,5 @@
 if(TARGET observatory_server)
   add_executable(soak_host EXCLUDE_FROM_ALL soak_host.cc)
   observatory_target(soak_host)
-  target_link_libraries(soak_host PRIVATE observatory::server)
+  target_link_libraries(soak_host PRIVATE observatory::server $<TARGET_NAME_IF_EXISTS:observatory_heap>)
 endif()

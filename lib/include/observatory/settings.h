@@ -27,10 +27,12 @@ struct Limits {
   std::size_t trace_bytes = std::size_t{16} << 20;
 };
 
-/// Why a phase takes its self time. Both are off by default.
+/// Why a phase takes its time and memory. All are off by default.
 struct Profiling {
   bool cpu = false;        ///< Split it into computing, blocked and preempted.
   bool functions = false;  ///< Sample the call stacks of the computing. The program must link observatory::profiler.
+  bool waits = false;  ///< Sample what blocked threads wait for. It brings `cpu` with it, and needs the profiler too.
+  bool heap = false;   ///< Sample allocations. The program must link observatory::heap.
 };
 
 /// While off, no phase starts and counters and histograms stand still. Open phases run on and gauges stay current.

@@ -44,6 +44,7 @@ struct MemoryStats {
   std::optional<std::uint64_t> absolute_peak_bytes{};
   std::string peak_detail{};     ///< The detail text of the run with the highest `peak_bytes`.
   bool freed_elsewhere = false;  ///< A peak is absent because other threads may have freed what it counted.
+  double freed_bytes = 0;        ///< Whoever allocated them.
 };
 
 /// What OBS_PHASE_COUNT added while a phase was the innermost one.
@@ -59,6 +60,27 @@ struct FunctionStats {
   std::uint32_t line = 0;    ///< Zero if unknown.
   std::uint64_t cpu_ns = 0;  ///< An estimate, which includes the children's.
   std::vector<FunctionStats> children{};
+  // In place of `cpu_ns`, in the trees of a WaitStats and of a HeapStats.
+  std::uint64_t blocked_ns = 0;
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t live_bytes = 0;
+  std::int64_t growth_bytes = 0;
+};
+
+/// Blocked time of one kind and cause, estimated from samples.
+struct WaitStats {
+  std::string kind{};  ///< "lock", "condition", "sleep", "poll", "read", "write", "sync", "child" or "other".
+  std::string on{};    ///< The file or socket, or the path that a mutex's holder was in. Empty if unknown.
+  double blocked_ns = 0;
+  std::vector<FunctionStats> functions{};
+};
+
+/// What a phase itself has allocated with malloc() and new, whoever frees it. All are estimates from samples.
+struct HeapStats {
+  double allocated_bytes = 0;
+  double live_bytes = 0;    ///< At the end of the span.
+  double growth_bytes = 0;  ///< The change in `live_bytes` over the span, which may be negative.
+  std::vector<FunctionStats> functions{};
 };
 
 struct PhaseStats;
@@ -101,6 +123,9 @@ struct PhaseStats {
   std::vector<FunctionStats> functions{};
   /// The part of `self_ns` in which it ran on a core. What is none of the three parts was not measured.
   double computing_ns = 0;
+  /// What it was blocked on. What these leave of `blocked_ns` was met by no sample.
+  std::vector<WaitStats> waits{};
+  std::optional<HeapStats> heap{};  ///< Absent if no sample fell in it.
 };
 
 enum class MetricType { counter, gauge, histogram };
@@ -159,11 +184,18 @@ struct OpenPhase {
   bool stalled = false;  ///< Open for longer than its budget.
 };
 
+/// What a thread is blocked on now, and for at least how long. Its functions are one stack.
+struct ThreadWait : WaitStats {
+  std::uint64_t holder = 0;  ///< The thread that holds the mutex. Zero if unknown.
+  bool deadlocked = false;   ///< The holders lead back to this thread.
+};
+
 /// A live thread that has recorded something.
 struct ThreadStats {
   std::uint64_t id = 0;  ///< The operating system's.
   std::string name{};
-  std::vector<OpenPhase> stack{};  ///< Outermost first.
+  std::vector<OpenPhase> stack{};    ///< Outermost first.
+  std::optional<ThreadWait> wait{};  ///< Only with Profiling::waits.
 };
 
 /// A misuse or a limit reached. The message names the culprit and the remedy.
@@ -233,6 +265,12 @@ struct OBS_DETAIL_API Snapshot {
   std::uint64_t wall_ns = 0;
   /// How many instances the command has read from Prometheus. Of those it has only the sums of phases.
   std::uint64_t instances = 0;
+  double waits_profiled_ns = 0;  ///< As `cpu_profiled_ns`.
+  double heap_profiled_ns = 0;
+  /// For how long, up to the end of the span, the heap was not sampled. What was allocated then is in no figure.
+  double heap_missed_ns = 0;
+  std::vector<WaitStats> outside_waits{};  ///< Those of `outside_ns`.
+  std::optional<HeapStats> outside_heap{};
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;
@@ -249,9 +287,10 @@ struct SnapshotOptions {
   bool slowest = true;                       ///< Fill in Snapshot::slowest.
   bool trace = false;                        ///< Fill in Snapshot::trace, whatever reset() has done.
   std::uint64_t trace_last_ns = UINT64_MAX;  ///< Of the trace, only what overlaps so long a span up to now.
-  bool functions = true;  ///< Fill in the sampled functions. They are not kept by thread, so `thread` has none.
-  bool metrics = true;    ///< Fill in Snapshot::metrics.
-  bool threads = true;    ///< Fill in Snapshot::threads, which takes several system calls for each thread.
+  /// Fill in the sampled functions, the waits and the heap's stacks. None of them is kept by thread.
+  bool functions = true;
+  bool metrics = true;  ///< Fill in Snapshot::metrics.
+  bool threads = true;  ///< Fill in Snapshot::threads, which takes several system calls for each thread.
 };
 
 /// Everything recorded up to now, running phases included. Threads: any; recording never waits for it.

@@ -26,6 +26,8 @@ struct Locks {
 
   // These are held briefly, and fork() takes them so that the child finds each table whole.
 
+  /// Held around the dynamic loader's lock, which the child of a fork() would find taken for good.
+  std::mutex loader;
   /// Held to add a name, path or series.
   std::mutex registry;
   /// Nothing is allocated under this one.
@@ -35,8 +37,9 @@ struct Locks {
   std::mutex clock;
 
   static constexpr std::size_t first_brief = 5;
-  std::array<std::mutex*, 9> in_order() noexcept {
-    return {&report, &settings, &collector, &retired, &slow_features, &registry, &thread_list, &features, &clock};
+  std::array<std::mutex*, 10> in_order() noexcept {
+    return {&report, &settings, &collector,   &retired,  &slow_features,
+            &loader, &registry, &thread_list, &features, &clock};
   }
 };
 

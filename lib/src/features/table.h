@@ -15,6 +15,8 @@
   ROW(trace, at_start)          \
   ROW(cpu_split, at_start)      \
   ROW(functions, at_start)      \
+  ROW(waits, at_start)          \
+  ROW(heap, at_start)           \
   ROW(sampled_clock, at_start)
 // clang-format on
 

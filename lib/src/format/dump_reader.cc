@@ -8,6 +8,7 @@
 #include "format/json_cursor.h"
 #include "model/counter_value.h"
 #include "model/cpu_split.h"
+#include "model/functions.h"
 #include "model/measures.h"
 #include "model/metric_words.h"
 #include "model/phase_ids.h"
@@ -41,10 +42,27 @@ void read_measures(const JsonCursor& at, const JsonCursor& holder, PhasePart par
   }
 }
 
-FunctionStats read_function(const JsonCursor& at) {
-  if (at["line"].whole() > UINT32_MAX) at["line"].fail("must be below 2^32");
-  return {at["name"].text(), at["file"].text(), static_cast<std::uint32_t>(at["line"].whole()), at["cpu_ns"].whole(),
-          at["children"].elements(read_function)};
+Functions read_functions(const JsonCursor& list, FunctionWeights weights = cpu_weights) {
+  return list.elements([&](const JsonCursor& at) {
+    if (at["line"].whole() > UINT32_MAX) at["line"].fail("must be below 2^32");
+    FunctionStats function{at["name"].text(), at["file"].text(), static_cast<std::uint32_t>(at["line"].whole())};
+    for (const auto& [key, field] : weights) function.*field = at[key].whole();
+    const std::optional<JsonCursor> growth = at.find("growth_bytes");
+    function.growth_bytes = growth ? growth->signed_whole() : static_cast<std::int64_t>(function.live_bytes);
+    function.children = read_functions(at["children"], weights);
+    return function;
+  });
+}
+
+WaitStats read_wait(const JsonCursor& at) {
+  return {at["kind"].text(), at["on"].text(), at["blocked_ns"].sum(), read_functions(at["functions"], wait_weights)};
+}
+
+HeapStats read_heap(const JsonCursor& at) {
+  const std::optional<JsonCursor> growth = at.find("growth_bytes");
+  return {at["allocated_bytes"].sum(), at["live_bytes"].sum(),
+          growth ? static_cast<double>(growth->signed_whole()) : at["live_bytes"].sum(),
+          read_functions(at["functions"], heap_weights)};
 }
 
 // Not inlined, which keeps its locals off the stack of the recursion over children.
@@ -67,7 +85,9 @@ FunctionStats read_function(const JsonCursor& at) {
     phase.memory->freed_elsewhere = memory->flag("freed_elsewhere");
     read_measures(*memory, at, PhasePart::memory, phase);
   }
-  if (const auto functions = at.find("functions")) phase.functions = functions->elements(read_function);
+  if (const auto functions = at.find("functions")) phase.functions = read_functions(*functions);
+  if (const auto waits = at.find("waits")) phase.waits = waits->elements(read_wait);
+  if (const auto heap = at.find("heap")) phase.heap = read_heap(*heap);
   if (const auto counters = at.find("counters")) {
     phase.counters = counters->members([&](const JsonCursor& one) {
       return PhaseCounter{one.key(), read_sum(one, at, "counters.")};
@@ -132,6 +152,10 @@ ThreadStats read_thread_stats(const JsonCursor& at) {
   thread.stack = at["stack"].elements([](const JsonCursor& entry) {
     return OpenPhase{entry["name"].text(), entry["open_ns"].whole(), entry.flag("stalled")};
   });
+  if (const auto wait = at.find("wait")) {
+    const std::optional<JsonCursor> holder = wait->find("holder");
+    thread.wait = {read_wait(*wait), holder ? holder->whole() : 0, wait->flag("deadlocked")};
+  }
   return thread;
 }
 
@@ -272,7 +296,10 @@ Snapshot read_snapshot(std::string_view text) {
   const bool is_all_split = covers_nearly_all(result.cpu_profiled_ns, result);
   result.phases = top["phases"].elements([&](const JsonCursor& at) { return read_phase(at, is_all_split); });
   assign_phase_ids(result.phases);
-  if (const auto outside = top.find("outside_functions")) result.outside_functions = outside->elements(read_function);
+  if (const auto outside = top.find("outside_functions")) result.outside_functions = read_functions(*outside);
+  if (const auto outside = top.find("outside_waits")) result.outside_waits = outside->elements(read_wait);
+  if (const auto outside = top.find("outside_heap")) result.outside_heap = read_heap(*outside);
+  if (const auto missed = top.find("heap_missed_ns")) result.heap_missed_ns = missed->sum();
   result.metrics = top["metrics"].elements(read_metric);
   result.threads = top["threads"].elements(read_thread_stats);
   result.slowest = top["slowest"].elements([&](const JsonCursor& at) { return read_slowest(at, result.process); });

@@ -1,8 +1,12 @@
 // The dump. It is a stored format: keys may be added, and none changes its meaning within a version.
+#include <algorithm>
+#include <utility>
+
 #include "format/dump_schema.h"
 #include "format/formats.h"
 #include "format/json_writer.h"
 #include "model/counter_value.h"
+#include "model/functions.h"
 #include "model/measures.h"
 #include "model/metric_words.h"
 #include "model/process_times.h"
@@ -46,6 +50,7 @@ class DumpWriter {
     for (const ProcessTime& time : process_times) {
       if (time.always_in_dump || snapshot.*time.member != 0) json_.field(time.key, Whole{snapshot.*time.member});
     }
+    if (snapshot.heap_missed_ns != 0) json_.field("heap_missed_ns", Whole{snapshot.heap_missed_ns});
     json_.field_if_set("wall_ns", snapshot.wall_ns);
     json_.field_if_set("instances", snapshot.instances);
     json_.field("resets", snapshot.resets);
@@ -54,6 +59,8 @@ class DumpWriter {
     array_field("phases", snapshot.phases);
     is_split_ = false;
     if (!snapshot.outside_functions.empty()) array_field("outside_functions", snapshot.outside_functions);
+    if (!snapshot.outside_waits.empty()) array_field("outside_waits", snapshot.outside_waits);
+    if (snapshot.outside_heap) object_field("outside_heap", *snapshot.outside_heap);
     array_field("metrics", snapshot.metrics);
     array_field("threads", snapshot.threads);
     array_field("slowest", snapshot.slowest);
@@ -77,15 +84,39 @@ class DumpWriter {
     figures(phase);
     if (!phase.counters.empty()) object_field("counters", phase.counters);
     if (!phase.functions.empty()) array_field("functions", phase.functions);
+    if (!phase.waits.empty()) array_field("waits", phase.waits);
+    if (phase.heap) object_field("heap", *phase.heap);
     array_field("children", phase.children);
   }
 
-  void members(const FunctionStats& function) {
+  void members(const FunctionStats& function, FunctionWeights weights = cpu_weights) {
     json_.field("name", function.name);
     json_.field("file", function.file);
     json_.field("line", function.line);
-    json_.field("cpu_ns", function.cpu_ns);
-    array_field("children", function.children);
+    for (const auto& [key, field] : weights) json_.field(key, function.*field);
+    if (!std::cmp_equal(function.growth_bytes, function.live_bytes)) json_.field("growth_bytes", function.growth_bytes);
+    array_field("children", function.children, weights);
+  }
+
+  void members(const WaitStats& wait) {
+    json_.field("kind", wait.kind);
+    json_.field("on", wait.on);
+    json_.field("blocked_ns", Whole{wait.blocked_ns});
+    array_field("functions", wait.functions, wait_weights);
+  }
+
+  void members(const ThreadWait& wait) {
+    members(static_cast<const WaitStats&>(wait));
+    json_.field_if_set("holder", wait.holder);
+    json_.flag("deadlocked", wait.deadlocked);
+  }
+
+  void members(const HeapStats& heap) {
+    json_.field("allocated_bytes", Whole{heap.allocated_bytes});
+    json_.field("live_bytes", Whole{heap.live_bytes});
+    if (heap.growth_bytes != heap.live_bytes)
+      json_.field("growth_bytes", static_cast<std::int64_t>(std::clamp(heap.growth_bytes, -9e18, 9e18)));
+    array_field("functions", heap.functions, heap_weights);
   }
 
   // Not inlined, which keeps the totals off the stack of the recursion over children.
@@ -158,6 +189,7 @@ class DumpWriter {
     json_.field("id", thread.id);
     json_.field("name", thread.name);
     array_field("stack", thread.stack);
+    if (thread.wait) object_field("wait", *thread.wait);
   }
 
   void members(const OpenPhase& phase) {

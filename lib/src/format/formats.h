@@ -17,5 +17,11 @@ void write_nvp(ZoneText& out, const Outline& outline);
 void write_folded(ZoneText& out, const Outline& outline, bool with_functions);
 /// The part of the tree report on what set_profiling() found.
 void write_profiling(ZoneText& out, const Outline& outline);
+void write_waits(ZoneText& out, const Outline& outline);
+void write_heap(ZoneText& out, const Outline& outline);
+/// A line for each cycle of threads that wait for each other's mutexes.
+void write_deadlocks(ZoneText& out, const Snapshot& snapshot);
+/// For the table of threads: "lock, held by a/b on thread 7, for 2 s, in main > find".
+std::string present_wait_text(const ThreadWait& wait);
 
 }  // namespace observatory::detail

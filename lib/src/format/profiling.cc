@@ -5,6 +5,7 @@
 
 #include "format/formats.h"
 #include "format/quantity.h"
+#include "format/sampled_rows.h"
 #include "format/table.h"
 #include "model/cpu_split.h"
 #include "model/functions.h"
@@ -13,14 +14,7 @@
 namespace observatory::detail {
 namespace {
 
-// A phase is listed if it has one part in this many of all samples, and a function if it has that of its phase's.
-constexpr unsigned listed_sample_parts = 50;
 constexpr std::size_t functions_listed = 5;
-
-std::string source_place(const FunctionStats& function) {
-  const std::string file = function.file.substr(function.file.rfind('/') + 1);
-  return function.line == 0 ? file : file + ':' + std::to_string(function.line);
-}
 
 void add_function_rows(TextTable& table, std::string_view path, const Functions& functions, double all_ns) {
   const double phase_ns = sampled_ns(functions);
@@ -34,12 +28,6 @@ void add_function_rows(TextTable& table, std::string_view path, const Functions&
   }
 }
 
-void write_partial_note(ZoneText& out, const Snapshot& snapshot, double on_ns, std::string_view what) {
-  const double elapsed_ns = snapshot.elapsed_ns;
-  if (on_ns == 0 || covers_nearly_all(on_ns, snapshot)) return;
-  out << '\n' << what << " for only " << share_text(on_ns, elapsed_ns, 0) << " of this time.\n";
-}
-
 }  // namespace
 
 void write_profiling(ZoneText& out, const Outline& outline) {
@@ -51,12 +39,9 @@ void write_profiling(ZoneText& out, const Outline& outline) {
   if (all_ns == 0) return;
   // Names come last, since they can be very long.
   TextTable table{{"cpu"}, {"share"}, {"source", Align::left}, {"functions in self time, sampled", Align::left}};
-  std::vector<std::string> paths;
-  for (const OutlineRow& row : outline.rows()) {
-    paths.resize(row.depth);
-    paths.push_back((paths.empty() ? "" : paths.back() + " > ").append(row.name()));
-    if (!row.masked) add_function_rows(table, paths.back(), row.phase->functions, all_ns);
-  }
+  for_each_shown_path(outline, [&](const PhaseStats& phase, const std::string& path) {
+    add_function_rows(table, path, phase.functions, all_ns);
+  });
   add_function_rows(table, outside_name, snapshot.outside_functions, all_ns);
   table.write(out);
 }

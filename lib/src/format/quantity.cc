@@ -58,6 +58,10 @@ std::string scaled_bytes(double bytes) {
   return in_best_unit(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
 }
 
+std::string signed_bytes(double bytes) {
+  return (bytes < 0 ? "-" : bytes > 0 ? "+" : "") + scaled_bytes(std::abs(bytes));
+}
+
 std::string milliseconds_text(double nanoseconds, int decimals) {
   double step_ns = 1e6;
   for (int i = 0; i < decimals; ++i) step_ns /= 10;

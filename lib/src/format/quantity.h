@@ -20,6 +20,9 @@ std::string scaled_time(double nanoseconds);
 /// In the unit that suits it: "512 B", "1.50 KiB".
 std::string scaled_bytes(double bytes);
 
+/// The same for a change: "+512 B", "-1.50 KiB", "0 B".
+std::string signed_bytes(double bytes);
+
 /// Milliseconds with 1 to 6 decimals; a half rounds up.
 std::string milliseconds_text(double nanoseconds, int decimals);
 

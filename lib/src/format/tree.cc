@@ -104,9 +104,14 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
                   {"max"},
                   {"wait"},
                   {"allocated"},
+                  {"freed"},
+                  {"net"},
                   {"peak"},
                   {"notes", Align::left}};
   const bool is_split = outline.snapshot().cpu_profiled_ns != 0;
+  // Without any, the program may not report its frees, or the dump may lack them.
+  const bool has_frees = std::ranges::any_of(
+      outline.rows(), [](const OutlineRow& row) { return measure::freed_bytes.value(*row.phase) != 0; });
   for (const OutlineRow& row : outline.rows()) {
     const PhaseStats& phase = *row.phase;
     const std::optional<double> mean = mean_duration_ns(phase);
@@ -114,15 +119,24 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
     const std::optional<MemoryStats>& memory = phase.memory;
     const auto part = [&](double ns) { return time_if(is_split && measured_ns(phase) != 0, ns); };
     const double rest_ns = is_split ? phase.self_ns - measured_ns(phase) : 0;
-    table.add({std::string(2 * row.depth, ' ').append(row.name()), scaled_time(total_ns),
-               share_text(total_ns, outline.whole_ns(), 1), scaled_time(phase.self_ns), part(phase.computing_ns),
-               part(phase.blocked_ns), part(phase.preempted_ns),
-               time_if(rest_ns * notable_rest_parts > phase.self_ns, rest_ns), whole_number(phase.calls),
-               phase.open != 0 ? std::to_string(phase.open) : "", mean ? scaled_time(std::round(*mean)) : "",
-               mean ? scaled_time(phase.duration->p50_ns) : "", mean ? scaled_time(phase.duration->p99_ns) : "",
+    table.add({std::string(2 * row.depth, ' ').append(row.name()),
+               scaled_time(total_ns),
+               share_text(total_ns, outline.whole_ns(), 1),
+               scaled_time(phase.self_ns),
+               part(phase.computing_ns),
+               part(phase.blocked_ns),
+               part(phase.preempted_ns),
+               time_if(rest_ns * notable_rest_parts > phase.self_ns, rest_ns),
+               whole_number(phase.calls),
+               phase.open != 0 ? std::to_string(phase.open) : "",
+               mean ? scaled_time(std::round(*mean)) : "",
+               mean ? scaled_time(phase.duration->p50_ns) : "",
+               mean ? scaled_time(phase.duration->p99_ns) : "",
                mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
                time_if(phase.wait_ns != 0, phase.wait_ns),
                memory ? scaled_bytes(measure::allocated_bytes.value(phase)) : "",
+               memory && has_frees ? scaled_bytes(memory->freed_bytes) : "",
+               memory && has_frees ? signed_bytes(memory->allocated_bytes - memory->freed_bytes) : "",
                memory && memory->peak_bytes ? scaled_bytes(measure::peak_bytes.value(phase)) : "",
                phase_notes(phase, outline)});
   }
@@ -196,14 +210,15 @@ void write_metric_table(ZoneText& out, const Outline& outline) {
 }
 
 void write_thread_table(ZoneText& out, const Outline& outline) {
-  TextTable table{{"thread", Align::left}, {"id"}, {"inside", Align::left}};
+  TextTable table{{"thread", Align::left}, {"id"}, {"inside", Align::left}, {"waits for", Align::left}};
   for (const ThreadStats& thread : outline.snapshot().threads) {
     std::string inside;
     for (const OpenPhase& phase : thread.stack) {
       append_item(inside, outline.mask(phase.name), " > ");
       inside += " (" + scaled_time(phase.open_ns) + (phase.stalled ? ", stalled)" : ")");
     }
-    if (!inside.empty()) table.add({thread.name, std::to_string(thread.id), inside});
+    if (inside.empty() && !thread.wait) continue;
+    table.add({thread.name, std::to_string(thread.id), inside, thread.wait ? present_wait_text(*thread.wait) : ""});
   }
   table.write(out);
 }
@@ -252,6 +267,7 @@ void write_tree_title(ZoneText& out, const Outline& outline) {
 
 void write_tree(ZoneText& out, const Outline& outline) {
   write_tree_title(out, outline);
+  write_deadlocks(out, outline.snapshot());
   write_phase_table(out, outline);
   if (outline.hidden_phases() != 0) {
     out << "\nHidden: " << outline.hidden_phases() << (outline.hidden_phases() == 1 ? " path" : " paths")
@@ -263,6 +279,8 @@ void write_tree(ZoneText& out, const Outline& outline) {
   write_outside(out, outline);
   write_overhead(out, outline);
   write_profiling(out, outline);
+  write_waits(out, outline);
+  write_heap(out, outline);
   write_metric_table(out, outline);
   write_thread_table(out, outline);
   write_slowest_table(out, outline);

@@ -10,11 +10,13 @@
 #include "model/cpu_split.h"
 #include "model/duration_bins.h"
 #include "model/functions.h"
+#include "model/heap.h"
 #include "model/measures.h"
 #include "model/process_times.h"
 #include "model/saturation.h"
 #include "model/trace_selection.h"
 #include "model/tree_walk.h"
+#include "model/waits.h"
 
 namespace observatory {
 namespace detail {
@@ -68,7 +70,7 @@ void for_each_pair(std::vector<Item>& items, const std::vector<Item>& earlier, S
 void subtract_measures(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover cover) {
   for (const Measure& row : measures) {
     const std::optional<double> later = row.field.get(phase);
-    if (!later) continue;
+    if (!later || row.field.part == PhasePart::heap) continue;
     if (row.aggregation == Aggregation::sum) {
       row.field.set(phase, *later - std::min(*later, row.value(earlier)));
     } else if (row.aggregation == Aggregation::maximum && cover == ExtremesCover::all_time) {
@@ -95,11 +97,14 @@ void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover 
   subtract_measures(phase, earlier, cover);
   fit_split_into_self(phase);
   subtract_functions(phase.functions, earlier.functions);
+  subtract_waits(phase.waits, earlier.waits);
+  subtract_heap(phase.heap, earlier.heap);
   const DurationStats none;
   if (phase.duration) subtract_buckets(*phase.duration, earlier.duration ? *earlier.duration : none, cover);
   if (phase.duration && phase.duration->count == 0) phase.duration.reset();
   if (phase.memory && !phase.memory->peak_bytes) phase.memory->peak_detail.clear();
-  if (phase.memory && phase.memory->allocated_bytes == 0 && !phase.memory->peak_bytes) phase.memory.reset();
+  if (phase.memory && phase.memory->allocated_bytes + phase.memory->freed_bytes == 0 && !phase.memory->peak_bytes)
+    phase.memory.reset();
   for_each_pair(phase.counters, earlier.counters, [](PhaseCounter& counter, const PhaseCounter& before) {
     subtract_clamped(counter.value, before.value);
   });
@@ -108,8 +113,8 @@ void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover 
 
 bool is_idle(const PhaseStats& phase) noexcept {
   const auto is_counted = [&](const Measure& row) { return row.adds_up() && row.value(phase) != 0; };
-  return !phase.memory && phase.counters.empty() && phase.functions.empty() && phase.children.empty() &&
-         std::ranges::none_of(measures, is_counted);
+  return !phase.memory && !phase.heap && phase.waits.empty() && phase.counters.empty() && phase.functions.empty() &&
+         phase.children.empty() && std::ranges::none_of(measures, is_counted);
 }
 
 bool has_top_level_overflow(const std::vector<PhaseStats>& phases) noexcept {
@@ -199,6 +204,8 @@ Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
 void subtract_times(Snapshot& snapshot, const Snapshot& earlier, ExtremesCover cover) {
   subtract_phases(snapshot.phases, earlier.phases, cover);
   subtract_functions(snapshot.outside_functions, earlier.outside_functions);
+  subtract_waits(snapshot.outside_waits, earlier.outside_waits);
+  subtract_heap(snapshot.outside_heap, earlier.outside_heap);
   for (const ProcessTime& time : process_times) subtract_clamped(snapshot.*time.member, earlier.*time.member);
 }
 

@@ -45,6 +45,8 @@ Snapshot detail::keep_matching(Snapshot snapshot, std::string_view filter) {
   const auto unmatched = [filter](const auto& entry) { return !name_matches(entry.name, filter); };
   drop_unmatched_phases(snapshot.phases, filter);
   snapshot.outside_functions.clear();
+  snapshot.outside_waits.clear();
+  snapshot.outside_heap.reset();
   std::erase_if(snapshot.metrics, unmatched);
   std::erase_if(snapshot.slowest, unmatched);
   if (snapshot.trace) {

@@ -21,18 +21,36 @@ FunctionIndex index_functions(const Functions& functions) {
   return index;
 }
 
+bool has_weight(const FunctionStats& function) noexcept {
+  const auto is_set = [&](const FunctionWeight& weight) { return function.*weight.field != 0; };
+  return function.growth_bytes != 0 || std::ranges::any_of(function_weights, is_set);
+}
+
+// Only a made-up dump can wrap around.
+void add_growth(FunctionStats& function, std::int64_t bytes, int sign) noexcept {
+  function.growth_bytes = static_cast<std::int64_t>(function.growth_bytes + sign * static_cast<std::uint64_t>(bytes));
+}
+
 void flatten_functions(const Functions& functions, Functions& flat, FunctionIndex& index) {
   for (const FunctionStats& function : functions) {
-    if (const std::uint64_t ns = own_ns(function)) {
+    FunctionStats own{.growth_bytes = function.growth_bytes};
+    for (const FunctionWeight& weight : function_weights) own.*weight.field = own_weight(function, weight.field);
+    for (const FunctionStats& child : function.children) add_growth(own, child.growth_bytes, -1);
+    if (has_weight(own)) {
       const auto [place, added] = index.emplace(key_of(function), flat.size());
       if (added) flat.push_back({function.name, function.file, function.line});
-      flat[place->second].cpu_ns = saturating_sum(flat[place->second].cpu_ns, ns);
+      add_weights(flat[place->second], own);
     }
     flatten_functions(function.children, flat, index);
   }
 }
 
 }  // namespace
+
+void add_weights(FunctionStats& sum, const FunctionStats& more) noexcept {
+  for (const auto& [key, field] : function_weights) sum.*field = saturating_sum(sum.*field, more.*field);
+  add_growth(sum, more.growth_bytes, 1);
+}
 
 void add_functions(Functions& sum, const Functions& more) {
   if (more.empty()) return;
@@ -46,7 +64,7 @@ void add_functions(Functions& sum, const Functions& more) {
       continue;
     }
     FunctionStats& same = sum[known->second];
-    same.cpu_ns = saturating_sum(same.cpu_ns, function.cpu_ns);
+    add_weights(same, function);
     add_functions(same.children, function.children);
   }
 }
@@ -58,17 +76,20 @@ void subtract_functions(Functions& later, const Functions& earlier) {
     const auto known = index.find(key_of(function));
     if (known == index.end()) continue;
     const FunctionStats& before = earlier[known->second];
-    function.cpu_ns -= std::min(function.cpu_ns, before.cpu_ns);
-    if (function.cpu_ns != 0) subtract_functions(function.children, before.children);
+    for (const auto& [key, field] : function_weights) {
+      if (field != &FunctionStats::live_bytes) function.*field -= std::min(function.*field, before.*field);
+    }
+    add_growth(function, before.growth_bytes, -1);
+    if (has_weight(function)) subtract_functions(function.children, before.children);
   }
-  std::erase_if(later, [](const FunctionStats& function) { return function.cpu_ns == 0; });
+  std::erase_if(later, std::not_fn(has_weight));
 }
 
-Functions flat_functions(const Functions& functions) {
+Functions flat_functions(const Functions& functions, WeightField field) {
   Functions flat;
   FunctionIndex index;
   flatten_functions(functions, flat, index);
-  std::ranges::stable_sort(flat, std::greater(), &FunctionStats::cpu_ns);
+  std::ranges::stable_sort(flat, std::greater(), field);
   return flat;
 }
 

@@ -47,7 +47,7 @@ struct MeasureExport {
 };
 
 struct Measure {
-  std::string_view key;  ///< In a dump, and unique in the table.
+  std::string_view key;  ///< In a dump, and unique in its part.
   PhaseField field;
   MeasureUnit unit;
   Aggregation aggregation;
@@ -103,14 +103,21 @@ inline constexpr auto measures = [] {
       {"peak_bytes", field_of<&MemoryStats::peak_bytes>, bytes, maximum, always,
        {"phase_peak_bytes", "The most bytes that one call held above those live at its start.", path, always}},
       {"absolute_peak_bytes", field_of<&MemoryStats::absolute_peak_bytes>, bytes, maximum, always},
+      {"freed_bytes", field_of<&MemoryStats::freed_bytes>, bytes, sum, unless_zero,
+       {"phase_freed_bytes_total", "Bytes freed in a phase and the phases inside it."}},
+
+      {"allocated_bytes", field_of<&HeapStats::allocated_bytes>, bytes, sum, always,
+       {"phase_heap_allocated_bytes_total", "Estimated bytes that a phase itself took from the heap.", path, always}},
+      {"live_bytes", field_of<&HeapStats::live_bytes>, bytes, level, always,
+       {"phase_heap_live_bytes", "Estimated bytes that a phase itself allocated and nobody has freed.", path, always}},
   });
   // clang-format on
 }();
 
-/// A row's place in the table. A key that it lacks does not compile.
-consteval std::size_t measure_index(std::string_view key) {
+/// The place of the first row with that key, from that part on. A key that the table lacks does not compile.
+consteval std::size_t measure_index(std::string_view key, PhasePart part = PhasePart::phase) {
   std::size_t index = 0;
-  while (measures.at(index).key != key) ++index;
+  while (measures.at(index).key != key || measures.at(index).field.part < part) ++index;
   return index;
 }
 
@@ -126,6 +133,9 @@ inline constexpr const Measure& blocked_ns = measures[measure_index("blocked_ns"
 inline constexpr const Measure& preempted_ns = measures[measure_index("preempted_ns")];
 inline constexpr const Measure& overhead_ns = measures[measure_index("overhead_ns")];
 inline constexpr const Measure& allocated_bytes = measures[measure_index("allocated_bytes")];
+inline constexpr const Measure& freed_bytes = measures[measure_index("freed_bytes")];
+inline constexpr const Measure& heap_live_bytes = measures[measure_index("live_bytes")];
+inline constexpr const Measure& heap_allocated_bytes = measures[measure_index("allocated_bytes", PhasePart::heap)];
 inline constexpr const Measure& budget_ns = measures[measure_index("budget_ns")];
 inline constexpr const Measure& over_budget_calls = measures[measure_index("over_budget_calls")];
 inline constexpr const Measure& peak_bytes = measures[measure_index("peak_bytes")];

@@ -8,11 +8,13 @@
 
 #include "base/recorder_hooks.h"
 #include "model/functions.h"
+#include "model/heap.h"
 #include "model/merge_metrics.h"
 #include "model/merge_phases.h"
 #include "model/merge_traces.h"
 #include "model/process_times.h"
 #include "model/saturation.h"
+#include "model/waits.h"
 
 namespace observatory {
 namespace detail {
@@ -140,11 +142,17 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
     merged.taken_unix_ms = std::max(merged.taken_unix_ms, snapshot.taken_unix_ms);
     for (const ProcessTime& time : process_times) merged.*time.member += snapshot.*time.member;
     add_functions(merged.outside_functions, snapshot.outside_functions);
+    add_waits(merged.outside_waits, snapshot.outside_waits);
+    add_heap(merged.outside_heap, snapshot.outside_heap);
+    // A process whose heap was never sampled is missed for all its life.
+    merged.heap_missed_ns =
+        std::max(merged.heap_missed_ns, snapshot.heap_profiled_ns == 0 ? snapshot.elapsed_ns : snapshot.heap_missed_ns);
     merged.instances = saturating_sum(merged.instances, snapshot.instances);
     merged.resets = saturating_sum(merged.resets, snapshot.resets);
     merged.threads.insert(merged.threads.end(), snapshot.threads.begin(), snapshot.threads.end());
     for (const Problem& problem : snapshot.problems) problems.add(problem);
   }
+  if (merged.heap_profiled_ns == 0) merged.heap_missed_ns = 0;
   merged.wall_ns = wall_span_ns(snapshots, merged.taken_unix_ms);
   merged.clock = merge_clocks(snapshots, problems);
   merged.phase_cost_ns = mean_phase_cost_ns(snapshots);

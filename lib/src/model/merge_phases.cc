@@ -6,7 +6,9 @@
 #include "model/by_name.h"
 #include "model/duration_bins.h"
 #include "model/functions.h"
+#include "model/heap.h"
 #include "model/phase_ids.h"
+#include "model/waits.h"
 
 namespace observatory::detail {
 namespace {
@@ -43,7 +45,12 @@ void merge_figures(PhaseStats& merged, const NameSum& sum, MergeProblems& proble
   merged.overflow = std::ranges::any_of(sum.phases, &PhaseStats::overflow);
   merged.incomplete = std::ranges::any_of(sum.phases, &PhaseStats::incomplete);
   merged.counters = sum.counters();
-  for (const PhaseStats* phase : sum.phases) add_functions(merged.functions, phase->functions);
+  merged.heap.reset();
+  for (const PhaseStats* phase : sum.phases) {
+    add_functions(merged.functions, phase->functions);
+    add_waits(merged.waits, phase->waits);
+    add_heap(merged.heap, phase->heap);
+  }
   if (merged.duration) merge_buckets(*merged.duration, sum);
   if (merged.memory && merged.memory->peak_bytes) {
     const auto peak = [](const PhaseStats* phase) { return phase->memory ? phase->memory->peak_bytes : std::nullopt; };

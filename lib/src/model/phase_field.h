@@ -12,7 +12,7 @@
 namespace observatory::detail {
 
 /// The struct that holds a figure, which is also its object in a dump.
-enum class PhasePart : std::uint8_t { phase, duration, memory };
+enum class PhasePart : std::uint8_t { phase, duration, memory, heap };
 
 struct PhaseField {
   PhasePart part;
@@ -31,6 +31,8 @@ template <>
 inline constexpr PhasePart part_of<DurationStats> = PhasePart::duration;
 template <>
 inline constexpr PhasePart part_of<MemoryStats> = PhasePart::memory;
+template <>
+inline constexpr PhasePart part_of<HeapStats> = PhasePart::heap;
 
 /// Null if the phase lacks that part.
 template <PhasePart part, class Phase>
@@ -39,6 +41,8 @@ auto* find_part(Phase& phase) noexcept {
     return phase.duration ? &*phase.duration : nullptr;
   } else if constexpr (part == PhasePart::memory) {
     return phase.memory ? &*phase.memory : nullptr;
+  } else if constexpr (part == PhasePart::heap) {
+    return phase.heap ? &*phase.heap : nullptr;
   } else {
     return &phase;
   }
@@ -59,6 +63,7 @@ struct FieldAccess<member> {
   static void set(PhaseStats& phase, double value) noexcept {
     if (part == PhasePart::duration && !phase.duration) phase.duration = DurationStats{};
     if (part == PhasePart::memory && !phase.memory) phase.memory = MemoryStats{};
+    if (part == PhasePart::heap && !phase.heap) phase.heap = HeapStats{};
     if constexpr (std::is_floating_point_v<Value>) {
       find_part<part>(phase)->*member = value;
     } else {
@@ -73,7 +78,7 @@ struct FieldAccess<member> {
   static constexpr PhaseField field{part, !std::is_arithmetic_v<Value>, get, set, clear};
 };
 
-/// The accessors of a member of PhaseStats, DurationStats or MemoryStats.
+/// The accessors of a member of PhaseStats, or of one of its parts.
 template <auto member>
 inline constexpr PhaseField field_of = FieldAccess<member>::field;
 

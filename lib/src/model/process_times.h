@@ -22,6 +22,8 @@ inline constexpr auto process_times = std::to_array<ProcessTime>({
     {"cpu_ns", &Snapshot::cpu_ns},
     {"cpu_profiled_ns", &Snapshot::cpu_profiled_ns},
     {"functions_profiled_ns", &Snapshot::functions_profiled_ns},
+    {"waits_profiled_ns", &Snapshot::waits_profiled_ns},
+    {"heap_profiled_ns", &Snapshot::heap_profiled_ns},
 });
 
 }  // namespace observatory::detail

@@ -22,6 +22,12 @@ inline constexpr std::array profile_switches{
     ProfileSwitch{"functions", &Profiling::functions,
                   "Functions are not sampled: the profiler's library is not in this program. Link "
                   "observatory::profiler (pkg-config: observatory-profiler)."},
+    ProfileSwitch{"waits", &Profiling::waits,
+                  "Waits are not sampled: the profiler's library is not in this program. Link observatory::profiler "
+                  "(pkg-config: observatory-profiler)."},
+    ProfileSwitch{"heap", &Profiling::heap,
+                  "The heap is not sampled: its library is not in this program. Link observatory::heap (pkg-config: "
+                  "observatory-heap)."},
 };
 
 /// Switches on in `into` what is on in `more`, and leaves the rest.

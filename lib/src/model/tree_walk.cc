@@ -10,11 +10,11 @@ namespace {
 
 PhaseStats without_children(const PhaseStats& phase) {
   const auto& [name, calls, open, total_ns, self_ns, wait_ns, budget_ns, over_budget_calls, overflow, duration, memory,
-               counters, children, id, overhead_ns, incomplete, blocked_ns, preempted_ns, functions, computing_ns] =
-      phase;
-  return {name,       calls,        open,      total_ns,    self_ns, wait_ns, budget_ns,   over_budget_calls,
-          overflow,   duration,     memory,    counters,    {},      id,      overhead_ns, incomplete,
-          blocked_ns, preempted_ns, functions, computing_ns};
+               counters, children, id, overhead_ns, incomplete, blocked_ns, preempted_ns, functions, computing_ns,
+               waits, heap] = phase;
+  return {name,       calls,        open,      total_ns,     self_ns, wait_ns, budget_ns,   over_budget_calls,
+          overflow,   duration,     memory,    counters,     {},      id,      overhead_ns, incomplete,
+          blocked_ns, preempted_ns, functions, computing_ns, waits,   heap};
 }
 
 std::vector<SlowRun> copy_runs(const std::vector<SlowRun>& runs) {
@@ -67,7 +67,8 @@ SlowRun copy_of(const SlowRun& run) {
 Snapshot copy_of(const Snapshot& snapshot) {
   const auto& [process, clock, taken_unix_ms, elapsed_ns, resets, phase_cost_ns, phases, metrics, threads, slowest,
                problems, since_start, outside_ns, overhead_ns, cpu_ns, trace, cpu_profiled_ns, functions_profiled_ns,
-               outside_functions, wall_ns, instances] = snapshot;
+               outside_functions, wall_ns, instances, waits_profiled_ns, heap_profiled_ns, heap_missed_ns,
+               outside_waits, outside_heap] = snapshot;
   return {process,
           clock,
           taken_unix_ms,
@@ -88,7 +89,12 @@ Snapshot copy_of(const Snapshot& snapshot) {
           functions_profiled_ns,
           outside_functions,
           wall_ns,
-          instances};
+          instances,
+          waits_profiled_ns,
+          heap_profiled_ns,
+          heap_missed_ns,
+          outside_waits,
+          outside_heap};
 }
 
 }  // namespace detail

@@ -24,6 +24,9 @@ CpuClock own_cpu_clock() noexcept {
   return CpuClock{clock};
 }
 
+// The kernel's encoding, in which 6 stands for one thread's scheduled time.
+CpuClock cpu_clock_of(std::uint64_t thread) noexcept { return CpuClock{static_cast<std::int32_t>(~thread << 3U | 6U)}; }
+
 std::optional<std::int64_t> read_cpu_ns(CpuClock clock) noexcept {
   return read_clock_ns(static_cast<clockid_t>(clock));
 }

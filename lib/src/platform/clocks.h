@@ -14,6 +14,8 @@ inline std::int64_t unix_ms() noexcept { return unix_ns() / 1'000'000; }
 enum class CpuClock : std::int32_t {};
 
 CpuClock own_cpu_clock() noexcept;
+/// By the thread's id. It cannot be read unless that is a thread of this process.
+CpuClock cpu_clock_of(std::uint64_t thread) noexcept;
 
 /// Nothing once that thread has exited.
 std::optional<std::int64_t> read_cpu_ns(CpuClock clock) noexcept;

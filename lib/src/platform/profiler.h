@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "platform/stack_reader.h"
+
 namespace observatory::detail {
 
 /// An instruction, by its module's own addresses, which stay right after the module is unloaded.
@@ -51,6 +53,12 @@ struct Profiler {
   void (*walk_stack)(const ucontext_t& interrupted, std::span<const std::uintptr_t> openers,
                      SampledStack& stack) noexcept;
   std::unique_ptr<Symbolizer> (*make_symbolizer)();
+  /// As `walk_stack`, from a frame of the calling thread or, through `other`, of a thread that is blocked. For the
+  /// second it takes the dynamic loader's lock, since that thread may wake up and unload its code.
+  void (*walk_from)(const StartFrame& start, StackReader* other, std::span<const std::uintptr_t> openers,
+                    SampledStack& stack) noexcept;
+  /// Whether a module is the C or the C++ library.
+  bool (*is_standard_library)(std::uint32_t module) noexcept;
 };
 
 }  // namespace observatory::detail

@@ -30,6 +30,7 @@ void use_ordinary_scheduling(pthread_t thread) noexcept {
   pthread_setaffinity_np(thread, sizeof affinity_at_load, &affinity_at_load);
 }
 
+OBS_DETAIL_TLS bool was_started_quiet = false;
 constinit std::atomic<QuietThreadCount> thread_count{};
 
 QuietThreadCount in_this_process(QuietThreadCount count) noexcept {
@@ -49,6 +50,8 @@ void count_threads(int change) noexcept {
 
 }  // namespace
 
+bool is_quiet_thread() noexcept { return was_started_quiet; }
+
 QuietThreadCount quiet_thread_count() noexcept { return in_this_process(thread_count); }
 
 std::thread start_quiet_thread(const char* name, std::function<void()> body) {
@@ -61,6 +64,7 @@ std::thread start_quiet_thread(const char* name, std::function<void()> body) {
     // Had it already ended, its id would be zero, and the calls below would change their caller.
     { const std::lock_guard wait(*ready); }
     pthread_setname_np(pthread_self(), name);
+    was_started_quiet = true;
     count_threads(1);
     run();
     count_threads(-1);

@@ -12,6 +12,9 @@ namespace observatory::detail {
 /// a narrowed affinity from the caller. `name` is a literal of at most 15 bytes. Throws std::system_error.
 OBS_DETAIL_API std::thread start_quiet_thread(const char* name, std::function<void()> body);
 
+/// Whether the calling thread is such a one.
+bool is_quiet_thread() noexcept;
+
 /// Counts a thread only while its body runs, so it is never above the kernel's count of them.
 /// Aligned to its size, or Clang would call libatomic for it.
 struct alignas(8) QuietThreadCount {

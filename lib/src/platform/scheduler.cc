@@ -11,16 +11,6 @@
 namespace observatory::detail {
 namespace {
 
-std::string_view read_task_file(std::uint64_t thread, std::string_view name, std::span<char> buffer) noexcept {
-  constexpr std::string_view folder = "/proc/self/task/";
-  constexpr std::size_t most_digits = 20;
-  std::array<char, 64> path{};
-  char* next = path.data() + folder.copy(path.data(), folder.size());
-  next = std::to_chars(next, next + most_digits, thread).ptr;
-  name.copy(next, name.size());
-  return read_kernel_file(path.data(), buffer);
-}
-
 std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label, int base = 10) noexcept {
   const std::size_t at = text.find(label);
   if (at == std::string_view::npos) return std::nullopt;
@@ -32,6 +22,16 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
 }
 
 }  // namespace
+
+std::string_view read_task_file(std::uint64_t thread, std::string_view name, std::span<char> buffer) noexcept {
+  constexpr std::string_view folder = "/proc/self/task/";
+  constexpr std::size_t most_digits = 20;
+  std::array<char, 64> path{};
+  char* next = path.data() + folder.copy(path.data(), folder.size());
+  next = std::to_chars(next, next + most_digits, thread).ptr;
+  name.copy(next, name.size());
+  return read_kernel_file(path.data(), buffer);
+}
 
 std::optional<std::int64_t> read_run_delay_ns(std::uint64_t thread) noexcept {
   std::array<char, 64> buffer;

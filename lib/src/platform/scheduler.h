@@ -22,6 +22,9 @@ struct ThreadStatus {
 
 std::optional<ThreadStatus> read_thread_status(std::uint64_t thread) noexcept;
 
+/// The start of one of its files under /proc. `name` starts with a slash. Empty, with errno set, if it cannot be read.
+std::string_view read_task_file(std::uint64_t thread, std::string_view name, std::span<char> buffer) noexcept;
+
 /// Empty if it cannot be read.
 std::string_view read_thread_name(std::uint64_t thread, std::span<char> buffer) noexcept;
 

@@ -76,7 +76,7 @@ std::uint64_t blocked_signals() noexcept {
                : "=&r"(address), "=&r"(stack_pointer)
                : "r"(frame_pointer));
 #endif
-  Unwinder unwinder(address, stack_pointer, frame_pointer);
+  Unwinder unwinder(StartFrame{address, stack_pointer, frame_pointer});
   for (int frames = 0; frames < max_frames_searched; ++frames) {
     const FunctionEntry entry(unwind_tables_for(unwinder.address()), unwinder.address());
     if (entry.function() == 0) return is_sigreturn(unwinder.address() + 1);

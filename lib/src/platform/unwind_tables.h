@@ -53,7 +53,7 @@ class FunctionEntry {
   [[nodiscard]] const std::uint8_t* expression_of(Rule rule) const noexcept { return header_ + rule.offset; }
 
   /// Those at the address. False if the tables use something that is not known here.
-  bool read_rules(FrameRules& rules) const noexcept;
+  OBS_DETAIL_API bool read_rules(FrameRules& rules) const noexcept;
 
  private:
   friend class RuleProgram;

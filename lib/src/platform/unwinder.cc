@@ -139,6 +139,7 @@ Unwinder::Value Unwinder::register_plus(std::size_t number, std::int64_t offset)
 // A wrong address may be in a part of the stack that a sanitizer guards.
 [[gnu::no_sanitize_address]] Unwinder::Value Unwinder::load(Value address) noexcept {
   if (!address || *address % sizeof(std::uintptr_t) != 0) return std::nullopt;
+  if (other_ != nullptr) return other_->word_at(*address);
   const std::uintptr_t page = *address / smallest_page_size;
   const auto* place = reinterpret_cast<const std::uintptr_t*>(*address);
   if (page != readable_page_ && !is_readable(place)) return std::nullopt;

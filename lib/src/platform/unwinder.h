@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "platform/stack_reader.h"
 #include "platform/unwind_tables.h"
 
 namespace observatory::detail {
@@ -21,12 +22,17 @@ class Unwinder {
  public:
   OBS_DETAIL_API explicit Unwinder(const ucontext_t& interrupted) noexcept;
 
-  /// Starts in a function that keeps a frame pointer and has saved its return address.
-  Unwinder(std::uintptr_t address, std::uintptr_t stack_pointer, std::uintptr_t frame_pointer) noexcept
-      : address_(address) {
-    registers_[stack_register] = stack_pointer;
-    registers_[frame_register] = frame_pointer;
+  /// The other registers are unknown. Reads the stack through `other` if that is given.
+  explicit Unwinder(const StartFrame& start, StackReader* other = nullptr) noexcept
+      : address_(start.address), other_(other) {
+    registers_[stack_register] = start.stack_pointer;
+    registers_[frame_register] = start.frame_pointer;
   }
+
+  [[nodiscard]] StartFrame frame() const noexcept {
+    return {address_, registers_[stack_register], registers_[frame_register]};
+  }
+  void set_frame_pointer(std::uintptr_t value) noexcept { registers_[frame_register] = value; }
 
   /// In the instruction that this frame is running.
   [[nodiscard]] std::uintptr_t address() const noexcept { return address_; }
@@ -47,6 +53,7 @@ class Unwinder {
   std::array<std::uintptr_t, register_count> registers_{};
   std::uintptr_t address_;
   Value readable_page_;
+  StackReader* other_ = nullptr;
 };
 
 }  // namespace observatory::detail

@@ -69,7 +69,7 @@ std::vector<Movement> find_movements(const std::vector<SharedRow>& rows, const R
 }
 
 std::vector<FunctionChange> grown_functions(const SharedRow& row, const Runs& runs, bool per_call) {
-  if (!runs.has_functions() || runs.selection().quantity == Quantity::bytes) return {};
+  if (!runs.has_functions() || is_bytes(runs.selection().quantity)) return {};
   BySide<double> divisor{static_cast<double>(runs.count(Side::before)), static_cast<double>(runs.count(Side::after))};
   const auto calls = [&](Side side) { return std::reduce(row.calls[side].begin(), row.calls[side].end()); };
   if (per_call) divisor.after = divisor.before * calls(Side::after) / calls(Side::before);

@@ -212,6 +212,10 @@ Comparison compare(const Runs& runs, const CompareOptions& options) {
   for (const double amount : tested.after) comparison.stray_runs += amount > slowest * (1 + options.threshold) ? 1 : 0;
   comparison.span = judge.alone(describe({}, runs.spans_ns(), nullptr), runs.spans_ns());
   compare_paths(comparison, rows, runs, judge);
+  const Runs* live = runs.by_live_bytes();
+  if (live != nullptr && (live->has_phases(Side::before) || live->has_phases(Side::after))) {
+    comparison.by_live_bytes.push_back(compare(*live, options));
+  }
   return comparison;
 }
 

@@ -58,10 +58,14 @@ struct Comparison {
   std::size_t ignored = 0;
   std::size_t stray_runs =
       0;  ///< Those after that are slower than any before, by the threshold. Ranks make little of them.
-  bool too_few_runs = false;  ///< No change of the whole could be shown, however large.
+  bool too_few_runs = false;                ///< No change of the whole could be shown, however large.
+  std::vector<Comparison> by_live_bytes{};  ///< One, beside that of the allocated bytes of a sampled heap.
 
   [[nodiscard]] std::size_t count(Verdict verdict) const noexcept;
-  [[nodiscard]] bool fails() const noexcept { return total.verdict == Verdict::slower || count(Verdict::slower) != 0; }
+  [[nodiscard]] bool fails() const noexcept {
+    return total.verdict == Verdict::slower || count(Verdict::slower) != 0 ||
+           (!by_live_bytes.empty() && by_live_bytes.front().fails());
+  }
 };
 
 Comparison compare(const Runs& runs, const CompareOptions& options);

@@ -56,20 +56,16 @@ void write_path_change(JsonWriter& json, const PathChange& row, const std::strin
   json.close('}');
 }
 
-}  // namespace
-
-std::string as_json(const Comparison& comparison) {
+void write_comparison(JsonWriter& json, const Comparison& comparison) {
   const Quantity quantity = comparison.selection.quantity;
-  const std::string unit = quantity == Quantity::bytes ? "_bytes" : "_ns";
-  detail::ZoneText out;
-  JsonWriter json(out);
+  const std::string unit = is_bytes(quantity) ? "_bytes" : "_ns";
   json.open('{');
   json.field("headline", headline(comparison));
   json.key("total");
   write_path_change(json, comparison.total, unit);
   json.field("threshold", comparison.options.threshold);
   json.field("tested", comparison.options.per_call ? "per_call" : "per_run");
-  if (quantity != Quantity::bytes) json.field("time", quantity == Quantity::computing ? "computing" : "self");
+  if (!is_bytes(quantity)) json.field("time", quantity == Quantity::computing ? "computing" : "self");
   json.field("before_runs", comparison.runs.before);
   json.field("after_runs", comparison.runs.after);
   json.field("failed_runs", comparison.failed_runs);
@@ -78,7 +74,19 @@ std::string as_json(const Comparison& comparison) {
   json.field_if_set("advice", advice(comparison));
   json.key("phases");
   write_list(json, comparison.paths, [&](const PathChange& row) { write_path_change(json, row, unit); });
+  for (const Comparison& live : comparison.by_live_bytes) {
+    json.key("live");
+    write_comparison(json, live);
+  }
   json.close('}');
+}
+
+}  // namespace
+
+std::string as_json(const Comparison& comparison) {
+  detail::ZoneText out;
+  JsonWriter json(out);
+  write_comparison(json, comparison);
   out << '\n';
   Zone zone;
   return std::string(out.give_to(zone));

@@ -154,6 +154,7 @@ std::string as_text(const Comparison& comparison) {
   }
   out << '\n' << tally(comparison) << '\n';
   if (const std::string help = advice(comparison); !help.empty()) out << help << '\n';
+  for (const Comparison& live : comparison.by_live_bytes) out << '\n' << as_text(live);
   Zone zone;
   return std::string(out.give_to(zone));
 }
@@ -165,9 +166,12 @@ std::string as_markdown(const Comparison& comparison) {
   std::string text = "**" + headline(comparison) + "**\n\n" + method_line(comparison) + ' ' + tally(comparison) + '\n';
   text += markdown_table(all.first(all.size() - undecided), quantity) + markdown_reasons(all, quantity);
   if (const std::string help = advice(comparison); !help.empty()) text += '\n' + help + '\n';
-  if (undecided == 0) return text;
-  return text + "\n<details><summary>" + counted(undecided, "other path") + "</summary>\n" +
-         markdown_table(all.last(undecided), quantity) + "\n</details>\n";
+  if (undecided != 0) {
+    text += "\n<details><summary>" + counted(undecided, "other path") + "</summary>\n" +
+            markdown_table(all.last(undecided), quantity) + "\n</details>\n";
+  }
+  for (const Comparison& live : comparison.by_live_bytes) text += '\n' + as_markdown(live);
+  return text;
 }
 
 }  // namespace observatory::cli

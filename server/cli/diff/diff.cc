@@ -36,10 +36,12 @@ void check_both_sides_have_phases(const Runs& runs) {
   const bool is_memory = selection.quantity == Quantity::bytes;
   for (const Side side : {Side::before, Side::after}) {
     if (runs.has_phases(side)) continue;
-    throw Failure(side == Side::before ? "--before" : "--after",
-                  std::string("No run has any ") + (is_memory ? "allocated bytes" : "time") + " in a phase" +
-                      (selection.filter.empty() ? "." : " that matches --filter.") +
-                      (is_memory ? " A program counts them with record_allocation() or a Zone." : ""));
+    throw Failure(
+        side == Side::before ? "--before" : "--after",
+        std::string("No run has any ") + (is_memory ? "allocated bytes" : "time") + " in a phase" +
+            (selection.filter.empty() ? "." : " that matches --filter.") +
+            (is_memory ? " Link observatory::heap and set OBSERVATORY_PROFILE=heap, or call record_allocation()."
+                       : ""));
   }
 }
 

@@ -19,6 +19,9 @@ double without_children(const detail::Measure& measure, const PhaseStats& phase)
 }
 
 double amount_in(const PhaseStats& phase, Quantity quantity, const Snapshot& run) noexcept {
+  if (quantity == Quantity::live_bytes) return detail::measure::heap_live_bytes.value(phase);
+  if (quantity == Quantity::bytes && run.heap_profiled_ns != 0)
+    return detail::measure::heap_allocated_bytes.value(phase);
   if (quantity == Quantity::bytes) return without_children(detail::measure::allocated_bytes, phase);
   if (quantity == Quantity::computing) return run.clock == "cpu" ? phase.self_ns : phase.computing_ns;
   return phase.self_ns + without_children(detail::measure::wait_ns, phase);
@@ -37,8 +40,22 @@ void Runs::add(Side side, const Snapshot& run) {
   failed_ += has_failed ? 1 : 0;
   // Such a run took an unknown time, and not none.
   if (has_failed && run.phases.empty()) return;
-  const double in_phases = add_level(side, run, run.phases, 0, selection_.filter.empty());
-  if (selection_.outside && selection_.filter.empty() && selection_.quantity != Quantity::bytes) {
+  if (selection_.quantity == Quantity::bytes) {
+    const bool has_heap = run.heap_profiled_ns != 0;
+    if (has_heap && count(Side::before) + count(Side::after) == 0) {
+      by_live_bytes_.emplace_back(RunSelection{Quantity::live_bytes, selection_.filter, selection_.outside});
+    }
+    if (has_heap == by_live_bytes_.empty()) {
+      throw Failure("--memory", "The heap was sampled in some runs and not in others. Record all of them alike.");
+    }
+    if (has_heap) by_live_bytes_.front().add(side, run);
+  }
+  double in_phases = add_level(side, run, run.phases, 0, selection_.filter.empty());
+  if (selection_.outside && selection_.filter.empty() && is_bytes(selection_.quantity)) {
+    const double bytes = amount_in({.heap = run.outside_heap}, selection_.quantity, run);
+    add_figures(side, paths_[0], bytes, 0, {});
+    in_phases += bytes;
+  } else if (selection_.outside && selection_.filter.empty()) {
     // Only phases are split, but the process's CPU time says how much else was computed.
     const bool is_split = selection_.quantity == Quantity::computing && run.clock != "cpu";
     const double outside_ns = is_split ? std::clamp(run.cpu_ns - in_phases, 0.0, run.outside_ns) : run.outside_ns;

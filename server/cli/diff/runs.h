@@ -25,10 +25,13 @@ struct BySide {
 
 /// What is compared. A path's amount of it leaves out its children's.
 enum class Quantity : std::uint8_t {
-  time,       ///< Self time, and time suspended in a task.
-  computing,  ///< The part of self time that was measured to be computing.
-  bytes,      ///< Allocated.
+  time,        ///< Self time, and time suspended in a task.
+  computing,   ///< The part of self time that was measured to be computing.
+  bytes,       ///< Allocated: on the heap where that is sampled, else as the program reports them.
+  live_bytes,  ///< Of the sampled heap, at the end of a run.
 };
+
+inline bool is_bytes(Quantity quantity) noexcept { return quantity >= Quantity::bytes; }
 
 struct RunSelection {
   Quantity quantity = Quantity::time;
@@ -74,6 +77,10 @@ class Runs {
   /// Whether functions were sampled in every run.
   [[nodiscard]] bool has_functions() const noexcept { return has_functions_; }
   [[nodiscard]] std::size_t failed() const noexcept { return failed_; }
+  /// The same runs by their live bytes, if these are by allocated bytes of a sampled heap. Else null.
+  [[nodiscard]] const Runs* by_live_bytes() const noexcept {
+    return by_live_bytes_.empty() ? nullptr : by_live_bytes_.data();
+  }
 
  private:
   /// Gives the amount in these phases and their descendants.
@@ -88,6 +95,7 @@ class Runs {
   BySide<bool> has_phases_;
   bool has_functions_ = true;
   std::size_t failed_ = 0;
+  std::vector<Runs> by_live_bytes_;
 };
 
 }  // namespace observatory::cli

@@ -50,6 +50,7 @@ class Trials {
         checker_({.needs_split = quantity == Quantity::computing, .mixed_clocks = options.mixed_clocks}) {
     if (quantity == Quantity::computing) recording_.profile = "cpu";
     if (options.profile) recording_.profile = "cpu,functions";
+    if (quantity == Quantity::bytes) recording_.profile = "heap";
   }
 
   /// How many more pairs fit in the time left, if they take as long as the last.

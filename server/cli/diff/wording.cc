@@ -19,7 +19,7 @@ std::string change_with_interval(const PathChange& row) {
 
 std::string verdict_sentence(const Comparison& comparison) {
   const PathChange& total = comparison.total;
-  const bool is_memory = comparison.selection.quantity == Quantity::bytes;
+  const bool is_memory = is_bytes(comparison.selection.quantity);
   const std::string threshold = percent_text(comparison.options.threshold);
   const std::string change = change_with_interval(total) + '.';
   if (total.verdict == Verdict::slower) return (is_memory ? "Larger" : "Slower") + (" as a whole: " + change);
@@ -38,8 +38,8 @@ std::string_view word_for(Verdict verdict) {
 }
 
 std::string_view word_for(Verdict verdict, Quantity quantity) {
-  if (quantity == Quantity::bytes && verdict == Verdict::slower) return "larger";
-  return quantity == Quantity::bytes && verdict == Verdict::faster ? "smaller" : word_for(verdict);
+  if (is_bytes(quantity) && verdict == Verdict::slower) return "larger";
+  return is_bytes(quantity) && verdict == Verdict::faster ? "smaller" : word_for(verdict);
 }
 
 std::string change_text(double change) {
@@ -54,7 +54,7 @@ std::string interval_text(const PathChange& row) {
 
 std::string amount_text(double amount, Quantity quantity) {
   if (std::isnan(amount)) return "-";
-  return quantity == Quantity::bytes ? detail::scaled_bytes(amount) : detail::scaled_time(amount);
+  return is_bytes(quantity) ? detail::scaled_bytes(amount) : detail::scaled_time(amount);
 }
 
 std::string runs_text(std::size_t runs) {
@@ -86,11 +86,16 @@ std::string headline(const Comparison& comparison) {
     line += " By the wall clock, which is not judged, a run takes longer: " + change_text(comparison.span.change) + '.';
   }
   if (comparison.failed_runs != 0) line += ' ' + counted(comparison.failed_runs, "run") + " failed.";
-  return line;
+  if (quantity == Quantity::live_bytes) return "Live bytes: " + line;
+  if (comparison.by_live_bytes.empty()) return line;
+  // The bad news comes first.
+  const Comparison& live = comparison.by_live_bytes.front();
+  return live.fails() ? headline(live) + " Allocated bytes: " + line
+                      : "Allocated bytes: " + line + ' ' + headline(live);
 }
 
 std::string method_line(const Comparison& comparison) {
-  constexpr std::array subjects{"recorded time", "computing time", "allocated bytes"};
+  constexpr std::array subjects{"recorded time", "computing time", "allocated bytes", "live bytes"};
   const Quantity quantity = comparison.selection.quantity;
   const BySide<double>& whole = comparison.total.amount;
   std::string line = std::string("Median ") + subjects.at(static_cast<std::size_t>(quantity)) +

@@ -68,10 +68,12 @@ class FleetRow {
   std::map<std::string, FleetRow> children_;
 };
 
-/// Totals are left out: they follow from self times, and then add up exactly.
+/// Totals are left out: they follow from self times, and then add up exactly. So is the heap, whose live bytes are
+/// no sum over a span.
 bool is_rebuilt(const Measure& row) {
   return !row.prometheus.name.empty() && row.prometheus.by == detail::SeriesBy::path &&
-         row.aggregation == detail::Aggregation::sum && row.key != detail::measure::total_ns.key;
+         row.aggregation == detail::Aggregation::sum && row.key != detail::measure::total_ns.key &&
+         row.field.part != detail::PhasePart::heap;
 }
 
 double rounded_sum(double value) { return std::clamp(std::round(value), 0.0, 1e30); }

@@ -8,7 +8,6 @@
 
 #include "model/functions.h"
 #include "model/overflow.h"
-#include "model/saturation.h"
 #include "model/tree_walk.h"
 
 namespace observatory::cli {
@@ -18,10 +17,22 @@ using detail::Functions;
 
 template <class AnySnapshot, class Visit>
 void for_each_function_tree(AnySnapshot& snapshot, Visit visit) {
-  visit(snapshot.outside_functions);
+  const auto visit_all = [&](auto& functions, auto& waits, auto& heap) {
+    visit(functions);
+    for (auto& wait : waits) visit(wait.functions);
+    if (heap) visit(heap->functions);
+  };
+  visit_all(snapshot.outside_functions, snapshot.outside_waits, snapshot.outside_heap);
   for (auto* siblings : detail::sibling_lists(snapshot.phases)) {
-    for (auto& phase : *siblings) visit(phase.functions);
+    for (auto& phase : *siblings) visit_all(phase.functions, phase.waits, phase.heap);
   }
+}
+
+/// Ranks the entries of all trees together: a sample of time is about twenty times as large as one of bytes.
+double cost_of(const FunctionStats& function) noexcept {
+  constexpr double ns_per_byte = 20;
+  return static_cast<double>(function.cpu_ns) + function.blocked_ns +
+         ns_per_byte * (static_cast<double>(function.allocated_bytes) + function.live_bytes);
 }
 
 /// Leaves out those named `(overflow)`.
@@ -38,17 +49,17 @@ void for_each_function(const Snapshot& snapshot, const Visit& visit) {
   for_each_function_tree(snapshot, [&](const Functions& functions) { for_each_function(functions, visit); });
 }
 
-void fold_cheap_functions(Functions& functions, std::uint64_t most_ns) {
+void fold_cheap_functions(Functions& functions, double most) {
   Functions kept;
-  double rest_ns = 0;
+  FunctionStats rest{std::string(detail::overflow_text)};
   for (FunctionStats& function : functions) {
-    if (function.cpu_ns <= most_ns || function.name == detail::overflow_text) {
-      rest_ns += function.cpu_ns;
+    if (cost_of(function) <= most || function.name == detail::overflow_text) {
+      detail::add_weights(rest, function);
     } else {
-      fold_cheap_functions(kept.emplace_back(std::move(function)).children, most_ns);
+      fold_cheap_functions(kept.emplace_back(std::move(function)).children, most);
     }
   }
-  if (rest_ns != 0) kept.push_back({.name = std::string(detail::overflow_text), .cpu_ns = detail::saturated(rest_ns)});
+  if (cost_of(rest) != 0) kept.push_back(std::move(rest));
   functions = std::move(kept);
 }
 
@@ -61,13 +72,13 @@ std::size_t count_functions(const Snapshot& snapshot) {
 }
 
 std::size_t keep_costliest_functions(Snapshot& snapshot, std::size_t limit) {
-  std::vector<std::uint64_t> costs_ns;
-  for_each_function(snapshot, [&](const FunctionStats& function) { costs_ns.push_back(function.cpu_ns); });
-  if (costs_ns.size() <= limit) return 0;
-  const auto first_to_go = costs_ns.begin() + static_cast<std::ptrdiff_t>(limit);
-  std::ranges::nth_element(costs_ns, first_to_go, std::greater());
+  std::vector<double> costs;
+  for_each_function(snapshot, [&](const FunctionStats& function) { costs.push_back(cost_of(function)); });
+  if (costs.size() <= limit) return 0;
+  const auto first_to_go = costs.begin() + static_cast<std::ptrdiff_t>(limit);
+  std::ranges::nth_element(costs, first_to_go, std::greater());
   for_each_function_tree(snapshot, [&](Functions& functions) { fold_cheap_functions(functions, *first_to_go); });
-  return costs_ns.size() - count_functions(snapshot);
+  return costs.size() - count_functions(snapshot);
 }
 
 }  // namespace observatory::cli

@@ -131,7 +131,8 @@ void RunningSum::put_under_own_row(Snapshot& snapshot) {
                   .max_ns = elapsed_ns,
                   .buckets = {{detail::bin_le_ns(detail::bin_of(elapsed_ns)), 1}}};
   detail::summarize(*row.duration);
-  for (const detail::Measure* inclusive : {&detail::measure::total_ns, &detail::measure::allocated_bytes}) {
+  for (const detail::Measure* inclusive :
+       {&detail::measure::total_ns, &detail::measure::allocated_bytes, &detail::measure::freed_bytes}) {
     double sum = 0;
     for (const PhaseStats& phase : snapshot.phases) sum += inclusive->value(phase);
     if (sum != 0) inclusive->field.set(row, sum);

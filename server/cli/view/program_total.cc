@@ -54,11 +54,28 @@ std::vector<Metric> carry_metrics_over(std::vector<Metric> before, std::vector<M
   return fallen;
 }
 
+void drop_live_bytes(std::vector<FunctionStats>& functions) noexcept {
+  for (FunctionStats& function : functions) {
+    function.live_bytes = function.growth_bytes = 0;
+    drop_live_bytes(function.children);
+  }
+}
+
+void drop_live_bytes(std::optional<HeapStats>& heap) noexcept {
+  if (!heap) return;
+  heap->live_bytes = heap->growth_bytes = 0;
+  drop_live_bytes(heap->functions);
+}
+
 void drop_levels(Snapshot& snapshot) {
+  drop_live_bytes(snapshot.outside_heap);
   snapshot.threads.clear();
   std::erase_if(snapshot.metrics, [](const Metric& metric) { return metric.type == MetricType::gauge; });
   for (std::vector<PhaseStats>* siblings : detail::sibling_lists(snapshot.phases)) {
-    for (PhaseStats& phase : *siblings) phase.open = 0;
+    for (PhaseStats& phase : *siblings) {
+      phase.open = 0;
+      drop_live_bytes(phase.heap);
+    }
   }
 }
 

@@ -178,7 +178,9 @@ Snapshot Viewer::one_thread(Snapshot whole, Choice choice, const SnapshotOptions
       whole.since_start.reset();
       whole.outside_ns = own.outside_ns;
       whole.outside_functions.clear();
-      whole.functions_profiled_ns = 0;
+      whole.outside_waits.clear();
+      whole.outside_heap.reset();
+      whole.functions_profiled_ns = whole.waits_profiled_ns = whole.heap_profiled_ns = 0;
       return whole;
     } catch (const Failure&) {
       break;  // It has exited meanwhile, which an empty list says.

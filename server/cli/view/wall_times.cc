@@ -15,7 +15,8 @@ double growth_to(double now_ns, double& last_ns) noexcept {
 }  // namespace
 
 void WallTimes::apply(Snapshot& sum, std::uint64_t wall_ns) {
-  constexpr std::array times{&Snapshot::cpu_profiled_ns, &Snapshot::functions_profiled_ns};
+  constexpr std::array times{&Snapshot::cpu_profiled_ns, &Snapshot::functions_profiled_ns, &Snapshot::waits_profiled_ns,
+                             &Snapshot::heap_profiled_ns};
   const double elapsed_ns = growth_to(sum.elapsed_ns, summed_ns_);
   const auto step_ns = static_cast<double>(wall_ns - std::exchange(wall_ns_, wall_ns));
   sum.elapsed_ns = wall_ns;

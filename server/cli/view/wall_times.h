@@ -24,7 +24,7 @@ class WallTimes {
 
   double summed_ns_ = 0;
   std::uint64_t wall_ns_ = 0;
-  std::array<Profiled, 2> profiled_{};
+  std::array<Profiled, 4> profiled_{};
 };
 
 }  // namespace observatory::cli

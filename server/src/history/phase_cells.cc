@@ -12,8 +12,10 @@ namespace {
 
 using detail::Measure;
 
-/// A total is worked out from self times, and no window takes a peak from its ends.
-constexpr bool has_slot(const Measure& row) { return !row.is_peak() && row.key != detail::measure::total_ns.key; }
+/// A total is worked out from self times, and no window takes a peak from its ends. The heap is with its functions.
+constexpr bool has_slot(const Measure& row) {
+  return !row.is_peak() && row.key != detail::measure::total_ns.key && row.field.part != detail::PhasePart::heap;
+}
 
 constexpr bool changes_in_most_steps(const Measure& row) {
   return row.aggregation == detail::Aggregation::sum && row.in_dump == detail::Presence::always;

@@ -85,6 +85,7 @@ struct TrendSource {
 std::optional<TrendSource> find_trend(const Index& index, std::uint64_t id) {
   if (const auto self = index.phases.self_of_path(id)) return TrendSource{path_track, {*self}};
   if (const auto self = index.phases.self_of_name(id)) return TrendSource{name_track, {*self}};
+  if (const auto live = index.functions.live_bytes_of_path(id)) return TrendSource{function_track, {*live}};
   if (const auto trend = index.metrics.trend(id)) return TrendSource{metric_track, *trend};
   return std::nullopt;
 }

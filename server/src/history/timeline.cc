@@ -115,6 +115,7 @@ Snapshot Timeline::at(std::uint64_t ms, bool after) const {
   index_->phases.load(paths, then);
   then.metrics = index_->metrics.metrics(series);
   index_->functions.load(functions, then);
+  if (then.heap_profiled_ns != 0) then.heap_missed_ns = std::max(then.elapsed_ns - then.heap_profiled_ns, 0.0);
   return then;
 }
 

@@ -53,6 +53,7 @@ struct SampleType {
   bool includes_children;
   std::array<std::string_view, 3> units;  ///< Each is `unit_step` times the one before. Those not needed are empty.
   unsigned unit_step;
+  detail::WeightField of_functions = nullptr;
 
   /// pprof adds up the children itself, so a figure that includes them has to lose them first.
   [[nodiscard]] double own_value(const PhaseStats& phase) const noexcept {
@@ -63,15 +64,36 @@ struct SampleType {
   }
 };
 
-// A profile has all four by default, even empty ones, since pprof compares only profiles with the same sample types.
-constexpr std::array<SampleType, 4> profile_sample_types{{
+// A profile has the first five by default, even empty ones, since pprof compares only profiles with the same sample
+// types. But only one of a sampled heap has `inuse_space`, and its `alloc_space` is the last row.
+constexpr std::array<std::string_view, 3> byte_units{"bytes", "kilobytes", "megabytes"};
+constexpr std::array<std::string_view, 3> time_units{"nanoseconds", "microseconds", "milliseconds"};
+constexpr std::array<SampleType, 6> profile_sample_types{{
     {"calls", &detail::measure::calls, false, {"count"}, 1},
-    {"alloc_space", &detail::measure::allocated_bytes, true, {"bytes", "kilobytes", "megabytes"}, 1024},
-    {"wait", &detail::measure::wait_ns, true, {"nanoseconds", "microseconds", "milliseconds"}, 1000},
-    {"time", &detail::measure::self_ns, false, {"nanoseconds", "microseconds", "milliseconds"}, 1000},
+    {"alloc_space", &detail::measure::allocated_bytes, true, byte_units, 1024},
+    {"inuse_space", &detail::measure::heap_live_bytes, false, byte_units, 1024, &FunctionStats::live_bytes},
+    {"wait", &detail::measure::wait_ns, true, time_units, 1000},
+    {"time", &detail::measure::self_ns, false, time_units, 1000, &FunctionStats::cpu_ns},
+    {"alloc_space", &detail::measure::heap_allocated_bytes, false, byte_units, 1024, &FunctionStats::allocated_bytes},
 }};
-constexpr std::size_t time_sample_type = 3;
-static_assert(profile_sample_types[time_sample_type].name == "time");
+
+std::vector<const SampleType*> sample_types_for(const Snapshot& snapshot, std::string_view only_type) {
+  const bool has_heap = snapshot.heap_profiled_ns != 0;
+  std::vector<const SampleType*> types;
+  for (const SampleType& type : std::span(profile_sample_types).first(profile_sample_types.size() - 1)) {
+    if (only_type.empty() ? type.name == "inuse_space" && !has_heap : type.name != only_type) continue;
+    types.push_back(has_heap && type.name == "alloc_space" ? &profile_sample_types.back() : &type);
+  }
+  return types;
+}
+
+/// Its time is only that of its functions, and only if those are wanted.
+PhaseStats outside_as_phase(const Snapshot& snapshot, bool with_functions) {
+  PhaseStats outside{.name = std::string(detail::outside_name), .heap = snapshot.outside_heap};
+  if (with_functions) outside.functions = snapshot.outside_functions;
+  outside.self_ns = std::min(detail::sampled_ns(outside.functions), snapshot.outside_ns);
+  return outside;
+}
 
 struct SampleUnit {
   std::string_view name;
@@ -79,8 +101,8 @@ struct SampleUnit {
 };
 
 /// The finest in which the whole profile fits the signed 64 bits that pprof sums in. It converts when it compares two.
-SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot, double outside_phases) {
-  double sum = outside_phases;
+SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot, const PhaseStats& outside) {
+  double sum = type.own_value(outside);
   for (const std::vector<PhaseStats>* siblings : detail::sibling_lists(snapshot.phases)) {
     for (const PhaseStats& phase : *siblings) sum += type.own_value(phase);
   }
@@ -95,21 +117,20 @@ SampleUnit unit_for(const SampleType& type, const Snapshot& snapshot, double out
 class ProfileWriter {
  public:
   ProfileWriter(std::string& out, const Snapshot& snapshot, WithFunctions functions, std::string_view only_type)
-      : profile_(out), with_functions_(functions == WithFunctions::yes) {
+      : profile_(out),
+        with_functions_(functions == WithFunctions::yes),
+        outside_(outside_as_phase(snapshot, with_functions_)),
+        types_(sample_types_for(snapshot, only_type)) {
     string_index("");
-    for (std::size_t i = 0; i < units_.size(); ++i) {
-      if (!only_type.empty() && only_type != profile_sample_types[i].name) continue;
-      types_.push_back(i);
-      const bool has_outside = with_functions_ && i == time_sample_type;
-      units_[i] =
-          unit_for(profile_sample_types[i], snapshot, has_outside ? detail::sampled_ns(snapshot.outside_functions) : 0);
-      add_value_type(ProfileField::sample_type, profile_sample_types[i].name, units_[i].name);
+    for (const SampleType* type : types_) {
+      units_.push_back(unit_for(*type, snapshot, outside_));
+      add_value_type(ProfileField::sample_type, type->name, units_.back().name);
     }
     // Continuous profilers name a series by this, so it is the same under every clock.
-    const bool is_memory = only_type == "alloc_space";
+    const bool is_memory = only_type.ends_with("_space");
     add_value_type(ProfileField::period_type, is_memory ? "space" : "time", is_memory ? "bytes" : "nanoseconds");
     profile_.add_int64(ProfileField::period, 1);
-    profile_.add_int64(ProfileField::default_sample_type, string_index(profile_sample_types[types_.back()].name));
+    profile_.add_int64(ProfileField::default_sample_type, string_index(types_.back()->name));
     // When it was taken, and not when its span began: Pyroscope refuses a profile that is dated over an hour ago.
     profile_.add_int64(ProfileField::time_nanos,
                        std::clamp<std::int64_t>(snapshot.taken_unix_ms, 0, INT64_MAX / 1'000'000) * 1'000'000);
@@ -118,7 +139,12 @@ class ProfileWriter {
     if (snapshot.clock == "sampled") {
       profile_.add_int64(ProfileField::comment, string_index("Times are estimates from the sampled clock."));
     }
-    if (with_functions_ && snapshot.functions_profiled_ns == 0) {
+    if (snapshot.heap_profiled_ns != 0) {
+      profile_.add_int64(ProfileField::comment, string_index("Bytes are estimates from samples of the heap."));
+    } else if (only_type == "inuse_space") {
+      profile_.add_int64(ProfileField::comment, string_index("The heap was not sampled."));
+    }
+    if (with_functions_ && snapshot.functions_profiled_ns == 0 && !is_memory) {
       profile_.add_int64(ProfileField::comment, string_index(no_functions_advice));
     }
     const std::int64_t program = string_index(snapshot.process.name);
@@ -131,18 +157,20 @@ class ProfileWriter {
     mapping.add_bool(MappingField::has_line_numbers, true);
   }
 
-  void add_outside(const Snapshot& snapshot) {
-    if (!with_functions_ || snapshot.outside_functions.empty()) return;
-    stack_.push_back(location_of(detail::outside_name));
-    add_stacks(snapshot.outside_functions, snapshot.outside_ns);
-    stack_.pop_back();
+  void add_outside() {
+    if (outside_.heap || !outside_.functions.empty()) add(outside_);
   }
 
   void add(const PhaseStats& phase) {
     stack_.push_back(location_of(phase.name));
     Figures figures{};
-    for (std::size_t i = 0; i < figures.size(); ++i) figures[i] = profile_sample_types[i].own_value(phase);
-    if (with_functions_) figures[time_sample_type] = add_stacks(phase.functions, figures[time_sample_type]);
+    for (std::size_t i = 0; i < types_.size(); ++i) {
+      const SampleType& type = *types_[i];
+      figures[i] = type.own_value(phase);
+      if (!with_functions_ || type.of_functions == nullptr || figures[i] == 0) continue;
+      const bool is_heap = type.measure->field.part == detail::PhasePart::heap;
+      figures[i] = add_stacks(i, is_heap ? phase.heap->functions : phase.functions, figures[i]);
+    }
     add_sample(figures);
     for (const PhaseStats& child : phase.children) add(child);
     stack_.pop_back();
@@ -154,7 +182,7 @@ class ProfileWriter {
   void add_sample(const Figures& figures) {
     std::array<std::uint64_t, profile_sample_types.size()> values{};
     std::uint64_t* end = values.data();
-    for (const std::size_t i : types_)
+    for (std::size_t i = 0; i < types_.size(); ++i)
       *end++ = std::min<std::uint64_t>(detail::saturated(figures[i] / units_[i].size), INT64_MAX);
     // Pyroscope counts empty samples against its limit.
     if (types_.size() == 1 && values[0] == 0) return;
@@ -163,16 +191,17 @@ class ProfileWriter {
     sample.add_packed_uint64(SampleField::value, values.data(), end);
   }
 
-  /// Gives the part of `self_ns` that is in no function.
-  double add_stacks(const detail::Functions& functions, double self_ns) {
+  /// Gives the part of `whole` that is in no function.
+  double add_stacks(std::size_t type, const detail::Functions& functions, double whole) {
     const std::size_t phases = stack_.size();
-    return detail::for_each_stack(functions, self_ns, [&](std::span<const FunctionStats* const> stack, double ns) {
+    const auto add_stack = [&](std::span<const FunctionStats* const> stack, double value) {
       for (const FunctionStats* frame : stack) stack_.push_back(location_of(frame->name, frame->file, frame->line));
       Figures figures{};
-      figures[time_sample_type] = ns;
+      figures[type] = value;
       add_sample(figures);
       stack_.resize(phases);
-    });
+    };
+    return detail::for_each_stack(functions, whole, add_stack, types_[type]->of_functions);
   }
 
   void add_value_type(ProfileField field, std::string_view type, std::string_view unit) {
@@ -217,8 +246,9 @@ class ProfileWriter {
 
   protozero::pbf_builder<ProfileField> profile_;
   bool with_functions_;
-  std::vector<std::size_t> types_;  ///< The places of those in the profile.
-  std::array<SampleUnit, profile_sample_types.size()> units_;
+  PhaseStats outside_;
+  std::vector<const SampleType*> types_;
+  std::vector<SampleUnit> units_;
   std::unordered_map<std::string_view, std::int64_t> strings_;
   std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, std::uint64_t> locations_;
   std::vector<std::uint64_t> stack_;
@@ -234,7 +264,7 @@ std::string pprof_profile(const Snapshot& snapshot, WithFunctions functions, std
   std::string out;
   ProfileWriter writer(out, snapshot, functions, only_type);
   for (const PhaseStats& phase : snapshot.phases) writer.add(phase);
-  writer.add_outside(snapshot);
+  writer.add_outside();
   return out;
 }
 

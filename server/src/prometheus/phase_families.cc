@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 
+#include "model/functions.h"
 #include "model/overflow.h"
 #include "prometheus/library_families.h"
 #include "prometheus/phase_rows.h"
@@ -36,11 +37,15 @@ void add_measure(Batches& out, std::initializer_list<std::string_view> labels, c
   out.add(labels, is_time ? ns_as_seconds(totals[measure]) : totals[measure]);
 }
 
-void add_path_families(Batches& out, const std::vector<PathRow>& rows, bool sampled, bool split) {
+void add_path_families(Batches& out, const std::vector<PathRow>& rows, const Snapshot& snapshot, bool sampled) {
+  // A leak outside every phase must not go unseen.
+  const detail::MeasureTotals outside(PhaseStats{.heap = snapshot.outside_heap});
   for (const Measure* measure : exported_measures(detail::SeriesBy::path)) {
-    if (measure->prometheus.presence == detail::Presence::with_split && !split) continue;
+    if (measure->prometheus.presence == detail::Presence::with_split && snapshot.cpu_profiled_ns == 0) continue;
     start_family(out, *measure, sampled);
     for (const PathRow& row : rows) add_measure(out, {row.phase, row.path}, *measure, row.totals);
+    if (measure->field.part != detail::PhasePart::heap) continue;
+    add_measure(out, {detail::outside_name, detail::outside_name}, *measure, outside);
   }
   start_family(out, LibraryFamily::counts);
   for (const PathRow& row : rows) {
@@ -139,7 +144,7 @@ void add_phase_families(Batches& out, const Snapshot& snapshot, const Prometheus
   const PhaseRows rows = phase_rows(snapshot, options.max_paths);
   const bool sampled = snapshot.clock == "sampled";
   const double split_ns = snapshot.cpu_profiled_ns;
-  add_path_families(out, rows.paths, sampled, split_ns != 0);
+  add_path_families(out, rows.paths, snapshot, sampled);
   // Whoever lowers max_paths to query by phase alone still wants each phase's durations.
   add_duration_family(out, rows.names, std::max(options.max_paths, PrometheusOptions{}.max_paths),
                       options.native_histograms);

@@ -2,9 +2,11 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/tree_walk.h"
+#include "model/waits.h"
 
 namespace observatory::server_detail {
 namespace {
@@ -34,10 +36,21 @@ void withhold_process_rows(Snapshot& snapshot) {
   }
 }
 
+/// The path of a mutex's holder is made of names.
+void withhold_object(WaitStats& wait) {
+  if (wait.kind != "lock" || wait.on.starts_with('/')) wait.on.clear();
+}
+
+void withhold_details(detail::Waits& waits) {
+  for (WaitStats& wait : waits) withhold_object(wait);
+  detail::add_waits(waits, std::exchange(waits, {}));
+}
+
 void withhold_details(std::vector<PhaseStats>& top) {
   for (std::vector<PhaseStats>* siblings : detail::sibling_lists(top)) {
     for (PhaseStats& phase : *siblings) {
       if (phase.memory) phase.memory->peak_detail.clear();
+      withhold_details(phase.waits);
     }
   }
 }
@@ -63,6 +76,10 @@ void withhold_text(Snapshot& snapshot, bool is_merged) {
   snapshot.since_start.reset();
   snapshot.process.label.clear();
   withhold_details(snapshot.phases);
+  withhold_details(snapshot.outside_waits);
+  for (ThreadStats& thread : snapshot.threads) {
+    if (thread.wait) withhold_object(*thread.wait);
+  }
   if (is_merged) withhold_process_rows(snapshot);
   for (SlowestRuns& list : snapshot.slowest) {
     withhold_details(list.runs);

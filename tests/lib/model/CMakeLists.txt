@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 observatory_gtest(model_test
   SOURCES dump_test.cc functions_test.cc measures_test.cc merge_property_test.cc merge_test.cc large_sums_test.cc
-    trace_test.cc ../report/sample.cc
+    trace_test.cc waits_heap_test.cc ../report/sample.cc
   LIBRARIES observatory::core nlohmann_json::nlohmann_json)
 target_include_directories(model_test PRIVATE ${PROJECT_SOURCE_DIR}/lib/src)
 target_compile_definitions(model_test PRIVATE REPORT_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/../report")

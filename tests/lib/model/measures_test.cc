@@ -27,10 +27,11 @@ std::uint64_t value_in(const Snapshot& snapshot, const Measure& row) {
 }
 
 TEST(Measures, HaveTheirOwnKeysFieldsAndFamilies) {
+  std::set<std::pair<detail::PhasePart, std::string_view>> keys;
   std::set<std::string_view> names;
   std::set<std::uint64_t> values;
   for (const Measure& row : detail::measures) {
-    EXPECT_TRUE(names.insert(row.key).second) << row.key;
+    EXPECT_TRUE(keys.emplace(row.field.part, row.key).second) << row.key;
     EXPECT_TRUE(values.insert(value_in(with_each_measure(100), row)).second) << row.key;
     if (row.prometheus.name.empty()) continue;
     EXPECT_TRUE(names.insert(row.prometheus.name).second) << row.key;

@@ -58,7 +58,8 @@ class CpuSplitFeature final : public Feature {
   void apply_setting(Setting changed) const override {
     const bool has_started = process_state.started_ns != 0;
     if (changed != Setting::profiling && !(changed == Setting::clock && has_started)) return;
-    const bool on = compiled_in && process_state.wanted_profiling.cpu && can_split();
+    const Profiling& wanted = process_state.wanted_profiling;
+    const bool on = compiled_in && (wanted.cpu || wanted.waits) && can_split();
     if (!on && !cpu_switch.is_on()) return;
     if (!cpu_switch.is_on()) kernel_counts_sleeps = probe_count_of_sleeps();
     cpu_switch.set(on);

@@ -78,6 +78,7 @@ class MemoryFeature final : public Feature {
       if (cells == nullptr) continue;
       PathTotals& totals = paths[one.node->path_id];
       totals[measure::allocated_bytes] += cells->allocated_bytes.get();
+      totals[measure::freed_bytes] += cells->freed_bytes.get();
       read_peaks(cells->peaks, totals.ever);
       if (caught_up) read_peaks(cells->recent_peaks, totals.recent);
     }

@@ -91,6 +91,8 @@ void update_doubt(ThreadState& thread) noexcept {
   const std::uint64_t freed = thread == nullptr ? 0 : std::min(bytes, thread->live.bytes);
   if (freed != bytes && !SuppressRecording::active()) add_unmatched_free(bytes - freed);
   if (freed != 0) subtract_live_bytes(*thread, freed);
+  if (thread == nullptr || bytes == 0) return;
+  if (auto* cells = thread->top.get()->node.get()->try_ensure_part<MemoryCells>()) cells->freed_bytes.add(bytes);
 }
 
 void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail) {
@@ -210,6 +212,10 @@ void count_as_live(Snapshot& snapshot) noexcept {
   auto& thread = static_cast<ThreadState&>(cells);
   if (!is_ready(thread) || bytes == 0 || bytes > thread.live.bytes) [[unlikely]]
     return free_slowly(bytes);
+  MemoryCells* own = thread.top.get()->node.get()->parts.find<MemoryCells>();
+  if (own == nullptr) [[unlikely]]
+    return free_slowly(bytes);
+  own->freed_bytes.add(bytes);
   subtract_live_bytes(thread, bytes);
 }
 

@@ -29,6 +29,7 @@ struct MemoryCells final : NodePart {
 
   void clear() noexcept override {
     allocated_bytes.set(0);
+    freed_bytes.set(0);
     peaks.clear();
     recent_peaks.clear();
   }
@@ -36,6 +37,7 @@ struct MemoryCells final : NodePart {
   void forget_recent_extremes() noexcept override { recent_peaks.clear(); }
 
   Sum allocated_bytes;  ///< While this was the innermost phase.
+  Sum freed_bytes;
   PeakCells peaks;
   PeakCells recent_peaks;  ///< Since the last reset(); unused before the first.
 };

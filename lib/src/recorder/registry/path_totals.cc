@@ -37,10 +37,12 @@ std::vector<PhaseCounter> counters_of(const PathTotals& totals) {
 
 void set_peaks(PhaseStats& phase, const Extremes& extremes) {
   if (!extremes.peak && !phase.memory) return;
-  phase.memory =
-      MemoryStats{phase.memory ? phase.memory->allocated_bytes : 0, extremes.peak.known_bytes(),
-                  extremes.absolute_peak.known_bytes(), extremes.peak.doubtful() ? std::string() : extremes.peak_detail,
-                  extremes.peak.doubtful() || extremes.absolute_peak.doubtful()};
+  phase.memory = MemoryStats{phase.memory ? phase.memory->allocated_bytes : 0,
+                             extremes.peak.known_bytes(),
+                             extremes.absolute_peak.known_bytes(),
+                             extremes.peak.doubtful() ? std::string() : extremes.peak_detail,
+                             extremes.peak.doubtful() || extremes.absolute_peak.doubtful(),
+                             phase.memory ? phase.memory->freed_bytes : 0};
 }
 
 /// Adds a path's own figures to a phase that already has its children's totals and bytes.
@@ -158,7 +160,7 @@ std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows) {
     phase.overflow = row.name == &overflow_name;
     phase.budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
     if (row.totals != nullptr) fill_phase(phase, *row.totals);
-    for (const Measure* inclusive : {&measure::total_ns, &measure::allocated_bytes}) {
+    for (const Measure* inclusive : {&measure::total_ns, &measure::allocated_bytes, &measure::freed_bytes}) {
       add_to(parent, *inclusive, inclusive->value(phase));
     }
   }

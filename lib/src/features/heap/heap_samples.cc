@@ -1,0 +1,90 @@
+#include "features/heap/heap_samples.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "recorder/stacks/openers.h"
+
+namespace observatory::detail {
+namespace {
+
+// A loop that takes and frees a large block is picked each time round. So each caller has a budget of walks, which is
+// for 2 GiB at once and 1 GiB a second.
+constexpr std::uint32_t most_walks = 4096;
+constexpr std::uint32_t walks_per_turn = 200;
+
+}  // namespace
+
+HeapSite* HeapSamples::new_site(const Path& path, const StartFrame& frame, std::uint64_t caller) noexcept {
+  for (std::size_t number = next_++; number < capacity; number = next_++) {
+    HeapSite& site = sites_[number];
+    std::uint32_t state = site.state;
+    if (state != HeapSite::unused || !site.state.compare_exchange_strong(state, HeapSite::claimed)) continue;
+    for (std::size_t used = used_; used <= number && !used_.compare_exchange_weak(used, number + 1);) {
+    }
+    site.path = &path;
+    site.caller = caller;
+    obs_detail_profiler.walk_from(frame, nullptr, openers_of(path), stacks_[number]);
+    site.state = HeapSite::ready + 1;
+    return &site;
+  }
+  return nullptr;
+}
+
+HeapSite* HeapSamples::share_site(HeapSite& site, std::uint64_t caller) noexcept {
+  for (std::uint32_t state = site.state; state >= HeapSite::ready;) {
+    if (!site.state.compare_exchange_weak(state, state + 1)) continue;
+    if (site.caller == caller) return &site;
+    --site.state;
+    break;
+  }
+  return nullptr;
+}
+
+bool HeapSamples::add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& caller) noexcept {
+  // One that is still listed was freed by a function that has no wrapper.
+  const bool was_listed = remove(block);
+  const std::uint64_t hash = mix(mix(caller.address, caller.stack_pointer), path.id);
+  Caller& known = callers_[hash % callers_.size()];
+  HeapSite* site = known.walks >= most_walks ? share_site(sites_[known.last_site], hash) : nullptr;
+  const bool has_stack = site == nullptr;
+  if (has_stack) site = new_site(path, caller, hash);
+  if (site == nullptr) {
+    has_lost_ = true;
+    return false;
+  }
+  const auto number = static_cast<std::uint32_t>(site - sites_.data());
+  if (has_stack) {
+    known.last_site = number;
+    ++known.walks;
+  }
+  const LiveBlock live{weight, number, has_stack};
+  site->new_bytes += live.weight;
+  (has_stack ? site->live_bytes : site->other_bytes) += live.weight;
+  ++live_blocks_;
+  has_news_ = true;
+  if (blocks_.add(block, live)) return !was_listed;
+  release(live);
+  has_lost_ = true;
+  return false;
+}
+
+void HeapSamples::release(LiveBlock block) noexcept {
+  HeapSite& site = sites_[block.site];
+  (block.has_stack ? site.live_bytes : site.other_bytes) -= block.weight;
+  --site.state;
+  --live_blocks_;
+}
+
+bool HeapSamples::remove(const void* block) noexcept {
+  const std::optional<LiveBlock> live = blocks_.take(block);
+  if (live) release(*live);
+  return live.has_value();
+}
+
+void HeapSamples::allow_more_walks() noexcept {
+  for (Caller& caller : callers_)
+    caller.walks = std::clamp(caller.walks.load(), walks_per_turn, most_walks) - walks_per_turn;
+}
+
+}  // namespace observatory::detail

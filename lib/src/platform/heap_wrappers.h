@@ -1,0 +1,35 @@
+// What the optional library observatory::heap does for the core: it wraps the allocator and picks blocks at random.
+#pragma once
+
+#include <observatory/detail/config.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "platform/stack_reader.h"
+
+namespace observatory::detail {
+
+/// Threads: any, inside the allocator. So the functions take no lock and allocate nothing.
+struct HeapListener {
+  /// A block was picked, and stands for `weight` bytes. Says whether `freed` is to be called once more for its address.
+  bool (*allocated)(const void* block, std::uint64_t weight, const StartFrame& caller) noexcept;
+  /// It is also called for a few other blocks, and says whether this was a picked one.
+  bool (*freed)(const void* block) noexcept;
+  /// A block is picked for so many bytes on average.
+  std::atomic<std::uint64_t> mean_bytes;
+};
+
+inline constexpr std::uint64_t least_mean_bytes = 512 << 10;
+
+enum class HeapCoverage { whole, other_wrapper, sanitizer };
+
+struct HeapWrappers {
+  /// `listener` is never destroyed. It hears nothing unless the result is `whole`.
+  HeapCoverage (*attach)(HeapListener& listener) noexcept;
+};
+
+}  // namespace observatory::detail
+
+/// Its address is null unless the program links the library.
+extern "C" OBS_DETAIL_API __attribute__((weak)) const observatory::detail::HeapWrappers obs_detail_heap;

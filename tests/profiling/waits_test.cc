@@ -1,0 +1,165 @@
+// Threads that stay blocked are left behind, since each case has a process of its own.
+#include <arpa/inet.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <latch>
+#include <thread>
+
+#include "readings.h"
+#include "waiters.h"
+
+namespace observatory {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+
+template <class Condition>
+void await(Condition holds) {
+  while (!holds()) std::this_thread::sleep_for(5ms);
+}
+
+template <class Body>
+void start_thread(const char* name, Body body) {
+  std::thread([=] {
+    set_thread_name(name);
+    body();
+  }).detach();
+}
+
+/// Once it has been in one wait of that kind for a while, since its first record may wait for a lock too.
+ThreadWait wait_of(std::string_view thread, std::string_view kind) {
+  ThreadWait found;
+  await([&] {
+    for (const ThreadStats& one : snapshot().threads) {
+      if (one.name == thread && one.wait && one.wait->kind == kind && !one.stack.empty()) found = *one.wait;
+    }
+    return found.blocked_ns > 2e7;
+  });
+  return found;
+}
+
+std::string stack_text(const std::vector<FunctionStats>& functions) {
+  return functions.empty() ? "" : functions[0].name + ';' + stack_text(functions[0].children);
+}
+
+std::string tree_report() {
+  Zone zone;
+  return std::string(report(snapshot(), zone));
+}
+
+void expect_whole_stacks(const Waiters& waiters) {
+  static Obstacles& all = *new Obstacles;
+  ASSERT_EQ(pipe(all.empty_pipe.data()) + pipe(all.full_pipe.data()), 0);
+  all.mutex.lock();
+  all.shared.lock();
+  OBS_PHASE("compaction");
+  OBS_PHASE("fsync");
+  for (const Waiter& waiter : waiters.all) start_thread(waiter.function, [&] { waiters.outer(waiter, all); });
+  set_profiling({.waits = true});
+  for (const Waiter& waiter : waiters.all) {
+    SCOPED_TRACE(waiter.function);
+    const ThreadWait wait = wait_of(waiter.function, waiter.kind);
+    EXPECT_EQ(wait.on, waiter.on);
+    EXPECT_EQ(wait.holder, wait.kind == "lock" ? gettid() : 0U);
+    EXPECT_FALSE(wait.deadlocked);
+    EXPECT_THAT(stack_text(wait.functions), ContainsRegex(std::string("^[^;]*outer[^;]*;[^;]*middle[^;]*;[^;]*") +
+                                                          waiter.function + "[^;]*;([^;]*read_some[^;]*;)?$"));
+  }
+  await([] { return phase_at({"wait"}).blocked_ns > 1e8; });
+  EXPECT_THAT(tree_report(), ContainsRegex("waiters.cc:[0-9]+ +lock, held by compaction/fsync, in [^\n]*_mutex"));
+  EXPECT_EQ(declined(), "");
+}
+
+TEST(Waits, HaveKindObjectAndWholeStackUnoptimized) { expect_whole_stacks(unoptimized_waiters); }
+TEST(Waits, HaveKindObjectAndWholeStackOptimized) { expect_whole_stacks(optimized_waiters); }
+TEST(Waits, HaveKindObjectAndWholeStackWithFramePointers) { expect_whole_stacks(framed_waiters); }
+
+TEST(Waits, OfALongSleepAddUpToNoMoreThanItsTimeAndStopWithTheSwitch) {
+  set_profiling({.waits = true});
+  start_thread("sleeper", [] {
+    OBS_PHASE("sleep");
+    pause();
+  });
+  const auto slept_ns = [](const PhaseStats& phase) {
+    const auto found = std::ranges::find(phase.waits, "sleep", &WaitStats::kind);
+    return found == phase.waits.end() ? 0 : found->blocked_ns;
+  };
+  wait_of("sleeper", "sleep");
+  const Snapshot first = snapshot();
+  await([&] { return slept_ns(phase_at({"sleep"}, snapshot() - first)) > 2e8; });
+  const double sampled_ns = slept_ns(phase_at({"sleep"}));
+  // The first sample stands for the time since the round before it, which is five periods at most.
+  EXPECT_LT(sampled_ns, phase_at({"sleep"}).self_ns + 1e9);
+  set_profiling({});
+  const Snapshot last = snapshot();
+  EXPECT_EQ((snapshot() - last).waits_profiled_ns, 0);
+  EXPECT_TRUE(std::ranges::none_of(last.threads, [](const ThreadStats& one) { return one.wait.has_value(); }));
+}
+
+TEST(Waits, NameASocketByItsServersEndAndAChild) {
+  sockaddr_in address{.sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
+  socklen_t size = sizeof address;
+  const int listener = socket(AF_INET, SOCK_STREAM, 0);
+  auto* any = reinterpret_cast<sockaddr*>(&address);
+  ASSERT_EQ(bind(listener, any, size) + listen(listener, 1) + getsockname(listener, any, &size), 0);
+  const pid_t child = fork();
+  if (child == 0) _exit(prctl(PR_SET_PDEATHSIG, SIGKILL) + pause());
+  start_thread("server", [=] {
+    OBS_PHASE("accept");
+    accept(listener, nullptr, nullptr);
+  });
+  start_thread("parent", [=] {
+    OBS_PHASE("reap");
+    waitpid(child, nullptr, 0);
+  });
+  set_profiling({.waits = true});
+  EXPECT_EQ(wait_of("server", "read").on, "tcp 127.0.0.1:" + std::to_string(ntohs(address.sin_port)));
+  EXPECT_EQ(wait_of("parent", "child").on, "");
+  kill(child, SIGKILL);
+}
+
+TEST(Waits, NameACycleOfMutexesAsADeadlockButNotAThreadBehindIt) {
+  static auto& locks = *new std::array<std::mutex, 3>;
+  static auto& both_held = *new std::latch(2);
+  set_profiling({.waits = true});
+  for (const int own : {0, 1}) {
+    start_thread(own == 0 ? "left" : "right", [own] {
+      OBS_PHASE("transfer");
+      locks.at(own).lock();
+      both_held.arrive_and_wait();
+      locks.at(1 - own).lock();
+    });
+  }
+  both_held.wait();
+  start_thread("behind", [] {
+    OBS_PHASE("audit");
+    locks[0].lock();
+  });
+  await([] { return wait_of("left", "lock").deadlocked && wait_of("right", "lock").deadlocked; });
+  EXPECT_FALSE(wait_of("behind", "lock").deadlocked);
+  EXPECT_THAT(tree_report(), ContainsRegex("Deadlock: (left|right) \\([0-9]+\\) waits for a lock held by (left|right) "
+                                           "\\([0-9]+\\), which waits for one held by (left|right) "));
+}
+
+TEST(Waits, AreAbsentWithTheCauseAfterAChangeOfUser) {
+  ASSERT_EQ(prctl(PR_SET_DUMPABLE, 0), 0);
+  if (getuid() == 0) {
+    ASSERT_EQ(setuid(65534), 0);
+  }
+  OBS_PHASE("serve");
+  set_profiling({.waits = true});
+  EXPECT_THAT(declined(), HasSubstr("as it does after a change of user"));
+  EXPECT_EQ(snapshot().waits_profiled_ns, 0);
+  // LeakSanitizer could not look at such a process.
+  std::_Exit(HasFailure() ? 1 : 0);
+}
+
+}  // namespace
+}  // namespace observatory
