@@ -21,7 +21,7 @@ if(TARGET observatory::profiler)
   observatory_target(web_profiled_host)
   set_target_properties(web_profiled_host PROPERTIES EXCLUDE_FROM_ALL ${OBSERVATORY_SANITIZED})
   target_compile_options(web_profiled_host PRIVATE -g)
-  target_link_libraries(web_profiled_host PRIVATE observatory::server observatory::profiler)
+  target_link_libraries(web_profiled_host PRIVATE observatory::server observatory::heap)
   list(APPEND programs WEB_PROFILED_HOST=$<TARGET_FILE:web_profiled_host>)
 endif()
 

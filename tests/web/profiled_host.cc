@@ -1,7 +1,7 @@
 // A program on the real clock, one of whose phases hides a hot function while the other waits on a lock.
 //
-// It prints its URL, and computes for a third of a second for each line that it reads, answering with "ok". The lock
-// is held until its input ends.
+// It prints its URL, and computes for a third of a second for each line that it reads, answering with "ok". For the
+// line "leak" it keeps 64 MiB instead. The lock is held until its input ends.
 #include <observatory/observatory.h>
 #include <observatory/server.h>
 
@@ -10,6 +10,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace codec {
 
@@ -21,6 +22,11 @@ namespace codec {
   }
 }
 
+[[gnu::noinline]] void remember_frame() {
+  static std::vector<std::string> frames;
+  frames.emplace_back().reserve(64 << 20);
+}
+
 }  // namespace codec
 
 int main() {
@@ -29,6 +35,7 @@ int main() {
     std::cerr << server.error() << '\n';
     return 1;
   }
+  observatory::set_thread_name("encoder");
   std::mutex table;
   std::unique_lock held(table);
   std::thread writer([&] {
@@ -39,7 +46,7 @@ int main() {
   std::cout << server.url() << std::endl;
   for (std::string line; std::getline(std::cin, line); std::cout << "ok" << std::endl) {
     OBS_PHASE("encode");
-    codec::mix_checksum();
+    line == "leak" ? codec::remember_frame() : codec::mix_checksum();
   }
   held.unlock();
   writer.join();

@@ -34,6 +34,43 @@ suite('profiling', (visit) => {
     await findsBoth(await visit(t, await savePage(t, page)));
   });
 
+  it('finds a lock’s holder within two clicks, and the stack that waits for it', async (t) => {
+    const page = await visit(t, (await computed(t, 'waits')).url);
+    await page.button('Threads').click();
+    await page.row('writer').getByText(/^lock, held by /).click();
+    await page.says('#details', /Holder: encoder \(\d+\).*Call stack.*profiled_host\.cc:\d+/);
+    await checkAccess(page);
+
+    await page.button('Phases').click();
+    await page.row('commit').locator('.label').click();
+    await eventually(async () => assert.match((await page.section('Waits')).join(), /lock, held by .*in .*≈/));
+    await page.button('Call stacks').click();
+    await eventually(async () => assert.match((await page.rows()).join('\n'), /^commit\n(.*\n)*lock, held by /m));
+    await checkAccess(page);
+  });
+
+  it('finds a leaking function within two clicks, with its growth in a window and in a saved page', async (t) => {
+    const host = await startHost(t,
+      { program: 'web_profiled_host', clock: 'real', env: { OBSERVATORY_PROFILE: 'heap' } });
+    await host.run('leak');
+    const page = await visit(t, host.url);
+    const holder = async (shown, ...columns) => (
+      (await shown.rows(...columns)).find((row) => /remember_frame/.test(row)));
+    await page.button('Memory').click();
+    await eventually(async () => assert.match(await holder(page, 'Live'), /≈6\d\.\d MiB$/));
+
+    await page.button('Mark').click();
+    await page.says('#summary', /since the mark/);
+    await host.run('leak');
+    const grew = /≈1[23]\d MiB \| ≈\+6\d\.\d MiB$/;
+    await eventually(async () => assert.match(await holder(page, 'Live', 'Growth'), grew));
+    await page.row('All').locator('.label').click();
+    await page.locator('#details .chart.curve').waitFor();
+    await checkAccess(page);
+    const saved = await visit(t, await savePage(t, page));
+    await eventually(async () => assert.match(await holder(saved, 'Live', 'Growth'), grew));
+  });
+
   /** Whether the host has `cpu` on now. */
   const isProfiled = async (host) => !!(await host.get('stats.json?seconds=0.001')).cpu_profiled_ns;
   const goesOff = (host) => eventually(async () => assert.equal(await isProfiled(host), false));

@@ -1,20 +1,21 @@
 // A dump as the model holds it. Times are in nanoseconds unless a name says otherwise.
 
 /** A field of the table in model/measures.js. */
-type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' | 'allocated'
+type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' | 'allocated' | 'freed'
   | 'computing' | 'blocked' | 'preempted' | 'unmeasured'
   | 'totalComputing' | 'totalBlocked' | 'totalPreempted' | 'totalUnmeasured';
-type ProcessMeasure = 'outside' | 'overhead' | 'cpu' | 'cpuProfiled' | 'functionsProfiled';
+type ProcessMeasure = 'outside' | 'overhead' | 'cpu' | 'cpuProfiled' | 'functionsProfiled' | 'waitsProfiled'
+  | 'heapProfiled';
+type Weight = 'cpu' | 'blocked' | 'allocated' | 'live' | 'growth';
+type TreeKind = 'functions' | 'waits' | 'heap';
 
-/** A sampled function under one caller. */
-interface Sampled {
+/** A sampled function under one caller. Its weights include the children's. */
+interface Sampled extends Record<Weight, number> {
   /** Its line, file and name. */
   id: string;
   name: string;
   file: string;
   line: number;
-  /** It includes the children's. */
-  cpu: number;
   children: Sampled[];
 }
 
@@ -41,6 +42,9 @@ interface Phase extends Record<Measure, number> {
   counters?: Map<string, number>;
   /** Those of its self time; a root's are those outside every phase. Never empty. */
   functions?: Sampled[];
+  /** In the same form. Above the functions is each wait, with its kind as `name` and `on` as `file`, or the whole heap. */
+  waits?: Sampled[];
+  heap?: Sampled[];
   /** In a row that self time opens into: the phase, and in all but the first such row the function. */
   owner?: Phase;
   sampled?: Sampled;
@@ -104,6 +108,8 @@ interface Thread {
   id: number;
   name: string;
   stack: OpenPhase[];
+  /** What it is blocked on now, and the thread that holds that lock, or zero. */
+  wait?: Sampled & { holder: number; deadlocked: boolean };
 }
 
 interface Run {
@@ -161,6 +167,10 @@ interface Dump {
   /** For how much of `elapsed` each switch of set_profiling() was on. */
   cpuProfiled?: number;
   functionsProfiled?: number;
+  waitsProfiled?: number;
+  heapProfiled?: number;
+  /** For how much of the process's life the heap was not sampled. */
+  heapMissed: number;
   root: Phase;
   metrics: Metric[];
   threads: Thread[];

@@ -298,6 +298,8 @@ interface Picture {
 
 /** One tab's content. */
 interface Content<T extends Keyed> extends Pick<Frame, 'icicle' | 'crumbs' | 'changes' | 'hot' | 'lanes' | 'profiling'> {
+  /** Stands above the table. */
+  note?: string;
   outline?: Outline<T>;
   /** The selected run of a capture. */
   run?: Run;
@@ -348,8 +350,9 @@ interface Frame {
   problems: Problem[];
   threads: { id: number; name: string }[];
   stalled?: number;
-  /** How many the numbers are summed over, if they are listed. */
-  processes?: number;
+  /** The tabs that only some dumps have. */
+  moreTabs?: string[];
+  note?: string;
   summary?: { caption: string; load?: string; hottest?: Named & { share: string } };
   crumbs?: Crumb[];
   changes?: Link[];

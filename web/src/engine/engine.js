@@ -4,6 +4,7 @@ import { readDumpFile } from '../model/dump_file.js';
 import { withTrace, writeDump } from '../model/dump_writer.js';
 import { DumpError } from '../model/dump.js';
 import { Layout } from '../model/layout.js';
+import { memoryTab } from '../model/memory_tab.js';
 import { metricsTab } from '../model/metrics_tab.js';
 import { learnNames } from '../model/names.js';
 import { phasesTab } from '../model/phases_tab.js';
@@ -14,6 +15,7 @@ import { footnotes, isFolding, isWithheld, summary } from '../model/summary.js';
 import { isStalled, threadsTab } from '../model/threads_tab.js';
 import { timeline } from '../model/timeline.js';
 import { trendId } from '../model/trend_id.js';
+import { waitsTab } from '../model/waits_tab.js';
 import { Live } from './live.js';
 import {
   baselineNotice, fileNotices, isComparable, isCutOff, liveNotices, profileNotices, sceneNotices,
@@ -171,7 +173,7 @@ export class Engine {
     const traced = live?.traces.held?.dump;
     const ids = new Set();
     const noting = { ...scene, samples: (/** @type {Tracked} */ tracked) => (ids.add(trendId(tracked)), []) };
-    for (const tab of ['phases', 'metrics']) {
+    for (const tab of ['phases', 'metrics', 'memory']) {
       const content = this.#content(noting, { ...view, ...(tab !== view.tab && tabs[tab]), search: '', tab });
       content.details();
       content.chartAll?.();
@@ -229,6 +231,8 @@ export class Engine {
   #content(scene, view) {
     if (view.tab === 'metrics') return metricsTab(scene, view);
     if (view.tab === 'processes') return processesTab(scene, view);
+    if (view.tab === 'waits') return waitsTab(scene, view);
+    if (view.tab === 'memory') return memoryTab(scene, view);
     if (view.tab === 'threads') return threadsTab(scene, view);
     return view.tab === 'slowest' ? slowestTab(scene, view, this.#keptRun) : phasesTab(scene, view);
   }
@@ -274,18 +278,20 @@ export class Engine {
       reserveColours(dump.root);
       learnNames(this.#learnt.flatMap((one) => one?.root ?? []));
     }
-    const { outline, empty, details, hot, icicle, crumbs, changes, lanes, profiling } = this.#withTrace(scene, view);
+    const content = this.#withTrace(scene, view);
+    const { outline, empty, details, hot, icicle, crumbs, changes, lanes, profiling, note } = content;
     if (outline) this.#layout.update(outline, view, viewport.hold, scene.subject);
     const table = outline && this.#layout.table(viewport, view.select, view.without);
     const { name, pid, host, label, failure, startedUnixMs } = dump;
     return {
-      ...frame, table, icicle, crumbs, changes, lanes, profiling,
+      ...frame, table, icicle, crumbs, changes, lanes, profiling, note,
       holds: lanes ? `${holds}, and the trace` : holds,
       details: details(this.#layout.placeOf(view.select)?.node),
       hot: !live || live.isFor(view) ? hot : undefined,
       empty: table || lanes ? undefined : (dump.instances && notInFleet(view)) || empty,
       stale: live?.isStale(view, !!this.#failure),
-      processes: processesOf(scene, view).count,
+      moreTabs: [processesOf(scene, view).count > 1 && 'Processes', dump.waitsProfiled && 'Waits',
+        dump.heapProfiled && 'Memory'].flatMap((tab) => tab || []),
       process: { name, pid, host, label, failure, startedUnixMs },
       summary: summary(scene, view),
       footnotes: footnotes(scene, view),

@@ -11,8 +11,8 @@ import { msOf, Windows } from './windows.js';
 /** The part of a view that decides what is fetched. @param {View} view @returns {View} */
 function effective(view) {
   if (!isWindowed(view)) return { ...view, window: 'start', thread: '' };
-  // Metrics are not kept by thread.
-  return view.window === 'range' || view.tab === 'metrics' ? { ...view, thread: '' } : view;
+  // Only phases are kept by thread.
+  return view.window === 'range' || view.tab !== 'phases' ? { ...view, thread: '' } : view;
 }
 
 /** @param {View} view */

@@ -104,7 +104,14 @@ export function profileNotices({ failure, refusals, startedUnixMs }, cause, scen
 
 /** @param {Scene} scene */
 export function sceneNotices({ notice, dump }) {
+  const stuck = dump.threads.filter(({ wait }) => wait?.deadlocked);
   return those([
+    stuck.length && {
+      id: `deadlock ${stuck.map(({ id }) => id)}`, tone: 'danger', title: 'Deadlock.',
+      text: `Each of these threads waits for a lock that one of them holds: ${
+        stuck.map(({ id, name }) => `${name} (${id})`).join(', ')}.`,
+      action: { label: 'Show the threads', change: { tab: 'threads', select: String(stuck[0].id) } },
+    },
     notice && { id: '', tone: 'warning', title: notice[0], text: notice[1] },
     ...dump.problems.filter(isWithheld)
       .map(({ message }) => ({ id: 'withheld', tone: 'info', title: 'Names and numbers only.', text: message })),

@@ -1,7 +1,7 @@
 // What happened between two dumps of one process, by the rules of the library's `later - earlier`.
 import { boundOf, combineBuckets, durationOf } from './durations.js';
 import { subtractFunctions } from './functions.js';
-import { measures, processMeasures } from './measures.js';
+import { measures, processMeasures, treeKinds } from './measures.js';
 import { byName, flatten, newPhase, splitSelf, sum } from './phase.js';
 
 /** @param {number} later @param {number} [earlier] */
@@ -44,10 +44,12 @@ function subtractPhase(later, earlier, parent) {
     const added = less(value, earlier?.counters?.get(name));
     if (added) (phase.counters ??= new Map()).set(name, added);
   }
-  const functions = later.functions && subtractFunctions(later.functions, earlier?.functions);
-  if (functions?.length) phase.functions = functions;
+  for (const kind of treeKinds) {
+    const trees = later[kind] && subtractFunctions(later[kind], earlier?.[kind], kind);
+    if (trees?.length) phase[kind] = trees;
+  }
   phase.idle = !(phase.calls || phase.open || phase.total || phase.wait || phase.counters || phase.allocated
-    || phase.functions) && phase.children.every((child) => child.idle);
+    || phase.freed || phase.functions || phase.waits) && phase.children.every((child) => child.idle);
   return splitSelf(phase);
 }
 

@@ -1,5 +1,5 @@
 // Checks a dump's JSON and turns it into the model's form. Unknown keys are ignored.
-import { measures, processMeasures, wholeShare } from './measures.js';
+import { measures, processMeasures, weights, wholeShare } from './measures.js';
 import { keyPart, newPhase, splitSelf, sum } from './phase.js';
 
 /** Says, in words for the user, why something is no dump. */
@@ -74,16 +74,36 @@ function readDuration(phase, where) {
   };
 }
 
-/** @param {any} json @param {string} field @param {string} where @returns {Sampled[] | undefined} */
-function readFunctions(json, field, where, depth = 1) {
+/**
+ * @param {any} json
+ * @param {TreeKind} kind
+ * @param {string} where
+ * @param {number} depth Zero for a wait or a heap, which stands above its functions.
+ * @returns {Sampled}
+ */
+function readSampled(json, kind, where, depth) {
   if (depth > 200) throw new DumpError('It is damaged: its functions nest more than 200 deep.');
-  const of = depth > 1 ? where : `a function of ${where}`;
-  const functions = list(json, field, where).map((one) => {
-    const [name, file, line] = [text(one, 'name', of), text(one, 'file', of, ''), optional(one, 'line', of) ?? 0];
-    const children = readFunctions(one, 'children', of, depth + 1) ?? [];
-    return { id: `${line}\0${file}\0${name}`, name, file, line, cpu: required(one, 'cpu_ns', of), children };
-  });
-  return functions.length ? functions : undefined;
+  const name = depth ? text(json, 'name', where) : text(json, 'kind', where, '');
+  const [file, line] = [text(json, depth ? 'file' : 'on', where, ''), optional(json, 'line', where) ?? 0];
+  const children = list(json, depth ? 'children' : 'functions', where)
+    .map((child) => readSampled(child, kind, where, depth + 1));
+  const id = `${line}\0${file}\0${name}`;
+  const one = { id, name, file, line, cpu: 0, blocked: 0, allocated: 0, live: 0, growth: 0, children };
+  for (const [field, key] of weights[kind]) {
+    one[field] = field !== 'growth' ? required(json, key, where) : Number.isFinite(json[key]) ? json[key] : one.live;
+  }
+  return one;
+}
+
+/** @param {any} json @param {string} prefix Of the keys. @param {Phase} phase @param {string} where */
+function readSamples(json, prefix, phase, where) {
+  /** @param {TreeKind} kind @param {any[]} entries @param {string} noun */
+  const read = (kind, entries, noun, depth = 0) => {
+    if (entries.length) phase[kind] = entries.map((one) => readSampled(one, kind, `${noun} of ${where}`, depth));
+  };
+  read('functions', list(json, `${prefix}functions`, where), 'a function', 1);
+  read('waits', list(json, `${prefix}waits`, where), 'a wait');
+  if (json[`${prefix}heap`]) read('heap', [json[`${prefix}heap`]], 'the heap');
 }
 
 /**
@@ -115,7 +135,7 @@ function readPhase(json, parent, depth, split) {
     phase.counters = new Map(Object.keys(json.counters).map((name) => (
       [name, required(json.counters, name, where) + excess(json, `counters.${name}`, where)])));
   }
-  if (json.functions) phase.functions = readFunctions(json, 'functions', where);
+  if (json.functions || json.waits || json.heap) readSamples(json, '', phase, where);
   phase.children = list(json, 'children', where).map((child) => readPhase(child, phase, depth + 1, split));
   return splitSelf(phase);
 }
@@ -126,7 +146,7 @@ function readTree(json, where) {
   const split = json.cpu_profiled_ns > 0 && json.cpu_profiled_ns >= json.elapsed_ns * wholeShare;
   root.children = list(json, 'phases', where).map((child) => readPhase(child, root, 1, split));
   root.total = sum(root.children, (child) => child.total);
-  root.functions = readFunctions(json, 'outside_functions', where);
+  readSamples(json, 'outside_', root, where);
   return splitSelf(root);
 }
 
@@ -155,7 +175,11 @@ function readThread(json) {
   const where = 'a thread';
   const stack = list(json, 'stack', where).map((open) => (
     { name: text(open, 'name', where), open: required(open, 'open_ns', where), stalled: open.stalled === true }));
-  return { id: required(json, 'id', where), name: text(json, 'name', where, ''), stack };
+  const wait = json.wait ? {
+    ...readSampled(json.wait, 'waits', 'the wait of a thread', 0),
+    holder: optional(json.wait, 'holder', where) ?? 0, deadlocked: json.wait.deadlocked === true,
+  } : undefined;
+  return { id: required(json, 'id', where), name: text(json, 'name', where, ''), stack, wait };
 }
 
 /** @param {any} json */
@@ -224,6 +248,7 @@ export function readDump(source) {
     clock: text(json, 'clock', where, ''),
     elapsed: required(json, 'elapsed_ns', where),
     wall: optional(json, 'wall_ns', where) || json.elapsed_ns,
+    heapMissed: optional(json, 'heap_missed_ns', where) ?? 0,
     resets: optional(json, 'resets', where) ?? 0,
     instances: optional(json, 'instances', where) ?? 0,
     phaseCost: optional(json, 'phase_cost_ns', where) ?? 0,

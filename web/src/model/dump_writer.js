@@ -1,5 +1,6 @@
 // Writes what is on show as a dump, whose key "holds" says what that is.
-import { measures, processMeasures } from './measures.js';
+import { measures, processMeasures, weights } from './measures.js';
+import { flatten } from './phase.js';
 
 /** @param {any} json @param {string} key A path with dots. @param {number | undefined} value */
 function setSum(json, key, value) {
@@ -7,15 +8,31 @@ function setSum(json, key, value) {
   (second === undefined ? json : json[first] ??= {})[second ?? first] = value;
 }
 
-/** @param {Sampled[]} [functions] @returns {object[] | undefined} */
-function functionsJson(functions) {
-  return functions?.map(({ name, file, line, cpu, children }) => (
-    { name, file, line, cpu_ns: cpu, children: functionsJson(children) }));
+/** @param {Sampled} one @param {TreeKind} kind */
+const weightsJson = (one, kind) => Object.fromEntries(weights[kind].map(([field, key]) => [key, one[field]]));
+
+/** @param {TreeKind} kind @param {Sampled[]} [functions] @returns {object[] | undefined} */
+function functionsJson(kind, functions) {
+  return functions?.map((one) => {
+    const { name, file, line, children } = one;
+    return { name, file, line, ...weightsJson(one, kind), children: functionsJson(kind, children) };
+  });
+}
+
+/** @param {Phase} phase @param {string} prefix Of the keys. */
+function samplesJson({ functions, waits, heap }, prefix = '') {
+  /** @param {Sampled} one @param {TreeKind} kind */
+  const top = (one, kind) => ({ ...weightsJson(one, kind), functions: functionsJson(kind, one.children) });
+  return {
+    [`${prefix}functions`]: functionsJson('functions', functions),
+    [`${prefix}waits`]: waits?.map((wait) => ({ kind: wait.name, on: wait.file, ...top(wait, 'waits') })),
+    [`${prefix}heap`]: heap && top(heap[0], 'heap'),
+  };
 }
 
 /** @param {Phase[]} phases @param {boolean} split Whether any time is. @returns {object[]} */
 function phasesJson(phases, split) {
-  return phases.filter((phase) => !phase.idle).map((phase) => {
+  return phases.filter((phase) => !phase.idle || flatten([phase]).some(({ heap }) => heap)).map((phase) => {
     const { name, open, duration: d } = phase;
     const json = {
       name, open, budget_ns: phase.budget || undefined,
@@ -24,12 +41,12 @@ function phasesJson(phases, split) {
         count: d.count, max_ns: d.max, p50_ns: d.p50, p90_ns: d.p90, p99_ns: d.p99,
         buckets: d.buckets.map(({ le, count }) => ({ le_ns: le, count })),
       },
-      memory: !phase.allocated ? undefined : {
-        peak_bytes: phase.peak, absolute_peak_bytes: phase.absolutePeak, peak_detail: phase.peakDetail,
-        freed_elsewhere: phase.freedElsewhere || undefined,
+      memory: !phase.allocated && !phase.freed ? undefined : {
+        allocated_bytes: 0, peak_bytes: phase.peak, absolute_peak_bytes: phase.absolutePeak,
+        peak_detail: phase.peakDetail, freed_elsewhere: phase.freedElsewhere || undefined,
       },
       computing_ns: split ? phase.computing : undefined,
-      functions: functionsJson(phase.functions), children: phasesJson(phase.children, split),
+      ...samplesJson(phase), children: phasesJson(phase.children, split),
     };
     for (const { field, key, required } of measures) if (required || phase[field]) setSum(json, key, phase[field]);
     if (d) setSum(json, 'duration.sum_ns', d.sum);
@@ -70,7 +87,7 @@ export function writeDump({ shown, later, earlier, holds }) {
   const json = {
     holds, ...JSON.parse(later.text), excess: undefined, elapsed_ns: shown.elapsed,
     phases: phasesJson(shown.root.children, !!shown.cpuProfiled), metrics: shown.metrics.map(metricJson),
-    outside_functions: functionsJson(shown.root.functions),
+    ...samplesJson(shown.root, 'outside_'),
   };
   for (const { field, key } of processMeasures) setSum(json, key, shown[field]);
   /** @param {any[]} runs */

@@ -5,7 +5,7 @@ import { functionKey, functionLabel, functionsByName, selfRow } from './function
 import { placeOf, shortPlaceOf } from './functions.js';
 import { timeParts } from './measures.js';
 import { childKey, flatten, groupBy, heaviest, pathTo, sum } from './phase.js';
-import { functionsNote, isSplit, partText, splitNote } from './profiling.js';
+import { samplingNote, isSplit, partText, splitNote } from './profiling.js';
 import { phaseTree } from './tree.js';
 
 const maxFunctions = 10;
@@ -47,7 +47,7 @@ function ownTimes(rows, scene, { mode }, title = 'Functions') {
     place: sampled?.file ? { text: shortPlaceOf(sampled), title: placeOf(sampled) } : undefined,
     ...(mode === 'top-down' ? { select: key } : { change: { functions: true, search: '', select: functionKey(name) } }),
   }));
-  const note = functionsNote(scene);
+  const note = samplingNote(scene);
   if (!scene.shown.functionsProfiled && !links.length) return { title: 'Functions', empty: note };
   const footnote = scene.shown.functionsProfiled ? note : '';
   return { title: topOf(`${title}, by self CPU time`, all.length), links, footnote, empty: 'No sample fell in it.' };

@@ -1,4 +1,5 @@
 // Trees of sampled functions, by the rules of the library's model/functions.h.
+import { weights } from './measures.js';
 import { groupBy, sum } from './phase.js';
 
 /** @param {Sampled[]} [functions] */
@@ -19,22 +20,43 @@ export function allFunctions(functions = [], out = []) {
   return out;
 }
 
-/** @param {Sampled[][]} trees @returns {Sampled[]} */
-export function sumFunctions(trees) {
+/** @param {Sampled[][]} trees @param {TreeKind} [kind] @returns {Sampled[]} */
+export function sumFunctions(trees, kind = 'functions') {
   if (trees.length === 1) return trees[0];
-  return [...groupBy(trees.flat(), ({ id }) => id).values()].map((same) => (
-    { ...same[0], cpu: sampledNs(same), children: sumFunctions(same.map(({ children }) => children)) }));
+  return [...groupBy(trees.flat(), ({ id }) => id).values()].map((same) => {
+    const one = { ...same[0], children: sumFunctions(same.map(({ children }) => children), kind) };
+    for (const [field] of weights[kind]) one[field] = sum(same, (part) => part[field]);
+    return one;
+  });
 }
 
-/** Leaves out those with no time left. @param {Sampled[]} later @param {Sampled[]} [earlier] @returns {Sampled[]} */
-export function subtractFunctions(later, earlier) {
+/**
+ * Leaves out those with no weight left. Live bytes stay the later ones.
+ * @param {Sampled[]} later
+ * @param {Sampled[]} [earlier]
+ * @param {TreeKind} [kind]
+ * @returns {Sampled[]}
+ */
+export function subtractFunctions(later, earlier, kind = 'functions') {
   if (!earlier?.length) return later;
   const known = byIdentity(earlier);
-  return later.flatMap((one) => {
-    const before = known.get(one.id);
-    const cpu = one.cpu - (before?.cpu ?? 0);
-    return cpu > 0 ? { ...one, cpu, children: subtractFunctions(one.children, before?.children) } : [];
+  return later.flatMap((now) => {
+    const [one, before] = [{ ...now }, known.get(now.id)];
+    for (const [field] of weights[kind]) {
+      if (field !== 'live') one[field] -= Math.min(field === 'growth' ? Infinity : one[field], before?.[field] ?? 0);
+    }
+    return weights[kind].some(([field]) => one[field])
+      ? { ...one, children: subtractFunctions(one.children, before?.children, kind) } : [];
   });
+}
+
+/** Each function once, with its own weights. @param {Sampled[]} functions @param {TreeKind} kind */
+export function flatFunctions(functions, kind) {
+  return sumFunctions([[], allFunctions(functions).map((whole) => {
+    const own = { ...whole, children: [] };
+    for (const [field] of weights[kind]) own[field] -= sum(whole.children, (child) => child[field]);
+    return own;
+  })], kind);
 }
 
 /** Its file and line. @param {Sampled} one */

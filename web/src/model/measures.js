@@ -15,6 +15,7 @@ export const measures = [
   { field: 'overBudget', key: 'over_budget_calls' },
   { field: 'overhead', key: 'overhead_ns' },
   { field: 'allocated', key: 'memory.allocated_bytes', inclusive: true },
+  { field: 'freed', key: 'memory.freed_bytes', inclusive: true },
 ];
 
 /** With those that splitSelf() works out. @type {{field: Measure, inclusive?: boolean}[]} */
@@ -37,7 +38,19 @@ export const processMeasures = [
   { field: 'cpu', key: 'cpu_ns' },
   { field: 'cpuProfiled', key: 'cpu_profiled_ns', ofSwitch: true },
   { field: 'functionsProfiled', key: 'functions_profiled_ns', ofSwitch: true },
+  { field: 'waitsProfiled', key: 'waits_profiled_ns', ofSwitch: true },
+  { field: 'heapProfiled', key: 'heap_profiled_ns', ofSwitch: true },
 ];
+
+/** @type {TreeKind[]} */
+export const treeKinds = ['functions', 'waits', 'heap'];
+
+/** The weights of each kind of sampled tree, with their keys in a dump. @type {Record<TreeKind, [Weight, string][]>} */
+export const weights = {
+  functions: [['cpu', 'cpu_ns']],
+  waits: [['blocked', 'blocked_ns']],
+  heap: [['allocated', 'allocated_bytes'], ['live', 'live_bytes'], ['growth', 'growth_bytes']],
+};
 
 /**
  * The parts of a phase's time, in the order in which they are drawn. The last is what the others leave.

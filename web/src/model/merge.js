@@ -43,6 +43,10 @@ function addUp(row, phases) {
   row.duration = mergeDurations(phases.flatMap((phase) => phase.duration ?? []));
   const trees = phases.filter((phase) => phase.functions && !phase.masked).map((phase) => phase.functions ?? []);
   if (trees.length) row.functions = sumFunctions(trees);
+  for (const kind of /** @type {const} */ (['waits', 'heap'])) {
+    const all = phases.flatMap((phase) => (phase[kind] ? [phase[kind]] : []));
+    if (all.length) row[kind] = sumFunctions(all, kind);
+  }
   row.idle = phases.every((phase) => phase.idle);
   return row;
 }

@@ -2,7 +2,7 @@
 import { phaseName } from './colours.js';
 import { comparisonColumns } from './comparison.js';
 import { mean, outermostCalls } from './durations.js';
-import { absent, bytes, number, percent, plural, rate, short, time } from './format.js';
+import { absent, bytes, change, number, percent, plural, rate, short, time } from './format.js';
 import { functionLabel } from './function_rows.js';
 import { column } from './layout.js';
 import { timeParts } from './measures.js';
@@ -72,6 +72,7 @@ export function counterColumns(phases, hidden) {
 function extraColumns(phases, hidden) {
   const sized = { width: 88, kind: 'bytes' };
   const freed = phases.some((phase) => phase.freedElsewhere && phase.peak === undefined);
+  const hasFrees = phases.some((phase) => phase.freed);
   /** @type {Column<Phase>[]} */
   const columns = [
     column(timed('wait', 'Wait', 'Time suspended in a Task. No part of the total'), (p) => p.wait || undefined, time),
@@ -79,6 +80,10 @@ function extraColumns(phases, hidden) {
       (p) => (p.budget || p.overBudget ? p.overBudget : undefined), number),
     column({ id: 'allocated', label: 'Allocated', hint: 'Bytes asked for, children included', ...sized },
       (p) => p.allocated || undefined, bytes),
+    column({ id: 'freed', label: 'Freed', hint: 'Whoever allocated them, children included', ...sized },
+      (p) => p.freed || undefined, bytes),
+    column({ id: 'net', label: 'Net', hint: 'Allocated less freed', ...sized },
+      (p) => (hasFrees && p.allocated + p.freed ? p.allocated - p.freed : undefined), (net) => change(net, bytes)),
     column({ id: 'peak', label: 'Peak', hint: 'The most that one run held above its start', ...sized,
       ...(freed && { width: 116, kind: '' }) }, (p) => p.peak, peakText),
   ];

@@ -8,8 +8,10 @@ import { callers, hasCaller, mergeByName, outermostAmong } from './merge.js';
 import { aboveWall, counterRate, isTooShort, overheadShare, peakText, perSecond, timesOf } from './phase_columns.js';
 import { childKey, flatten, heaviest, isHidden, pathTo, phaseAt, sum } from './phase.js';
 import { noPlot, plot, ratesOf } from './plot.js';
+import { heapSections } from './memory_tab.js';
 import { isByCpu, isSplit, partText, timeFields } from './profiling.js';
 import { pathsId } from './trace/find.js';
+import { waitSections } from './waits_tab.js';
 
 const maxLinks = 12;
 
@@ -36,7 +38,7 @@ function facts(phase, dump, hidden, longest) {
     ['Running', dump.instances ? undefined : phase.open, number], ['Wait', phase.wait || undefined, time],
     ['Budget', phase.budget || undefined, time], ['Over budget', phase.budget ? phase.overBudget : undefined, number],
     ['Overhead', phase.overhead || undefined, (ns) => `≥${time(ns)}`],
-    ['Allocated', phase.allocated || undefined, bytes],
+    ['Allocated', phase.allocated || undefined, bytes], ['Freed', phase.freed || undefined, bytes],
     ['Peak', peakOf(phase.peak), String], ['Absolute peak', peakOf(phase.absolutePeak), String],
     ['Peak in', phase.peakDetail || undefined, String],
   ];
@@ -143,12 +145,16 @@ export function phaseDetails(scene, view, tree, row) {
       + 'not for the callee that leads to them.',
   ];
   const whole = byPath ? main === tree.top : name === tree.top.name;
-  const why = [splitSections(phase, scene), [functionsSection(members, scene, view)]];
+  const below = [...new Set(flatten(members))];
+  const why = [
+    splitSections(phase, scene), waitSections(below, scene), [functionsSection(members, scene, view)],
+    heapSections(below, scene),
+  ];
   const id = pathsId(main, exact);
   // The history is by the paths of the whole tree, which a focus on a name has merged.
   const charted = exact ? members : flatten(root.children).filter((p) => p.name === (phase.hiddenName ?? name));
   const finished = sum(exact ? [phaseAt(root, names)] : charted, (p) => p?.duration?.count ?? 0);
-  const measured = [shown.cpuProfiled, shown.functionsProfiled];
+  const measured = [shown.cpuProfiled, shown.waitsProfiled, shown.functionsProfiled, shown.heapProfiled];
   const focus = byPath ? tree.focusOnPath(main) : tree.focusOnName(name);
   return {
     ...phaseName(name),

@@ -1,4 +1,4 @@
-// What the two switches of set_profiling() have measured, and what to say where they have not.
+// What the switches of set_profiling() have measured, and what to say where they have not.
 import { time } from './format.js';
 import { wholeShare } from './measures.js';
 
@@ -56,16 +56,26 @@ export function splitNote(scene, top = scene.shown.root) {
     + howToProfile(scene, 'cpu');
 }
 
-/** Empty if functions were sampled all the time. @param {Scene} scene */
-export function functionsNote(scene) {
+/** @type {Record<TreeKind, {subject: string, verb: string, goal: string, library: string}>} */
+const wordsOf = {
+  functions: { subject: 'Functions', verb: 'were', goal: 'the functions in its self time', library: 'profiler' },
+  waits: { subject: 'Waits', verb: 'were', goal: 'what blocked phases wait for', library: 'profiler' },
+  heap: { subject: 'The heap', verb: 'was', goal: 'which phases and functions hold the heap', library: 'heap' },
+};
+
+/** Empty if that was sampled all the time. @param {Scene} scene @param {TreeKind} [kind] */
+export function samplingNote(scene, kind = 'functions') {
   const { shown, thread } = scene;
-  const { functionsProfiled, elapsed, holds, instances } = shown;
-  if (functionsProfiled) {
-    return isSampledThroughout(shown) ? ''
-      : `Functions were sampled for ${onlyShare(functionsProfiled, elapsed)} of this time.`;
+  const { [/** @type {const} */ (`${kind}Profiled`)]: profiled, elapsed, holds, instances } = shown;
+  const { subject, verb, goal, library } = wordsOf[kind];
+  if (profiled) {
+    return profiled >= elapsed * wholeShare ? ''
+      : `${subject} ${verb} sampled for ${onlyShare(profiled, elapsed)} of this time.`;
   }
-  if (instances) return 'A fleet does not carry functions. Open one of its programs.';
-  if (thread || holds.includes(', only thread ')) return 'Functions are not kept by thread. Look at all threads.';
-  return `To see the functions in its self time, ${howToProfile(scene, 'cpu,functions')} `
-    + 'The program must link observatory::profiler.';
+  if (instances) return `A fleet does not carry ${subject.toLowerCase()}. Open one of its programs.`;
+  if (thread || holds.includes(', only thread ')) {
+    return `${subject} ${kind === 'heap' ? 'is' : 'are'} not kept by thread. Look at all threads.`;
+  }
+  return `To see ${goal}, ${howToProfile(scene, kind === 'functions' ? 'cpu,functions' : kind)} `
+    + `The program must link observatory::${library}.`;
 }

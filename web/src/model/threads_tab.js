@@ -1,10 +1,13 @@
 // The threads tab: what each thread is inside now, and for how long.
 import { phaseName } from './colours.js';
 import { time } from './format.js';
+import { allFunctions } from './functions.js';
 import { column } from './layout.js';
 import { flatten, isHidden, maskedName } from './phase.js';
 import { shortName } from './names.js';
+import { stackSections } from './stack_rows.js';
 import { matcher, noMatch } from './view.js';
+import { waitText } from './waits_tab.js';
 
 const maxChips = 3;
 
@@ -24,8 +27,32 @@ function chips(stack) {
   });
 }
 
+/** @param {NonNullable<Thread['wait']>} wait @param {Dump} dump @returns {Section[]} */
+function presentWait(wait, { threads }) {
+  const holder = threads.find(({ id }) => id === wait.holder);
+  const links = [
+    { name: waitText(wait), text: `≥${time(wait.blocked)}`, share: 0 },
+    ...(wait.holder ? [{
+      name: `Holder: ${holder?.name || 'thread'} (${wait.holder})`, text: holder?.wait?.name ?? '', share: 0,
+      select: holder && String(holder.id),
+    }] : []),
+  ];
+  const footnote = wait.deadlocked ? 'Deadlock: following the holders leads back to this thread.' : '';
+  return [{ title: 'Waits for', links, footnote }, ...stackSections(allFunctions(wait.children).reverse())];
+}
+
+/** @type {Column<Thread>} */
+const waitColumn = {
+  id: 'wait', label: 'Waits for', width: 300, kind: 'text',
+  cell({ wait }) {
+    const caller = wait && allFunctions(wait.children).at(-1);
+    const text = wait ? waitText(wait) + (caller ? `, in ${shortName(caller.name)}` : '') : '';
+    return { text, title: text };
+  },
+};
+
 /** @param {Thread} thread @param {Scene} scene @returns {Details} */
-function threadDetails({ id, name, stack }, { dump, live }) {
+function threadDetails({ id, name, stack, wait }, { dump, live }) {
   const phases = flatten(dump.root.children);
   const notes = stack.filter((open) => open.stalled).map((open) => {
     const budget = phases.find((phase) => phase.name === open.name && phase.budget)?.budget;
@@ -36,7 +63,10 @@ function threadDetails({ id, name, stack }, { dump, live }) {
     { ...phaseName(name), text: time(open), share: open / stack[0].open || 0 }));
   return {
     name, subtitle: `Thread ${id}`, notes,
-    sections: [{ title: 'Open phases, outermost first', links, empty: 'It is in no phase.' }],
+    sections: [
+      { title: 'Open phases, outermost first', links, empty: 'It is in no phase.' },
+      ...(wait ? presentWait(wait, dump) : []),
+    ],
     action: live ? { label: 'Show its phases', change: { tab: 'phases', thread: String(id) } } : undefined,
   };
 }
@@ -46,7 +76,8 @@ export function threadsTab(scene, view) {
   const { dump } = scene;
   const matches = matcher(view);
   const threads = dump.threads.map((thread) => ({
-    ...thread, key: String(thread.id), name: thread.name || 'unnamed', urgent: isStalled(thread),
+    ...thread, key: String(thread.id), name: thread.name || 'unnamed',
+    urgent: isStalled(thread) || thread.wait?.deadlocked,
     stack: thread.stack.map((open) => (view.hidden || !isHidden(open) ? open : { ...open, name: maskedName })),
   }));
   const selected = threads.find((thread) => thread.key === view.select);
@@ -61,6 +92,7 @@ export function threadsTab(scene, view) {
           id: 'stack', label: 'Inside now, outermost first', width: 420, kind: 'text',
           cell: ({ stack }) => ({ text: stack.length ? '' : 'in no phase', stack: chips(stack) }),
         },
+        ...(dump.waitsProfiled ? [waitColumn] : []),
         column({ id: 'id', label: 'ID', hint: 'The operating system’s', width: 76 }, ({ id }) => id, String),
       ],
       matches: matches && (() => true),
@@ -68,7 +100,8 @@ export function threadsTab(scene, view) {
       startsOpen: () => false,
       label: (thread) => ({
         name: thread.name,
-        tags: thread.urgent ? [{ text: 'stalled', tone: 'danger', title: 'In a phase past its budget' }] : [],
+        tags: thread.wait?.deadlocked ? [{ text: 'deadlock', tone: 'danger', title: 'In a cycle of locks' }]
+          : thread.urgent ? [{ text: 'stalled', tone: 'danger', title: 'In a phase past its budget' }] : [],
       }),
     },
     empty: threads.length ? noMatch(view) : {

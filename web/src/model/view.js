@@ -3,7 +3,7 @@ import { childKey, digest, groupBy, keyPart, namesOf } from './phase.js';
 
 /** @type {Record<string, string[]>} The first of each is the default. */
 const choices = {
-  tab: ['phases', 'metrics', 'threads', 'slowest', 'trace', 'processes'],
+  tab: ['phases', 'metrics', 'threads', 'slowest', 'trace', 'processes', 'waits', 'memory'],
   mode: ['top-down', 'bottom-up', 'flat'],
   time: ['wall', 'cpu'],
   window: ['start', '60', '10', 'mark', 'range'],
@@ -76,7 +76,7 @@ export function toggled(list, id) {
 
 /** Windows apply to these tabs only. @param {View} view */
 export function isWindowed(view) {
-  return view.tab === 'phases' || view.tab === 'metrics';
+  return ['phases', 'metrics', 'waits', 'memory'].includes(view.tab);
 }
 
 /** Tells whether text has the view's search in it, in any case. @param {View} view */

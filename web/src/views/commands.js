@@ -106,7 +106,7 @@ export function bindCommands(page) {
     else if (key === 'p') byId('pause').click();
     else if (key === 'n' || key === 'N') page.stepToMatch(key === 'n' ? 'next' : 'previous');
     else if (key === 'm') page.mark();
-    else if (/^[1-6]$/.test(key)) byId('tabs').querySelectorAll('button')[Number(key) - 1]?.click();
+    else if (/^[1-8]$/.test(key)) byId('tabs').querySelectorAll('button')[Number(key) - 1]?.click();
     else if (key !== 'Escape') return void (page.view.tab === 'trace' && !ownsKey(event) && page.lanes.press(event));
     else if (openMenu) openMenu.removeAttribute('open');
     else page.change(select || window !== 'range' ? { select: '' } : { window: 'start' });

@@ -35,14 +35,14 @@ export function renderStatus({ status, receivedUnixMs = NaN }) {
 }
 
 /** @param {Frame} frame @param {Page} page */
-function header({ status, process, stalled = 0, processes = 0, holds, lanes, sources, profile }, page) {
+function header({ status, process, stalled = 0, moreTabs = [], holds, lanes, sources, profile }, page) {
   const { view } = page;
   document.title = `${process?.name ? `${process.label || process.name} · ` : ''}Observatory`;
   fill('process', process && [h('b', {}, process.label || process.name), process.label && ` ${process.name}`,
     process.pid > 0 && ` pid ${process.pid}`, process.host && ` on ${process.host}`]);
   fill('failure', process?.failure);
   byId('process').title = byId('process').textContent ?? '';
-  const tabs = ['Phases', 'Metrics', 'Threads', 'Slowest', 'Trace', ...(processes > 1 ? ['Processes'] : [])];
+  const tabs = ['Phases', 'Metrics', 'Threads', 'Slowest', 'Trace', ...moreTabs];
   fill('tabs', tabs.map((name) => h('button', {
     'aria-current': name.toLowerCase() === view.tab, onclick: () => page.change({ tab: name.toLowerCase() }),
   }, name, name === 'Threads' && stalled > 0 && h('span.tag.danger', {}, `${stalled} stalled`))));
@@ -110,7 +110,7 @@ function windowBar({ status, threads, summary }, page) {
 }
 
 /** @param {Frame} frame @param {Page} page */
-function tableBar({ status, summary, table, lanes, crumbs = [], profiling, changes }, page) {
+function tableBar({ status, summary, table, lanes, crumbs = [], profiling, changes, note }, page) {
   const { view } = page;
   const phases = view.tab === 'phases';
   const matches = table?.matches ?? lanes?.matches;
@@ -152,7 +152,8 @@ function tableBar({ status, summary, table, lanes, crumbs = [], profiling, chang
   fill('choices', table?.choices.map(({ id, label }) => checkbox(label, !namesOf(view.without).includes(id),
     () => page.change({ without: toggled(page.view.without, id) }))));
   fill('focus', crumbs.length > 1 && breadcrumbs(crumbs, page));
-  fill('caption', profiling?.measured && profiling.note && h('span.warning', {}, `${profiling.note} `),
+  fill('caption', note && h('span.warning', {}, note),
+    profiling?.measured && profiling.note && h('span.warning', {}, `${profiling.note} `),
     table && phases && view.mode === 'bottom-up' && 'Rows under a name split its self and total time by caller.');
 }
 
