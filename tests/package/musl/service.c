@@ -1,6 +1,7 @@
 // Serves while threads come and go, a child is forked, and one thread computes and sleeps at the deepest level that is
 // allowed. It prints its URL, and ends at the end of its input.
 #include <observatory/c.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -22,7 +23,7 @@ static void* work_deep(void* unused) {
   for (;;) {
     const obs_phase turn = obs_begin_capture("turn", "a detail");
     for (volatile int i = 0; i < 1000000; ++i) continue;
-    usleep(1000);
+    poll(NULL, 0, 1);
     obs_end(turn);
   }
   return unused;
