@@ -70,6 +70,7 @@ bool write_report() noexcept {
 }
 
 bool write_report(std::string_view) noexcept { return write_report(); }
+bool write_open_phases(int) noexcept { return false; }
 
 // Only dead branches of the inline code call these, and a compiler need not remove those.
 namespace detail {
@@ -111,5 +112,6 @@ void obs_set_profile(const char*) noexcept {}
 void obs_set_enabled(int) noexcept {}
 void obs_set_limits(obs_limits) noexcept {}
 void obs_reset() noexcept {}
+int obs_write_open_phases(int) noexcept { return 0; }
 int obs_write_report(const char*) noexcept { return observatory::write_report() ? 1 : 0; }
 // NOLINTEND(readability-named-parameter,readability-convert-member-functions-to-static,modernize-use-equals-default)

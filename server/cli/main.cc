@@ -57,7 +57,7 @@ Exit status: 0; 1 for a regression; 2 for a wrong call or input. run gives its c
 constexpr const char* sources_help = R"(
 A SOURCE is one of:
   a.json, a.json.gz, -                     a dump, or standard input
-  dumps/                                   the dumps in a folder
+  dumps/                                   the dumps and black boxes in a folder
   http://host:9464, unix:PATH              a running program
   'prometheus+http://host:9090{job="a"}'   a fleet; ' offset 1d' may follow the selector
 
@@ -156,9 +156,10 @@ CLI::App* add_run(CLI::App& app, RunCall& call) {
       "Split self time, and sample its functions, its waits and the heap");
   verb->add_flag("--label-commands", call.recording.label_commands,
                  "Label each process with its command line, secrets included");
-  add_duration(*verb, "--every", call.recording.every,
-               {milliseconds(10), std::chrono::hours(24), "0, or a time from 10ms to 24h", true},
-               "How often each process saves its numbers, in case it is killed (default: 1s; 0: never)");
+  add_duration(
+      *verb, "--every", call.recording.every,
+      {milliseconds(10), std::chrono::hours(24), "0, or a time from 10ms to 24h", true},
+      "Have each process save what profiling found so often, in case it is killed. It starts a thread in each");
   verb->add_option("COMMAND", call.command, "After --: the command and its arguments")->type_name("");
   return verb->positionals_at_end()->footer(run_examples);
 }
@@ -177,7 +178,8 @@ CLI::App* add_report(CLI::App& app, ReportCall& call) {
 }
 
 CLI::App* add_view(CLI::App& app, ViewCall& call) {
-  CLI::App* verb = app.add_subcommand("view", "Serve the page on loopback, live for running programs");
+  CLI::App* verb =
+      app.add_subcommand("view", "Serve the page on loopback, live for running programs and their black boxes");
   verb->add_option("SOURCE", call.sources)->required()->type_name("");
   verb->add_option("--port", call.port, "Default: a free one")->type_name("N");
   add_read_options(*verb, call.read);

@@ -2,6 +2,7 @@
 //
 //   launches ROUNDS KEY PROGRAM [KEY PROGRAM...]
 //
+// A KEY may go on with a colon and a variable for its program's environment, as in `on:NAME=VALUE`.
 // Each round runs every program once, starting with a different one. It prints each one's median, in milliseconds.
 #include <fcntl.h>
 #include <spawn.h>
@@ -14,6 +15,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -22,6 +24,7 @@ namespace {
 struct Program {
   const char* key;
   char* path;
+  std::array<char*, 2> environment{};
   std::vector<double> wall_ms{};
   std::vector<double> cpu_ms{};
 };
@@ -34,7 +37,8 @@ bool launch(Program& program, const posix_spawn_file_actions_t& actions) {
   int status = 0;
   rusage usage{};
   const auto start = std::chrono::steady_clock::now();
-  if (posix_spawn(&child, program.path, &actions, nullptr, arguments.data(), environ) != 0) return false;
+  if (posix_spawn(&child, program.path, &actions, nullptr, arguments.data(), program.environment.data()) != 0)
+    return false;
   if (wait4(child, &status, 0, &usage) != child || status != 0) return false;
   program.wall_ms.push_back(
       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
@@ -56,7 +60,11 @@ int main(int argc, char** argv) {
     return 2;
   }
   std::vector<Program> programs;
-  for (int i = 2; i < argc; i += 2) programs.push_back({argv[i], argv[i + 1]});
+  for (int i = 2; i < argc; i += 2) {
+    char* variable = std::strchr(argv[i], ':');
+    if (variable != nullptr) *variable++ = '\0';
+    programs.push_back({argv[i], argv[i + 1], {variable}});
+  }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);

@@ -13,6 +13,7 @@ void filter(std::string_view input);
 void address(std::string_view input);
 void names(std::string_view input);
 void dump(std::string_view input);
+void box(std::string_view input);
 void input(std::string_view bytes);
 
 inline void require(bool holds, const char* rule) {

@@ -102,6 +102,7 @@ interface OpenPhase {
   name: string;
   open: number;
   stalled: boolean;
+  detail: string;
 }
 
 interface Thread {
@@ -110,6 +111,15 @@ interface Thread {
   stack: OpenPhase[];
   /** What it is blocked on now, and the thread that holds that lock, or zero. */
   wait?: Sampled & { holder: number; deadlocked: boolean };
+}
+
+/** The last moment of a process, from its black box. */
+interface AbruptEnd {
+  name: string;
+  pid: number;
+  signal?: number;
+  lastUnixMs: number;
+  threads: Thread[];
 }
 
 interface Run {
@@ -174,6 +184,9 @@ interface Dump {
   root: Phase;
   metrics: Metric[];
   threads: Thread[];
+  abruptEnds: AbruptEnd[];
+  /** With those that are not listed. */
+  abruptCount: number;
   slowest: { name: string; runs: Run[]; recent: Run[] }[];
   problems: Problem[];
   /** What `observatory view` has summed. */

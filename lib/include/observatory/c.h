@@ -208,6 +208,10 @@ OBS_DETAIL_API void obs_set_limits(obs_limits limits) OBS_DETAIL_NOEXCEPT;
 /// where OBSERVATORY_REPORT says. Gives 1 if that worked, else 0 with the cause in errno. Not for a signal handler.
 OBS_DETAIL_API int obs_write_report(const char* path) OBS_DETAIL_NOEXCEPT;
 
+/// Writes the calling thread's open phases with their ages and details, and gives 1 if that worked. It is safe in the
+/// handler of a crash.
+OBS_DETAIL_API int obs_write_open_phases(int descriptor) OBS_DETAIL_NOEXCEPT;
+
 /// A running server, or the reason why there is none. These four functions are in the server's library.
 typedef struct obs_server obs_server;
 

@@ -39,6 +39,10 @@ OBS_DETAIL_API bool write_report() noexcept;
 /// The same, to a path that is read as that variable's value is. A relative one starts from the current folder.
 OBS_DETAIL_API bool write_report(std::string_view path) noexcept;
 
+/// Writes the calling thread's open phases to a file descriptor, with their ages and details, and says whether that
+/// worked. Threads: any, also in the handler of a crash. It allocates nothing, and keeps errno.
+OBS_DETAIL_API bool write_open_phases(int descriptor) noexcept;
+
 /// The snapshot in a dump, or why there is none. Threads: a plain value.
 struct DumpResult {
   Snapshot snapshot{};  ///< Empty after an error.

@@ -182,6 +182,7 @@ struct OpenPhase {
   std::string name{};
   std::uint64_t open_ns = 0;
   bool stalled = false;  ///< Open for longer than its budget.
+  std::string detail{};  ///< Only from a black box.
 };
 
 /// What a thread is blocked on now, and for at least how long. Its functions are one stack.
@@ -226,6 +227,9 @@ struct SlowestRuns {
   std::vector<SlowRun> recent{};  ///< Of the last four to five minutes.
 };
 
+/// How a process had ended when its snapshot was taken. A merge() has the last of these that any of its parts has.
+enum class Ended { unknown, exit, running, abrupt };
+
 struct ProcessInfo {
   std::string name{};
   std::int64_t pid = 0;  ///< Zero after a merge().
@@ -236,6 +240,14 @@ struct ProcessInfo {
   /// How the command of `observatory run` ended: it exited with a status, or a signal ended it.
   std::optional<int> exit_status{};
   std::optional<int> signal{};
+  Ended ended = Ended::unknown;
+};
+
+/// The last moment of a process that crashed, was killed, or called _exit() or exec(), from its black box.
+struct AbruptEnd {
+  ProcessInfo process{};
+  std::int64_t last_recorded_unix_ms = 0;
+  std::vector<ThreadStats> threads{};  ///< Those inside a phase. Each phase was open for at least its `open_ns`.
 };
 
 /// All strings in one that the library made are valid UTF-8. They hold no NUL, unless read_dump() found one.
@@ -271,6 +283,8 @@ struct OBS_DETAIL_API Snapshot {
   double heap_missed_ns = 0;
   std::vector<WaitStats> outside_waits{};  ///< Those of `outside_ns`.
   std::optional<HeapStats> outside_heap{};
+  std::vector<AbruptEnd> abrupt_ends{};   ///< Those inside a phase first, and then the latest first.
+  std::uint64_t omitted_abrupt_ends = 0;  ///< How many more there were than the command lists.
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;

@@ -35,11 +35,13 @@ struct Locks {
   /// Guards the features' small lists.
   std::mutex features;
   std::mutex clock;
+  /// Guards the memory and the notes of the black box. Nothing is allocated under it.
+  std::mutex cells;
 
   static constexpr std::size_t first_brief = 5;
-  std::array<std::mutex*, 10> in_order() noexcept {
-    return {&report, &settings, &collector,   &retired,  &slow_features,
-            &loader, &registry, &thread_list, &features, &clock};
+  std::array<std::mutex*, 11> in_order() noexcept {
+    return {&report,   &settings,    &collector, &retired, &slow_features, &loader,
+            &registry, &thread_list, &features,  &clock,   &cells};
   }
 };
 

@@ -71,3 +71,4 @@ void obs_reset() noexcept { obs::reset(); }
 int obs_write_report(const char* path) noexcept {
   return (path == nullptr ? obs::write_report() : obs::write_report(path)) ? 1 : 0;
 }
+int obs_write_open_phases(int descriptor) noexcept { return obs::write_open_phases(descriptor) ? 1 : 0; }

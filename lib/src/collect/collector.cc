@@ -8,6 +8,7 @@
 #include "collect/retired.h"
 #include "collect/thread_reader.h"
 #include "model/tree_walk.h"
+#include "recorder/hooks.h"
 #include "recorder/per_process.h"
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
@@ -126,6 +127,7 @@ void move_baseline(const FeatureReaders& readers) {
   baseline->process = snapshot_of(all, rows_of(all.paths));
   for (const auto& reader : readers) reader->fill_sums(baseline->process);
   baseline->process.problems = list_problems();
+  runtime_hooks.note_baseline(baseline->process);
   forget_paths(all);
   baseline->later_thread = snapshot_of(all, rows_of(all.paths));
   for (const ThreadRef& thread : threads) {

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "collect/thread_reader.h"
+#include "recorder/black_box.h"
 #include "recorder/feature.h"
 #include "recorder/per_process.h"
 #include "recorder/registry/problems.h"
@@ -41,11 +42,13 @@ void retire(ThreadState& thread) {
   for (auto& [id, path] : paths) {
     if (resets != process_state.resets) path.recent = {};
     totals[id].absorb(std::move(path));
+    note_retired_path(id, totals[id]);
   }
   freed_after_unlocking = all_threads.remove(thread);
   for (const Feature* feature : features) {
     if (feature != nullptr) feature->retire(thread);
   }
+  note_retirement(thread);
 }
 
 }  // namespace

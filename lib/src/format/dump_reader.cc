@@ -1,6 +1,7 @@
 // read_dump(), the inverse of dump_writer.cc.
 #include <observatory/report.h>
 
+#include <algorithm>
 #include <climits>
 #include <new>
 
@@ -150,7 +151,8 @@ Metric read_metric(const JsonCursor& at) {
 ThreadStats read_thread_stats(const JsonCursor& at) {
   ThreadStats thread{at["id"].whole(), at["name"].text()};
   thread.stack = at["stack"].elements([](const JsonCursor& entry) {
-    return OpenPhase{entry["name"].text(), entry["open_ns"].whole(), entry.flag("stalled")};
+    return OpenPhase{entry["name"].text(), entry["open_ns"].whole(), entry.flag("stalled"),
+                     entry.text_if_set("detail")};
   });
   if (const auto wait = at.find("wait")) {
     const std::optional<JsonCursor> holder = wait->find("holder");
@@ -250,6 +252,7 @@ std::optional<int> read_ending(const JsonCursor& process, std::string_view key) 
 ProcessInfo read_process(const JsonCursor& at) {
   const std::optional<JsonCursor> fraction = at.find("start_fraction_ns");
   if (fraction && fraction->whole() >= 1'000'000) fraction->fail("must be below 1000000");
+  const auto* ended = std::ranges::find(ended_words, at.text_if_set("ended"));
   return {at["name"].text(),
           at["pid"].signed_whole(),
           at["started_unix_ms"].signed_whole(),
@@ -257,7 +260,13 @@ ProcessInfo read_process(const JsonCursor& at) {
           at.text_if_set("label"),
           fraction ? fraction->whole() : 0,
           read_ending(at, "exit_status"),
-          read_ending(at, "signal")};
+          read_ending(at, "signal"),
+          ended == ended_words.end() ? Ended::unknown : static_cast<Ended>(ended - ended_words.begin())};
+}
+
+AbruptEnd read_abrupt_end(const JsonCursor& at) {
+  return {read_process(at["process"]), at["last_recorded_unix_ms"].signed_whole(),
+          at["threads"].elements(read_thread_stats)};
 }
 
 void check_format_and_version(const JsonCursor& top) {
@@ -302,6 +311,8 @@ Snapshot read_snapshot(std::string_view text) {
   if (const auto missed = top.find("heap_missed_ns")) result.heap_missed_ns = missed->sum();
   result.metrics = top["metrics"].elements(read_metric);
   result.threads = top["threads"].elements(read_thread_stats);
+  if (const auto ends = top.find("abrupt_ends")) result.abrupt_ends = ends->elements(read_abrupt_end);
+  if (const auto omitted = top.find("omitted_abrupt_ends")) result.omitted_abrupt_ends = omitted->whole();
   result.slowest = top["slowest"].elements([&](const JsonCursor& at) { return read_slowest(at, result.process); });
   result.problems = top["problems"].elements(read_problem);
   if (const auto trace = top.find("trace")) result.trace = read_trace(*trace);

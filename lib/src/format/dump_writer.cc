@@ -63,6 +63,8 @@ class DumpWriter {
     if (snapshot.outside_heap) object_field("outside_heap", *snapshot.outside_heap);
     array_field("metrics", snapshot.metrics);
     array_field("threads", snapshot.threads);
+    if (!snapshot.abrupt_ends.empty()) array_field("abrupt_ends", snapshot.abrupt_ends);
+    json_.field_if_set("omitted_abrupt_ends", snapshot.omitted_abrupt_ends);
     array_field("slowest", snapshot.slowest);
     array_field("problems", snapshot.problems);
     if (snapshot.trace) object_field("trace", *snapshot.trace);
@@ -77,6 +79,13 @@ class DumpWriter {
     json_.field_if_set("start_fraction_ns", process.start_fraction_ns);
     if (process.exit_status) json_.field("exit_status", *process.exit_status);
     if (process.signal) json_.field("signal", *process.signal);
+    if (process.ended != Ended::unknown) json_.field("ended", ended_words[static_cast<std::size_t>(process.ended)]);
+  }
+
+  void members(const AbruptEnd& end) {
+    object_field("process", end.process);
+    json_.field("last_recorded_unix_ms", end.last_recorded_unix_ms);
+    array_field("threads", end.threads);
   }
 
   void members(const PhaseStats& phase) {
@@ -196,6 +205,7 @@ class DumpWriter {
     json_.field("name", phase.name);
     json_.field("open_ns", phase.open_ns);
     json_.flag("stalled", phase.stalled);
+    json_.field_if_set("detail", phase.detail);
   }
 
   void members(const SlowestRuns& slowest) {

@@ -11,6 +11,7 @@
 #include "model/counter_value.h"
 #include "model/cpu_split.h"
 #include "model/measures.h"
+#include "platform/clocks.h"
 
 namespace observatory::detail {
 namespace {
@@ -25,6 +26,7 @@ constexpr unsigned notable_rest_parts = 100;
 // Recursion past the limits is ordinary, so this kind is counted like a problem but is not shown as one.
 constexpr std::string_view folded_recursion_kind = "repeat_limit";
 constexpr std::size_t slowest_runs_listed = 3;
+constexpr std::size_t abrupt_ends_listed = 10;
 
 void append_item(std::string& list, std::string_view item, std::string_view separator = ", ") {
   if (!list.empty()) list += separator;
@@ -223,6 +225,40 @@ void write_thread_table(ZoneText& out, const Outline& outline) {
   table.write(out);
 }
 
+void write_abrupt_end(ZoneText& out, const AbruptEnd& end, const Outline& outline) {
+  const ProcessInfo& process = end.process;
+  out << '\n' << printable(process.name);
+  if (!process.label.empty()) out << " [" << printable(process.label) << ']';
+  out << " (pid " << process.pid << ')';
+  if (process.signal) out << " was ended by signal " << *process.signal << ", and";
+  out << " last recorded at " << utc_text(end.last_recorded_unix_ms)
+      << (end.threads.empty() ? ", in no phase.\n" : ":\n");
+  for (const ThreadStats& thread : end.threads) {
+    out << "  thread " << printable(thread.name) << " (" << thread.id << ") was inside\n";
+    for (const OpenPhase& phase : thread.stack) {
+      out << "    " << printable(outline.mask(phase.name));
+      if (phase.open_ns != 0)
+        out << " (at least " << scaled_time(phase.open_ns) << (phase.stalled ? ", stalled)" : ")");
+      if (!phase.detail.empty() && !outline.hides(phase.name)) out << ": " << printable(phase.detail);
+      out << '\n';
+    }
+  }
+}
+
+void write_abrupt_ends(ZoneText& out, const Outline& outline) {
+  const std::vector<AbruptEnd>& ends = outline.snapshot().abrupt_ends;
+  if (ends.empty()) return;
+  const double count = static_cast<double>(ends.size()) + static_cast<double>(outline.snapshot().omitted_abrupt_ends);
+  out << whole_number(count) << (count == 1 ? " process" : " processes")
+      << " ended abruptly: by a crash, a signal, _exit() or exec().\n";
+  const std::size_t listed = std::min(ends.size(), abrupt_ends_listed);
+  for (std::size_t i = 0; i < listed; ++i) write_abrupt_end(out, ends[i], outline);
+  if (const double rest = count - static_cast<double>(listed); rest != 0) {
+    out << "\nAnd " << whole_number(rest) << " more. The page and the dump list them.\n";
+  }
+  out << '\n';
+}
+
 void write_slowest_table(ZoneText& out, const Outline& outline) {
   TextTable table{{"slowest", Align::left}, {"time"}, {"detail", Align::left}};
   for (const SlowestRuns& slowest : outline.snapshot().slowest) {
@@ -260,12 +296,13 @@ void write_tree_title(ZoneText& out, const Outline& outline) {
   if (snapshot.resets != 0) out << ", " << snapshot.resets << (snapshot.resets == 1 ? " reset" : " resets");
   if (!snapshot.clock.empty()) out << ", " << printable(snapshot.clock) << " clock";
   if (outline.estimated()) out << ": " << estimates_label;
-  out << '\n';
+  out << (snapshot.process.ended == Ended::running ? " (still running, so not final)\n" : "\n");
 }
 
 }  // namespace
 
 void write_tree(ZoneText& out, const Outline& outline) {
+  write_abrupt_ends(out, outline);
   write_tree_title(out, outline);
   write_deadlocks(out, outline.snapshot());
   write_phase_table(out, outline);

@@ -190,6 +190,8 @@ Snapshot difference_of(const Snapshot& later, const Snapshot& earlier) {
   subtract_times(window, start, ExtremesCover::all_time);
   subtract_counts(window, start);
   window.threads = later.threads;
+  window.abrupt_ends = later.abrupt_ends;
+  window.omitted_abrupt_ends = later.omitted_abrupt_ends;
   window.wall_ns = later.wall_ns - std::min(later.wall_ns, earlier.wall_ns);
   const std::uint64_t start_ns = saturated(start.elapsed_ns);
   window.slowest = slowest_since(later.slowest, start_ns);

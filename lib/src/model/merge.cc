@@ -116,6 +116,7 @@ ProcessInfo merge_processes(const std::vector<Snapshot>& snapshots) {
     if (snapshot.process.label != merged.label) merged.label.clear();
     std::tie(merged.started_unix_ms, merged.start_fraction_ns) = std::min(start_of(merged), start_of(snapshot.process));
     // A failure stands for the whole.
+    merged.ended = std::max(merged.ended, snapshot.process.ended);
     if (merged.exit_status.value_or(0) == 0)
       merged.exit_status = std::max(merged.exit_status, snapshot.process.exit_status);
     if (!merged.signal) merged.signal = snapshot.process.signal;
@@ -150,9 +151,14 @@ Snapshot merge_several(const std::vector<Snapshot>& snapshots) {
     merged.instances = saturating_sum(merged.instances, snapshot.instances);
     merged.resets = saturating_sum(merged.resets, snapshot.resets);
     merged.threads.insert(merged.threads.end(), snapshot.threads.begin(), snapshot.threads.end());
+    merged.abrupt_ends.insert(merged.abrupt_ends.end(), snapshot.abrupt_ends.begin(), snapshot.abrupt_ends.end());
+    merged.omitted_abrupt_ends = saturating_sum(merged.omitted_abrupt_ends, snapshot.omitted_abrupt_ends);
     for (const Problem& problem : snapshot.problems) problems.add(problem);
   }
   if (merged.heap_profiled_ns == 0) merged.heap_missed_ns = 0;
+  std::ranges::stable_sort(merged.abrupt_ends, std::greater(), [](const AbruptEnd& end) {
+    return std::pair(!end.threads.empty(), end.last_recorded_unix_ms);
+  });
   merged.wall_ns = wall_span_ns(snapshots, merged.taken_unix_ms);
   merged.clock = merge_clocks(snapshots, problems);
   merged.phase_cost_ns = mean_phase_cost_ns(snapshots);

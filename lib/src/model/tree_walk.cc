@@ -68,7 +68,7 @@ Snapshot copy_of(const Snapshot& snapshot) {
   const auto& [process, clock, taken_unix_ms, elapsed_ns, resets, phase_cost_ns, phases, metrics, threads, slowest,
                problems, since_start, outside_ns, overhead_ns, cpu_ns, trace, cpu_profiled_ns, functions_profiled_ns,
                outside_functions, wall_ns, instances, waits_profiled_ns, heap_profiled_ns, heap_missed_ns,
-               outside_waits, outside_heap] = snapshot;
+               outside_waits, outside_heap, abrupt_ends, omitted_abrupt_ends] = snapshot;
   return {process,
           clock,
           taken_unix_ms,
@@ -94,7 +94,9 @@ Snapshot copy_of(const Snapshot& snapshot) {
           heap_profiled_ns,
           heap_missed_ns,
           outside_waits,
-          outside_heap};
+          outside_heap,
+          abrupt_ends,
+          omitted_abrupt_ends};
 }
 
 }  // namespace detail

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <array>
+#include <cstdio>
 #include <ctime>
 
 namespace observatory::detail {
@@ -29,6 +31,17 @@ CpuClock cpu_clock_of(std::uint64_t thread) noexcept { return CpuClock{static_ca
 
 std::optional<std::int64_t> read_cpu_ns(CpuClock clock) noexcept {
   return read_clock_ns(static_cast<clockid_t>(clock));
+}
+
+std::string utc_text(std::int64_t unix_ms) {
+  const time_t seconds = unix_ms / 1000;
+  tm parts{};
+  if (unix_ms < 0 || gmtime_r(&seconds, &parts) == nullptr) return "an unknown time";
+  std::array<char, 96> text{};
+  std::snprintf(text.data(), text.size(), "%d-%02d-%02d %02d:%02d:%02d.%03d UTC", parts.tm_year + 1900,
+                parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
+                static_cast<int>(unix_ms % 1000));
+  return text.data();
 }
 
 }  // namespace observatory::detail

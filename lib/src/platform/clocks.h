@@ -3,12 +3,16 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace observatory::detail {
 
 std::int64_t monotonic_ns() noexcept;
 std::int64_t unix_ns() noexcept;
 inline std::int64_t unix_ms() noexcept { return unix_ns() / 1'000'000; }
+
+/// "2030-01-31 12:00:00.000 UTC". Not for a signal handler.
+std::string utc_text(std::int64_t unix_ms);
 
 /// Names the clock of one thread's CPU time, which any thread of the process may read.
 enum class CpuClock : std::int32_t {};

@@ -158,6 +158,15 @@ int write_quietly(int descriptor, std::string_view text) noexcept {
   return error;
 }
 
+int replace_private_file(const std::string& path, std::string_view text) {
+  struct stat like {};
+  like.st_mode = 0600;
+  like.st_uid = static_cast<uid_t>(-1);
+  like.st_gid = static_cast<gid_t>(-1);
+  const std::optional<int> error = write_and_link(path, text, &like);
+  return error ? *error : write_and_rename(path, text, &like);
+}
+
 int replace_file(const std::string& path, std::string_view text) {
   struct stat existing {};
   const bool exists = ::stat(path.c_str(), &existing) == 0;

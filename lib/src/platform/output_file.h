@@ -18,6 +18,9 @@ int write_quietly(int descriptor, std::string_view text) noexcept;
 /// Zero, or the errno of the failure.
 int replace_file(const std::string& path, std::string_view text);
 
+/// The same, for a file that only this process writes and that only its user may read.
+int replace_private_file(const std::string& path, std::string_view text);
+
 /// Whether it leads to whatever a descriptor is open on, such as the host's own log, which must not be replaced.
 bool names_a_descriptor(const std::string& path);
 

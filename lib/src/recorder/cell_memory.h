@@ -6,8 +6,13 @@
 
 namespace observatory::detail {
 
-inline void* allocate_cells(std::size_t bytes) { return ::operator new(bytes); }
-inline void free_cells(void* cells) noexcept { ::operator delete(cells); }
+namespace box {
+struct Note;
+}
+
+/// From the black box if there is one, else from the heap. Aligned to 16 bytes. Threads: any.
+void* allocate_cells(std::size_t bytes);
+void free_cells(void* cells) noexcept;
 
 /// The base of a type that holds cells.
 struct InCellMemory {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 #include "model/duration_bins.h"
@@ -69,6 +70,15 @@ class Durations {
   [[nodiscard]] std::uint64_t sum_ns() const noexcept { return HalfNs{sum_half_ns_.get()}.ns(); }
   [[nodiscard]] std::uint64_t max_ns() const noexcept { return max_.get(); }
   [[nodiscard]] std::uint64_t recent_max_ns() const noexcept { return recent_max_.get(); }
+
+  /// For the reader of a black box.
+  struct Offsets {
+    std::size_t sum, pending, block, max;
+  };
+  static constexpr Offsets offsets() noexcept {
+    return {offsetof(Durations, sum_half_ns_), offsetof(Durations, pending_), offsetof(Durations, block_),
+            offsetof(Durations, max_)};
+  }
 
  private:
   static constexpr std::uint64_t one_call = bin_mask + 1;

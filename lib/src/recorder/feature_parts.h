@@ -67,4 +67,8 @@ class FeatureParts {
   std::array<std::atomic<Base*>, feature_count> parts_{};
 };
 
+/// Where the pointer to a part lies in FeatureParts, for the reader of a black box.
+template <class Part>
+inline constexpr std::size_t offset_of_part = static_cast<std::size_t>(Part::feature) * sizeof(void*);
+
 }  // namespace observatory::detail

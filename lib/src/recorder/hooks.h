@@ -1,5 +1,9 @@
 #pragma once
 
+namespace observatory {
+struct Snapshot;
+}
+
 namespace observatory::detail {
 
 struct ThreadState;
@@ -12,6 +16,8 @@ struct RuntimeHooks {
   void (*retire_thread)(ThreadState& thread) noexcept;
   /// Tells that this process records, at a thread's first record and after a fork().
   void (*start_reports)() noexcept;
+  /// Keeps the process as of a reset() in its black box.
+  void (*note_baseline)(const Snapshot& baseline);
   /// Changes the settings that a fork() has left to change, before a thread follows them.
   void (*settle_settings)() noexcept;
 };

@@ -64,6 +64,7 @@ class SharedText : public InCellMemory {
     return word >> (64 - size % 8 * 8);
   }
 
+  // A black box holds these as they are, so their order is part of its format.
   Sum version_;  // Odd during a write.
   Cell<std::size_t> size_;
   std::array<Sum, max_name_bytes / 8 + 1> words_;  // One more shows whether the limit cuts a character.

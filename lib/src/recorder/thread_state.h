@@ -136,6 +136,7 @@ struct ThreadState : ThreadCells {
   std::uint64_t serial = 0;  ///< Never used again.
   /// Set once the owner is done with this state. Release pairs with the acquire in has_exited().
   std::atomic<bool> exited{false};
+  box::Note* box_note = nullptr;
   bool attached_during_exit = false;  ///< It was made so late in its thread's exit that no destructor may follow.
 
   // Under the registry lock. Only the owner changes the name, so it may read that without.

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "platform/this_thread.h"
+#include "recorder/black_box.h"
 #include "recorder/hooks.h"
 #include "recorder/process_state.h"
 #include "recorder/registry/problems.h"
@@ -68,6 +69,7 @@ ThreadState* attach_thread() {
   thread->cpu_clock = own_cpu_clock();
   thread->name = own_thread_name(*thread);
   start_clock(*thread, age_at_first_record_ns(*thread));
+  note_thread(*thread);
   all_threads.add(*thread);
   return thread.release();
 }
@@ -89,6 +91,7 @@ void catch_up_with_settings(ThreadState& thread) noexcept {
   }
   follow_clock_setting(thread);
   for_each_feature(&Feature::follow_settings, thread);
+  mark_black_box_recording();
   runtime_hooks.start_reports();
 }
 

@@ -11,7 +11,8 @@ using CallId = std::uint32_t;
 
 inline CallId call_id_of(Token token) noexcept { return static_cast<CallId>(token / token_step); }
 
-/// One stretch of a call on one thread, in wall time. Threads: a plain value.
+/// One stretch of a call on one thread, in wall time. A black box holds it as it is, so its fields are part of that
+/// format. Threads: a plain value.
 struct TracedCall {
   enum Flag : std::uint32_t {
     is_open = 1,

@@ -18,6 +18,8 @@
 #include "platform/cancellation_guard.h"
 #include "platform/output_file.h"
 #include "platform/signal_frames.h"
+#include "recorder/black_box.h"
+#include "recorder/box/notes.h"
 #include "recorder/periodic_thread.h"
 #include "recorder/signal_handlers.h"
 #include "recorder/suppress_recording.h"
@@ -32,8 +34,8 @@ namespace {
 constexpr std::chrono::milliseconds shortest_report_interval{10};
 
 struct ReportRequest {
-  std::string pattern;
-  std::string folder;  ///< Which a relative path is taken from. Empty if unknown.
+  std::string pattern;  ///< Empty for the dump beside the black box, and no other.
+  std::string folder;   ///< Which a relative path is taken from. Empty if unknown.
   std::chrono::milliseconds interval{0};
   std::optional<FileIdentity> stream;  ///< What the pattern led to at the start, if it names a descriptor.
 };
@@ -108,8 +110,22 @@ int deliver_report(const Snapshot& last, const ReportPath& to, const std::string
   return error;
 }
 
+/// The same for the dump beside the black box.
+int deliver_box_dump(const Snapshot& last) {
+  Zone zone;
+  const std::string_view text = report(last, zone, Format::json);
+  if (last.clock.empty() || is_failed_report(text, Format::json)) return ENOMEM;
+  return wants_black_box() ? replace_private_file(black_box_dump_path(), text) : ESRCH;
+}
+
+ReportPath requested_path(const ProcessInfo& process) {
+  if (exit_request->pattern.empty()) return {black_box_dump_path(), Format::json, true};
+  return resolve_report_path(exit_request->pattern, process);
+}
+
 /// The same for the report that the environment asked for.
 int deliver_requested_report(const Snapshot& last, const ReportPath& to) {
+  if (exit_request->pattern.empty()) return deliver_box_dump(last);
   const std::optional<FileIdentity> stream = stream_named(exit_request->pattern, exit_request->folder);
   return stream && !is_still(exit_request->stream, stream) ? EBADF : deliver_report(last, to, exit_request->folder);
 }
@@ -126,7 +142,7 @@ bool write_report_now(std::string_view pattern, bool is_requested) noexcept {
     const SuppressRecording suppress;
     const CancellationGuard cancellation_guard;
     error = unless_out_of_memory(ENOMEM, [&] {
-      const ReportPath to = resolve_report_path(pattern, now.process);
+      const ReportPath to = is_requested ? requested_path(now.process) : resolve_report_path(pattern, now.process);
       const std::lock_guard lock(locks->report);
       if (!is_requested) return deliver_report(now, to, current_folder());
       ++report_order->written_by_host;
@@ -138,6 +154,7 @@ bool write_report_now(std::string_view pattern, bool is_requested) noexcept {
 }
 
 bool has_own_path() noexcept {
+  if (exit_request->pattern.empty()) return wants_black_box();
   return report_owner.is_first() || exit_request->pattern.find("%p") != std::string::npos;
 }
 
@@ -153,7 +170,7 @@ void write_periodic_report() noexcept {
   try_allocating([&] {
     const std::lock_guard lock(locks->report);
     if (report_order->exiting || report_order->written_by_host != written_before) return;
-    const ReportPath to = resolve_report_path(exit_request->pattern, now.process);
+    const ReportPath to = requested_path(now.process);
     const int error = deliver_requested_report(now, to);
     if (std::exchange(report_order->last_periodic_error, error) != error && error != 0) complain_of_failure(to, error);
   });
@@ -164,12 +181,27 @@ constinit PeriodicThread report_thread("obs-report-file", write_periodic_report)
 // Whether the last report may replace a file. A process that has recorded nothing has no claim to one.
 constinit bool last_report_replaces = false;
 
+bool has_last_report() noexcept {
+  return !exit_request->pattern.empty() && (has_own_path() || report_owner.is_daemon());
+}
+
+/// A process that has changed its user or its root may have no way to the folder any more. Its box then stays.
+void replace_black_box(const Snapshot& last) {
+  const int error = deliver_box_dump(last);
+  if (error == 0) return remove_black_box();
+  if (has_whole_black_box() || error == report_order->last_periodic_error) return;
+  complain_of_failure({black_box_dump_path(), Format::json, true}, error);
+}
+
 void write_last_report() noexcept {
   // A callback may read what static destructors have already destroyed.
-  const Snapshot last = snapshot(options_for(exit_request->pattern, false));
+  Snapshot last = snapshot(options_for(exit_request->pattern, false));
+  last.process.ended = Ended::exit;
   const SuppressRecording suppress;
   try {
     const std::lock_guard lock(locks->report);
+    if (wants_black_box()) replace_black_box(last);
+    if (!has_last_report()) return;
     const ReportPath to = resolve_report_path(exit_request->pattern, last.process);
     const std::string file = path_from(exit_request->folder, to.path);
     if (!last_report_replaces && (to.path == "-" || identify_file(file.c_str()))) return;
@@ -183,7 +215,8 @@ void write_last_report() noexcept {
 void write_exit_report() noexcept {
   const CancellationGuard no_cancellation;
   report_order->exiting = true;
-  if (!has_own_path() && !report_owner.is_daemon()) return;
+  mark_black_box_exited();
+  if (!has_last_report() && !wants_black_box()) return;
   last_report_replaces = has_own_path() || report_owner.has_recorded();
   if (!SuppressRecording::active() && !stack_has_signal_frame()) return write_last_report();
   if (run_apart_from_host(write_last_report)) return;
@@ -212,11 +245,14 @@ void arm_exit_report() noexcept {
   try {
     dumps_have_trace = environment_variable("OBSERVATORY_REPORT_TRACE") == "1";
     const std::string pattern(environment_variable("OBSERVATORY_REPORT"));
-    const std::chrono::milliseconds interval = interval_from_environment(!pattern.empty());
-    if (pattern.empty()) return;
+    const bool has_path = !pattern.empty() || wants_black_box();
+    const std::chrono::milliseconds interval = interval_from_environment(has_path);
+    if (!has_path) return;
     report_owner.start();
     const std::string folder = current_folder();
-    exit_request = new ReportRequest{with_copy_number(pattern), folder, interval, stream_named(pattern, folder)};
+    exit_request = pattern.empty()
+                       ? new ReportRequest{"", "", interval, std::nullopt}
+                       : new ReportRequest{with_copy_number(pattern), folder, interval, stream_named(pattern, folder)};
     std::atexit(write_exit_report);
   } catch (...) {
     say("observatory: OBSERVATORY_REPORT is ignored: out of memory\n");
@@ -228,6 +264,14 @@ void start_reports() noexcept {
   report_owner.set_has_recorded();
   if (exit_request->interval.count() == 0 || report_thread.start(exit_request->interval)) return;
   record_problem(ProblemKind::thread_failed, "obs-report-file", "the report is written only at exit");
+}
+
+void note_baseline(const Snapshot& baseline) {
+  static constinit box::Note* note = nullptr;
+  if (box::header == nullptr) return;
+  Zone zone;
+  const std::string_view text = report(baseline, zone, Format::json);
+  box::write_note(note, box::NoteKind::baseline, [&](box::Fields& fields) { fields.text(text); });
 }
 
 void restart_reports_in_child() noexcept {

@@ -8,12 +8,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include "base/locks.h"
 #include "platform/process_copy.h"
 #include "platform/this_thread.h"
 #include "platform/timed_lock.h"
+#include "recorder/black_box.h"
+#include "recorder/box/arena.h"
 #include "recorder/feature.h"
 #include "recorder/observers.h"
 #include "recorder/process_state.h"
@@ -22,6 +25,7 @@
 #include "recorder/suppress_recording.h"
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
+#include "recorder/threads.h"
 #include "runtime/exit_report.h"
 #include "runtime/profile_setting.h"
 
@@ -34,6 +38,14 @@ OBS_DETAIL_TLS ThreadCells* forking_thread = nullptr;
 // In the order they are taken. Each is null where the forking thread did not get it.
 OBS_DETAIL_TLS decltype(locks->in_order()) held_locks{};
 
+OBS_DETAIL_TLS box::ArenaCopy cells_for_child;
+
+void copy_cells_for_child() noexcept {
+  if (box::header == nullptr) return;
+  const ThreadState* own = state_in_signal_handler();
+  cells_for_child.take(std::as_bytes(std::span(own, own == nullptr ? 0 : 1)));
+}
+
 void take_locks(std::size_t first, std::chrono::milliseconds patience) noexcept {
   held_locks = locks->in_order();
   for (std::size_t i = 0; i < held_locks.size(); ++i) {
@@ -43,11 +55,12 @@ void take_locks(std::size_t first, std::chrono::milliseconds patience) noexcept 
 
 void before_fork() noexcept {
   // A signal handler that interrupted the library forks, as a crash reporter may. This thread may hold a lock.
-  if (SuppressRecording::active()) return;
+  if (SuppressRecording::active()) return copy_cells_for_child();
   forking_thread = std::exchange(obs_detail_this_thread, suppressed_thread);
   // The host's own fork handler may have locked its allocator, in which the holder of one of our locks then waits
   // for good. Tables are whole wherever they allocate, since that can fail, so the fork goes ahead without that lock.
   take_locks(Locks::first_brief, std::chrono::seconds(1));
+  copy_cells_for_child();
 }
 
 void release_locks() noexcept {
@@ -63,6 +76,7 @@ void renew_locks() noexcept {
 }
 
 void after_fork_in_parent() noexcept {
+  cells_for_child.discard();
   if (forking_thread == nullptr) return;
   release_locks();
   obs_detail_this_thread = std::exchange(forking_thread, nullptr);
@@ -98,9 +112,12 @@ void restart_thread(ThreadState& thread) noexcept {
 }
 
 void after_fork_in_child() noexcept {
-  if (forking_thread == nullptr) return;
   const int error = errno;
+  const bool has_own_cells = cells_for_child.adopt();
+  if (forking_thread == nullptr) return;
   renew_locks();
+  // It would write to its parent's, so recording stays suppressed.
+  if (!has_own_cells) return static_cast<void>(forking_thread = nullptr);
   all_threads.abandon_all_but(static_cast<ThreadState*>(forking_thread));
   ++process_state.forks;
   process_state.start_now();
@@ -113,6 +130,7 @@ void after_fork_in_child() noexcept {
   restart_reports_in_child();
   drop_profile_holds();
   for_each_feature(&Feature::restart_in_child);
+  reopen_black_box_in_child();
   errno = error;
   obs_detail_this_thread = std::exchange(forking_thread, nullptr);
 }
@@ -128,9 +146,11 @@ bool run_apart_from_host(void (*job)() noexcept) noexcept {
   copys_job = job;
   forking_thread = std::exchange(obs_detail_this_thread, suppressed_thread);
   take_locks(0, std::chrono::milliseconds(500));
+  copy_cells_for_child();
   // Without one of them, what it guards may be in the middle of a change.
   const bool has_all = std::ranges::count(held_locks, nullptr) == 0;
   const bool ended = has_all && run_in_process_copy([]() noexcept {
+                       if (!cells_for_child.adopt()) return;
                        renew_locks();
                        // This thread may be in the middle of a record, so it is read like any other that is paused.
                        obs_detail_this_thread = unattached_thread;

@@ -12,6 +12,7 @@
 
 #include "base/locks.h"
 #include "collect/collector.h"
+#include "recorder/black_box.h"
 #include "recorder/clock/wall_clock.h"
 #include "recorder/describe.h"
 #include "recorder/process_state.h"
@@ -100,7 +101,9 @@ void set_label(std::string_view label) noexcept {
   if (detail::is_reentered("set_label()")) return;
   const detail::SuppressRecording suppress;
   detail::start_up();
+  const std::lock_guard lock(detail::locks->settings);
   detail::set_process_label(label);
+  detail::note_process();
 }
 
 void set_thread_name(std::string_view name) noexcept {
@@ -110,6 +113,7 @@ void set_thread_name(std::string_view name) noexcept {
   const std::lock_guard lock(detail::locks->registry);
   thread->name.emplace(name);
   thread->named_by_host = true;
+  detail::note_thread(*thread);
 }
 
 testing::ManualClock::ManualClock() noexcept { change_setting(std::nullopt, detail::start_manual_clock); }

@@ -6,6 +6,7 @@
 #include "base/locks.h"
 #include "base/recorder_hooks.h"
 #include "collect/retired.h"
+#include "recorder/black_box.h"
 #include "recorder/hooks.h"
 #include "recorder/process_state.h"
 #include "recorder/threads.h"
@@ -29,6 +30,7 @@ constexpr RecorderHooks hooks_for_formats{
 void start_once() noexcept {
   meet_other_copies();
   installed_recorder_hooks = &hooks_for_formats;
+  prepare_black_box();
   start_features();
   read_settings_from_environment();
   for (const Setting setting : {Setting::clock, Setting::trace_bytes, Setting::profiling}) {
@@ -36,6 +38,7 @@ void start_once() noexcept {
     try_allocating([&] { apply_setting(setting); });
   }
   process_state.start_now();
+  open_black_box();
   prepare_threads();
   prepare_for_fork();
   arm_exit_report();
@@ -51,7 +54,8 @@ void start_once() noexcept {
 
 }  // namespace
 
-constinit const RuntimeHooks runtime_hooks{start_up, retire_calling_thread, start_reports, apply_dropped_profile_holds};
+constinit const RuntimeHooks runtime_hooks{start_up, retire_calling_thread, start_reports, note_baseline,
+                                           apply_dropped_profile_holds};
 
 void start_up() noexcept { std::call_once(started, start_once); }
 
@@ -62,6 +66,8 @@ void apply_setting(Setting changed) {
     set_mode(obs_detail_sampling, process_state.clock == Clock::sampled);
   }
   for_each_feature(&Feature::apply_setting, changed);
+  if (changed == Setting::budgets) note_budgets();
+  note_process();
 }
 
 }  // namespace observatory::detail

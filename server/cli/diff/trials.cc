@@ -91,7 +91,7 @@ class Trials {
     } else if (!failure.empty() && !options_.allow_failed) {
       fault = "It " + failure + ". Fix it, or pass --allow-failed.";
     } else if (failure.empty() && run.phases.empty()) {
-      fault = "It recorded no phase. It must link Observatory and exit normally, or else call write_report().";
+      fault = "It recorded no phase. It must link Observatory, and mark one.";
     }
     if (!fault.empty()) {
       show_output(output);
@@ -104,8 +104,7 @@ class Trials {
   const TrialOptions& options_;
   std::optional<std::chrono::milliseconds> limit_;
   SourceReader checker_;
-  /// No periodic reports: one would let a process that crashed in a pipeline pass for one that was done sooner.
-  Recording recording_{.every = {}};
+  Recording recording_;
   ChildRunner runner_;
   ProgressLine progress_;
   std::mt19937 random_{std::random_device()()};

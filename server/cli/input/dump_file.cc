@@ -12,7 +12,10 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 
+#include "black_box/image.h"
+#include "input/box_file.h"
 #include "terminal/messages.h"
 
 namespace observatory::cli {
@@ -80,6 +83,16 @@ std::string from_utf16(std::string bytes, std::string_view source) {
   return text;
 }
 
+/// One that has been packed, renamed or piped in.
+Snapshot parse_copied_box(std::string_view source, std::string_view bytes) {
+  try {
+    if (std::optional<Snapshot> snapshot = read_black_box(bytes)) return std::move(*snapshot);
+  } catch (const BadBox& bad) {
+    throw Failure(source, bad.what());
+  }
+  throw Failure(source, "The black box is of a child of fork() that recorded nothing.");
+}
+
 }  // namespace
 
 Snapshot parse_dump(std::string_view source, std::string_view text) {
@@ -92,8 +105,17 @@ Snapshot parse_dump(std::string_view source, std::string_view text) {
 Snapshot read_dump_file(const std::string& path) {
   const std::string source = path == "-" ? "standard input" : path;
   std::string text = read_unpacked(path, source);
+  if (text.starts_with(box::magic)) return parse_copied_box(source, text);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(std::move(text), source);
   return parse_dump(source, text);
+}
+
+void drop_dumps_beside_boxes(std::vector<std::string>& paths) {
+  std::set<std::string> beside;
+  for (const std::string& path : paths) {
+    if (is_box_name(path)) beside.insert(dump_beside_box(path));
+  }
+  std::erase_if(paths, [&](const std::string& path) { return beside.contains(path); });
 }
 
 std::vector<std::string> list_dumps(const std::string& folder) {
@@ -101,7 +123,8 @@ std::vector<std::string> list_dumps(const std::string& folder) {
   try {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       std::string name = entry.path().filename();
-      const bool is_dump = !name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".json.gz"));
+      const bool is_dump = !name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".json.gz") ||
+                                                      is_box_name(name) || name.ends_with(".blackbox.gz"));
       // A pipe of that name would hang the command.
       if (is_dump && !entry.is_directory() && !entry.is_other()) names.push_back(std::move(name));
     }
@@ -109,6 +132,7 @@ std::vector<std::string> list_dumps(const std::string& folder) {
     throw Failure(folder, error_text(error.code().value()));
   }
   std::ranges::sort(names);
+  drop_dumps_beside_boxes(names);
   return names;
 }
 

@@ -6,8 +6,10 @@
 #include <deque>
 #include <filesystem>
 #include <future>
+#include <iterator>
 
 #include "format/quantity.h"
+#include "input/box_file.h"
 #include "input/dump_file.h"
 #include "input/ending.h"
 #include "input/fleet.h"
@@ -32,8 +34,14 @@ DumpFiles files_of(const Source& source, const std::string& output) {
   std::error_code absent;
   if (std::filesystem::equivalent(files.folder + output_name, output, absent)) std::erase(files.names, output_name);
   if (files.names.empty())
-    throw Failure(source.name, "The folder has no dumps: no file in it ends in .json or .json.gz.");
+    throw Failure(source.name, "The folder has no dumps: no file in it ends in .json, .json.gz or .blackbox.");
   return files;
+}
+
+std::optional<Snapshot> read_file(const std::string& path, const std::string& name, const ReadOptions& options) {
+  if (!is_box_name(path)) return read_dump_file(path);
+  const auto end = options.ends.find(name);
+  return read_box_file(path, options.trace, end == options.ends.end() ? std::nullopt : std::optional(end->second));
 }
 
 /// A phase of some size, most of whose self time may or may not have been computing. Null if there is none.
@@ -103,8 +111,14 @@ void SourceReader::read(const std::vector<Source>& sources, const Visit& visit) 
 void SourceReader::read_files(const std::vector<Source>& sources, const Visit& visit) {
   std::vector<DumpFiles> lists;
   std::size_t all = 0;
+  // A shell's pattern names both a black box and the dump beside it.
+  std::vector<std::string> named;
+  std::ranges::transform(sources, std::back_inserter(named), &Source::name);
+  drop_dumps_beside_boxes(named);
+  std::ranges::sort(named);
   for (const Source& source : sources) {
     if (source.kind != Source::Kind::file && source.kind != Source::Kind::folder) continue;
+    if (!std::ranges::binary_search(named, source.name)) continue;
     if (source.name == "-" && std::exchange(has_read_standard_input_, true))
       throw Failure("-", "It can be given only once.");
     if (source.name == "-" && isatty(STDIN_FILENO) != 0)
@@ -118,9 +132,12 @@ void SourceReader::read_files(const std::vector<Source>& sources, const Visit& v
       if (all > 1 && !options_.quiet) progress.show("Reading dump", done++, all);
       const std::string path = files.folder + name;
       try {
-        deliver(path, read_dump_file(path), visit);
+        if (std::optional<Snapshot> snapshot = read_file(path, name, options_))
+          deliver(path, std::move(*snapshot), visit);
       } catch (const Failure& failure) {
-        if (!options_.skip_bad) throw;
+        // A disk that was full once must not hide the crashes of all other processes.
+        const bool is_overfull = dynamic_cast<const OverfullBoxFailure*>(&failure) != nullptr;
+        if (!options_.skip_bad && !(is_overfull && files.names.size() > 1 && !options_.needs_success)) throw;
         say(failure.what() + std::string(" It is left out."));
       }
     }

@@ -37,6 +37,7 @@ std::size_t calls_in(const Trace& trace) noexcept {
 /// Roughly what a merge costs for it, given its number of functions.
 std::size_t size_of(const Snapshot& snapshot, std::size_t functions) noexcept {
   std::size_t size = 1 + rows_in(snapshot.phases) + functions + snapshot.threads.size() + snapshot.problems.size();
+  for (const AbruptEnd& end : snapshot.abrupt_ends) size += 1 + end.threads.size();
   for (const Metric& metric : snapshot.metrics) size += 1 + metric.series.size();
   for (const SlowestRuns& list : snapshot.slowest) {
     for (const auto* runs : {&list.runs, &list.recent}) {
@@ -112,7 +113,7 @@ void RunningSum::add(Snapshot snapshot) {
 
 void RunningSum::raise_limits_for(const Snapshot& snapshot, std::size_t functions) {
   limits_.functions = std::max(limits_.functions, functions);
-  limits_.list = std::max(limits_.list, snapshot.threads.size());
+  limits_.list = std::max({limits_.list, snapshot.threads.size(), snapshot.abrupt_ends.size()});
   for (const Metric& metric : snapshot.metrics) {
     if (metric.type == MetricType::gauge) limits_.list = std::max(limits_.list, metric.series.size());
   }
@@ -150,6 +151,10 @@ void RunningSum::put_under_own_row(Snapshot& snapshot) {
 void RunningSum::fold() {
   Snapshot sum = parts_.size() == 1 ? std::move(parts_[0]) : server_detail::throw_if_failed(merge(parts_));
   left_out_ += keep_highest(sum.threads, limits_.list, [](const ThreadStats& thread) { return thread.stack.size(); });
+  if (sum.abrupt_ends.size() > limits_.list) {
+    sum.omitted_abrupt_ends = detail::saturating_sum(sum.omitted_abrupt_ends, sum.abrupt_ends.size() - limits_.list);
+    sum.abrupt_ends.resize(limits_.list);
+  }
   for (Metric& metric : sum.metrics) {
     if (metric.type != MetricType::gauge) continue;
     left_out_ += keep_highest(metric.series, limits_.list,

@@ -10,7 +10,7 @@ namespace observatory::cli {
 
 /// Each is raised as needed, so that no single snapshot is cut.
 struct SumLimits {
-  std::size_t list = 1000;  ///< Of threads, of incidents, and of each gauge's series.
+  std::size_t list = 1000;  ///< Of threads, of abrupt ends, of incidents, and of each gauge's series.
   std::size_t trace_calls = 200'000;
   std::size_t functions = 100'000;  ///< Entries in all trees.
 };

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "black_box/box_snapshot.h"
 
 namespace observatory::cli {
 
@@ -43,6 +46,8 @@ struct ReadOptions {
   bool quiet = false;             ///< No progress is shown.
   std::string output{};           ///< The file being written, which is no part of a folder that holds it.
   std::vector<Header> headers{};  ///< For every server.
+  /// When the processes of black boxes ended, by the names of the files.
+  std::map<std::string, Moment> ends{};
 };
 
 }  // namespace observatory::cli

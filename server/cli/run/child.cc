@@ -18,7 +18,7 @@ namespace {
 
 using std::chrono::steady_clock;
 
-/// Long enough for what the command left running to end, or to write its first periodic report.
+/// Long enough for what the command left running to end.
 constexpr std::chrono::seconds descendants_grace{2};
 
 /// Reaps every child that has ended, and says whether `child` is among them.
@@ -78,6 +78,7 @@ pid_t ChildRunner::start(std::vector<std::string>& command, ChildOutcome& outcom
     if (getppid() != parent) _exit(failure_status);
     execute(command, errors[1]);
   }
+  outcome.pid = child;
   forked();
   for (const int end : {go[0], go[1], errors[1]}) close(end);
   outcome.started = read(errors[0], &error, sizeof error) <= 0;
@@ -86,12 +87,16 @@ pid_t ChildRunner::start(std::vector<std::string>& command, ChildOutcome& outcom
   return child;
 }
 
-ChildOutcome ChildRunner::run(std::vector<std::string> command) {
+ChildOutcome ChildRunner::run(std::vector<std::string> command, const std::function<void()>& forked) {
   ChildOutcome outcome;
   // Younger than the child, it never sees a signal that the child has missed.
   std::optional<GroupWitness> witness;
   const pid_t child = start(
-      command, outcome, [] {}, [&] { witness.emplace(); });
+      command, outcome, [] {},
+      [&] {
+        witness.emplace();
+        forked();
+      });
   while (!has_ended(child, outcome)) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&held_, &info);
@@ -144,7 +149,7 @@ int ChildRunner::wait_for_descendants() const {
   for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     const int signal = ended > 0 ? 0 : next_signal(deadline);
     if (signal >= 0 && !asks_to_end(signal)) continue;
-    say("some processes are still running. They count as of their last report.");
+    say("some processes are still running. They count as of now.");
     return std::max(signal, 0);
   }
   return 0;

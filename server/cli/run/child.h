@@ -12,6 +12,7 @@ namespace observatory::cli {
 
 struct ChildOutcome {
   bool started = false;
+  pid_t pid = 0;
   int exit_status = 0;     ///< As a shell gives it: 126 or 127 if it did not start, and 128 plus a fatal signal.
   int signal = 0;          ///< The one that ended it, or zero.
   bool timed_out = false;  ///< It was killed for that.
@@ -25,7 +26,8 @@ class ChildRunner {
   ChildRunner() noexcept;
 
   /// Passes those signals on until the command ends. Then waits a little for what it left running.
-  ChildOutcome run(std::vector<std::string> command);
+  /// `forked` runs before the command does.
+  ChildOutcome run(std::vector<std::string> command, const std::function<void()>& forked);
 
   /// Likewise, but in a session of its own, with no input, and with its output in a new file. All of that session's
   /// group is killed after `limit`, or when a signal asks this process to end.

@@ -1,4 +1,4 @@
-// Where the processes below a command leave their dumps.
+// Where the processes below a command keep their black boxes, and leave their dumps.
 #pragma once
 
 #include <observatory/snapshot.h>
@@ -15,8 +15,8 @@ namespace observatory::cli {
 
 /// What the environment asks of each process.
 struct Recording {
-  std::chrono::milliseconds every{1000};  ///< Zero for no periodic reports.
-  std::string profile{};                  ///< As for OBSERVATORY_PROFILE. Empty leaves that alone.
+  std::chrono::milliseconds every{0};  ///< Zero for no periodic reports.
+  std::string profile{};               ///< As for OBSERVATORY_PROFILE. Empty leaves that alone.
   bool label_commands = false;
   bool trace = false;
 };
@@ -27,8 +27,8 @@ struct Gathered {
   ProcessList processes{};
 };
 
-/// A folder under TMPDIR that only this user can read, since labels may hold command lines. Its functions throw a
-/// Failure. Threads: the process's only one.
+/// A folder under TMPDIR that only this user can read, since labels may hold command lines. A process that changes its
+/// user can still write to it. Its functions throw a Failure. Threads: the process's only one.
 class DumpFolder {
  public:
   /// Also sets the environment, so that commands started from now on report into it.
@@ -44,6 +44,7 @@ class DumpFolder {
   [[nodiscard]] Gathered gather(const ChildOutcome& outcome, const ReadOptions& options, bool by_process = false) const;
 
  private:
+  std::string outer_;
   std::string path_;
   bool is_kept_ = false;
 };

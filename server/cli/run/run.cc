@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "run/child.h"
+#include "run/end_watch.h"
 #include "terminal/messages.h"
 
 namespace observatory::cli {
@@ -19,8 +21,15 @@ void explain_silence(std::size_t dumps) {
   }
   say("no process left a report. A program must link observatory::core, built with OBSERVATORY_ENABLED on, and mark "
       "phases with OBS_PHASE. It must also "
-      "inherit OBSERVATORY_REPORT and reach that folder, which sudo, containers and sandboxes can prevent. One that is "
-      "killed or calls _exit() before its first periodic report (--every) needs write_report().");
+      "inherit OBSERVATORY_BLACK_BOX and reach that folder, which sudo, containers and sandboxes can prevent.");
+}
+
+void tell_of_abrupt_ends(const Snapshot& total) {
+  if (total.abrupt_ends.empty()) return;
+  const bool lacks_functions = std::ranges::count(total.problems, unprofiled_box_kind, &Problem::kind) != 0;
+  say(counted(total.abrupt_ends.size() + total.omitted_abrupt_ends, "process", "processes") +
+      " ended abruptly, and counted up to then." +
+      (lacks_functions ? " Their sampled functions are missing, which --every 1s would save." : ""));
 }
 
 /// Says whether there was anything to write.
@@ -31,6 +40,7 @@ bool write_gathered(const Gathered& gathered, const ChildOutcome& outcome, const
   const bool ended_early = outcome.exit_status > 128 || (outcome.exit_status != 0 && gathered.dumps != 0);
   if (!recorded && !(ended_early && writer.writes_a_dump())) return false;
   writer.write(gathered.total, gathered.processes);
+  tell_of_abrupt_ends(gathered.total);
   return true;
 }
 
@@ -46,8 +56,10 @@ int run_verb(RunCall call) {
   {
     DumpFolder folder(call.recording);
     try {
-      outcome = runner.run(call.command);
-      const ReadOptions read{.trace = call.recording.trace, .mixed_clocks = true, .skip_bad = true};
+      EndWatch watch(folder.path());
+      outcome = runner.run(call.command, [&] { watch.start(); });
+      const ReadOptions read{
+          .trace = call.recording.trace, .mixed_clocks = true, .skip_bad = true, .ends = watch.stop()};
       is_written = outcome.started && write_gathered(folder.gather(outcome, read, call.by_process), outcome, writer);
       if (outcome.started && !is_written && !call.output.path.empty()) say(call.output.path + " was not written.");
     } catch (const std::exception& error) {

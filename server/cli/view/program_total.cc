@@ -36,7 +36,12 @@ void carry_series_over(Metric& before, Metric& now) {
   });
 }
 
-/// Gives the metrics that have fallen, as they were.
+void add_to(std::optional<Snapshot>& sum, Snapshot more) {
+  sum = sum ? server_detail::throw_if_failed(merge({*sum, more})) : std::move(more);
+}
+
+}  // namespace
+
 std::vector<Metric> carry_metrics_over(std::vector<Metric> before, std::vector<Metric>& now) {
   std::map<std::string, std::size_t> places;
   for (std::size_t i = 0; i < now.size(); ++i) places.emplace(now[i].name, i);
@@ -78,12 +83,6 @@ void drop_levels(Snapshot& snapshot) {
     }
   }
 }
-
-void add_to(std::optional<Snapshot>& sum, Snapshot more) {
-  sum = sum ? server_detail::throw_if_failed(merge({*sum, more})) : std::move(more);
-}
-
-}  // namespace
 
 double ProgramTotal::update(Snapshot now, bool was_unreachable) {
   Snapshot& latest = latest_[process_key(now.process)];

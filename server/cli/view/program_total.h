@@ -18,6 +18,12 @@ inline ProcessKey process_key(const ProcessInfo& process) {
   return {process.started_unix_ms, process.pid, process.host};
 }
 
+/// Adds to `now` the counters and histograms that it lacks, and gives those that have fallen, as they were.
+std::vector<Metric> carry_metrics_over(std::vector<Metric> before, std::vector<Metric>& now);
+
+/// Drops what holds only while a process runs: threads, open calls and gauges.
+void drop_levels(Snapshot& snapshot);
+
 /// All that some programs have counted, each process once. It never falls: not when one ends or restarts, and not when
 /// it removes a series. Threads: one. May throw std::bad_alloc.
 class ProgramTotal {

@@ -22,6 +22,11 @@ using server_detail::History;
 /// For the histories of single programs, together. Each gets at least a mebibyte.
 constexpr std::size_t programs_history_bytes = std::size_t{64} << 20U;
 
+std::shared_ptr<History> make_source_history(std::size_t sources) {
+  return std::make_shared<History>(
+      std::clamp(programs_history_bytes / sources, std::size_t{1} << 20U, ServerOptions{}.history_bytes));
+}
+
 bool is_program(const Source& source) noexcept { return source.kind == Source::Kind::program; }
 
 /// reset() would make a sum fall.
@@ -37,6 +42,14 @@ Viewer::Viewer(const std::vector<Source>& sources, ReadOptions options)
   SourceReader reader(with_traces);
   for (Entry& entry : entries_) {
     if (is_program(entry.source)) continue;
+    if (entry.source.kind == Source::Kind::folder && LiveFolder::is_worth_following(entry.source.name)) {
+      is_live_ = true;
+      entry.followed = std::make_unique<Followed>(Followed{LiveFolder(entry.source.name)});
+      read_folder(entry);
+      if (entry.shown.snapshot && !entry.shown.snapshot->phases.empty())
+        reader.check_clock(entry.source.name, entry.shown.snapshot->clock);
+      continue;
+    }
     RunningSum sum;
     const auto processes = std::make_shared<ProcessList>();
     reader.read({entry.source}, [&](Snapshot snapshot) {
@@ -69,6 +82,7 @@ void Viewer::ask_programs() {
 void Viewer::refresh(std::chrono::steady_clock::time_point deadline) {
   ask_programs();
   for (Entry& entry : entries_) {
+    if (entry.followed) read_folder(entry);
     if (entry.reply.valid() && entry.reply.wait_until(deadline) == std::future_status::ready) take_reply(entry);
   }
   add_up();
@@ -86,15 +100,32 @@ void Viewer::take_reply(Entry& entry) {
     const bool restarted =
         entry.shown.snapshot && process_key(entry.shown.snapshot->process) != process_key(next.snapshot->process);
     next.restarted = next.restarted || restarted;
-    if (restarted || !next.history) {
-      next.history = std::make_shared<History>(
-          std::clamp(programs_history_bytes / size(), std::size_t{1} << 20U, ServerOptions{}.history_bytes));
-    }
+    if (restarted || !next.history) next.history = make_source_history(size());
     next.history->add(*next.snapshot);
   } catch (const Failure& failure) {
     if (next.error.empty()) say(failure.what());
     next.error = std::string_view(failure.what()).substr(entry.source.name.size() + 2);
   }
+  const std::lock_guard lock(mutex_);
+  entry.shown = std::move(next);
+}
+
+void Viewer::read_folder(Entry& entry) {
+  Followed& followed = *entry.followed;
+  Shown next = entry.shown;
+  try {
+    followed.folder.refresh();
+    next.error.clear();
+  } catch (const Failure& failure) {
+    if (next.error.empty()) say(failure.what());
+    next.error = std::string_view(failure.what()).substr(entry.source.name.size() + 2);
+  }
+  Snapshot own = followed.sum = followed.folder.sum();
+  followed.times.apply(own, followed.process.apply(own));
+  if (!next.history) next.history = make_source_history(size());
+  next.history->add(own);
+  next.snapshot = std::make_shared<const Snapshot>(std::move(own));
+  next.processes = std::make_shared<const ProcessList>(followed.folder.processes());
   const std::lock_guard lock(mutex_);
   entry.shown = std::move(next);
 }
@@ -116,24 +147,14 @@ void Viewer::add_up() {
   std::vector<Snapshot> parts;
   programs_.append_to(parts);
   for (const Entry& entry : entries_) {
-    if (!is_program(entry.source)) parts.emplace_back(*entry.shown.snapshot).trace.reset();
+    if (!is_program(entry.source))
+      parts.emplace_back(entry.followed ? entry.followed->sum : *entry.shown.snapshot).trace.reset();
   }
   Snapshot sum = server_detail::throw_if_failed(merge(parts));
   if (is_live_) {
-    using std::chrono::milliseconds;
-    const auto now = std::chrono::steady_clock::now();
-    if (!sum_process_) {
-      constexpr double longest_ms = 1e12;
-      sum_process_ = sum.process;
-      const double age_ms = static_cast<double>(sum.taken_unix_ms) - static_cast<double>(sum.process.started_unix_ms);
-      sum_started_ = now - milliseconds(static_cast<std::int64_t>(std::clamp(age_ms, 0.0, longest_ms)));
-    }
-    sum.process = *sum_process_;
-    sum.taken_unix_ms = sum.process.started_unix_ms + std::chrono::floor<milliseconds>(now - sum_started_).count();
-    sum.resets = 0;
+    const std::uint64_t wall_ns = sum_process_.apply(sum);
     Snapshot watched = programs_.unwatched() ? server_detail::throw_if_failed(sum - *programs_.unwatched()) : sum;
     watched.slowest = sum.slowest;
-    const auto wall_ns = static_cast<std::uint64_t>(std::chrono::nanoseconds(now - sum_started_).count());
     sum_times_.apply(sum, wall_ns);
     watched_times_.apply(watched, wall_ns);
     sum_.history->add(watched);
@@ -200,7 +221,11 @@ void Viewer::add_traces(Snapshot& result, Choice choice, const SnapshotOptions& 
   for (std::size_t i = choice.value_or(0); i < (choice ? *choice + 1 : size()); ++i) {
     const Shown source = shown(i);
     if (!is_program(entries_[i].source)) {
-      std::optional<Trace>& trace = parts.emplace_back(*source.snapshot).trace;
+      std::optional<Trace>& trace = parts
+                                        .emplace_back(entries_[i].followed && source.error.empty()
+                                                          ? LiveFolder::read_traces(entries_[i].source.name)
+                                                          : *source.snapshot)
+                                        .trace;
       if (trace && is_limited)
         detail::keep_trace_since(*trace, trace->end_ns - std::min(trace->end_ns, options.trace_last_ns));
     } else if (source.error.empty() && (choice || !source.duplicate)) {
@@ -231,7 +256,7 @@ std::string Viewer::sources_json(bool with_text) const {
     const char* answering = source.duplicate ? "duplicate" : source.restarted ? "restarted" : "ok";
     json.field("state", source.error.empty() ? answering : "unreachable");
     json.field_if_set("error", source.error);
-    json.flag("live", is_program(entries_[i].source));
+    json.flag("live", is_program(entries_[i].source) || entries_[i].followed != nullptr);
     json.field_if_set("unwatched_ns", source.unwatched_ns);
     if (source.processes) {
       json.key("processes");

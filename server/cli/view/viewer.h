@@ -11,12 +11,14 @@
 #include "input/reader.h"
 #include "output/process_list.h"
 #include "routes/other_processes.h"
+#include "view/live_folder.h"
 #include "view/program_total.h"
 #include "view/wall_times.h"
 
 namespace observatory::cli {
 
-/// The sources of `observatory view`. Files and fleets are read once, and programs at each refresh().
+/// The sources of `observatory view`. Files and fleets are read once. Programs, and folders that processes record into,
+/// are read at each refresh().
 /// Threads: one calls refresh(), and any the rest.
 class Viewer final : public server_detail::OtherProcesses {
  public:
@@ -44,15 +46,24 @@ class Viewer final : public server_detail::OtherProcesses {
     double unwatched_ns = 0;  ///< See ProgramTotal::unwatched().
   };
 
+  struct Followed {
+    LiveFolder folder;
+    Snapshot sum{};
+    LastingProcess process{};
+    WallTimes times{};
+  };
+
   struct Entry {
     Source source{};
     Shown shown{};
     std::future<Snapshot> reply{};
+    std::unique_ptr<Followed> followed{};
   };
 
   [[nodiscard]] Shown shown(Choice choice) const;
   void ask_programs();
   void take_reply(Entry& entry);
+  void read_folder(Entry& entry);
   void find_running();
   void add_up();
   void add_traces(Snapshot& result, Choice choice, const SnapshotOptions& options) const;
@@ -64,9 +75,7 @@ class Viewer final : public server_detail::OtherProcesses {
   ProgramTotal programs_;
   mutable std::mutex mutex_;
   Shown sum_;
-  /// The sum's process, which stays the same so that the page sees no restart, and when that started.
-  std::optional<ProcessInfo> sum_process_;
-  std::chrono::steady_clock::time_point sum_started_;
+  LastingProcess sum_process_;
   WallTimes sum_times_;
   WallTimes watched_times_;
 };

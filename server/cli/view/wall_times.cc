@@ -31,4 +31,19 @@ void WallTimes::apply(Snapshot& sum, std::uint64_t wall_ns) {
   }
 }
 
+std::uint64_t LastingProcess::apply(Snapshot& sum) {
+  using std::chrono::milliseconds;
+  const auto now = std::chrono::steady_clock::now();
+  if (!process_) {
+    constexpr double longest_ms = 1e12;
+    process_ = sum.process;
+    const double age_ms = static_cast<double>(sum.taken_unix_ms) - static_cast<double>(sum.process.started_unix_ms);
+    started_ = now - milliseconds(static_cast<std::int64_t>(std::clamp(age_ms, 0.0, longest_ms)));
+  }
+  sum.process = *process_;
+  sum.taken_unix_ms = sum.process.started_unix_ms + std::chrono::floor<milliseconds>(now - started_).count();
+  sum.resets = 0;
+  return static_cast<std::uint64_t>(std::chrono::nanoseconds(now - started_).count());
+}
+
 }  // namespace observatory::cli

@@ -3,9 +3,23 @@
 #include <observatory/snapshot.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
+#include <optional>
 
 namespace observatory::cli {
+
+/// Gives a series of sums one process, whose time follows the wall clock, so that the page sees no restart.
+/// Threads: one.
+class LastingProcess {
+ public:
+  /// Gives that process's age in ns.
+  std::uint64_t apply(Snapshot& sum);
+
+ private:
+  std::optional<ProcessInfo> process_;
+  std::chrono::steady_clock::time_point started_;
+};
 
 /// A merge adds up the elapsed and profiled times of its processes, but the page's windows need times that follow the
 /// wall clock. Threads: one.

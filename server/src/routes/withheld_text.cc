@@ -62,6 +62,12 @@ void withhold_details(std::vector<SlowRun>& runs) {
   }
 }
 
+void withhold_details(std::vector<ThreadStats>& threads) {
+  for (ThreadStats& thread : threads) {
+    for (OpenPhase& phase : thread.stack) phase.detail.clear();
+  }
+}
+
 void withhold_details(Trace& trace) {
   for (TraceLane& lane : trace.lanes) {
     if (!lane.process.empty()) lane.process = "process";
@@ -86,10 +92,16 @@ void withhold_text(Snapshot& snapshot, bool is_merged) {
     withhold_details(list.recent);
   }
   if (snapshot.trace) withhold_details(*snapshot.trace);
+  withhold_details(snapshot.threads);
+  for (AbruptEnd& end : snapshot.abrupt_ends) {
+    end.process.label.clear();
+    withhold_details(end.threads);
+  }
   std::erase_if(snapshot.problems, [](const Problem& problem) { return problem.kind == withheld_kind; });
   for (Problem& problem : snapshot.problems) {
     // These quote a setting, a file or a source. The others quote names alone.
-    const bool quotes_text = is_merged || problem.kind == "bad_setting" || problem.kind == "several_copies";
+    const bool quotes_text = is_merged || problem.kind == "bad_setting" || problem.kind == "several_copies" ||
+                             problem.kind == "black_box_failed";
     if (quotes_text) problem.message = "The message of this " + problem.kind + " is withheld.";
   }
   snapshot.problems.push_back(

@@ -42,7 +42,7 @@ TEST_F(Misuse, BothThreadsGoOnAfterAPhaseEndsOnTheWrongOne) {
   }
   EXPECT_EQ(row({"base", "moved"}).self_ns, 10U);
   EXPECT_EQ(row({"base"}).self_ns, 20U);
-  EXPECT_THAT(snapshot().threads.at(0).stack, ElementsAre(::testing::FieldsAre("base", 30, false)));
+  EXPECT_THAT(snapshot().threads.at(0).stack, ElementsAre(::testing::FieldsAre("base", 30, false, "")));
   worker.run([&] {
     call("later", 5ns);
     base.reset();

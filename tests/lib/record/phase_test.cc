@@ -160,7 +160,7 @@ TEST_F(Phases, LiveThreadsShowTheirNameAndStack) {
   EXPECT_EQ(threads[0].id, static_cast<std::uint64_t>(gettid()));
   EXPECT_EQ(threads[0].name, "a name of more than fifteen bytes");
   EXPECT_THAT(threads[0].stack,
-              ElementsAre(::testing::FieldsAre("outer", 15, false), ::testing::FieldsAre("inner", 5, false)));
+              ElementsAre(::testing::FieldsAre("outer", 15, false, ""), ::testing::FieldsAre("inner", 5, false, "")));
   EXPECT_EQ(threads[1].name, "named-late");
   EXPECT_THAT(threads[1].stack, IsEmpty());
 }

@@ -221,7 +221,7 @@ export class Engine {
       ...(live ? liveNotices(live, view, this.#failure, this.#isStill(view)) : []),
       ...(live && !this.#failure ? sourceNotices(this.#states, view, scene) : []),
       ...(this.#hold ? profileNotices(this.#hold, causeOf(this.#hold.failure), live && scene, view) : []),
-      ...(scene ? sceneNotices(scene) : []),
+      ...(scene ? sceneNotices(scene, view) : []),
       ...(file ? fileNotices(file, file === this.#kept.get(0), !!this.#live) : []),
       ...(baseline && scene ? [baselineNotice(baseline, scene)] : []),
     ];

@@ -1,7 +1,9 @@
 // The banners: what a viewer must know about the numbers on show.
-import { clock, date, plural, span } from '../model/format.js';
+import { clock, date, number, plural, span } from '../model/format.js';
 import { hottestFunction } from '../model/function_details.js';
+import { isHidden, maskedName } from '../model/phase.js';
 import { isWithheld } from '../model/summary.js';
+import { lastThreadKey } from '../model/threads_tab.js';
 
 /** @param {(Notice | false | '' | 0 | undefined)[]} notices */
 const those = (notices) => notices.flatMap((notice) => notice || []);
@@ -102,10 +104,29 @@ export function profileNotices({ failure, refusals, startedUnixMs }, cause, scen
   return [{ id, tone, title, text, action: found?.action }];
 }
 
-/** @param {Scene} scene */
-export function sceneNotices({ notice, dump }) {
+/** @param {Dump} dump @param {View} view */
+function abruptNotice({ abruptEnds: [first], abruptCount }, view) {
+  if (!first) return undefined;
+  const inside = first.threads[0]?.stack.map((open) => (
+    !view.hidden && isHidden(open) ? maskedName : open.name + (open.detail && ` (${open.detail})`))).slice(-4);
+  const more = first.threads.length - 1;
+  const others = more > 0 ? `, with ${plural(more, 'other thread')} in a phase` : '';
+  const select = lastThreadKey(first, first.threads[0]);
+  return {
+    id: `abrupt ${abruptCount}`, tone: inside ? 'danger' : 'warning',
+    title: `${abruptCount === 1 ? '1 process' : `${number(abruptCount)} processes`} ended abruptly.`,
+    text: `${first.name} (pid ${first.pid}) last recorded on ${date(first.lastUnixMs)}, `
+      + `${inside ? `inside ${inside.join(' › ')}${others}` : 'in no phase'}.`,
+    action: view.tab === 'threads' ? undefined
+      : { label: 'Show threads', change: { tab: 'threads', select, search: '' } },
+  };
+}
+
+/** @param {Scene} scene @param {View} view */
+export function sceneNotices({ notice, dump }, view) {
   const stuck = dump.threads.filter(({ wait }) => wait?.deadlocked);
   return those([
+    abruptNotice(dump, view),
     stuck.length && {
       id: `deadlock ${stuck.map(({ id }) => id)}`, tone: 'danger', title: 'Deadlock.',
       text: `Each of these threads waits for a lock that one of them holds: ${

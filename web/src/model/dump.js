@@ -173,13 +173,25 @@ function readMetric(json) {
 /** @param {any} json @returns {Thread} */
 function readThread(json) {
   const where = 'a thread';
-  const stack = list(json, 'stack', where).map((open) => (
-    { name: text(open, 'name', where), open: required(open, 'open_ns', where), stalled: open.stalled === true }));
+  const stack = list(json, 'stack', where).map((open) => ({
+    name: text(open, 'name', where), open: required(open, 'open_ns', where), stalled: open.stalled === true,
+    detail: text(open, 'detail', where, ''),
+  }));
   const wait = json.wait ? {
     ...readSampled(json.wait, 'waits', 'the wait of a thread', 0),
     holder: optional(json.wait, 'holder', where) ?? 0, deadlocked: json.wait.deadlocked === true,
   } : undefined;
   return { id: required(json, 'id', where), name: text(json, 'name', where, ''), stack, wait };
+}
+
+/** @param {any} json @returns {AbruptEnd} */
+function readAbruptEnd(json) {
+  const [where, process] = ['an abrupt end', json.process ?? {}];
+  return {
+    name: text(process, 'label', where, '') || text(process, 'name', where, ''),
+    pid: optional(process, 'pid', where) ?? 0, signal: optional(process, 'signal', where),
+    lastUnixMs: required(json, 'last_recorded_unix_ms', where), threads: list(json, 'threads', where).map(readThread),
+  };
 }
 
 /** @param {any} json */
@@ -236,6 +248,7 @@ export function readDump(source) {
   if (!json.phases) damaged('phases', where, 'present');
   const process = json.process ?? {};
   const [signal, status] = ['signal', 'exit_status'].map((field) => optional(process, field, 'the process'));
+  const abruptEnds = list(json, 'abrupt_ends', where).map(readAbruptEnd);
   return {
     ...Object.fromEntries(processMeasures.map(({ field, key }) => [field, summed(json, key, where)])),
     name: text(process, 'name', 'the process', ''),
@@ -255,6 +268,7 @@ export function readDump(source) {
     root: readTree(json, where),
     metrics: list(json, 'metrics', where).map(readMetric),
     threads: list(json, 'threads', where).map(readThread),
+    abruptEnds, abruptCount: abruptEnds.length + (optional(json, 'omitted_abrupt_ends', where) ?? 0),
     slowest: list(json, 'slowest', where).map(readSlowest),
     problems: list(json, 'problems', where).map((problem) => ({
       kind: text(problem, 'kind', 'a problem'),

@@ -9,6 +9,7 @@
 
 #include "base/recorder_hooks.h"
 #include "features/memory/memory.h"
+#include "recorder/box/notes.h"
 #include "recorder/feature.h"
 #include "recorder/frame_peaks.h"
 #include "recorder/process_state.h"
@@ -58,6 +59,10 @@ class MemoryFeature final : public Feature {
   void apply_setting(Setting /*changed*/) const override {
     leave_with_peaks = finish_peaks_and_leave;
     installed_zone_hooks = &charged_zones;
+    static constinit std::atomic<bool> has_layout{false};
+    box::write_layout(has_layout, {{"node.memory", OBS_OFFSET(Node, parts) + offset_of_part<MemoryCells>},
+                                   {"memory.allocated", OBS_OFFSET(MemoryCells, allocated_bytes)},
+                                   {"memory.freed", OBS_OFFSET(MemoryCells, freed_bytes)}});
   }
 
   void end_marked_call(ThreadState& thread, std::uint64_t /*duration_ns*/) const noexcept override {

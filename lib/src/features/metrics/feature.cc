@@ -51,7 +51,10 @@ class MetricsFeature final : public Feature {
  public:
   void restart_in_child() const noexcept override { forget_callback_calls(); }
   void prepare_to_retire(ThreadState& thread) const override { retired_series.get().make_room_for(thread); }
-  void retire(ThreadState& thread) const noexcept override { retired_series.get().add_thread(thread); }
+  void retire(ThreadState& thread) const noexcept override {
+    retired_series.get().add_thread(thread);
+    retired_series.get().note_retired(thread);
+  }
 
   [[nodiscard]] std::unique_ptr<FeatureReader> make_reader(const SnapshotRequest& request) const override {
     return request.options.metrics ? std::make_unique<MetricsReader>(request) : nullptr;

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "recorder/box/notes.h"
+
 namespace observatory::detail {
 
 SeriesPages::~SeriesPages() {
@@ -79,6 +81,15 @@ SeriesCell& claim_cell(ThreadState& thread, SeriesKey key) {
   }
   cell.key.store(key, std::memory_order_release);
   return cell;
+}
+
+void write_series_layout() noexcept {
+  static constinit std::atomic<bool> has_layout{false};
+  box::write_layout(has_layout, {{"thread.series", OBS_OFFSET(ThreadState, parts) + offset_of_part<SeriesPages>},
+                                 {"series.directory", OBS_OFFSET(SeriesPages, directory)},
+                                 {"series.per_page", cells_per_page},
+                                 {"series.fractions", OBS_OFFSET(SeriesPage, fractions)},
+                                 {"histogram.sum", HistogramWords::sum}});
 }
 
 }  // namespace observatory::detail

@@ -54,4 +54,7 @@ inline Sum& fraction_beside(SeriesCell& cell, SeriesKey key) noexcept {
   return SeriesPage::of(&cell - place).fractions[place];
 }
 
+/// Tells the black box where these cells are. Threads: any.
+void write_series_layout() noexcept;
+
 }  // namespace observatory::detail

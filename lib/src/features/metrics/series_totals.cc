@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "features/metrics/series_cells.h"
+#include "recorder/box/notes.h"
 #include "recorder/registry/metric_table.h"
 
 namespace observatory::detail {
@@ -79,6 +80,20 @@ void SeriesTotals::add_thread(ThreadState& thread) {
     const std::span words(&words_[entry->value - 1], cells.size());
     for (std::size_t i = 1; i < words.size(); ++i) words[i] += cells[i].read();
     words[0] = std::bit_cast<std::uint64_t>(std::bit_cast<double>(words[0]) + std::bit_cast<double>(cells[0].read()));
+  });
+}
+
+void SeriesTotals::note_retired(ThreadState& thread) const noexcept {
+  if (box::header == nullptr) return;
+  read_series(thread, [&](SeriesKey key, const SeriesCell& /*cell*/) {
+    if (entries_[slot_of(key)].key != key) return;
+    const bool is_counter = (key & histogram_bit) == 0;
+    const auto fill = [&](box::Fields& fields) {
+      fields.word(key).word(is_counter ? counter(key) : 0).real(fractions(key));
+      fields.array(is_counter ? std::span<const std::uint64_t>() : histogram(key, histogram_words(key) - 1));
+    };
+    box::write_note(series_slots[slot_of(key)].retired_box_note, box::NoteKind::retired_series, fill,
+                    box::Counts::with_retirement);
   });
 }
 

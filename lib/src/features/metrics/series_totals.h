@@ -21,6 +21,8 @@ class SeriesTotals {
   /// Does all of add_thread() that can fail, for a thread that has exited.
   void make_room_for(ThreadState& thread);
   void add_thread(ThreadState& thread);
+  /// Tells the black box the totals of the series that a thread, which has been added and is being retired, has used.
+  void note_retired(ThreadState& thread) const noexcept;
   void add_to_counter(SeriesKey key, std::uint64_t amount);
   /// A thread's exit changes the order of the additions and so their rounding, and Prometheus takes the least fall
   /// for a restart. This undoes falls that small.

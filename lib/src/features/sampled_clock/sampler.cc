@@ -12,8 +12,10 @@
 #include <vector>
 
 #include "features/sampled_clock/wake_ups.h"
+#include "recorder/box/arena.h"
 #include "recorder/clock/wall_clock.h"
 #include "recorder/per_process.h"
+#include "recorder/registry/paths.h"
 #include "recorder/stack_copy.h"
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
@@ -91,8 +93,14 @@ class Samples {
       if (rotation_ == threads_.end()) rotation_ = threads_.begin();
       Watched& watched = *(rotation_++)->second;
       if (watched.is_parked() && look_at(*watched.thread) != watched.path) wake(watched);
+      if (box::header != nullptr) settle(watched);
     }
     sampled_ns_ += elapsed_ns;
+    if (box::header != nullptr) {
+      // Nobody settles a thread of a process that has died.
+      for (Watched* watched : awake_) settle(*watched);
+      box::header->active_ns = static_cast<std::uint64_t>(wall_ns());
+    }
     return following_ != 0;
   }
 
@@ -101,6 +109,7 @@ class Samples {
     if (watched.path == no_path) return;
     *watched.sum_ns += owed_ns;
     *watched.all_sum_ns += owed_ns;
+    if (box::Note* note = path_by_id(watched.path).box_note) note->word = *watched.all_sum_ns;
   }
 
   const NsByPath& settle_all() noexcept {

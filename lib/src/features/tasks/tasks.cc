@@ -11,6 +11,7 @@
 
 #include "features/tasks/lone_task.h"
 #include "features/tasks/task_steps.h"
+#include "recorder/box/notes.h"
 #include "recorder/observers.h"
 #include "recorder/process_state.h"
 #include "recorder/stray_ends.h"
@@ -187,6 +188,9 @@ void close_stray_ends(ThreadState& thread, const SuspendedTask& task) noexcept {
   }
   return unless_out_of_memory<SuspendedTask*>(nullptr, [&] {
     use_feature(FeatureId::tasks, tasks_feature());
+    static constinit std::atomic<bool> has_layout{false};
+    box::write_layout(has_layout, {{"node.task", OBS_OFFSET(Node, parts) + offset_of_part<TaskCells>},
+                                   {"task.durations", OBS_OFFSET(TaskCells, durations_ns)}});
     std::unique_ptr<SuspendedTask> task = thread->parts.ensure<TaskThread>().pool.take<SuspendedTask>();
     const Transition transition(*thread);
     const Stamp now = transition.now();

@@ -38,9 +38,9 @@ struct PathWaits {
 };
 
 /// By path id.
-using WaitsByPath = std::unordered_map<std::uint32_t, PathWaits>;
+using TaskWaitsByPath = std::unordered_map<std::uint32_t, PathWaits>;
 
-constinit PerProcess<WaitsByPath> retired_waits;  // Under the retired lock.
+constinit PerProcess<TaskWaitsByPath> retired_waits;  // Under the retired lock.
 
 template <class Visit>
 void for_each_task_node(const ThreadState& thread, Visit visit) {
@@ -50,8 +50,8 @@ void for_each_task_node(const ThreadState& thread, Visit visit) {
   }
 }
 
-WaitsByPath read_all_waits() {
-  WaitsByPath waits;
+TaskWaitsByPath read_all_waits() {
+  TaskWaitsByPath waits;
   for (const ThreadRef& thread : split_threads([&] { waits = retired_waits.get(); })) {
     for_each_task_node(*thread, [&](std::uint32_t path, const TaskCells& cells) { waits[path].add(cells); });
   }
@@ -90,7 +90,7 @@ void retire_waits(const ThreadState& thread) noexcept {
 // Time: the moment, then resumptions, then suspensions. Each resumption that is read then has its suspension, and a
 // suspension that is read alone lasted until that moment at least.
 void add_waits(TotalsByPath& paths) {
-  WaitsByPath first = read_all_waits();
+  TaskWaitsByPath first = read_all_waits();
   std::unordered_map<std::uint32_t, std::uint64_t> never_suspended;
   const std::vector<ThreadRef> threads = first.empty() ? std::vector<ThreadRef>() : all_threads.copy();
   for (const ThreadRef& thread : threads) {
@@ -100,7 +100,7 @@ void add_waits(TotalsByPath& paths) {
     }
   }
   const auto now_ns = static_cast<Wide>(settled_wall_ns());
-  WaitsByPath second = read_all_waits();
+  TaskWaitsByPath second = read_all_waits();
   for (const auto& [id, third] : read_all_waits()) {
     if (path_by_id(id).wait_lost) continue;
     PathTotals& totals = paths[id];

@@ -43,6 +43,7 @@ class WideSum {
     return Wide{high_[count % 2].read()} << 64U | low_[count % 2].read();
   }
 
+  // A black box holds these as they are, so their order is part of its format.
   Sum count_;
   std::array<Sum, 2> low_;
   std::array<Sum, 2> high_;

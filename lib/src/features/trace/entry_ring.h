@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "base/utf8.h"
+#include "recorder/box/notes.h"
 #include "recorder/cell.h"
 #include "recorder/registry/metric_table.h"
 
@@ -72,8 +73,14 @@ class alignas(64) EntryRing {
   /// Starts empty, on unused slots. Threads: only while no other uses the ring.
   void start(std::span<RingSlot> slots, std::int64_t now_ns) noexcept {
     slots_ = slots;
+    usable_slots_ = box::holds(slots.data()) ? 0 : slots.size();
     next_ticket_ = 1;
     lost_until_ns_ = now_ns;
+  }
+
+  /// Its part of a black box's note, where slots and entries are as they are here.
+  void describe(box::Fields& fields) const noexcept {
+    fields.address(slots_.data()).word(slots_.size()).address(&usable_slots_).address(&lost_until_ns_);
   }
 
   void append(const Entry& entry, std::string_view text) noexcept {
@@ -91,7 +98,7 @@ class alignas(64) EntryRing {
   template <class Wanted, class Take>
   std::int64_t read(Wanted wanted, Take take) const {
     std::int64_t lost_ns = INT64_MIN;
-    for (const RingSlot& slot : slots_.first(std::min<std::size_t>(next_ticket(), slots_.size()))) {
+    for (const RingSlot& slot : slots_.first(std::min<std::size_t>(next_ticket(), usable_slots_))) {
       const std::optional<RingSlot::Contents> found = slot.read();
       if (!found || found->state.is_entry == 0) continue;
       const auto entry = std::bit_cast<Entry>(found->words);
@@ -120,9 +127,21 @@ class alignas(64) EntryRing {
     }
   }
 
+  /// In a black box, a ring takes room on the disk as it first fills.
+  void make_usable(std::size_t index) noexcept {
+    constexpr std::size_t slots_per_step = 100;
+    for (std::size_t usable = usable_slots_; usable <= index;) {
+      const std::size_t more = std::min(slots_per_step, slots_.size() - usable);
+      box::reserve(&slots_[usable], more * sizeof(RingSlot));
+      if (usable_slots_.compare_exchange_strong(usable, usable + more)) usable += more;
+    }
+  }
+
   /// The loss of what was there is noted first, so a reader that misses it knows.
   bool try_write(const RingSlot::Contents& fresh) noexcept {
-    RingSlot& slot = slot_of(fresh.state.ticket);
+    const std::size_t index = fresh.state.ticket % slots_.size();
+    make_usable(index);
+    RingSlot& slot = slots_[index];
     const std::optional<RingSlot::Contents> old = slot.read();
     if (!old || old->state.ticket > fresh.state.ticket) return false;
     if (old->state.is_entry != 0) note_loss(std::bit_cast<Entry>(old->words));
@@ -150,6 +169,7 @@ class alignas(64) EntryRing {
   }
 
   std::span<RingSlot> slots_;
+  std::atomic<std::size_t> usable_slots_{0};
   std::atomic<std::uint64_t> next_ticket_{1};
   std::atomic<std::int64_t> lost_until_ns_{0};
 };

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "features/trace/entry_ring.h"
 #include "recorder/durations.h"
@@ -40,7 +41,7 @@ struct Overrun {
   std::uint32_t was_suspended : 8 = 0;
 };
 
-/// It heads one mapping, of which only the pages that have been written take memory. Threads: any.
+/// Its slots are one mapping, of which only the pages that have been written take memory. Threads: any.
 struct TraceStore {
   /// Incidents share a quarter of Limits::trace_bytes. The mapping has five eighths, and the slowest runs one.
   [[nodiscard]] std::size_t bytes_per_incident() const noexcept { return bytes / 4 / (2 * incidents_per_kind); }
@@ -49,6 +50,8 @@ struct TraceStore {
   std::array<EntryRing<Overrun>, trace_class_ns.size()> overruns;
   std::atomic<std::uint64_t> overrun_count{0};
   std::atomic<std::uint64_t> gathered_overrun_count{0};  ///< What that was before the incidents were last gathered.
+  std::span<RingSlot> slots;
+  const TraceStore* older = nullptr;
   std::size_t bytes = 0;
   std::int64_t started_ns = 0;
 };

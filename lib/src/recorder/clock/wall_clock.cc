@@ -1,6 +1,7 @@
 #include "recorder/clock/wall_clock.h"
 
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <mutex>
@@ -9,6 +10,7 @@
 #include "platform/clocks.h"
 #include "platform/cpu_counter.h"
 #include "platform/dwarf_numbers.h"
+#include "recorder/box/arena.h"
 #include "recorder/clock/offset_clock.h"
 
 namespace observatory::detail {
@@ -59,7 +61,14 @@ std::int64_t source_ns(WallSource source) noexcept {
   return static_cast<std::int64_t>(ticks_to_ns(read_counter(), counter_scale.load(std::memory_order_relaxed)));
 }
 
-/// Under the clock lock, like the next two.
+/// Under the clock lock, like the next three.
+void set_wall_clock(WallClock clock) noexcept {
+  wall_clock.store(clock, std::memory_order_release);  // Pairs with the acquires below.
+  if (box::header == nullptr) return;
+  box::header->counter_scale = counter_scale.load(std::memory_order_relaxed);
+  box::header->wall_clock = std::bit_cast<std::uint64_t>(clock);
+}
+
 void set_anchor(WallClock clock) noexcept {
   anchor_ns = source_ns(clock.source()) + clock.offset_ns();
   anchor_steady_ns = monotonic_ns();
@@ -75,7 +84,7 @@ void undo_step_back() noexcept {
   if (behind_ns > (manual ? 0 : notable_step_ns + passed_ns / 100 * max_drift_percent) ||
       behind_ns > passed_ns + notable_step_ns) {
     clock = WallClock(clock.source(), clock.offset_ns() + behind_ns);
-    wall_clock.store(clock, std::memory_order_release);  // Pairs with the acquires below.
+    set_wall_clock(clock);
     if (behind_ns >= notable_step_ns) ++unreported_steps;
   }
   set_anchor(clock);
@@ -105,7 +114,7 @@ void follow_settings() noexcept {
     }
   }
   set_anchor(WallClock(source, offset_ns));
-  wall_clock.store(WallClock(source, offset_ns), std::memory_order_release);  // Pairs with the acquires below.
+  set_wall_clock(WallClock(source, offset_ns));
 }
 
 std::optional<Sample> take_sample() noexcept {
@@ -200,8 +209,7 @@ void stop_manual_clock() noexcept {
 void advance_manual_clock(std::int64_t step_ns) noexcept {
   const std::lock_guard lock(locks->clock);
   const WallClock old = wall_clock.load(std::memory_order_relaxed);
-  // Release pairs with the acquires above.
-  wall_clock.store(WallClock(old.source(), old.offset_ns() + step_ns), std::memory_order_release);
+  set_wall_clock(WallClock(old.source(), old.offset_ns() + step_ns));
   if (step_ns > 0 && old.source() == WallSource::manual) floor_ns = anchor_ns += step_ns;
 }
 

@@ -11,6 +11,7 @@
 #include "base/locks.h"
 #include "base/utf8.h"
 #include "model/overflow.h"
+#include "recorder/box/notes.h"
 #include "recorder/registry/copy_number.h"
 #include "recorder/registry/limits.h"
 #include "recorder/registry/problems.h"
@@ -31,6 +32,15 @@ MetricEntry* find_metric(std::string_view name) noexcept {
                            [&](const MetricEntry& metric) { return metric.name == name; });
 }
 
+void note_metric(MetricEntry& metric) noexcept {
+  // Only its process can ask a callback.
+  if (metric.shape.callback) return;
+  box::write_note(metric.box_note, box::NoteKind::metric, [&](box::Fields& fields) {
+    fields.word(metric.order).text(metric.name).word(static_cast<std::uint64_t>(metric.shape.type));
+    fields.word(static_cast<std::uint64_t>(metric.unit)).text(metric.help).array(metric.shape.bounds);
+  });
+}
+
 MetricEntry& add_metric(std::string_view name, MetricShape shape) {
   auto metric = std::make_unique<MetricEntry>();
   metric->name = name;
@@ -43,7 +53,10 @@ MetricEntry& add_metric(std::string_view name, MetricShape shape) {
                                  std::numeric_limits<double>::infinity());
   }
   metric_index.reserve_one();
-  return metric_entries.append(std::move(metric), [](MetricEntry& added) { metric_index.insert(added); });
+  return metric_entries.append(std::move(metric), [](MetricEntry& added) {
+    note_metric(added);
+    metric_index.insert(added);
+  });
 }
 
 void put_bounds_in_order(std::string_view name, std::vector<double>& bounds) {
@@ -89,8 +102,12 @@ void apply_options(MetricEntry& metric, MetricOptions options) {
     std::string help(std::min(options.help.size() * 3, max_help_bytes), '\0');
     help.resize(clean_into(help, options.help).size());
     metric.help = std::move(help);
+    note_metric(metric);
   }
-  if (metric.unit == Unit::none) metric.unit = options.unit;
+  if (metric.unit == Unit::none && options.unit != Unit::none) {
+    metric.unit = options.unit;
+    note_metric(metric);
+  }
   if (options.unit != Unit::none && options.unit != metric.unit) {
     record_problem(ProblemKind::metric_conflict, metric.name, "with another unit, and the first one is used");
   }
@@ -172,6 +189,10 @@ SeriesKey occupy(SeriesSlot& slot, Labels labels) noexcept {
   slot.id = ++last_series_id;
   slot.labels = std::move(labels);
   slot.gauge_bits.store(unset_gauge_bits, std::memory_order_relaxed);
+  box::write_note(slot.box_note, box::NoteKind::series, [&](box::Fields& fields) {
+    fields.word(slot.last_key).word(slot.id).word(metric.order).address(&slot.gauge_bits);
+    for (const Label& label : slot.labels) fields.text(label.name).text(label.value);
+  });
   slot.key.store(slot.last_key, std::memory_order_release);  // Pairs with the acquire of each look-up.
   return slot.last_key;
 }
@@ -179,6 +200,7 @@ SeriesKey occupy(SeriesSlot& slot, Labels labels) noexcept {
 void vacate(SeriesSlot& slot) noexcept {
   slot.key.store(0, std::memory_order_relaxed);
   slot.labels = {};
+  box::empty_note(slot.box_note, box::NoteKind::series);
   push_vacant(slot, false);
 }
 

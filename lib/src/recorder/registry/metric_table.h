@@ -12,6 +12,7 @@
 
 #include "base/hash_index.h"
 #include "base/stable_list.h"
+#include "recorder/cell_memory.h"
 
 namespace observatory::detail {
 
@@ -35,7 +36,7 @@ struct PackedLabels;
 
 /// Holds one series. After its removal, a later series of the same family reuses the slot under a new key.
 /// Threads: atomics from anywhere, the rest under the registry lock.
-struct SeriesSlot {
+struct SeriesSlot : InCellMemory {
   MetricEntry* metric = nullptr;  ///< Never changes.
   std::atomic<SeriesKey> key{0};  ///< Zero while vacant.
   std::atomic<std::uint64_t> hash{0};
@@ -45,6 +46,8 @@ struct SeriesSlot {
   std::uint64_t id = 0;  ///< Rises in the order of first use.
   Labels labels;
   SeriesSlot* next_vacant = nullptr;
+  box::Note* box_note = nullptr;
+  box::Note* retired_box_note = nullptr;  ///< Under the retired lock.
 };
 
 /// What a declaration says of a metric.
@@ -75,6 +78,7 @@ struct MetricEntry {
   SeriesSlot* oldest_vacant = nullptr;
   SeriesSlot* newest_vacant = nullptr;
   std::size_t vacant_count = 0;
+  box::Note* box_note = nullptr;
 
   Callback* callback = nullptr;  ///< Under the features' lock.
 };

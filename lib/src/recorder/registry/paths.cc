@@ -5,6 +5,7 @@
 #include "base/hash_index.h"
 #include "base/locks.h"
 #include "base/stable_list.h"
+#include "recorder/box/notes.h"
 #include "recorder/registry/placement.h"
 
 namespace observatory::detail {
@@ -26,7 +27,10 @@ struct ProcessTree {
     auto path = std::make_unique<Path>(parent, name, static_cast<std::uint32_t>(stored_paths.size()) + 1);
     path->hash = path_hash(parent, name);
     path_index.reserve_one();
-    return stored_paths.append(std::move(path), [](Path& added) { path_index.insert(added); });
+    return stored_paths.append(std::move(path), [](Path& added) {
+      note_path(added);
+      path_index.insert(added);
+    });
   }
 };
 
@@ -41,6 +45,13 @@ const Path& path_under(const Path& parent, Name& name) {
   const Placement placement = place_call(tree, process_quota, parent, name);
   if (placement.limit) record_problem(*placement.limit, name.text);
   return *placement.path;
+}
+
+void note_path(const Path& path) noexcept {
+  box::write_note(path.box_note, box::NoteKind::path, [&](box::Fields& fields) {
+    fields.word(path.id).word(path.parent == nullptr ? 0 : path.parent->id).text(path.name->text);
+    fields.word(path.name->budget_ns.load(std::memory_order_relaxed));
+  });
 }
 
 const Path& path_by_id(std::uint32_t id) noexcept { return id == 0 ? root_path : stored_paths[id - 1]; }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "recorder/cell_memory.h"
 #include "recorder/registry/names.h"
 
 namespace observatory::detail {
@@ -54,6 +55,8 @@ struct Path {
   std::uint64_t hash = 0;
   /// Its sampled stacks start at the function that has one of these. Zero for none.
   mutable std::array<std::atomic<std::uintptr_t>, max_openers> openers{};
+  mutable box::Note* box_note = nullptr;
+  mutable box::Note* retired_box_note = nullptr;
 };
 
 inline constinit Name root_name{"(no phase)"};
@@ -62,6 +65,9 @@ inline constinit const Path root_path{root_name};
 /// Where `name` is recorded when it starts inside `parent`, as place_call() decides. Takes the registry lock unless
 /// that is an existing child.
 const Path& path_under(const Path& parent, Name& name);
+
+/// Tells the black box of a path that is new, or has a new budget. Under the registry lock.
+void note_path(const Path& path) noexcept;
 
 const Path& path_by_id(std::uint32_t id) noexcept;
 

@@ -91,6 +91,7 @@ constexpr std::array problem_texts{
         "The sampled clock's thread could not start, so calls are counted but not timed. Choose another clock."},
     ProblemText{"thread_failed", "The thread {1} could not start, so {2}. Raise the limit of threads."},
     ProblemText{"profiling_declined", "{1}. {2}"},
+    ProblemText{"black_box_failed", "This process has no black box in {1}: {2}."},
     ProblemText{"out_of_memory", "Memory ran out, so a record was dropped."},
 };
 static_assert(problem_texts.size() == static_cast<std::size_t>(ProblemKind::out_of_memory) + 1);

@@ -40,6 +40,7 @@ enum class ProblemKind {
   sampler_failed,
   thread_failed,
   profiling_declined,
+  black_box_failed,
   out_of_memory,
 };
 
