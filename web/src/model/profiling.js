@@ -57,7 +57,7 @@ export function splitNote(scene, top = scene.shown.root) {
 }
 
 /** @type {Record<TreeKind, {subject: string, verb: string, goal: string, library: string}>} */
-const wordsOf = {
+const samplingWords = {
   functions: { subject: 'Functions', verb: 'were', goal: 'the functions in its self time', library: 'profiler' },
   waits: { subject: 'Waits', verb: 'were', goal: 'what blocked phases wait for', library: 'profiler' },
   heap: { subject: 'The heap', verb: 'was', goal: 'which phases and functions hold the heap', library: 'heap' },
@@ -67,7 +67,7 @@ const wordsOf = {
 export function samplingNote(scene, kind = 'functions') {
   const { shown, thread } = scene;
   const { [/** @type {const} */ (`${kind}Profiled`)]: profiled, elapsed, holds, instances } = shown;
-  const { subject, verb, goal, library } = wordsOf[kind];
+  const { subject, verb, goal, library } = samplingWords[kind];
   if (profiled) {
     return profiled >= elapsed * wholeShare ? ''
       : `${subject} ${verb} sampled for ${onlyShare(profiled, elapsed)} of this time.`;
