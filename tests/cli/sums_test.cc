@@ -5,6 +5,7 @@
 #include "base/duration_text.h"
 #include "input/running_sum.h"
 #include "output/process_list.h"
+#include "routes/withheld_text.h"
 #include "view/program_total.h"
 #include "view/wall_times.h"
 
@@ -25,6 +26,18 @@ Snapshot process_numbered(int pid) {
 std::string dump_of(const Snapshot& snapshot) {
   Zone zone;
   return std::string(report(snapshot, zone, Format::json));
+}
+
+TEST(WithheldText, LeavesOfWaitsTheirKindsAndTheHoldersOfMutexes) {
+  Snapshot made = process_numbered(1);
+  made.outside_waits = made.phases[0].waits = {
+      {"read", "/secret", 1}, {"read", "tcp secret", 2}, {"lock", "/secret", 4}, {"lock", "flush/sync", 8}};
+  made.threads[0].wait = ThreadWait{made.outside_waits[0]};
+  server_detail::withhold_text(made, false);
+  EXPECT_EQ(dump_of(made).find("secret"), std::string::npos);
+  ASSERT_EQ(made.phases[0].waits.size(), 3U);
+  EXPECT_EQ(made.phases[0].waits[0].blocked_ns, 3);
+  EXPECT_EQ(made.phases[0].waits[2].on, "flush/sync");
 }
 
 TEST(RunningSum, GivesWhatOneMergeOfAllDoes) {

@@ -72,7 +72,11 @@ void expect_whole_stacks(const Waiters& waiters) {
     EXPECT_THAT(stack_text(wait.functions), ContainsRegex(std::string("^[^;]*outer[^;]*;[^;]*middle[^;]*;[^;]*") +
                                                           waiter.function + "[^;]*;([^;]*read_some[^;]*;)?$"));
   }
-  await([] { return phase_at({"wait"}).blocked_ns > 1e8; });
+  await([] {
+    const PhaseStats phase = phase_at({"wait"});
+    const auto lock = std::ranges::find(phase.waits, "compaction/fsync", &WaitStats::on);
+    return lock != phase.waits.end() && phase.blocked_ns > 1e8 && lock->blocked_ns > phase.self_ns / 5;
+  });
   EXPECT_THAT(tree_report(), ContainsRegex("waiters.cc:[0-9]+ +lock, held by compaction/fsync, in [^\n]*_mutex"));
   EXPECT_EQ(declined(), "");
 }
