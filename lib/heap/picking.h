@@ -60,28 +60,30 @@ inline void draw_next_point() noexcept {
   return weight < 0x1p62 ? static_cast<std::uint64_t>(weight) : 0;
 }
 
-/// A wrapper jumps here, so that the caller is the program's function.
 template <class Allocate>
-[[gnu::noinline]] void* allocate_picked(std::size_t size, Allocate allocate) {
+[[gnu::noinline]] void* allocate_picked(std::size_t size, Allocate allocate, const void* caller) {
   const std::uint64_t weight = weigh_and_draw(size);
   void* block = allocate();
   HeapListener* listener = heap_listener;
   if (block == nullptr || weight == 0 || listener == nullptr) return block;
-  const StartFrame caller{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)) - 1,
-                          reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()),
-                          *static_cast<const std::uintptr_t*>(__builtin_frame_address(0))};
+  const StartFrame wrapper{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)) - 1,
+                           reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()),
+                           *static_cast<const std::uintptr_t*>(__builtin_frame_address(0))};
   // Reaching a thread-local of a shared library can allocate.
   const std::uint64_t bytes = std::exchange(countdown.bytes, UINT64_MAX);
-  if (listener->allocated(block, weight, caller)) ++picked_count_of(block);
+  if (listener->allocated(block, weight, wrapper, caller)) ++picked_count_of(block);
   countdown.bytes = bytes;
   return block;
 }
 
 template <class Allocate>
 [[gnu::always_inline]] inline void* allocate_counted(std::size_t size, Allocate allocate) {
-  if (passes_point(size)) [[unlikely]]
-    return allocate_picked(size, allocate);
-  return allocate();
+  if (!passes_point(size)) [[likely]]
+    return allocate();
+  void* block = allocate_picked(size, allocate, __builtin_return_address(0));
+  // No tail call, so that every compiler leaves exactly one frame of the wrapper's.
+  asm volatile("" : "+r"(block));
+  return block;
 }
 
 /// The listener hears first, since another thread may get the same address at once.

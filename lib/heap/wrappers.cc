@@ -16,6 +16,7 @@ extern "C" constinit const observatory::detail::HeapWrappers obs_detail_heap{};
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <string_view>
 
 #include "picking.h"
 
@@ -111,21 +112,32 @@ int standard_posix_memalign(void** block, Size align, Size size) noexcept {
 
 void find_next_functions() noexcept;
 
+/// A wrapper that may not throw can jump only to a function that does not.
+consteval bool may_throw(std::string_view symbol) {
+  return symbol.starts_with("_Zn") && !symbol.ends_with("nothrow_t");
+}
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wvariadic-macros"
 
 // Until the first call of any, each leads to the search for all. A process allocates before it has a second thread.
-#define OBS_DEFINE_NEXT(symbol, parameters, arguments, standard, ...)       \
-  auto standard_##symbol##_ parameters { return standard; }                 \
-  extern decltype(&standard_##symbol##_) next_##symbol;                     \
-  constinit decltype(&standard_##symbol##_) next_##symbol = [] parameters { \
-    find_next_functions();                                                  \
-    return next_##symbol arguments;                                         \
+#define OBS_DEFINE_NEXT(symbol, parameters, arguments, standard, ...)                                     \
+  auto standard_##symbol##_ parameters noexcept(!may_throw(#symbol)) { return standard; }                 \
+  extern decltype(&standard_##symbol##_) next_##symbol;                                                   \
+  constinit decltype(&standard_##symbol##_) next_##symbol = [] parameters noexcept(!may_throw(#symbol)) { \
+    find_next_functions();                                                                                \
+    return next_##symbol arguments;                                                                       \
   };
 OBS_ALL(OBS_DEFINE_NEXT)
 
-// The C++ library's operators call malloc() and free(), which count. An allocator's own mostly do not.
-constinit bool operators_count = false;
+// The C++ library's operators call malloc() and free(), which count. An allocator's own mostly do not, but it
+// may leave the aligned ones to that library.
+constinit bool plain_operators_count = false;
+constinit bool aligned_operators_count = false;
+
+consteval const bool& counts(std::string_view symbol) {
+  return symbol.find("align_val_t") == std::string_view::npos ? plain_operators_count : aligned_operators_count;
+}
 
 void find_next_functions() noexcept {
   // The C functions come first, since a search that fails allocates.
@@ -147,7 +159,10 @@ bool is_counted(Allocate allocate) noexcept {
 // Ahead of the core's start, and of the program's threads.
 [[gnu::constructor(101)]] void learn_of_the_allocator() noexcept {
   if (&__sanitizer_get_ownership != nullptr) return;
-  operators_count = !is_counted([] { next__ZdlPv(next__ZnwmRKSt9nothrow_t(1, std::nothrow)); });
+  plain_operators_count = !is_counted([] { next__ZdlPv(next__ZnwmRKSt9nothrow_t(1, std::nothrow)); });
+  aligned_operators_count = !is_counted([] {
+    next__ZdlPvSt11align_val_t(next__ZnwmSt11align_val_tRKSt9nothrow_t(1, Align{64}, std::nothrow), Align{64});
+  });
 }
 
 HeapCoverage attach_listener(HeapListener& listener) noexcept {
@@ -207,7 +222,7 @@ OBS_WRAPPER void* pvalloc(Size size) noexcept {
 
 #define OBS_NEW_BODY(symbol, arguments)                                     \
   {                                                                         \
-    if (!operators_count) return next_##symbol arguments;                   \
+    if (!counts(#symbol)) return next_##symbol arguments;                   \
     return allocate_counted(size, [=] { return next_##symbol arguments; }); \
   }
 #define OBS_DEFINE_NEW(symbol, parameters, arguments, standard, op) \
@@ -216,7 +231,7 @@ OBS_WRAPPER void* pvalloc(Size size) noexcept {
   OBS_WRAPPER void* operator op parameters noexcept OBS_NEW_BODY(symbol, arguments)
 #define OBS_DEFINE_DELETE(symbol, parameters, arguments, standard, op) \
   OBS_WRAPPER void operator op parameters noexcept {                   \
-    if (!operators_count) return next_##symbol arguments;              \
+    if (!counts(#symbol)) return next_##symbol arguments;              \
     release_counted(block, [=] { next_##symbol arguments; });          \
   }
 OBS_THROWING_NEWS(OBS_DEFINE_NEW)

@@ -83,6 +83,7 @@ TEST(Heap, CountsEachWayToAllocateOnceAndEachWayToFree) {
       block = ways[i].allocate();
     }
     EXPECT_NEAR(heap_at(name).live_bytes, large, stray);
+    EXPECT_EQ(live_in(heap_at(name).functions, "allocate_counted") + live_in(heap_at(name).functions, "malloc"), 0);
     ways[i].release(block);
     EXPECT_NEAR(heap_at(name).live_bytes, 0, stray);
     EXPECT_NEAR(heap_at(name).allocated_bytes, large, stray);

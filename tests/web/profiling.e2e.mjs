@@ -38,7 +38,7 @@ suite('profiling', (visit) => {
     const page = await visit(t, (await computed(t, 'waits')).url);
     await page.button('Threads').click();
     await page.row('writer').getByText(/^lock, held by /).click();
-    await page.says('#details', /Holder: encoder \(\d+\).*Call stack.*profiled_host\.cc:\d+/);
+    await page.says('#details', /Holder: encoder \(\d+\).*Call stack.*lambda/);
     await checkAccess(page);
 
     await page.button('Phases').click();

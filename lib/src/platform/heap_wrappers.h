@@ -13,7 +13,8 @@ namespace observatory::detail {
 /// Threads: any, inside the allocator. So the functions take no lock and allocate nothing.
 struct HeapListener {
   /// A block was picked, and stands for `weight` bytes. Says whether `freed` is to be called once more for its address.
-  bool (*allocated)(const void* block, std::uint64_t weight, const StartFrame& caller) noexcept;
+  /// The wrapper returns to `caller`.
+  bool (*allocated)(const void* block, std::uint64_t weight, const StartFrame& wrapper, const void* caller) noexcept;
   /// It is also called for a few other blocks, and says whether this was a picked one.
   bool (*freed)(const void* block) noexcept;
   /// A block is picked for so many bytes on average.

@@ -31,12 +31,12 @@ constinit ProfilingSwitch heap_switch;
 constinit std::atomic<HeapSamples*> heap_samples{nullptr};  // Made when it is first on, and never freed.
 constinit PerProcess<HeapSums> heap_sums;                   // Under the slow features' lock.
 
-bool note_allocation(const void* block, std::uint64_t weight, const StartFrame& caller) noexcept {
+bool note_allocation(const void* block, std::uint64_t weight, const StartFrame& wrapper, const void* caller) noexcept {
   if (!heap_switch.is_on() || SuppressRecording::active() || is_quiet_thread()) return false;
   const SuppressRecording keep_errno;
   const ThreadState* thread = state_in_signal_handler();
   return heap_samples.load()->add(block, weight, thread == nullptr ? root_path : *thread->top.get()->node.get()->path,
-                                  caller);
+                                  wrapper, caller);
 }
 
 bool note_free(const void* block) noexcept { return heap_samples.load()->remove(block); }

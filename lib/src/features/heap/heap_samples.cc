@@ -24,7 +24,10 @@ HeapSite* HeapSamples::new_site(const Path& path, const StartFrame& frame, std::
     }
     site.path = &path;
     site.caller = caller;
-    obs_detail_profiler.walk_from(frame, nullptr, openers_of(path), stacks_[number]);
+    SampledStack& stack = stacks_[number];
+    obs_detail_profiler.walk_from(frame, nullptr, openers_of(path), stack);
+    // The first frame is the wrapper's.
+    if (stack.depth > 1) std::shift_left(stack.frames.begin(), stack.frames.begin() + stack.depth--, 1);
     site.state = HeapSite::ready + 1;
     return &site;
   }
@@ -41,14 +44,15 @@ HeapSite* HeapSamples::share_site(HeapSite& site, std::uint64_t caller) noexcept
   return nullptr;
 }
 
-bool HeapSamples::add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& caller) noexcept {
+bool HeapSamples::add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& wrapper,
+                      const void* caller) noexcept {
   // One that is still listed was freed by a function that has no wrapper.
   const bool was_listed = remove(block);
-  const std::uint64_t hash = mix(mix(caller.address, caller.stack_pointer), path.id);
+  const std::uint64_t hash = mix(mix(reinterpret_cast<std::uintptr_t>(caller), wrapper.stack_pointer), path.id);
   Caller& known = callers_[hash % callers_.size()];
   HeapSite* site = known.walks >= most_walks ? share_site(sites_[known.last_site], hash) : nullptr;
   const bool has_stack = site == nullptr;
-  if (has_stack) site = new_site(path, caller, hash);
+  if (has_stack) site = new_site(path, wrapper, hash);
   if (site == nullptr) {
     has_lost_ = true;
     return false;

@@ -31,7 +31,8 @@ class HeapSamples {
   static constexpr std::size_t capacity = 1 << 16;
 
   /// As HeapListener's functions.
-  bool add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& caller) noexcept;
+  bool add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& wrapper,
+           const void* caller) noexcept;
   bool remove(const void* block) noexcept;
 
   /// Calls `visit(number, site, stack)` for each site in use. Those that have no live block are then used again, and
