@@ -86,16 +86,23 @@ template <class Allocate>
   return block;
 }
 
-/// The listener hears first, since another thread may get the same address at once.
+[[gnu::always_inline]] inline bool may_be_picked(const void* block) noexcept {
+  return picked_count_of(block).load(std::memory_order_relaxed) != 0;
+}
+
+inline void settle_sample(const void* block, std::uint64_t sample, bool is_live) noexcept {
+  if (sample != 0 && !heap_listener.load()->settle(block, sample, is_live)) --picked_count_of(block);
+}
+
 template <class Release>
 [[gnu::noinline]] auto release_picked(const void* block, Release release) {
-  if (heap_listener.load()->freed(block)) --picked_count_of(block);
+  settle_sample(block, heap_listener.load()->take(block), false);
   return release();
 }
 
 template <class Release>
 [[gnu::always_inline]] inline auto release_counted(const void* block, Release release) {
-  if (picked_count_of(block).load(std::memory_order_relaxed) != 0) [[unlikely]]
+  if (may_be_picked(block)) [[unlikely]]
     return release_picked(block, release);
   return release();
 }

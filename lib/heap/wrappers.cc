@@ -194,8 +194,13 @@ OBS_WRAPPER void* calloc(Size count, Size size) noexcept {
 }
 
 OBS_WRAPPER void* realloc(void* block, Size size) noexcept {
-  release_counted(block, [] {});
-  return allocate_counted(size, [=] { return next_realloc(block, size); });
+  const auto resize = [=] { return next_realloc(block, size); };
+  if (!may_be_picked(block)) [[likely]]
+    return allocate_counted(size, resize);
+  const std::uint64_t sample = heap_listener.load()->take(block);
+  void* resized = allocate_counted(size, resize);
+  settle_sample(block, sample, resized == nullptr && size != 0);
+  return resized;
 }
 
 OBS_WRAPPER void* memalign(Size align, Size size) noexcept {

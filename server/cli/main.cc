@@ -150,7 +150,7 @@ CLI::App* add_run(CLI::App& app, RunCall& call) {
   verb->add_flag_callback(
       "--profile",
       [&call] {
-        call.recording.profile = "all";
+        call.recording.profile = "all,functions";  // A program without the profiler says so.
         call.output.functions = true;
       },
       "Split self time, and sample its functions, its waits and the heap");

@@ -131,9 +131,21 @@ TEST(Heap, SwitchedOnLateKnowsOnlyWhatCameSinceAndSeesFreesAfterItIsOff) {
   EXPECT_THAT(std::string(report(snapshot(), zone)), ::testing::HasSubstr("only what was allocated while it was"));
   set_profiling({});
   std::free(early);
+  EXPECT_FALSE(phase_at({"cache"}, snapshot({.functions = false})).heap);
   EXPECT_EQ(live_in(heap_at("cache").functions, "keep_large"), large);
   std::free(late);
   EXPECT_EQ(live_in(heap_at("cache").functions, "keep_large"), 0);
+}
+
+TEST(Heap, KeepsABlockWhoseReallocHasFailed) {
+  set_profiling({.heap = true});
+  OBS_PHASE("grow");
+  void* volatile block = keep_large();
+  const volatile std::size_t too_much = std::size_t{1} << 62U;
+  ASSERT_EQ(std::realloc(block, too_much), nullptr);
+  EXPECT_EQ(live_in(heap_at("grow").functions, "keep_large"), large);
+  std::free(block);
+  EXPECT_EQ(live_in(heap_at("grow").functions, "keep_large"), 0);
 }
 
 TEST(Heap, OfAForkedChildHasItsOwnBlocksOnly) {

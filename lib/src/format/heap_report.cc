@@ -75,8 +75,11 @@ void write_heap(ZoneText& out, const Outline& outline) {
   if (snapshot.heap_profiled_ns == 0 && rows.empty()) return;
   if (snapshot.heap_missed_ns >= least_missed_ns) {
     out << "\nThe heap was not sampled for " << scaled_time(snapshot.heap_missed_ns)
-        << " of the program's life. It has only what was allocated while it was.\n";
+        << " of the program's life. It has only what was allocated while it was, so a cache that turns over seems to "
+           "grow.\n";
   }
+  // Frees are seen while the switch is off, and allocations are not.
+  is_window = is_window && covers_nearly_all(snapshot.heap_profiled_ns, snapshot);
   if (rows.empty()) out << "\nNo sample fell in the heap. One is taken for each 512 KiB allocated.\n";
 
   TextTable table{

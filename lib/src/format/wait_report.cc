@@ -80,7 +80,7 @@ void write_waits(ZoneText& out, const Outline& outline) {
 std::string present_wait_text(const ThreadWait& wait) {
   std::string text = (wait.deadlocked ? "DEADLOCK: " : "") + wait_text(wait);
   if (wait.holder != 0) text += " on thread " + std::to_string(wait.holder);
-  text += ", for " + scaled_time(wait.blocked_ns);
+  text += ", for at least " + scaled_time(wait.blocked_ns);
   for (const Functions* level = &wait.functions; !level->empty(); level = &level->front().children) {
     text.append(level == &wait.functions ? ", in " : " > ").append(level->front().name);
   }

@@ -12,11 +12,14 @@ namespace observatory::detail {
 
 /// Threads: any, inside the allocator. So the functions take no lock and allocate nothing.
 struct HeapListener {
-  /// A block was picked, and stands for `weight` bytes. Says whether `freed` is to be called once more for its address.
+  /// A block was picked, and stands for `weight` bytes. Says whether `take` is to be called once more for its address.
   /// The wrapper returns to `caller`.
   bool (*allocated)(const void* block, std::uint64_t weight, const StartFrame& wrapper, const void* caller) noexcept;
-  /// It is also called for a few other blocks, and says whether this was a picked one.
-  bool (*freed)(const void* block) noexcept;
+  /// Comes before a block is freed or resized, since another thread may get its address at once. Gives its sample, or
+  /// zero for one of the few other blocks that it is called for.
+  std::uint64_t (*take)(const void* block) noexcept;
+  /// Follows for each sample. `is_live` after a realloc() that failed. Says whether the block is a picked one again.
+  bool (*settle)(const void* block, std::uint64_t sample, bool is_live) noexcept;
   /// A block is picked for so many bytes on average.
   std::atomic<std::uint64_t> mean_bytes;
 };

@@ -3,6 +3,7 @@ import { phaseName } from './colours.js';
 import { bytes, change, span } from './format.js';
 import { flatFunctions, sumFunctions } from './functions.js';
 import { column } from './layout.js';
+import { wholeShare } from './measures.js';
 import { flatten, heaviest, pathTo, phaseAt, sum } from './phase.js';
 import { noPlot, plot } from './plot.js';
 import { samplingNote } from './profiling.js';
@@ -22,12 +23,15 @@ const aboutBytes = (size) => `≈${bytes(size)}`;
 /** @param {number | undefined} size */
 const aboutGrowth = (size) => (size ? `≈${change(size, bytes)}` : '0');
 
+/** Frees are seen while the switch is off, and allocations are not. @param {Dump} dump */
+const knowsGrowth = ({ heapProfiled = 0, elapsed }) => heapProfiled >= elapsed * wholeShare;
+
 /** @param {Scene} scene */
 function heapNote(scene) {
   const { heapMissed } = scene.shown;
   return heapMissed < leastMissedNs ? samplingNote(scene, 'heap')
     : `The heap was not sampled for ${span(heapMissed)} of the program’s life. `
-      + 'It has only what was allocated while it was.';
+      + 'It has only what was allocated while it was, so a cache that turns over seems to grow.';
 }
 
 /** Its functions, and the bytes that went without a stack. @param {Sampled} heap */
@@ -40,7 +44,8 @@ function withRest({ children, live, growth }) {
 }
 
 /** @param {Sampled[]} functions @param {Scene} scene @returns {Section} */
-function holders(functions, { earlier }) {
+function holders(functions, scene) {
+  const earlier = scene.earlier && knowsGrowth(scene.shown);
   const weight = earlier ? 'growth' : 'live';
   const format = earlier ? aboutGrowth : aboutBytes;
   const all = flatFunctions(functions, 'heap').filter((one) => one[weight] > 0).sort((a, b) => b[weight] - a[weight]);
@@ -79,7 +84,7 @@ function heapDetails(row, paths, scene) {
   const charted = phase ? [row] : [...paths].sort((a, b) => b.sampled.live - a.sampled.live).slice(0, maxHolders);
   /** @type {[string, string][]} */
   const facts = [['Live', aboutBytes(sampled.live)], ['Allocated', aboutBytes(sampled.allocated)]];
-  if (scene.earlier) facts.push(['Growth', aboutGrowth(sampled.growth)]);
+  if (scene.earlier && knowsGrowth(scene.shown)) facts.push(['Growth', aboutGrowth(sampled.growth)]);
   return {
     name, subtitle: 'Estimated from samples', notes: [],
     sections: [{ title: '', facts }, ...(parent ? stackSections(callersOf(row)) : [{
@@ -100,7 +105,7 @@ export function memoryTab(scene, view) {
   /** @type {HeapRow[]} */
   const all = sumFunctions(paths.map(({ sampled }) => [sampled]), 'heap')
     .map((sampled) => ({ key: 'all', name: 'All', sampled, children: [], urgent: true }));
-  const isWindow = paths.some(({ sampled }) => sampled.growth !== sampled.live);
+  const isWindow = knowsGrowth(scene.shown) && paths.some(({ sampled }) => sampled.growth !== sampled.live);
   /** @param {Weight} id @param {string} label @param {string} hint @returns {Column<HeapRow>} */
   const sized = (id, label, hint) => column({ id, label, hint, width: 96, kind: 'bytes' },
     ({ sampled }) => sampled[id], id === 'growth' ? aboutGrowth : aboutBytes);

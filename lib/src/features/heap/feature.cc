@@ -39,9 +39,13 @@ bool note_allocation(const void* block, std::uint64_t weight, const StartFrame& 
                                   wrapper, caller);
 }
 
-bool note_free(const void* block) noexcept { return heap_samples.load()->remove(block); }
+std::uint64_t take_sample(const void* block) noexcept { return heap_samples.load()->take(block); }
 
-constinit HeapListener listener_of_heap{note_allocation, note_free, least_mean_bytes};
+bool settle_sample(const void* block, std::uint64_t sample, bool is_live) noexcept {
+  return heap_samples.load()->settle(block, sample, is_live);
+}
+
+constinit HeapListener listener_of_heap{note_allocation, take_sample, settle_sample, least_mean_bytes};
 
 void sum_heap() noexcept {
   const SuppressRecording suppress;
@@ -135,7 +139,9 @@ class HeapFeature final : public Feature {
   void follow_settings(ThreadState& /*thread*/) const noexcept override { start_heap_thread(); }
 
   [[nodiscard]] std::unique_ptr<FeatureReader> make_reader(const SnapshotRequest& request) const override {
-    return heap_samples != nullptr && !request.options.thread ? std::make_unique<HeapReader>(request) : nullptr;
+    // While it is off live bytes only fall, which a scrape of the metrics could not say.
+    const bool is_wanted = !request.options.thread && (request.options.functions || heap_switch.is_on());
+    return heap_samples != nullptr && is_wanted ? std::make_unique<HeapReader>(request) : nullptr;
   }
 };
 

@@ -1,6 +1,7 @@
 #include "features/heap/heap_samples.h"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "recorder/stacks/openers.h"
@@ -47,7 +48,8 @@ HeapSite* HeapSamples::share_site(HeapSite& site, std::uint64_t caller) noexcept
 bool HeapSamples::add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& wrapper,
                       const void* caller) noexcept {
   // One that is still listed was freed by a function that has no wrapper.
-  const bool was_listed = remove(block);
+  const std::optional<LiveBlock> was_listed = blocks_.take(block);
+  if (was_listed) release(*was_listed);
   const std::uint64_t hash = mix(mix(reinterpret_cast<std::uintptr_t>(caller), wrapper.stack_pointer), path.id);
   Caller& known = callers_[hash % callers_.size()];
   HeapSite* site = known.walks >= most_walks ? share_site(sites_[known.last_site], hash) : nullptr;
@@ -80,10 +82,15 @@ void HeapSamples::release(LiveBlock block) noexcept {
   --live_blocks_;
 }
 
-bool HeapSamples::remove(const void* block) noexcept {
-  const std::optional<LiveBlock> live = blocks_.take(block);
-  if (live) release(*live);
-  return live.has_value();
+std::uint64_t HeapSamples::take(const void* block) noexcept {
+  return std::bit_cast<std::uint64_t>(blocks_.take(block).value_or(LiveBlock{}));
+}
+
+bool HeapSamples::settle(const void* block, std::uint64_t sample, bool is_live) noexcept {
+  const auto live = std::bit_cast<LiveBlock>(sample);
+  if (is_live && blocks_.add(block, live)) return true;
+  release(live);
+  return false;
 }
 
 void HeapSamples::allow_more_walks() noexcept {

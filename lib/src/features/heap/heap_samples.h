@@ -25,7 +25,7 @@ struct HeapSite {
 };
 
 /// Picked blocks and their stacks, as the allocator's callers leave them. Zeroed memory is an empty one, and little of
-/// it is touched. Threads: add() and remove() anywhere, without a lock; the rest on one at a time.
+/// it is touched. Threads: the first three anywhere, without a lock; the rest on one at a time.
 class HeapSamples {
  public:
   static constexpr std::size_t capacity = 1 << 16;
@@ -33,7 +33,8 @@ class HeapSamples {
   /// As HeapListener's functions.
   bool add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& wrapper,
            const void* caller) noexcept;
-  bool remove(const void* block) noexcept;
+  std::uint64_t take(const void* block) noexcept;
+  bool settle(const void* block, std::uint64_t sample, bool is_live) noexcept;
 
   /// Calls `visit(number, site, stack)` for each site in use. Those that have no live block are then used again, and
   /// `visit` hears of that as `is_last`.
