@@ -78,11 +78,11 @@ HOST_CASE(HandlerRecordsWhatNeedsNoMemoryAndCountsTheRest) {
   CHECK(obs::snapshot().phases.empty() && problems_of("signal_handler") == 6);
   { OBS_PHASE("attached"); }
   std::raise(SIGALRM);
-  CHECK(obs::snapshot().phases.size() == 1 && problems_of("signal_handler") == 12);
+  CHECK(obs::snapshot().phases.size() == 1 && problems_of("signal_handler") == 13);
   for (int i = 0; i < 20; ++i) everything();
   std::raise(SIGALRM);
   CHECK(phase_at({"capture", "phase", "named"}).calls == 21 && count_of("count") == 21);
-  CHECK(problems_of("signal_handler") == 12);
+  CHECK(problems_of("signal_handler") == 13);
 }
 
 HOST_CASE(PhaseInAHandlerIsRecordedOrCountedWhereverItInterrupts) {
