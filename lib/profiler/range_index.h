@@ -19,11 +19,14 @@ class RangeIndex {
 
   /// Null if no range has it. Of ranges with one start, the one of the highest rank that was added last.
   const Value* find(std::uint64_t address) {
-    if (!is_sorted_)
-      std::ranges::stable_sort(ranges_, {}, [](const Range& range) { return std::pair(range.start, range.rank); });
-    is_sorted_ = true;
-    const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
-    return after == ranges_.begin() || address >= (after - 1)->end ? nullptr : &(after - 1)->value;
+    const Range* range = last_from(address);
+    return range == nullptr || address >= range->end ? nullptr : &range->value;
+  }
+
+  /// Of the last range that starts at or before the address. Zero if none does.
+  std::uint64_t last_start(std::uint64_t address) {
+    const Range* range = last_from(address);
+    return range == nullptr ? 0 : range->start;
   }
 
  private:
@@ -33,6 +36,15 @@ class RangeIndex {
     int rank;
     Value value;
   };
+
+  const Range* last_from(std::uint64_t address) {
+    if (!is_sorted_) {
+      std::ranges::stable_sort(ranges_, {}, [](const Range& range) { return std::pair(range.start, range.rank); });
+    }
+    is_sorted_ = true;
+    const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
+    return after == ranges_.begin() ? nullptr : &*(after - 1);
+  }
 
   std::vector<Range> ranges_;
   bool is_sorted_ = true;

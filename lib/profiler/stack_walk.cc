@@ -33,7 +33,12 @@ class StackWalk {
     const FunctionEntry entry(found_.dlfo_eh_frame, address);
     const std::uintptr_t function = entry.function();
     place = place_of(address, function);
-    if (function == 0) return false;
+    if (function == 0) {
+      // A fiber's first function was not called. It returns to the start of the one that ends the fiber.
+      stack_.ends_early = stack_.depth == 1 || function_at(address + 1) != address + 1;
+      if (!stack_.ends_early) place = place_of(address + 1, address + 1);
+      return false;
+    }
     for (const std::uintptr_t opener : openers_) {
       // Only a module that is on the stack is sure to stay loaded.
       if (opener > function && is_in_module(opener) && function_at(opener - 1) == function) {

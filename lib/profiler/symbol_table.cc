@@ -1,6 +1,7 @@
 #include "symbol_table.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <string_view>
 
 namespace observatory::detail {
@@ -31,7 +32,7 @@ void SymbolTable::add_section(Elf* elf, Elf_Scn* section, const GElf_Shdr& heade
     if (text == nullptr || *text == '\0' || *text == '$') continue;
     const std::uint64_t start = symbol.st_value;
     if (symbol.st_size == 0) {
-      labels_.add(start, code.sh_addr + code.sh_size, {start, text}, rank_of(text, symbol));
+      labels_.add(start, code.sh_addr + code.sh_size, text, rank_of(text, symbol));
     } else {
       functions_.add(start, start + symbol.st_size, text, rank_of(text, symbol));
     }
@@ -40,9 +41,10 @@ void SymbolTable::add_section(Elf* elf, Elf_Scn* section, const GElf_Shdr& heade
 
 const char* SymbolTable::symbol_at(CodePlace place) {
   if (const char* const* name = functions_.find(place.address)) return *name;
-  // A label before the start of the function is of another one, and this one's has been stripped.
-  const Label* label = labels_.find(place.address);
-  return label != nullptr && label->address >= place.function ? label->name : nullptr;
+  // A label ends where another function starts, even one whose symbol has been stripped.
+  const std::uint64_t earliest = std::max<std::uint64_t>(place.function, functions_.last_start(place.address) + 1);
+  const char* const* label = labels_.find(place.address);
+  return label != nullptr && labels_.last_start(place.address) >= earliest ? *label : nullptr;
 }
 
 }  // namespace observatory::detail

@@ -2,8 +2,6 @@
 
 #include <gelf.h>
 
-#include <cstdint>
-
 #include "platform/profiler.h"
 #include "range_index.h"
 
@@ -19,13 +17,8 @@ class SymbolTable {
   const char* symbol_at(CodePlace place);
 
  private:
-  struct Label {
-    std::uint64_t address;
-    const char* name;
-  };
-
   RangeIndex<const char*> functions_;
-  RangeIndex<Label> labels_;  // Assembly often gives no size, so each reaches to the next.
+  RangeIndex<const char*> labels_;  // Assembly often gives no size, so each reaches to the next.
 };
 
 }  // namespace observatory::detail
