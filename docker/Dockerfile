@@ -11,7 +11,7 @@ COPY web/src /src/web/src
 RUN cmake -S /src -B /build -G Ninja -DOBSERVATORY_BUILD_TESTS=OFF \
       -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
  && cmake --build /build --target observatory-demo observatory_command \
- && strip /build/bin/observatory
+ && cmake --install /build --component command --strip --prefix /command
 
 FROM ${BASE}
 COPY docker/install-packages docker/packages.txt /tmp/packages/
@@ -20,7 +20,8 @@ RUN /tmp/packages/install-packages runtime \
  && rm -rf /tmp/packages /var/lib/apt/lists/*
 # Something to outline: the C++ library's headers.
 COPY --from=build /usr/include/c++ /usr/include/c++
-COPY --from=build /build/observatory-demo /build/bin/observatory /usr/local/bin/
+COPY --from=build /build/observatory-demo /usr/local/bin/
+COPY --from=build /command /usr/local
 COPY docker/healthcheck /usr/local/bin/
 
 USER 65534:65534

@@ -9,6 +9,9 @@ add_custom_command(OUTPUT ${page_source}
   VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+# The preloaded library takes every object but these.
+set_source_files_properties(src/http/httplib_adapter.cc src/platform/httplib_conflict.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(observatory_server ${sources} ${page_source})
 add_library(observatory::server ALIAS observatory_server)
 observatory_target(observatory_server)
@@ -26,6 +29,7 @@ include(cmake/dependencies.cmake)
 
 if(OBSERVATORY_BUILD_COMMAND)
   add_subdirectory(cli)
+  add_subdirectory(preload)
 endif()
 if(OBSERVATORY_BUILD_DEMO AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/demo/CMakeLists.txt)
   add_subdirectory(demo)

@@ -107,7 +107,11 @@ int standard_posix_memalign(void** block, Size align, Size size) noexcept {
 #define OBS_ALL_DELETES(ROW)                                                                                    \
   OBS_DELETES(ROW, _Zdl, delete, free(block), free(block))                                                      \
   OBS_DELETES(ROW, _Zda, delete[], operator delete(block), operator delete(block, align))
+#ifdef OBSERVATORY_LEAVES_OPERATORS  // The preloaded library's C++ runtime is not the program's.
+#define OBS_ALL(ROW) OBS_C_FUNCTIONS(ROW)
+#else
 #define OBS_ALL(ROW) OBS_C_FUNCTIONS(ROW) OBS_THROWING_NEWS(ROW) OBS_ALL_NOTHROW_NEWS(ROW) OBS_ALL_DELETES(ROW)
+#endif
 // clang-format on
 
 void find_next_functions() noexcept;
@@ -156,6 +160,7 @@ bool is_counted(Allocate allocate) noexcept {
   return std::exchange(countdown.bytes, bytes) != UINT64_MAX;
 }
 
+#ifndef OBSERVATORY_LEAVES_OPERATORS
 // Ahead of the core's start, and of the program's threads.
 [[gnu::constructor(101)]] void learn_of_the_allocator() noexcept {
   if (&__sanitizer_get_ownership != nullptr) return;
@@ -164,6 +169,7 @@ bool is_counted(Allocate allocate) noexcept {
     next__ZdlPvSt11align_val_t(next__ZnwmSt11align_val_tRKSt9nothrow_t(1, Align{64}, std::nothrow), Align{64});
   });
 }
+#endif
 
 HeapCoverage attach_listener(HeapListener& listener) noexcept {
   if (&__sanitizer_get_ownership != nullptr) return HeapCoverage::sanitizer;
@@ -225,6 +231,7 @@ OBS_WRAPPER void* pvalloc(Size size) noexcept {
   return allocate_counted(size, [=] { return next_pvalloc(size); });
 }
 
+#ifndef OBSERVATORY_LEAVES_OPERATORS
 #define OBS_NEW_BODY(symbol, arguments)                                     \
   {                                                                         \
     if (!counts(#symbol)) return next_##symbol arguments;                   \
@@ -242,6 +249,7 @@ OBS_WRAPPER void* pvalloc(Size size) noexcept {
 OBS_THROWING_NEWS(OBS_DEFINE_NEW)
 OBS_ALL_NOTHROW_NEWS(OBS_DEFINE_NOTHROW_NEW)
 OBS_ALL_DELETES(OBS_DEFINE_DELETE)
+#endif
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, cert-dcl54-cpp, misc-new-delete-overloads)
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, bugprone-macro-parentheses)

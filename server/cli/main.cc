@@ -23,6 +23,7 @@ using std::chrono::milliseconds;
 constexpr const char* run_examples = R"(Examples:
   observatory run -- make -j8
   observatory run --profile -- ./app
+  observatory run --all --serve -- redis-server
   observatory run --by process --label-commands -o build.html -- make -j8
 )";
 
@@ -45,7 +46,7 @@ Exit status: 1 if the whole or a path is slower; 2 if a run failed, or --fail-ov
 )";
 
 constexpr const char* verb_examples = R"(Examples:
-  observatory run -- make -j8
+  observatory run --all -- make -j8
   observatory report dumps/ -o build.html
   observatory view http://127.0.0.1:9464
   observatory diff --before-command main/app --after-command branch/app
@@ -154,6 +155,11 @@ CLI::App* add_run(CLI::App& app, RunCall& call) {
         call.output.functions = true;
       },
       "Split self time, and sample its functions, its waits and the heap");
+  CLI::Option* all = verb->add_flag("--all", call.all, "Profile every program, also those that lack Observatory");
+  verb->add_flag("--serve{default}")
+      ->description("Serve the command's live page too; --serve=ADDRESS says where")
+      ->each([&call](const std::string& address) { call.preloading.address = address == "default" ? "" : address; })
+      ->needs(all);
   verb->add_flag("--label-commands", call.recording.label_commands,
                  "Label each process with its command line, secrets included");
   add_duration(
@@ -285,6 +291,15 @@ int run_command_line(int argc, char** argv) {
   if (verbs[0]->parsed()) {
     run.command.assign(run.command.empty() ? std::min(dashes + 1, end) : dashes - run.command.size(), end);
     if (run.command.empty()) throw Failure("run needs a command, as in: observatory run -- make -j8");
+    if (run.all) {
+      run.recording.profile = "all";
+      run.output.functions = true;
+      // Profiling has started threads anyway, and Ctrl-C is how many programs end.
+      if (verbs[0]->count("--every") == 0) run.recording.every = std::chrono::seconds(1);
+    }
+#ifdef OBSERVATORY_PRELOAD
+    run.preloading.library = OBSERVATORY_PRELOAD;
+#endif
     return run_verb(run);
   }
   // A server that hangs up is an error to report. `run` leaves this alone, since its command would inherit it.

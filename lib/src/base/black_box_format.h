@@ -59,7 +59,7 @@ enum class NoteKind : std::uint64_t {
   thread = 6,    ///< Serial number, id, name, address of its state.
   trace = 7,     ///< For each ring: shortest call in ns, address of its slots, their number, and the addresses of how
                  ///< many of them may be read and of the wall time up to which it has lost calls.
-  baseline = 8,  ///< A dump of the process at its last reset().
+  baseline = 8,  ///< A dump at the last reset(), with each path at the top level and named by its id.
   /// What exited threads recorded of a path: id, reals for self ns, calls, sum of durations, calls over budget, and
   /// bytes allocated and freed, longest ns, first bin, a text that holds the bins' counts, then counters: slot, amount.
   retired_path = 9,

@@ -77,7 +77,11 @@ std::string phase_notes(const PhaseStats& phase, const Outline& outline) {
   if (timed_calls != 0 && timed_calls < phase.calls) {
     append_item(notes, "mean of " + counted(timed_calls, "outermost call"));
   }
-  if (is_too_short(phase, outline.snapshot().phase_cost_ns)) append_item(notes, "too short to time well");
+  if (phase.open != 0 && outline.snapshot().process.ended == Ended::abrupt) {
+    append_item(notes, "at least so long: open at an abrupt end");
+  } else if (is_too_short(phase, outline.snapshot().phase_cost_ns)) {
+    append_item(notes, "too short to time well");
+  }
   const double overhead_ns = std::min(phase.overhead_ns, self_ns);
   if (overhead_ns * notable_overhead_parts > self_ns) {
     append_item(notes, "at least " + share_text(overhead_ns, self_ns, 0) + " of self is overhead");

@@ -2,7 +2,6 @@
 
 #include <link.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -14,8 +13,9 @@ struct NoteSearch {
   const std::function<void(const char*, const char*)>& visit;
 };
 
-const char* find_note(std::string_view owner, const char* notes, std::size_t size, std::size_t alignment) noexcept {
-  const auto padded = [&](std::size_t bytes) { return (bytes + alignment - 1) / alignment * alignment; };
+const char* find_note(std::string_view owner, const char* notes, std::size_t size) noexcept {
+  // Not the segment's alignment: mold puts all notes in one, and those aligned to 8 have no padding.
+  const auto padded = [](std::size_t bytes) { return (bytes + 3) / 4 * 4; };
   for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
     const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(notes + at);
     const std::size_t content = padded(at + sizeof note + note.n_namesz);
@@ -31,7 +31,7 @@ int search_module(dl_phdr_info* module, std::size_t /*size*/, void* state) noexc
   for (const ElfW(Phdr) & segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
     if (segment.p_type != PT_NOTE) continue;
     const auto* notes = reinterpret_cast<const char*>(module->dlpi_addr + segment.p_vaddr);
-    const char* content = find_note(search.owner, notes, segment.p_memsz, std::max<std::size_t>(segment.p_align, 4));
+    const char* content = find_note(search.owner, notes, segment.p_memsz);
     if (content != nullptr) search.visit(content, module->dlpi_name);
   }
   return 0;

@@ -35,7 +35,8 @@ struct BoxPlace {
   std::string program{CleanText::name(program_name()).view()};
   std::string host{CleanText(host_name()).view()};
   bool keeps_all = environment_variable("OBSERVATORY_BLACK_BOX_KEEP") == "all";
-  ProcessId pid = 0;  ///< Not this process's after a clone() that ran no fork handlers.
+  /// Not this process's after a clone() that ran no fork handlers, and zero once it has been given up.
+  std::atomic<ProcessId> pid{0};
   std::atomic<bool> has_file{false};
   box::Note* process_note = nullptr;
 };
@@ -51,7 +52,7 @@ void name_box() noexcept {
   const std::int64_t started_ns = process_state.started_unix_ns;
   const auto name = [&](std::string& path, std::string_view start) {
     path.assign(box_place->folder).append(start);
-    for (const std::int64_t number : {started_ns, std::int64_t{box_place->pid}}) {
+    for (const std::int64_t number : {started_ns, std::int64_t{box_place->pid.load()}}) {
       std::array<char, 20> digits{};
       path.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr) += '-';
     }
@@ -63,7 +64,7 @@ void name_box() noexcept {
 }
 
 void make_box_file(box::State state) noexcept {
-  box_place->pid = process_state.pid;
+  box_place->pid = ProcessId{process_state.pid};
   box_place->has_file = false;
   name_box();
   if (box::header == nullptr) return record_box_failure(ENOMEM);
@@ -152,7 +153,7 @@ void open_black_box() noexcept {
 }
 
 void reopen_black_box_in_child() noexcept {
-  if (box_place == nullptr) return;
+  if (box_place == nullptr || box_place->pid == 0) return;
   if (box::header != nullptr) box::forget_parents_notes();
   all_threads.for_each([](ThreadState& thread) {
     thread.box_note = nullptr;
@@ -185,7 +186,11 @@ void mark_black_box_exited() noexcept {
 bool has_whole_black_box() noexcept { return box_place->has_file && box::header->failure == 0; }
 
 void remove_black_box() noexcept {
-  if (box_place->has_file.exchange(false)) remove_file(box_place->path.c_str());
+  if (box_place != nullptr && box_place->has_file.exchange(false)) remove_file(box_place->path.c_str());
+}
+
+void give_up_black_box() noexcept {
+  if (box_place != nullptr) box_place->pid = 0;
 }
 
 void mark_black_box_recording() noexcept {

@@ -34,6 +34,8 @@ void mark_black_box_exited() noexcept;
 bool has_whole_black_box() noexcept;
 /// After a dump has been written in its place.
 void remove_black_box() noexcept;
+/// Neither this process nor its children write anything more to the folder.
+void give_up_black_box() noexcept;
 
 /// The process has recorded something.
 void mark_black_box_recording() noexcept;

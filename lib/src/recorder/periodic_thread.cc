@@ -12,10 +12,10 @@ namespace {
 // How long the thread can hold up the exit of a process whose main thread has called pthread_exit().
 constexpr std::chrono::milliseconds longest_nap{500};
 
-void wait_for_next_turn(std::chrono::milliseconds interval) noexcept {
+void wait_for_next_turn(std::chrono::milliseconds interval, const std::atomic<bool>& is_wanted) noexcept {
   for (; interval.count() > 0; interval -= longest_nap) {
     std::this_thread::sleep_for(std::min(interval, longest_nap));
-    if (may_be_last_thread()) return;
+    if (!is_wanted || may_be_last_thread()) return;
   }
 }
 
@@ -24,7 +24,7 @@ void wait_for_next_turn(std::chrono::milliseconds interval) noexcept {
 void PeriodicThread::run(std::chrono::milliseconds interval) noexcept {
   starts_no_threads = true;
   for (bool needed = true; needed;) {
-    wait_for_next_turn(interval);
+    wait_for_next_turn(interval, wanted_);
     // A thread joins the list and then looks at the flag; this does the reverse. So one of them goes on.
     if (!wanted_ || !any_thread_records()) {
       runs_ = false;

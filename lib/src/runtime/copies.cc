@@ -68,6 +68,13 @@ bool is_bound_to_this_copy() noexcept {
   return bound() == &own_copy_record;
 }
 
+bool has_other_copy() noexcept {
+  bool found = false;
+  for_each_copy(
+      [&](const CopyRecord& record, const char* /*module*/) { found = found || &record != &own_copy_record; });
+  return found;
+}
+
 void meet_other_copies() noexcept {
   const char* own_module = "";
   for_each_copy([&](const CopyRecord& record, const char* module) {

@@ -7,6 +7,9 @@ namespace observatory::detail {
 /// Whether this module's calls reach this copy.
 bool is_bound_to_this_copy() noexcept;
 
+/// Whether another module of this process has one, started or not.
+bool has_other_copy() noexcept;
+
 /// Sets `copy_number`, and lists a problem here and in each separate copy. Called once, by start_up().
 void meet_other_copies() noexcept;
 

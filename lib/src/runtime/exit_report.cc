@@ -15,6 +15,8 @@
 #include "base/no_destructor.h"
 #include "format/format_names.h"
 #include "format/printable.h"
+#include "model/measures.h"
+#include "model/tree_walk.h"
 #include "platform/cancellation_guard.h"
 #include "platform/output_file.h"
 #include "platform/signal_frames.h"
@@ -212,17 +214,6 @@ void write_last_report() noexcept {
   }
 }
 
-void write_exit_report() noexcept {
-  const CancellationGuard no_cancellation;
-  report_order->exiting = true;
-  mark_black_box_exited();
-  if (!has_last_report() && !wants_black_box()) return;
-  last_report_replaces = has_own_path() || report_owner.has_recorded();
-  if (!SuppressRecording::active() && !stack_has_signal_frame()) return write_last_report();
-  if (run_apart_from_host(write_last_report)) return;
-  say("observatory: cannot write the report: exit() was called while the allocator or the library was locked\n");
-}
-
 /// Zero for none.
 std::chrono::milliseconds interval_from_environment(bool has_path) {
   const std::string_view text = environment_variable("OBSERVATORY_REPORT_EVERY");
@@ -238,6 +229,20 @@ std::chrono::milliseconds interval_from_environment(bool has_path) {
 }
 
 }  // namespace
+
+void write_exit_report() noexcept {
+  if (exit_request == nullptr) return;
+  const CancellationGuard no_cancellation;
+  report_order->exiting = true;
+  mark_black_box_exited();
+  if (!has_last_report() && !wants_black_box()) return;
+  last_report_replaces = has_own_path() || report_owner.has_recorded();
+  if (!SuppressRecording::active() && !stack_has_signal_frame()) return write_last_report();
+  if (run_apart_from_host(write_last_report)) return;
+  say("observatory: cannot write the report: exit() was called while the allocator or the library was locked\n");
+}
+
+void stop_reports() noexcept { report_thread.stop(); }
 
 void arm_exit_report() noexcept {
   const SuppressRecording suppress;
@@ -269,8 +274,25 @@ void start_reports() noexcept {
 void note_baseline(const Snapshot& baseline) {
   static constinit box::Note* note = nullptr;
   if (box::header == nullptr) return;
+  // The dump's writer recurses, and reset() must fit a small stack. So each row is at the top, named by its id.
+  Snapshot flat{.clock = baseline.clock,
+                .elapsed_ns = baseline.elapsed_ns,
+                .resets = baseline.resets,
+                .metrics = baseline.metrics,
+                .outside_ns = baseline.outside_ns};
+  for (const std::vector<PhaseStats>* siblings : sibling_lists(baseline.phases)) {
+    for (const PhaseStats& phase : *siblings) {
+      flat.phases.push_back({.name = std::to_string(phase.id),
+                             .duration = phase.duration,
+                             .memory = phase.memory,
+                             .counters = phase.counters});
+      for (const Measure& row : measures) {
+        if (row.field.get(phase)) row.field.set(flat.phases.back(), row.value(phase));
+      }
+    }
+  }
   Zone zone;
-  const std::string_view text = report(baseline, zone, Format::json);
+  const std::string_view text = report(flat, zone, Format::json);
   box::write_note(note, box::NoteKind::baseline, [&](box::Fields& fields) { fields.text(text); });
 }
 

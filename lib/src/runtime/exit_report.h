@@ -8,6 +8,12 @@ namespace observatory::detail {
 /// start-up calls it once, before main, which also pulls this code into every static host that records anything.
 void arm_exit_report() noexcept;
 
+/// What happens at exit. A later call writes the report again. Threads: any.
+void write_exit_report() noexcept;
+
+/// Ends the thread of the periodic reports, after write_exit_report().
+void stop_reports() noexcept;
+
 /// Tells that this process records, which starts the reports of OBSERVATORY_REPORT_EVERY.
 /// Threads: any, with recording suppressed.
 void start_reports() noexcept;

@@ -47,6 +47,7 @@ void start_once() noexcept {
 // Ahead of the host's constructors, so that the report at exit follows its destructors and our fork handlers wrap
 // inside its own.
 [[gnu::constructor(101)]] void start_at_load() noexcept {
+  if (&start_preloaded != nullptr) return start_preloaded();
   if (!is_bound_to_this_copy()) return;
   const SuppressRecording suppress;
   start_up();

@@ -119,11 +119,28 @@ void describe_box_process(const box::Header& header, const BoxNotes& notes, Snap
   if (snapshot.clock.empty()) box_is_damaged("it names no clock");
 }
 
+/// The rows of a baseline, in the shape of `phases`.
+std::vector<PhaseStats> shaped_like(const std::vector<PhaseStats>& phases, std::map<std::string, PhaseStats>& rows) {
+  std::vector<PhaseStats> shaped;
+  for (const PhaseStats& phase : phases) {
+    auto row = rows.extract(std::to_string(phase.id));
+    if (row.empty()) continue;
+    row.mapped().name = phase.name;
+    row.mapped().id = phase.id;
+    row.mapped().children = shaped_like(phase.children, rows);
+    shaped.push_back(std::move(row.mapped()));
+  }
+  return shaped;
+}
+
 /// As a snapshot counts after a reset().
 void count_from_reset(const BoxNotes& notes, Snapshot& snapshot) {
   notes.for_each(box::NoteKind::baseline, [&](NoteFields fields, std::uint64_t /*word*/) {
-    const DumpResult baseline = read_dump(fields.text());
+    DumpResult baseline = read_dump(fields.text());
     if (!baseline) box_is_damaged("its record of the last reset() cannot be read");
+    std::map<std::string, PhaseStats> rows;
+    for (const PhaseStats& row : baseline.snapshot.phases) rows[row.name] = row;
+    baseline.snapshot.phases = shaped_like(snapshot.phases, rows);
     snapshot.resets = baseline.snapshot.resets;
     snapshot.since_start = std::make_shared<const Snapshot>(snapshot);
     // A dump has no ids, so series are matched by their labels.
@@ -172,6 +189,11 @@ std::optional<Snapshot> read_black_box(std::string_view bytes, const BoxReading&
   fill_sums(image, notes, paths, std::move(sums), snapshot);
   if (snapshot.process.ended == Ended::abrupt) {
     std::erase_if(snapshot.threads, [](const ThreadStats& thread) { return thread.stack.empty(); });
+    if (!snapshot.threads.empty() && !reading.alive_at) {
+      snapshot.problems.push_back({"black_box_open_phases", 1,
+                                   "A phase that was open at an abrupt end counts only up to its process's last "
+                                   "record. It may have gone on for much longer, as in a hang."});
+    }
     snapshot.abrupt_ends.push_back({snapshot.process, unix_ms_at(all.last_record_ns), std::move(snapshot.threads)});
   }
   if (!reading.is_running) snapshot.threads.clear();

@@ -29,7 +29,20 @@ class ThreadCellsReader {
     offset_ns_ = checked_time(static_cast<std::uint64_t>(static_cast<std::int64_t>(clock) >> 2));
   }
 
-  std::int64_t last_record_ns() { return follows_wall_time_ ? last_stamp_ns() - offset_ns_ : INT64_MIN; }
+  std::int64_t last_record_ns() {
+    if (follows_wall_time_) return last_stamp_ns() - offset_ns_;
+    // The frames of finished calls still have the wall times at which those began.
+    const std::uint64_t step = frame_bytes();
+    const std::uint64_t bottom = stack_bottom(step);
+    const std::uint32_t frames = image_.half_word(bottom - notes_.layout("block.items") + notes_.layout("block.size"));
+    std::int64_t latest_ns = INT64_MIN;
+    for (std::uint64_t i = 1; i < frames; ++i) {
+      const std::uint64_t frame = bottom + i * step;
+      if ((field(frame, "frame.token") & notes_.layout("mark.wall_start")) == 0) continue;
+      latest_ns = std::max(latest_ns, ns_of_stamp(field(frame, "frame.wall_start")));
+    }
+    return latest_ns;
+  }
 
   void read_nodes(std::int64_t until_ns, BoxSums& sums) {
     // It may have read its clock for a transition that its cells do not show.
@@ -55,9 +68,9 @@ class ThreadCellsReader {
 
   /// After the nodes, so that no call is both finished and open.
   void read_stack(BoxThread& thread) {
-    const std::uint64_t step = notes_.layout("frame.bytes");
+    const std::uint64_t step = frame_bytes();
     const std::uint64_t mark_step = notes_.layout("mark.step");
-    if (step == 0 || mark_step == 0) box_is_damaged("its layout is not valid");
+    if (mark_step == 0) box_is_damaged("its layout is not valid");
     const std::uint64_t bottom = stack_bottom(step);
     for (std::uint64_t frame = bottom + step; frame <= field(address_, "thread.top"); frame += step) {
       const std::uint64_t token = field(frame, "frame.token");
@@ -89,6 +102,11 @@ class ThreadCellsReader {
   /// Zero if it has none, or its feature is not in use.
   std::uint64_t part(std::uint64_t object, std::string_view name) {
     return notes_.has_layout(name) ? field(object, name) : 0;
+  }
+
+  std::uint64_t frame_bytes() {
+    if (notes_.layout("frame.bytes") == 0) box_is_damaged("its layout is not valid");
+    return notes_.layout("frame.bytes");
   }
 
   std::uint32_t path_of(std::uint64_t node) { return image_.half_word(node + notes_.layout("node.path")); }

@@ -61,7 +61,7 @@ struct BoxThread {
 /// Those that have not been retired, oldest first, with nothing read of their cells.
 std::vector<BoxThread> list_threads(const BoxNotes& notes);
 
-/// The wall time of its last transition. The least there is if its timeline is its CPU time.
+/// The wall time of its last transition. If its timeline is its CPU time, that of its latest call's start.
 std::int64_t last_record_ns(BoxImage& image, const BoxNotes& notes, const BoxThread& thread);
 
 /// Fills in the stack and the sums. Its running phase counts up to `until_ns`, at which the process was alive.

@@ -97,6 +97,9 @@ Snapshot with_saved_figures(Snapshot box, Snapshot saved) {
   }
   saved.metrics = std::move(box.metrics);
   saved.trace = std::move(box.trace);
+  for (Problem& problem : box.problems) {
+    if (problem.kind != unprofiled_box_kind) saved.problems.push_back(std::move(problem));
+  }
   return saved;
 }
 

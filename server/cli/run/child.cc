@@ -87,16 +87,15 @@ pid_t ChildRunner::start(std::vector<std::string>& command, ChildOutcome& outcom
   return child;
 }
 
-ChildOutcome ChildRunner::run(std::vector<std::string> command, const std::function<void()>& forked) {
+ChildOutcome ChildRunner::run(std::vector<std::string> command, const std::function<void()>& prepare,
+                              const std::function<void()>& forked) {
   ChildOutcome outcome;
   // Younger than the child, it never sees a signal that the child has missed.
   std::optional<GroupWitness> witness;
-  const pid_t child = start(
-      command, outcome, [] {},
-      [&] {
-        witness.emplace();
-        forked();
-      });
+  const pid_t child = start(command, outcome, prepare, [&] {
+    witness.emplace();
+    forked();
+  });
   while (!has_ended(child, outcome)) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&held_, &info);

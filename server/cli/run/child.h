@@ -26,8 +26,9 @@ class ChildRunner {
   ChildRunner() noexcept;
 
   /// Passes those signals on until the command ends. Then waits a little for what it left running.
-  /// `forked` runs before the command does.
-  ChildOutcome run(std::vector<std::string> command, const std::function<void()>& forked);
+  /// `prepare` runs in the child and `forked` here, both before the command does.
+  ChildOutcome run(std::vector<std::string> command, const std::function<void()>& prepare,
+                   const std::function<void()>& forked);
 
   /// Likewise, but in a session of its own, with no input, and with its output in a new file. All of that session's
   /// group is killed after `limit`, or when a signal asks this process to end.

@@ -20,8 +20,8 @@ void explain_silence(std::size_t dumps) {
     return;
   }
   say("no process left a report. A program must link observatory::core, built with OBSERVATORY_ENABLED on, and mark "
-      "phases with OBS_PHASE. It must also "
-      "inherit OBSERVATORY_BLACK_BOX and reach that folder, which sudo, containers and sandboxes can prevent.");
+      "phases with OBS_PHASE, or be within reach of --all. It must also inherit OBSERVATORY_BLACK_BOX and reach that "
+      "folder, which sudo, containers and sandboxes can prevent.");
 }
 
 void tell_of_abrupt_ends(const Snapshot& total) {
@@ -50,6 +50,7 @@ int run_verb(RunCall call) {
   // Standard output is the command's.
   const ReportWriter writer(call.output, STDERR_FILENO);
   call.recording.trace = call.recording.trace || writer.shows_trace();
+  if (call.all) preload_library(call.preloading);
   ChildRunner runner;
   ChildOutcome outcome;
   bool is_written = false;
@@ -57,10 +58,13 @@ int run_verb(RunCall call) {
     DumpFolder folder(call.recording);
     try {
       EndWatch watch(folder.path());
-      outcome = runner.run(call.command, [&] { watch.start(); });
+      if (call.all) note_reach_of(call.command[0], folder.path());
+      outcome = runner.run(
+          call.command, call.preloading.address ? mark_serving_process : [] {}, [&] { watch.start(); });
       const ReadOptions read{
           .trace = call.recording.trace, .mixed_clocks = true, .skip_bad = true, .ends = watch.stop()};
       is_written = outcome.started && write_gathered(folder.gather(outcome, read, call.by_process), outcome, writer);
+      tell_of_unreached(folder.path());
       if (outcome.started && !is_written && !call.output.path.empty()) say(call.output.path + " was not written.");
     } catch (const std::exception& error) {
       say(error.what());

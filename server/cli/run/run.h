@@ -5,6 +5,7 @@
 
 #include "output/report_writer.h"
 #include "run/dump_folder.h"
+#include "run/preloading.h"
 
 namespace observatory::cli {
 
@@ -13,6 +14,8 @@ struct RunCall {
   OutputOptions output{};
   Recording recording{};
   bool by_process = false;
+  bool all = false;
+  Preloading preloading{};
 };
 
 /// `observatory run`. Gives the command's exit status, or dies by its signal. Throws a Failure before the command

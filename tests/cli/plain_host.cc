@@ -1,0 +1,78 @@
+// A program without Observatory, for `run --all`. Each argument is a step.
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+namespace {
+
+void* volatile kept = nullptr;
+pthread_barrier_t is_named;
+
+[[gnu::noinline]] void burn_cycles() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  const auto ms = [&] { return used.tv_sec * 1000 + used.tv_nsec / 1'000'000; };
+  for (const long end_ms = ms() + 150; ms() < end_ms; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used)) {
+    for (int i = 0; i < 200'000; ++i) asm volatile("");
+  }
+}
+
+[[gnu::noinline]] void hold_memory() {
+  for (int i = 0; i < 64; ++i) kept = std::malloc(1 << 20);
+}
+
+void* work(void* name) {
+  if (name != nullptr) pthread_setname_np(pthread_self(), static_cast<char*>(name));
+  burn_cycles();
+  pthread_exit(name);
+}
+
+/// As a pool does, it blocks every signal in its thread.
+void run_worker(char* name) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread{};
+  void* result = nullptr;
+  if (pthread_create(&thread, nullptr, work, name) != 0) std::abort();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (pthread_join(thread, &result) != 0 || result != name) std::abort();
+}
+
+void name_a_thread_from_outside() {
+  const auto idle = [](void* nothing) {
+    pthread_barrier_wait(&is_named);
+    return nothing;
+  };
+  pthread_t thread{};
+  pthread_barrier_init(&is_named, nullptr, 2);
+  if (pthread_create(&thread, nullptr, idle, nullptr) != 0 || pthread_setname_np(thread, "helper") != 0) std::abort();
+  pthread_barrier_wait(&is_named);
+  pthread_join(thread, nullptr);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  alarm(120);
+  for (int i = 1; i < argc; ++i) {
+    const auto is = [&](const char* step) { return std::strcmp(argv[i], step) == 0; };
+    if (is("burn")) burn_cycles();
+    if (is("hold")) hold_memory();
+    if (is("worker")) run_worker(argv[i]);
+    if (is("unnamed")) run_worker(nullptr);
+    if (is("helper")) name_a_thread_from_outside();
+    if (is("read")) std::getchar();
+    if (is("fork") && fork() != 0) return wait(nullptr) > 0 ? 0 : 1;
+    if (is("_exit")) _exit(0);
+    if (is("execl")) execl("/bin/echo", "echo", "a", "b", nullptr);
+    if (is("execle")) execle("/bin/sh", "sh", "-c", "echo $0", "c", nullptr, environ);
+  }
+}
