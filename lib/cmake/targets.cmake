@@ -1,5 +1,7 @@
 # What the C++ compiler links by itself and the C compiler does not.
 set(OBSERVATORY_CXX_RUNTIME ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+# Under -static or -static-libstdc++, CMake has the paths of archives.
+list(TRANSFORM OBSERVATORY_CXX_RUNTIME REPLACE "^.*/lib([^/]+)\\.a$" "\\1")
 list(FILTER OBSERVATORY_CXX_RUNTIME INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+(abi)?|m)$")
 list(REMOVE_DUPLICATES OBSERVATORY_CXX_RUNTIME)
 

@@ -45,7 +45,7 @@ suite('profiling', (visit) => {
     await page.row('commit').locator('.label').click();
     await eventually(async () => assert.match((await page.section('Waits')).join(), /lock, held by .*in .*≈/));
     await page.button('Call stacks').click();
-    await eventually(async () => assert.match((await page.rows()).join('\n'), /^commit\n(.*\n)*lock, held by /m));
+    await eventually(async () => assert.match((await page.rows()).join('\n'), /^commit\n(.*\n)*\.lock, held by /m));
     await checkAccess(page);
   });
 
