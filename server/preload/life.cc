@@ -13,7 +13,6 @@
 #include <string_view>
 #include <thread>
 
-#include "base/no_destructor.h"
 #include "base/utf8.h"
 #include "format/printable.h"
 #include "platform/cancellation_guard.h"
@@ -42,14 +41,14 @@ constexpr std::uint64_t brief_child_ns = 10'000'000;
 constexpr std::chrono::seconds longest_wait_for_threads{5};
 
 constinit std::atomic<pid_t> profiled_process{0};
-constinit detail::NoDestructor<Server> server;
+constinit Server* server = nullptr;  // Never freed.
 // The program may clear its environment.
 constinit server_detail::PathText run_folder;
 
 void serve_if_asked(bool can_serve) noexcept {
   detail::try_allocating([&] {
     if (detail::environment_variable(server_detail::serving_process_variable) != std::to_string(getpid())) return;
-    if (can_serve) *server = serve();
+    if (can_serve) server = new Server(serve());
     const std::string outcome = !can_serve ? "has its own Observatory or a sanitizer, so --serve does nothing there."
                                 : *server  ? "serves " + server->url()
                                            : "does not serve. " + server->error();
@@ -113,7 +112,7 @@ void leave() noexcept {
   profiled_process = 0;
   detail::decline_profiling("Profiling ended early in a process that changed its privileges or its namespaces",
                             "Threads of the library's would be in its way. A program that it runs is profiled again.");
-  server->stop();
+  if (server != nullptr) server->stop();
   detail::write_exit_report();
   detail::give_up_black_box();
   detail::stop_reports();
