@@ -33,6 +33,7 @@ TEST(WithheldText, LeavesOfWaitsTheirKindsAndTheHoldersOfMutexes) {
   made.outside_waits = made.phases[0].waits = {
       {"read", "/secret", 1}, {"read", "tcp secret", 2}, {"lock", "/secret", 4}, {"lock", "flush/sync", 8}};
   made.threads[0].wait = ThreadWait{made.outside_waits[0]};
+  made.trace = Trace{.paths = {{"get"}}, .incidents = {{.waits = made.outside_waits}}};
   server_detail::withhold_text(made, false);
   EXPECT_EQ(dump_of(made).find("secret"), std::string::npos);
   ASSERT_EQ(made.phases[0].waits.size(), 3U);

@@ -51,6 +51,19 @@ double live_in(const std::vector<FunctionStats>& functions, std::string_view par
   for (void*& block : blocks) block = std::malloc(4000);
 }
 
+TEST(Heap, OfAThreadThatMarksNoPhaseIsUnderItsName) {
+  set_profiling({.heap = true});
+  void* block = nullptr;
+  std::thread([&] {
+    pthread_setname_np(pthread_self(), "pool");
+    block = keep_large();
+  }).join();
+  const std::vector<FunctionStats> rows = snapshot().outside_heap.value().functions;
+  EXPECT_NEAR(live_in(rows, "(thread pool)"), large, stray);
+  EXPECT_NEAR(live_in(rows, "keep_large"), large, stray);
+  std::free(block);
+}
+
 TEST(Heap, CountsEachWayToAllocateOnceAndEachWayToFree) {
   struct Way {
     void* (*allocate)();

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <latch>
+#include <mutex>
 #include <thread>
 
 #include "readings.h"
@@ -79,6 +80,57 @@ void expect_whole_stacks(const Waiters& waiters) {
   });
   EXPECT_THAT(tree_report(), ContainsRegex("waiters.cc:[0-9]+ +lock, held by compaction/fsync, in [^\n]*_mutex"));
   EXPECT_EQ(declined(), "");
+}
+
+TEST(Waits, OfAThreadThatMarksNoPhaseAreUnderItsName) {
+  std::thread([] {
+    pthread_setname_np(pthread_self(), "pool");
+    for (;;) std::this_thread::sleep_for(20ms);
+  }).detach();
+  set_profiling({.waits = true});
+  await([] {
+    return std::ranges::any_of(snapshot().outside_waits, [](const WaitStats& wait) {
+      return wait.kind == "sleep" && std::ranges::count(wait.functions, "(thread pool)", &FunctionStats::name) == 1;
+    });
+  });
+  for (const WaitStats& wait : snapshot().outside_waits) {
+    for (const FunctionStats& row : wait.functions) EXPECT_FALSE(row.name.starts_with("(thread obs-")) << row.name;
+  }
+}
+
+TEST(Waits, ASlowRunAndAnIncidentHaveTheirOwnAsSoonAsTheyEnd) {
+  set_profiling({.waits = true});
+  set_budget("get", 1ms);
+  std::mutex table;
+  std::latch is_held(1);
+  std::jthread holder([&] {
+    OBS_PHASE("compaction");
+    const std::lock_guard lock(table);
+    is_held.count_down();
+    await([] { return std::ranges::count(phase_at({"get", "find"}).waits, "compaction", &WaitStats::on) == 1; });
+  });
+  {
+    OBS_PHASE("before");
+    is_held.wait();
+    await([] { return !phase_at({"before"}).waits.empty(); });
+  }
+  {
+    const Capture run("get");
+    OBS_PHASE("find");
+    const std::lock_guard lock(table);
+  }
+  Zone zone;
+  const Snapshot now = read_dump(report(snapshot({.trace = true}), zone, Format::json)).snapshot;
+  const auto ns_in = [](const std::vector<WaitStats>& waits, std::string_view on) {
+    const auto found = std::ranges::find(waits, on, &WaitStats::on);
+    return found == waits.end() ? -1 : found->blocked_ns;
+  };
+  const double all_ns = ns_in(phase_at({"get", "find"}, now).waits, "compaction");
+  EXPECT_GT(all_ns, 0);
+  EXPECT_EQ(ns_in(now.slowest.at(0).runs.at(0).phases.at(0).children.at(0).waits, "compaction"), all_ns);
+  const std::vector<WaitStats>& waits = now.trace.value().incidents.at(0).waits;
+  EXPECT_EQ(ns_in(waits, "compaction"), all_ns);
+  EXPECT_EQ(std::ranges::count(waits, "sleep", &WaitStats::kind), 0);
 }
 
 TEST(Waits, HaveKindObjectAndWholeStackUnoptimized) { expect_whole_stacks(unoptimized_waiters); }

@@ -55,6 +55,14 @@ test('by CPU time, the order, the shares and the icicle leave out waiting', () =
     [['encode', 0.9], ['commit', 0.1]]);
 });
 
+test('the summary says how much CPU time was in threads that mark no phase, also of a window', () => {
+  const later = profiled(2, { cpu_ns: 2000 * ms, unmarked_cpu_ns: 800 * ms });
+  const load = (shown) => summary({ shown }, parseView('')).load;
+  assert.match(load(later), / · 40.0% of CPU time in threads that mark no phase$/);
+  assert.match(load(difference(later, profiled(1, { cpu_ns: 1000 * ms }))), / · 80.0% of CPU time in threads/);
+  assert.doesNotMatch(load(profiled(2, { cpu_ns: 2000 * ms, unmarked_cpu_ns: 20 * ms })), /mark no phase/);
+});
+
 test('only computing threads count as busy, and none where that was not measured', () => {
   const load = (shown) => summary({ shown }, parseView('')).load;
   assert.equal(load(profiled()), '1.60 s in phases, 500 ms computing (0.500 busy threads)');

@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Engine } from '../../web/src/engine/engine.js';
-import { DumpError } from '../../web/src/model/dump.js';
+import { DumpError, readDump } from '../../web/src/model/dump.js';
 import { callsIn, completeness, readTrace } from '../../web/src/model/trace/calls.js';
 import { parseView } from '../../web/src/model/view.js';
-import { call, dumpText, paths, phase, plainFile, storeDump, storeTrace } from './made_dumps.mjs';
+import { call, dumpText, paths, phase, plainFile, sampled, storeDump, storeTrace } from './made_dumps.mjs';
 
 const ms = 1e6;
 
@@ -107,6 +107,24 @@ test('what began and ended with a wait comes before what goes on all the time', 
   const frame = await opened(storeDump(trace));
   const { links } = frame(`tab=trace&select=${1000 * ms}-3-0-0`).details.sections[1];
   assert.deepEqual(links.map(({ name }) => name), ['fsync', 'frame']);
+});
+
+test('an incident and a slow run have their own parts, functions and waits, if those were measured', async () => {
+  const functions = [sampled('put', 400, [sampled('hash', 300)])];
+  const waits = [{ kind: 'lock', on: 'compact', blocked_ns: 900 * ms, functions: [] }];
+  const causes = { computing_ns: 400 * ms, blocked_ns: 1200 * ms, functions, waits };
+  const json = JSON.parse(storeDump({ ...storeTrace, incidents: [{ ...storeTrace.incidents[0], ...causes }] }));
+  json.slowest[0].runs[0].phases = [phase('put', 0, [phase('lock', 1600 * ms, [], causes)])];
+  const linesOf = async (text) => {
+    const frame = await opened(text);
+    const run = frame('tab=slowest', { select: readDump(text).slowest[0].runs[0].key });
+    return [run, frame('tab=trace', frame('tab=trace').lanes.incidents[0].change)].map(({ details }) => details.sections
+      .filter(({ title }) => title.endsWith('this call')).flatMap(({ links }) => links.map((l) => `${l.name} ${l.text}`)));
+  };
+  const lines = ['computing 400 ms · 25.0%', 'blocked 1.20 s · 75.0%', 'preempted 0 ns · 0.0%', 'hash ≈300 ms · 75.0%',
+    'put ≈100 ms · 25.0%', 'lock, held by compact ≈900 ms · 75.0%', 'not met by any sample ≈300 ms · 25.0%'];
+  assert.deepEqual(await linesOf(JSON.stringify(json)), [lines, lines]);
+  assert.deepEqual(await linesOf(storeDump()), [[], []]);
 });
 
 test('an incident says how many overruns it stands for, and the trace how many it has lost', async () => {

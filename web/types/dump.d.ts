@@ -5,7 +5,7 @@ type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' |
   | 'computing' | 'blocked' | 'preempted' | 'unmeasured'
   | 'totalComputing' | 'totalBlocked' | 'totalPreempted' | 'totalUnmeasured';
 type ProcessMeasure = 'outside' | 'overhead' | 'cpu' | 'cpuProfiled' | 'functionsProfiled' | 'waitsProfiled'
-  | 'heapProfiled';
+  | 'heapProfiled' | 'unmarkedCpu';
 type Weight = 'cpu' | 'blocked' | 'allocated' | 'live' | 'growth';
 type TreeKind = 'functions' | 'waits' | 'heap';
 
@@ -348,6 +348,8 @@ interface Incident extends Span {
   since: number;
   /** How many overlapping calls passed their budget. The other fields are of the worst. */
   overruns: number;
+  /** Its split, functions and waits. */
+  phase: Phase;
 }
 
 /** It starts with its first call. */

@@ -33,6 +33,8 @@ struct Profiling {
   bool functions = false;  ///< Sample the call stacks of the computing. The program must link observatory::profiler.
   bool waits = false;  ///< Sample what blocked threads wait for. It brings `cpu` with it, and needs the profiler too.
   bool heap = false;   ///< Sample allocations. The program must link observatory::heap.
+  /// Of `functions`, for each second that a thread computes, up to 10,000. Zero means 100.
+  unsigned samples_per_second = 0;
 };
 
 /// While off, no phase starts and counters and histograms stand still. Open phases run on and gauges stay current.

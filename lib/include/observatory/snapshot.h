@@ -4,6 +4,7 @@
 #pragma once
 
 #include <observatory/detail/config.h>
+#include <observatory/function_stats.h>
 #include <observatory/trace.h>
 
 #include <cstddef>
@@ -51,28 +52,6 @@ struct MemoryStats {
 struct PhaseCounter {
   std::string name{};
   double value = 0;
-};
-
-/// A function in sampled call stacks, under its caller. Direct recursion is one entry.
-struct FunctionStats {
-  std::string name{};        ///< Demangled. `module+0xOFFSET` where a binary has no symbol for it.
-  std::string file{};        ///< Where it is defined. Empty without debug information.
-  std::uint32_t line = 0;    ///< Zero if unknown.
-  std::uint64_t cpu_ns = 0;  ///< An estimate, which includes the children's.
-  std::vector<FunctionStats> children{};
-  // In place of `cpu_ns`, in the trees of a WaitStats and of a HeapStats.
-  std::uint64_t blocked_ns = 0;
-  std::uint64_t allocated_bytes = 0;
-  std::uint64_t live_bytes = 0;
-  std::int64_t growth_bytes = 0;
-};
-
-/// Blocked time of one kind and cause, estimated from samples.
-struct WaitStats {
-  std::string kind{};  ///< "lock", "condition", "sleep", "poll", "read", "write", "sync", "child" or "other".
-  std::string on{};    ///< The file or socket, or the path that a mutex's holder was in. Empty if unknown.
-  double blocked_ns = 0;
-  std::vector<FunctionStats> functions{};
 };
 
 /// What a phase itself has allocated with malloc() and new, whoever frees it. All are estimates from samples.
@@ -272,7 +251,7 @@ struct OBS_DETAIL_API Snapshot {
   /// For how much of `elapsed_ns` each switch of set_profiling() was in force. Zero if nothing was measured.
   double cpu_profiled_ns = 0;
   double functions_profiled_ns = 0;
-  std::vector<FunctionStats> outside_functions{};  ///< The sampled call stacks of `outside_ns`.
+  std::vector<FunctionStats> outside_functions{};  ///< The sampled call stacks of `outside_ns` and `unmarked_cpu_ns`.
   /// After a merge(), whose `elapsed_ns` is a sum: from the start of the first span to the end of the last. Else zero.
   std::uint64_t wall_ns = 0;
   /// How many instances the command has read from Prometheus. Of those it has only the sums of phases.
@@ -285,6 +264,7 @@ struct OBS_DETAIL_API Snapshot {
   std::optional<HeapStats> outside_heap{};
   std::vector<AbruptEnd> abrupt_ends{};   ///< Those inside a phase first, and then the latest first.
   std::uint64_t omitted_abrupt_ends = 0;  ///< How many more there were than the command lists.
+  double unmarked_cpu_ns = 0;             ///< The part of `cpu_ns` in the program's threads that record nothing.
 
   /// Null when absent. The result points into this snapshot, so a temporary one has no look-ups.
   [[nodiscard]] const PhaseStats* find_phase(std::initializer_list<std::string_view> path) const& noexcept;

@@ -2,6 +2,8 @@
 // Times are nanoseconds since ProcessInfo::started_unix_ms. Threads: as safe as a std::vector.
 #pragma once
 
+#include <observatory/function_stats.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -60,6 +62,12 @@ struct Incident {
   std::uint64_t min_duration_ns = 0;  ///< Calls of that span that are shorter than this may be missing.
   std::int64_t pid = 0;               ///< As in TraceLane.
   std::uint64_t overruns = 1;         ///< This call, and those that overlap it and passed their budgets by less.
+  /// The split of `duration_ns`, as a phase's self time has it. All are zero if it was not measured.
+  std::uint64_t computing_ns = 0;
+  std::uint64_t blocked_ns = 0;
+  std::uint64_t preempted_ns = 0;
+  std::vector<FunctionStats> functions{};  ///< Sampled in this call and the phases inside it.
+  std::vector<WaitStats> waits{};          ///< Likewise.
 };
 
 /// Recent calls of 50 us or more, and whatever the slowest runs and the incidents keep, on one timeline.

@@ -211,6 +211,7 @@ TraceLane read_lane(const JsonCursor& at, std::size_t paths) {
 }
 
 Incident read_incident(const JsonCursor& at, std::size_t paths) {
+  const auto whole_if_set = [&](std::string_view key) { return at.find(key) ? at[key].whole() : 0; };
   return {read_path_index(at["path"], paths, "a path"),
           at["thread"].whole(),
           at["start_ns"].whole(),
@@ -220,7 +221,12 @@ Incident read_incident(const JsonCursor& at, std::size_t paths) {
           at["since_ns"].whole(),
           at["min_duration_ns"].whole(),
           read_pid_if_set(at),
-          at.find("overruns") ? at["overruns"].whole() : 1};
+          at.find("overruns") ? at["overruns"].whole() : 1,
+          whole_if_set("computing_ns"),
+          whole_if_set("blocked_ns"),
+          whole_if_set("preempted_ns"),
+          at.find("functions") ? read_functions(at["functions"], cpu_weights) : Functions(),
+          at.find("waits") ? at["waits"].elements(read_wait) : std::vector<WaitStats>()};
 }
 
 Trace read_trace(const JsonCursor& at) {

@@ -289,6 +289,11 @@ class DumpWriter {
     json_.field("min_duration_ns", incident.min_duration_ns);
     json_.field_if_set("pid", incident.pid);
     if (incident.overruns != 1) json_.field("overruns", incident.overruns);
+    json_.field_if_set("computing_ns", incident.computing_ns);
+    json_.field_if_set("blocked_ns", incident.blocked_ns);
+    json_.field_if_set("preempted_ns", incident.preempted_ns);
+    if (!incident.functions.empty()) array_field("functions", incident.functions, cpu_weights);
+    if (!incident.waits.empty()) array_field("waits", incident.waits);
   }
 
   JsonWriter json_;

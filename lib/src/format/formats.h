@@ -23,5 +23,9 @@ void write_heap(ZoneText& out, const Outline& outline);
 void write_deadlocks(ZoneText& out, const Snapshot& snapshot);
 /// For the table of threads: "lock, held by a/b on thread 7, for 2 s, in main > find".
 std::string present_wait_text(const ThreadWait& wait);
+/// "lock, held by a/b".
+std::string wait_text(const WaitStats& wait);
+/// The part on the slowest runs and the incidents.
+void write_slow_calls(ZoneText& out, const Outline& outline);
 
 }  // namespace observatory::detail

@@ -57,7 +57,7 @@ void write_folded(ZoneText& out, const Outline& outline, bool with_functions) {
       out << ' ' << whole_number(ns) << '\n';
     });
   };
-  write_stacks(outside_name, outline.snapshot().outside_functions, outline.snapshot().outside_ns);
+  write_stacks(outside_name, outline.snapshot().outside_functions, outside_and_unmarked_ns(outline.snapshot()));
   for_each_spelled_path(outline, ';', spell, [&](const std::string& path, const OutlineRow& row) {
     const double rest_ns = write_stacks(path, row.phase->functions, row.phase->self_ns);
     if (rest_ns != 0) out << path << ' ' << whole_number(rest_ns) << '\n';

@@ -22,10 +22,12 @@ constexpr double shortest_mean_in_costs = 10;
 constexpr unsigned notable_overhead_parts = 5;
 // It says how much was not split once that is over one part in this many.
 constexpr unsigned notable_rest_parts = 100;
+// The same for the CPU time of unmarked threads, which also has that of starting and ending any thread.
+constexpr unsigned notable_unmarked_parts = 50;
+constexpr double least_unmarked_ns = 10e6;
 
 // Recursion past the limits is ordinary, so this kind is counted like a problem but is not shown as one.
 constexpr std::string_view folded_recursion_kind = "repeat_limit";
-constexpr std::size_t slowest_runs_listed = 3;
 constexpr std::size_t abrupt_ends_listed = 10;
 
 void append_item(std::string& list, std::string_view item, std::string_view separator = ", ") {
@@ -156,6 +158,14 @@ void write_outside(ZoneText& out, const Outline& outline) {
       << share_text(outside_ns, outside_ns + outline.whole_ns(), 1) << " of the recording threads' time.\n";
 }
 
+void write_unmarked(ZoneText& out, const Snapshot& snapshot) {
+  const double ns = snapshot.unmarked_cpu_ns;
+  if (ns < least_unmarked_ns || ns * notable_unmarked_parts < snapshot.cpu_ns) return;
+  out << "\nThreads that mark no phase: " << scaled_time(ns) << ", "
+      << share_text(std::min(ns, snapshot.cpu_ns), snapshot.cpu_ns, 1) << " of the process's CPU time."
+      << (snapshot.functions_profiled_ns == 0 ? " OBSERVATORY_PROFILE=functions samples them.\n" : "\n");
+}
+
 void write_folded_recursion(ZoneText& out, const Snapshot& snapshot) {
   double folds = 0;
   for (const Problem& problem : snapshot.problems) folds += problem.kind == folded_recursion_kind ? problem.count : 0;
@@ -263,17 +273,6 @@ void write_abrupt_ends(ZoneText& out, const Outline& outline) {
   out << '\n';
 }
 
-void write_slowest_table(ZoneText& out, const Outline& outline) {
-  TextTable table{{"slowest", Align::left}, {"time"}, {"detail", Align::left}};
-  for (const SlowestRuns& slowest : outline.snapshot().slowest) {
-    if (outline.hides(slowest.name)) continue;
-    for (std::size_t i = 0; i < std::min(slowest.runs.size(), slowest_runs_listed); ++i) {
-      table.add({slowest.name, scaled_time(slowest.runs[i].duration_ns), slowest.runs[i].detail});
-    }
-  }
-  table.write(out);
-}
-
 void write_problem_table(ZoneText& out, const Snapshot& snapshot) {
   TextTable table{{"problem", Align::left}, {"count"}, {"message", Align::left}};
   for (const Problem& problem : snapshot.problems) {
@@ -318,13 +317,14 @@ void write_tree(ZoneText& out, const Outline& outline) {
   }
   write_folded_recursion(out, outline.snapshot());
   write_outside(out, outline);
+  write_unmarked(out, outline.snapshot());
   write_overhead(out, outline);
   write_profiling(out, outline);
   write_waits(out, outline);
   write_heap(out, outline);
   write_metric_table(out, outline);
   write_thread_table(out, outline);
-  write_slowest_table(out, outline);
+  write_slow_calls(out, outline);
   write_problem_table(out, outline.snapshot());
 }
 

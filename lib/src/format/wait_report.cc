@@ -31,12 +31,6 @@ struct WaitRow {
   double ns;
 };
 
-std::string wait_text(const WaitStats& wait) {
-  if (wait.on.empty()) return wait.kind;
-  const bool is_holder = wait.kind == "lock" && !wait.on.starts_with('/');
-  return wait.kind + (is_holder ? ", held by " : ", on ") + wait.on;
-}
-
 void add_wait_rows(TextTable& table, const BlockedPath& blocked) {
   std::vector<WaitRow> rows;
   for (const WaitStats& wait : *blocked.waits) {
@@ -59,6 +53,12 @@ void add_wait_rows(TextTable& table, const BlockedPath& blocked) {
 }
 
 }  // namespace
+
+std::string wait_text(const WaitStats& wait) {
+  if (wait.on.empty()) return wait.kind;
+  const bool is_holder = wait.kind == "lock" && !wait.on.starts_with('/');
+  return wait.kind + (is_holder ? ", held by " : ", on ") + wait.on;
+}
 
 void write_waits(ZoneText& out, const Outline& outline) {
   const Snapshot& snapshot = outline.snapshot();

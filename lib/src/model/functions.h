@@ -18,6 +18,11 @@ namespace observatory::detail {
 /// What stands above the functions that ran outside every phase.
 inline constexpr std::string_view outside_name = "(outside every phase)";
 
+/// The time that those are of.
+inline double outside_and_unmarked_ns(const Snapshot& snapshot) noexcept {
+  return snapshot.outside_ns + snapshot.unmarked_cpu_ns;
+}
+
 using Functions = std::vector<FunctionStats>;
 
 using WeightField = std::uint64_t FunctionStats::*;

@@ -20,6 +20,7 @@ inline constexpr auto process_times = std::to_array<ProcessTime>({
     {"outside_ns", &Snapshot::outside_ns},
     {"overhead_ns", &Snapshot::overhead_ns},
     {"cpu_ns", &Snapshot::cpu_ns},
+    {"unmarked_cpu_ns", &Snapshot::unmarked_cpu_ns},
     {"cpu_profiled_ns", &Snapshot::cpu_profiled_ns},
     {"functions_profiled_ns", &Snapshot::functions_profiled_ns},
     {"waits_profiled_ns", &Snapshot::waits_profiled_ns},

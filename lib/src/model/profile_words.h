@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -30,9 +32,18 @@ inline constexpr std::array profile_switches{
                   "observatory-heap)."},
 };
 
-/// Switches on in `into` what is on in `more`, and leaves the rest.
+inline constexpr unsigned usual_samples_per_second = 100;
+inline constexpr unsigned most_samples_per_second = 10'000;
+
+inline std::int64_t sample_period_of(const Profiling& profiling) noexcept {
+  const unsigned rate = std::min(profiling.samples_per_second, most_samples_per_second);
+  return 1'000'000'000 / (rate == 0 ? usual_samples_per_second : rate);
+}
+
+/// Switches on in `into` what is on in `more`, and leaves the rest. A rate that `into` has stays.
 inline void add_switches(Profiling& into, const Profiling& more) noexcept {
   for (const ProfileSwitch& row : profile_switches) into.*row.member = into.*row.member || more.*row.member;
+  if (into.samples_per_second == 0) into.samples_per_second = more.samples_per_second;
 }
 
 struct ProfileWords {
@@ -40,6 +51,15 @@ struct ProfileWords {
   bool all = false;            ///< Also whatever is linked.
   std::string_view unknown{};  ///< The first word that means nothing.
 };
+
+/// Zero unless it is `hz=N` with a rate that is allowed.
+inline unsigned rate_in(std::string_view word) noexcept {
+  constexpr std::string_view label = "hz=";
+  unsigned rate = 0;
+  const char* end = word.data() + word.size();
+  const bool is_rate = word.starts_with(label) && std::from_chars(word.data() + label.size(), end, rate).ptr == end;
+  return is_rate && rate <= most_samples_per_second ? rate : 0;
+}
 
 /// Commas or white space part the words.
 inline ProfileWords parse_profile_words(std::string_view text) noexcept {
@@ -52,6 +72,8 @@ inline ProfileWords parse_profile_words(std::string_view text) noexcept {
       words.named.*row->member = true;
     } else if (word == "all") {
       words.all = true;
+    } else if (const unsigned rate = rate_in(word)) {
+      words.named.samples_per_second = rate;
     } else if (words.unknown.empty()) {
       words.unknown = word;
     }
@@ -63,7 +85,7 @@ inline ProfileWords parse_profile_words(std::string_view text) noexcept {
 inline std::string known_profile_words() {
   std::string known;
   for (const ProfileSwitch& row : profile_switches) known.append(row.name).append(", ");
-  return known + "or all, with commas between them";
+  return known + "all or hz=N up to 10000, with commas between them";
 }
 
 }  // namespace observatory::detail

@@ -68,7 +68,7 @@ Snapshot copy_of(const Snapshot& snapshot) {
   const auto& [process, clock, taken_unix_ms, elapsed_ns, resets, phase_cost_ns, phases, metrics, threads, slowest,
                problems, since_start, outside_ns, overhead_ns, cpu_ns, trace, cpu_profiled_ns, functions_profiled_ns,
                outside_functions, wall_ns, instances, waits_profiled_ns, heap_profiled_ns, heap_missed_ns,
-               outside_waits, outside_heap, abrupt_ends, omitted_abrupt_ends] = snapshot;
+               outside_waits, outside_heap, abrupt_ends, omitted_abrupt_ends, unmarked_cpu_ns] = snapshot;
   return {process,
           clock,
           taken_unix_ms,
@@ -96,7 +96,8 @@ Snapshot copy_of(const Snapshot& snapshot) {
           outside_waits,
           outside_heap,
           abrupt_ends,
-          omitted_abrupt_ends};
+          omitted_abrupt_ends,
+          unmarked_cpu_ns};
 }
 
 }  // namespace detail

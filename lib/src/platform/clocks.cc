@@ -15,6 +15,13 @@ std::optional<std::int64_t> read_clock_ns(clockid_t clock) noexcept {
   return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
 }
 
+// Linux names a thread's clocks by its id, zero for the caller's, and by what they count.
+enum class Counts : std::uint32_t { all_ticks = 4, user_ticks = 5, exact_time = 6 };
+
+clockid_t thread_clock_id(std::uint64_t thread, Counts counts) noexcept {
+  return static_cast<clockid_t>(~thread << 3 | static_cast<std::uint32_t>(counts));
+}
+
 }  // namespace
 
 std::int64_t monotonic_ns() noexcept { return read_clock_ns(CLOCK_MONOTONIC).value_or(0); }
@@ -26,8 +33,13 @@ CpuClock own_cpu_clock() noexcept {
   return CpuClock{clock};
 }
 
-// The kernel's encoding, in which 6 stands for one thread's scheduled time.
-CpuClock cpu_clock_of(std::uint64_t thread) noexcept { return CpuClock{static_cast<std::int32_t>(~thread << 3U | 6U)}; }
+CpuClock cpu_clock_of(std::uint64_t thread) noexcept { return CpuClock{thread_clock_id(thread, Counts::exact_time)}; }
+
+TickedTime read_own_ticked_time() noexcept {
+  const std::int64_t all_ns = read_clock_ns(thread_clock_id(0, Counts::all_ticks)).value_or(0);
+  const std::int64_t user_ns = read_clock_ns(thread_clock_id(0, Counts::user_ticks)).value_or(0);
+  return {user_ns, all_ns - user_ns};
+}
 
 std::optional<std::int64_t> read_cpu_ns(CpuClock clock) noexcept {
   return read_clock_ns(static_cast<clockid_t>(clock));

@@ -21,6 +21,14 @@ CpuClock own_cpu_clock() noexcept;
 /// By the thread's id. It cannot be read unless that is a thread of this process.
 CpuClock cpu_clock_of(std::uint64_t thread) noexcept;
 
+/// The calling thread's CPU time as the kernel's ticks have found it.
+struct TickedTime {
+  std::int64_t user_ns = 0;
+  std::int64_t kernel_ns = 0;
+};
+
+TickedTime read_own_ticked_time() noexcept;
+
 /// Nothing once that thread has exited.
 std::optional<std::int64_t> read_cpu_ns(CpuClock clock) noexcept;
 

@@ -4,13 +4,17 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
 #include <utility>
 
+#include "platform/clocks.h"
 #include "platform/exit_guard.h"
 #include "platform/signal_blocker.h"
+#include "platform/this_thread.h"
 
 namespace observatory::detail {
 namespace {
@@ -48,9 +52,34 @@ void count_threads(int change) noexcept {
   } while (!thread_count.compare_exchange_weak(seen, next));
 }
 
+// Zero in a free place. A thread that finds none passes for one of the host's.
+constinit std::array<std::atomic<std::uint64_t>, 128> quiet_thread_ids{};
+constinit std::atomic<std::int64_t> ended_quiet_threads_cpu_ns{0};
+
+void replace_thread_id(std::uint64_t from, std::uint64_t to) noexcept {
+  for (std::atomic<std::uint64_t>& id : quiet_thread_ids) {
+    if (std::uint64_t expected = from; id.compare_exchange_strong(expected, to)) return;
+  }
+}
+
 }  // namespace
 
 bool is_quiet_thread() noexcept { return was_started_quiet; }
+
+bool is_quiet_thread(std::uint64_t thread) noexcept {
+  return std::count(quiet_thread_ids.begin(), quiet_thread_ids.end(), thread) != 0;
+}
+
+std::int64_t quiet_threads_cpu_ns() noexcept {
+  std::int64_t ns = 0;
+  for (const std::uint64_t id : quiet_thread_ids) ns += id == 0 ? 0 : read_cpu_ns(cpu_clock_of(id)).value_or(0);
+  return ns + ended_quiet_threads_cpu_ns;
+}
+
+void forget_quiet_threads() noexcept {
+  for (std::atomic<std::uint64_t>& id : quiet_thread_ids) id = 0;
+  ended_quiet_threads_cpu_ns = 0;
+}
 
 QuietThreadCount quiet_thread_count() noexcept { return in_this_process(thread_count); }
 
@@ -66,7 +95,10 @@ std::thread start_quiet_thread(const char* name, std::function<void()> body) {
     pthread_setname_np(pthread_self(), name);
     was_started_quiet = true;
     count_threads(1);
+    replace_thread_id(0, os_thread_id());
     run();
+    ended_quiet_threads_cpu_ns += read_cpu_ns(own_cpu_clock()).value_or(0);
+    replace_thread_id(os_thread_id(), 0);
     count_threads(-1);
   });
   use_ordinary_scheduling(thread.native_handle());

@@ -28,4 +28,13 @@ struct alignas(8) QuietThreadCount {
 /// Of this process. Threads: any.
 OBS_DETAIL_API QuietThreadCount quiet_thread_count() noexcept;
 
+/// By its id. Threads: any.
+bool is_quiet_thread(std::uint64_t thread) noexcept;
+
+/// The CPU time of all, live or ended. Threads: any.
+std::int64_t quiet_threads_cpu_ns() noexcept;
+
+/// For the child of a fork(), which has none of them.
+void forget_quiet_threads() noexcept;
+
 }  // namespace observatory::detail

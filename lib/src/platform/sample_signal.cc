@@ -1,5 +1,8 @@
 #include "platform/sample_signal.h"
 
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -8,52 +11,82 @@
 #include <csignal>
 #include <ctime>
 
+#include "platform/clocks.h"
 #include "platform/scheduler.h"
+#include "platform/this_thread.h"
+#include "platform/unwinder.h"
 
 namespace observatory::detail {
 namespace {
 
-// Unlike SIGPROF it is ignored by default, so one that comes late, or after the host has reset it, kills nothing.
-constexpr int sample_signal = SIGURG;
+// Unlike SIGPROF both are ignored by default, so one that comes late, or after the host has reset it, kills nothing.
+// SIGURG cannot be shared: Go sends it to a thread, where it would be lost if one of ours was pending.
+constexpr int first_signal = SIGURG;
+constexpr int shared_signal = SIGWINCH;
+constexpr std::uintptr_t stack_bytes_for_a_sample = 8192;
 
+constinit std::atomic<int> sample_signal{first_signal};
 constinit std::atomic<SampleHandler> sample_handler{nullptr};
-constinit std::atomic<bool> some_thread_began_to_block{false};
+constinit struct sigaction hosts_action {};
+// A handler that has replaced ours may call it, so ours must never call that one.
+constinit bool shared_signal_was_replaced = false;
 
-/// A handler of the host's is running there, on a stack that was sized for it alone.
-bool is_on_alternate_stack(const ucontext_t& interrupted) noexcept {
-  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  return here - reinterpret_cast<std::uintptr_t>(interrupted.uc_stack.ss_sp) < interrupted.uc_stack.ss_size;
+bool has_handler(const struct sigaction& action) noexcept {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
 
-void on_sample_signal(int /*signal*/, siginfo_t* info, void* context) noexcept {
+struct sigaction action_of(int signal) noexcept {
+  struct sigaction action {};
+  sigaction(signal, nullptr, &action);
+  return action;
+}
+
+/// An alternate stack may have been sized for the host's handlers alone.
+bool lacks_stack(const ucontext_t& interrupted) noexcept {
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  const std::uintptr_t room = here - reinterpret_cast<std::uintptr_t>(interrupted.uc_stack.ss_sp);
+  return room < interrupted.uc_stack.ss_size && room < stack_bytes_for_a_sample;
+}
+
+void on_sample_signal(int signal, siginfo_t* info, void* context) noexcept {
   const auto& interrupted = *static_cast<const ucontext_t*>(context);
-  if (info->si_code != SI_TIMER || is_on_alternate_stack(interrupted)) return;
+  const bool by_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &sample_handler;
+  if (!by_timer && info->si_code != POLL_IN) {
+    if (signal != shared_signal || !has_handler(hosts_action)) return;
+    return (hosts_action.sa_flags & SA_SIGINFO) != 0 ? hosts_action.sa_sigaction(signal, info, context)
+                                                     : hosts_action.sa_handler(signal);
+  }
+  if (lacks_stack(interrupted)) return;
   const int error = errno;
-  if (sigismember(&interrupted.uc_sigmask, sample_signal) == 1) {
-    // The thread has blocked it since it got its timer, and a call such as ppoll() has now let it through.
-    const itimerspec stopped{};
-    syscall(SYS_timer_settime, info->si_timerid, 0, &stopped, nullptr);
-    some_thread_began_to_block = true;
-  } else {
-    sample_handler.load()(interrupted, 1 + static_cast<std::uint64_t>(info->si_overrun));
+  const bool was_blocked = sigismember(&interrupted.uc_sigmask, signal) == 1;
+  sample_handler.load()({interrupted, by_timer ? 1 + static_cast<std::uint64_t>(info->si_overrun) : 0, was_blocked});
+  if (was_blocked && signal == first_signal) {
+    // That of the other source would interrupt a second call.
+    const std::uint64_t only_ours = std::uint64_t{1} << (signal - 1);
+    const timespec no_time{};
+    syscall(SYS_rt_sigtimedwait, &only_ours, nullptr, &no_time, sizeof only_ours);
   }
   errno = error;
 }
 
 }  // namespace
 
-SignalOwner sample_signal_owner() noexcept {
-  struct sigaction action {};
-  sigaction(sample_signal, nullptr, &action);
-  if (action.sa_sigaction == on_sample_signal) return SignalOwner::library;
-  return action.sa_handler == SIG_DFL ? SignalOwner::nobody : SignalOwner::host;
+bool Interruption::follows_system_call() const noexcept {
+#ifdef __aarch64__
+  constexpr std::uint32_t supervisor_call = 0xd400'0001;
+  const auto* before = reinterpret_cast<const std::uint32_t*>(registers.uc_mcontext.pc) - 1;
+  return is_readable(before) && *before == supervisor_call;
+#else
+  return registers.uc_mcontext.gregs[REG_RCX] == registers.uc_mcontext.gregs[REG_RIP];
+#endif
 }
 
-bool handle_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t& here) noexcept) noexcept {
+bool take_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t& here) noexcept) noexcept {
+  if (has_sample_signal()) return true;
   ucontext_t here;
   getcontext(&here);
   // So that the loader binds this call here, and not on the stack of a handler.
-  asm volatile("" : : "r"(sigismember(&here.uc_sigmask, sample_signal)));
+  asm volatile("" : : "r"(sigismember(&here.uc_sigmask, first_signal)));
   rehearse(here);
   sample_handler = handler;
   struct sigaction action {};
@@ -62,46 +95,86 @@ bool handle_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext
   // No handler of the host's can then jump out of ours, or find its frames on the stack.
   sigfillset(&action.sa_mask);
   for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) sigdelset(&action.sa_mask, fault);
+  sample_signal = action_of(first_signal).sa_handler == SIG_DFL ? first_signal : shared_signal;
+  const struct sigaction hosts = action_of(sample_signal);
+  // The host has put back a handler of ours that it had saved.
+  if (hosts.sa_sigaction == on_sample_signal) return true;
+  if (has_handler(hosts) && shared_signal_was_replaced) return false;
+  // A goroutine's stack has no room for a handler.
+  if (sample_signal == shared_signal) action.sa_flags |= SA_ONSTACK;
+  if (has_handler(hosts) && (hosts.sa_flags & SA_RESTART) == 0) action.sa_flags &= ~SA_RESTART;
+  hosts_action = hosts;
   return sigaction(sample_signal, &action, nullptr) == 0;
 }
 
+bool has_sample_signal() noexcept { return action_of(sample_signal).sa_sigaction == on_sample_signal; }
+
 void leave_sample_signal() noexcept {
-  if (sample_signal_owner() == SignalOwner::library) std::signal(sample_signal, SIG_DFL);
+  if (has_sample_signal()) {
+    sigaction(sample_signal, &hosts_action, nullptr);
+  } else if (sample_signal == shared_signal) {
+    shared_signal_was_replaced = true;
+  }
 }
 
 bool blocks_sample_signal(std::uint64_t thread) noexcept {
-  return (read_thread_status(thread).value_or(ThreadStatus{}).blocked_signals >> (sample_signal - 1) & 1) != 0;
+  const bool is_own = thread == os_thread_id();
+  const std::uint64_t mask =
+      is_own ? blocked_signals() : read_thread_status(thread).value_or(ThreadStatus{}).blocked_signals;
+  return (mask >> (sample_signal - 1) & 1) != 0 || (!is_own && waits_for_a_signal(thread));
 }
 
-bool has_stopped_a_blocked_timer() noexcept { return some_thread_began_to_block.exchange(false); }
+std::int64_t kernel_tick_ns() noexcept {
+  timespec tick{0, 1};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+  return tick.tv_nsec;
+}
 
 // Raw system calls, since an older libc has these in librt.
-bool create_sample_timer(std::uint64_t thread, CpuClock clock, long period_ns, std::uint64_t random,
-                         std::optional<int>& timer) noexcept {
+std::optional<int> create_sample_timer(std::uint64_t thread) noexcept {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = sample_signal;
+  event.sigev_value.sival_ptr = &sample_handler;
 #ifdef sigev_notify_thread_id
   event.sigev_notify_thread_id = static_cast<pid_t>(thread);
 #else
   event._sigev_un._tid = static_cast<pid_t>(thread);
 #endif
-  int created = 0;
-  if (syscall(SYS_timer_create, static_cast<clockid_t>(clock), &event, &created) != 0) return errno == EINVAL;
-  timer = created;
-  // Random, so that threads which live for less than a period get their share. It is a whole number of the kernel's
-  // ticks, since a timer fires only at the tick after it is due.
-  timespec tick{0, 1};
-  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-  const long first_ns =
-      1 + static_cast<long>(random % static_cast<std::uint64_t>(period_ns)) / tick.tv_nsec * tick.tv_nsec;
-  const itimerspec times{{0, period_ns}, {0, first_ns}};
-  return syscall(SYS_timer_settime, created, 0, &times, nullptr) == 0 || errno == ESRCH;
+  int timer = 0;
+  if (syscall(SYS_timer_create, static_cast<clockid_t>(cpu_clock_of(thread)), &event, &timer) != 0) return std::nullopt;
+  return timer;
 }
 
-void delete_sample_timer(std::optional<int>& timer) noexcept {
-  if (timer) syscall(SYS_timer_delete, *timer);
-  timer.reset();
+void set_sample_timer(int timer, std::int64_t first_ns, std::int64_t period_ns) noexcept {
+  const auto length = [](std::int64_t ns) { return timespec{ns / 1'000'000'000, ns % 1'000'000'000}; };
+  const itimerspec times{length(period_ns), length(first_ns)};
+  syscall(SYS_timer_settime, timer, 0, &times, nullptr);
 }
+
+void delete_sample_timer(int timer) noexcept { syscall(SYS_timer_delete, timer); }
+
+void* open_sample_event(std::uint64_t thread, std::int64_t period_ns) noexcept {
+  // A filter may answer this call by killing the process, as systemd's does.
+  if (read_thread_status(os_thread_id()).value_or(ThreadStatus{}).may_have_filter) return nullptr;
+  perf_event_attr wanted{};
+  wanted.size = sizeof wanted;
+  wanted.type = PERF_TYPE_SOFTWARE;
+  wanted.config = PERF_COUNT_SW_TASK_CLOCK;
+  wanted.sample_period = static_cast<std::uint64_t>(period_ns);
+  // Also where it is allowed: a signal that comes inside a system call can make that fail.
+  wanted.exclude_kernel = wanted.exclude_hv = 1;
+  const auto file = static_cast<int>(syscall(SYS_perf_event_open, &wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  if (file < 0) return nullptr;
+  const f_owner_ex owner{F_OWNER_TID, static_cast<pid_t>(thread)};
+  const bool signals = fcntl(file, F_SETOWN_EX, &owner) == 0 && fcntl(file, F_SETSIG, sample_signal.load()) == 0 &&
+                       fcntl(file, F_SETFL, O_ASYNC) == 0;
+  // A mapping keeps it open.
+  void* event = signals ? mmap(nullptr, 1, PROT_READ, MAP_SHARED, file, 0) : MAP_FAILED;
+  close(file);
+  return event == MAP_FAILED ? nullptr : event;
+}
+
+void close_sample_event(void* event) noexcept { syscall(SYS_munmap, event, 1); }
 
 }  // namespace observatory::detail

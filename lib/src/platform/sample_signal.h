@@ -1,5 +1,5 @@
-// The signal that samples stacks, and the timers that send it. A timer runs on its thread's CPU clock, and so signals
-// that thread only while it computes. Threads: any, but one at a time changes the handler.
+// The signal that samples stacks, and the two sources that send it to a thread while that computes. Neither interrupts
+// a system call. Threads: any, but one at a time changes the handler.
 #pragma once
 
 #include <ucontext.h>
@@ -7,32 +7,48 @@
 #include <cstdint>
 #include <optional>
 
-#include "platform/clocks.h"
-
 namespace observatory::detail {
 
-/// Runs in the signal's handler. `periods` is how many of the timer's have passed since its last call.
-using SampleHandler = void (*)(const ucontext_t& interrupted, std::uint64_t periods) noexcept;
+struct Interruption {
+  const ucontext_t& registers;
+  /// How many of a timer's periods have passed since its last signal. Zero for the signal of a perf event.
+  std::uint64_t timer_periods;
+  /// The thread blocks the signal, and a call such as ppoll() has let it through.
+  bool was_blocked;
 
-enum class SignalOwner { nobody, library, host };
-SignalOwner sample_signal_owner() noexcept;
+  /// Whether a system call has just returned.
+  [[nodiscard]] bool follows_system_call() const noexcept;
+};
 
-/// Says whether it is installed. `rehearse` is called first, with the registers of this thread.
-bool handle_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t& here) noexcept) noexcept;
+/// Runs in the signal's handler.
+using SampleHandler = void (*)(const Interruption& interruption) noexcept;
 
-/// Takes the handler away, unless the host has.
+/// Takes SIGURG, or SIGWINCH if the host has that, and says whether it could. `rehearse` is called first, with the
+/// registers of this thread.
+bool take_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t& here) noexcept) noexcept;
+
+/// False once the host has replaced the handler or reset it.
+bool has_sample_signal() noexcept;
+
+/// Puts back what was there, unless the host has changed it.
 void leave_sample_signal() noexcept;
 
+/// Whether the thread blocks the signal, or would get it from the sigwait() that it is in.
 bool blocks_sample_signal(std::uint64_t thread) noexcept;
 
-/// Whether, since the last call, a timer has been stopped because its thread began to block the signal.
-bool has_stopped_a_blocked_timer() noexcept;
+/// The time between two of the kernel's ticks.
+std::int64_t kernel_tick_ns() noexcept;
 
-/// Sets `timer`, and says whether all is well. A thread that has just ended gets none. `random` spreads the first
-/// signal over a period.
-bool create_sample_timer(std::uint64_t thread, CpuClock clock, long period_ns, std::uint64_t random,
-                         std::optional<int>& timer) noexcept;
+/// A timer on a thread's CPU clock. It fires only at a tick, and so can keep step with a loop. A period that ends in
+/// the kernel gives a signal on the way back. Nothing if there is none to be had.
+std::optional<int> create_sample_timer(std::uint64_t thread) noexcept;
+void set_sample_timer(int timer, std::int64_t first_ns, std::int64_t period_ns) noexcept;
+void delete_sample_timer(int timer) noexcept;
 
-void delete_sample_timer(std::optional<int>& timer) noexcept;
+/// A perf event on a thread's CPU time. It fires on time, but a period that ends in the kernel gives no signal. It
+/// holds no descriptor, and a child of fork() does not have it. Null where it is forbidden. It can take tens of
+/// milliseconds.
+void* open_sample_event(std::uint64_t thread, std::int64_t period_ns) noexcept;
+void close_sample_event(void* event) noexcept;
 
 }  // namespace observatory::detail

@@ -1,8 +1,11 @@
 #include "platform/scheduler.h"
 
+#include <dirent.h>
+
 #include <array>
 #include <cerrno>
 #include <charconv>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -44,7 +47,22 @@ std::optional<ThreadStatus> read_thread_status(std::uint64_t thread) noexcept {
   const std::optional<std::uint64_t> sleeps = number_after(text, "\nvoluntary_ctxt_switches:\t");
   if (!sleeps) return std::nullopt;
   return ThreadStatus{text.find("\nState:\tR") != std::string_view::npos, *sleeps,
-                      number_after(text, "\nSigBlk:\t", 16).value_or(0)};
+                      number_after(text, "\nSigBlk:\t", 16).value_or(0),
+                      number_after(text, "\nSeccomp:\t").value_or(0) != 0};
+}
+
+bool waits_for_a_signal(std::uint64_t thread) noexcept {
+  std::array<char, 16> buffer;
+  return number_after(read_task_file(thread, "/syscall", buffer), "") == SYS_rt_sigtimedwait;
+}
+
+std::vector<std::uint64_t> list_thread_ids() {
+  std::vector<std::uint64_t> threads;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc/self/task"), closedir);
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    if (const std::optional<std::uint64_t> thread = number_after(entry->d_name, "")) threads.push_back(*thread);
+  }
+  return threads;
 }
 
 std::string_view read_thread_name(std::uint64_t thread, std::span<char> buffer) noexcept {

@@ -6,8 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
-
 namespace observatory::detail {
 namespace {
 
@@ -17,10 +15,12 @@ constinit std::optional<pthread_key_t> exit_key;
 
 std::uint64_t os_thread_id() noexcept { return static_cast<std::uint64_t>(syscall(SYS_gettid)); }
 
-CleanText os_thread_name() noexcept {
-  std::array<char, 17> name{};
+CleanText os_thread_name() noexcept { return CleanText(raw_thread_name().data()); }
+
+RawThreadName raw_thread_name() noexcept {
+  RawThreadName name{};
   prctl(PR_GET_NAME, name.data());
-  return CleanText(name.data());
+  return name;
 }
 
 std::optional<std::uint64_t> read_own_sleeps() noexcept {

@@ -1,6 +1,7 @@
 // The calling thread, as the system knows it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -10,6 +11,10 @@ namespace observatory::detail {
 
 std::uint64_t os_thread_id() noexcept;
 CleanText os_thread_name() noexcept;
+
+/// It ends in a NUL, and may be no valid UTF-8. Reading it is safe in a signal handler, and takes little stack.
+using RawThreadName = std::array<char, 17>;
+RawThreadName raw_thread_name() noexcept;
 
 /// How often it has given up its core by itself. Nothing where the system will not say.
 std::optional<std::uint64_t> read_own_sleeps() noexcept;

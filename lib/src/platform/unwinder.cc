@@ -1,5 +1,6 @@
 #include "platform/unwinder.h"
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -49,11 +50,39 @@ std::int64_t read_constant(std::uint8_t operation, TableReader& reader) noexcept
   return reader.number(encodings[operation - dwarf::op_const2u]);
 }
 
+/// A processor does nothing for these instructions. Valgrind takes them as a request, and this one asks for itself.
+bool runs_under_valgrind() noexcept {
+  static constexpr std::array<std::uint64_t, 6> request{0x1001};
+#ifdef __aarch64__
+  std::uint64_t answer = 0;
+  asm volatile(
+      "mov x3, #0\n mov x4, %1\n ror x12, x12, #3\n ror x12, x12, #13\n ror x12, x12, #51\n ror x12, x12, #61\n"
+      "orr x10, x10, x10\n mov %0, x3"
+      : "=r"(answer)
+      : "r"(request.data())
+      : "x3", "x4");
+#else
+  std::uint64_t answer = 0;
+  // Four rotations of rdi that add up to none, and an exchange of rbx with itself.
+  asm volatile(".long 0x03c7c148, 0x0dc7c148, 0x3dc7c148, 0x33c7c148\n .byte 0x48, 0x87, 0xdb"
+               : "+d"(answer)
+               : "a"(request.data())
+               : "cc");
+#endif
+  return answer != 0;
+}
+
 }  // namespace
 
-// The kernel reads the eight bytes of the mask, and only then finds that it has been asked for no known change.
 bool is_readable(const void* address) noexcept {
-  return syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof address) != 0 && errno == EINVAL;
+  // The kernel reads the eight bytes of the mask, and only then finds that it has been asked for no known change.
+  if (!runs_under_valgrind())
+    return syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof address) != 0 && errno == EINVAL;
+  // Valgrind warns of that. This is slower, and needs Linux 5.14.
+  constexpr int populate_for_reading = 22;
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) % static_cast<std::uintptr_t>(getpagesize());
+  return syscall(SYS_madvise, static_cast<const char*>(address) - offset, offset + sizeof address,
+                 populate_for_reading) == 0;
 }
 
 Unwinder::Unwinder(const ucontext_t& interrupted) noexcept {

@@ -23,6 +23,7 @@ enum class LogEvent : std::uint64_t {
   peak = 18,              ///< Peak above the start, absolute Peak, innermost detail or null.
   restart = 20,           ///< Stamp. All but the open phases is forgotten, in the child of a fork().
   change_clock = 22,      ///< The thread's timeline follows another source from here on.
+  off_cpu = 26,           ///< Ns blocked, preempted and unexplained, in the innermost phase.
 };
 
 /// Threads: the owner.

@@ -52,6 +52,15 @@ class FeatureReader {
   virtual void fill_lists(Snapshot& /*snapshot*/, const Collected& /*all*/) {}
 };
 
+/// The time of one call, with the phases inside it. All are zero if it was not measured.
+struct CallSplit {
+  [[nodiscard]] bool is_measured() const noexcept { return computing_ns + blocked_ns + preempted_ns != 0; }
+
+  std::uint64_t computing_ns = 0;
+  std::uint64_t blocked_ns = 0;
+  std::uint64_t preempted_ns = 0;
+};
+
 enum class Setting { clock, profiling, trace_bytes, budgets };
 
 /// A feature's one object, which has no state and is never destroyed.
@@ -80,6 +89,8 @@ class Feature {
   virtual void end_long_turn(ThreadState& /*thread*/, Stamp /*now*/) const noexcept {}
   /// Its innermost call ends past its budget.
   virtual void end_overrun(ThreadState& /*thread*/, Stamp /*now*/, std::uint64_t /*budget_ns*/) const noexcept {}
+  /// Fills in the split of its innermost call, which is ending. This too may be in a signal handler.
+  virtual void split_call(const ThreadState& /*thread*/, Stamp /*now*/, CallSplit& /*split*/) const noexcept {}
   virtual void exit_thread(ThreadState& /*thread*/) const noexcept {}
   /// The snapshot becomes the host's, on the calling thread. Recording is on.
   virtual void hand_over(Snapshot& /*snapshot*/) const noexcept {}

@@ -21,14 +21,18 @@ void wait_for_next_turn(std::chrono::milliseconds interval, const std::atomic<bo
 
 }  // namespace
 
+bool PeriodicThread::is_needed() const noexcept {
+  return wanted_ && (serves_ == Serves::every_thread ? !may_be_last_thread() : any_thread_records());
+}
+
 void PeriodicThread::run(std::chrono::milliseconds interval) noexcept {
   starts_no_threads = true;
   for (bool needed = true; needed;) {
     wait_for_next_turn(interval, wanted_);
     // A thread joins the list and then looks at the flag; this does the reverse. So one of them goes on.
-    if (!wanted_ || !any_thread_records()) {
+    if (!is_needed()) {
       runs_ = false;
-      needed = wanted_ && any_thread_records() && !runs_.exchange(true);
+      needed = is_needed() && !runs_.exchange(true);
     }
     job_();
   }

@@ -100,6 +100,9 @@ void apply_dropped_profile_holds() noexcept {
 
 void set_profiling(const Profiling& profiling) noexcept {
   if (detail::is_reentered("set_profiling()")) return;
+  if (profiling.samples_per_second > detail::most_samples_per_second) {
+    detail::record_problem(detail::ProblemKind::bad_setting, "Profiling::samples_per_second", "Use up to 10,000.");
+  }
   detail::change_profiling([&] { detail::programs_profiling = profiling; });
 }
 

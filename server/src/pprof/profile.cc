@@ -91,7 +91,7 @@ std::vector<const SampleType*> sample_types_for(const Snapshot& snapshot, std::s
 PhaseStats outside_as_phase(const Snapshot& snapshot, bool with_functions) {
   PhaseStats outside{.name = std::string(detail::outside_name), .heap = snapshot.outside_heap};
   if (with_functions) outside.functions = snapshot.outside_functions;
-  outside.self_ns = std::min(detail::sampled_ns(outside.functions), snapshot.outside_ns);
+  outside.self_ns = std::min(detail::sampled_ns(outside.functions), detail::outside_and_unmarked_ns(snapshot));
   return outside;
 }
 

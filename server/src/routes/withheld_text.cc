@@ -73,7 +73,10 @@ void withhold_details(Trace& trace) {
     if (!lane.process.empty()) lane.process = "process";
     for (TraceCall& call : lane.calls) call.detail.clear();
   }
-  for (Incident& incident : trace.incidents) incident.detail.clear();
+  for (Incident& incident : trace.incidents) {
+    incident.detail.clear();
+    withhold_details(incident.waits);
+  }
 }
 
 }  // namespace

@@ -63,6 +63,26 @@ TEST(ProfiledSnapshots, TheTreeShowsWhatWasNotMeasuredAsThatAndNotAsZero) {
   EXPECT_THAT(tree, ::testing::ContainsRegex("before +7.00 ms +6.5% +7.00 ms +7.00 ms +1\n"));
 }
 
+TEST(ProfiledSnapshots, TheTreeNamesTheCulpritOfASlowRunAndOfAnIncident) {
+  Snapshot made = profiled(1);
+  made.slowest.push_back({.name = "write"});
+  made.slowest[0].runs.push_back({.detail = "key", .duration_ns = 100 * one_ms, .phases = made.phases});
+  made.slowest[0].runs.push_back({.detail = "earlier", .duration_ns = 90 * one_ms});
+  made.trace = Trace{.paths = {{"write"}}};
+  made.trace->incidents.push_back(
+      {.duration_ns = 80 * one_ms,
+       .budget_ns = one_ms,
+       .computing_ns = 50 * one_ms,
+       .blocked_ns = 30 * one_ms,
+       .functions = made.phases[0].functions,
+       .waits = {{"sleep", "", 1e6}, {"lock", "flush", 29e6, {{.name = "find", .blocked_ns = 29 * one_ms}}}}});
+  const std::string tree = text_in(read_dump(dump_text(made)).snapshot, {});
+  EXPECT_THAT(tree, ::testing::ContainsRegex("write +100 ms +60.0 ms +30.0 ms +10.0 ms +key +80% hash;\n"
+                                             "write +90.0 ms +earlier\n"));
+  EXPECT_THAT(tree, ::testing::ContainsRegex(
+                        "write +80.0 ms +1.00 ms +50.0 ms +30.0 ms +0 ns +lock, held by flush, in find +80% hash;\n"));
+}
+
 TEST(ProfiledSnapshots, AddUpAndSubtract) {
   Snapshot sum = profiled(3);
   sum.wall_ns = 200 * one_ms;

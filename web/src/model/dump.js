@@ -140,6 +140,10 @@ function readPhase(json, parent, depth, split) {
   return splitSelf(phase);
 }
 
+/** An incident's call, as a phase that has it all as self time. @param {any} json @param {number} ns */
+export const readCall = (json, ns) => (
+  readPhase({ ...json, name: 'an incident', calls: 1, total_ns: ns, self_ns: ns }, newPhase(), 1, false));
+
 /** @param {any} json @param {string} where */
 function readTree(json, where) {
   const root = newPhase();

@@ -2,26 +2,30 @@
 import { phaseName } from './colours.js';
 import { number, percent, time } from './format.js';
 import { functionKey, functionLabel, functionsByName, selfRow } from './function_rows.js';
-import { placeOf, shortPlaceOf } from './functions.js';
+import { flatFunctions, placeOf, sampledNs, shortPlaceOf } from './functions.js';
 import { timeParts } from './measures.js';
 import { childKey, flatten, groupBy, heaviest, pathTo, sum } from './phase.js';
 import { samplingNote, isSplit, partText, splitNote } from './profiling.js';
 import { phaseTree } from './tree.js';
+import { waitLinks } from './waits_tab.js';
 
 const maxFunctions = 10;
+
+/** @param {Phase} phase @param {'total' | 'self'} of @returns {Link[]} */
+function partLinks(phase, of) {
+  const split = isSplit(phase, of);
+  return timeParts.slice(0, split ? -1 : undefined).map(({ name, self, [of]: field }) => {
+    const [share, known] = [phase[field] / (phase[of] || 1), split || self === 'unmeasured'];
+    const text = partText(phase[field], known) + (known || share ? ` · ${percent(share)}` : '');
+    return { name, colour: self, share, text };
+  });
+}
 
 /** Of the total first, if it has callees. @param {Phase} phase @param {Scene} scene @returns {Section[]} */
 export function splitSections(phase, scene) {
   if (!scene.shown.cpuProfiled) return [{ title: 'Computing or waiting', empty: splitNote(scene) }];
-  return /** @type {const} */ (['total', 'self']).slice(Number(phase.total === phase.self)).map((of) => {
-    const split = isSplit(phase, of);
-    const links = timeParts.slice(0, split ? -1 : undefined).map(({ name, self, [of]: field }) => {
-      const [share, known] = [phase[field] / (phase[of] || 1), split || self === 'unmeasured'];
-      const text = partText(phase[field], known) + (known || share ? ` · ${percent(share)}` : '');
-      return { name, colour: self, share, text };
-    });
-    return { title: `Parts of ${of} time`, links };
-  });
+  return /** @type {const} */ (['total', 'self']).slice(Number(phase.total === phase.self))
+    .map((of) => ({ title: `Parts of ${of} time`, links: partLinks(phase, of) }));
 }
 
 /** @param {string} title @param {number} count */
@@ -29,6 +33,9 @@ const topOf = (title, count) => title + (count > maxFunctions ? `: top ${maxFunc
 
 /** @param {number} ns @param {number} whole */
 const estimated = (ns, whole) => ({ share: ns / whole, text: `≈${time(ns)} · ${percent(ns / whole)}` });
+
+/** @param {Sampled} [one] */
+const linkPlace = (one) => (one?.file ? { text: shortPlaceOf(one), title: placeOf(one) } : undefined);
 
 /**
  * Each of these functions once, with its own time under all its callers.
@@ -44,13 +51,27 @@ function ownTimes(rows, scene, { mode }, title = 'Functions') {
     .sort((a, b) => b.ns - a.ns);
   const links = all.slice(0, maxFunctions).map(({ row: { name, key, sampled }, ns }) => ({
     ...phaseName(name), colour: undefined, ...estimated(ns, whole),
-    place: sampled?.file ? { text: shortPlaceOf(sampled), title: placeOf(sampled) } : undefined,
+    place: linkPlace(sampled),
     ...(mode === 'top-down' ? { select: key } : { change: { functions: true, search: '', select: functionKey(name) } }),
   }));
   const note = samplingNote(scene);
   if (!scene.shown.functionsProfiled && !links.length) return { title: 'Functions', empty: note };
   const footnote = scene.shown.functionsProfiled ? note : '';
   return { title: topOf(`${title}, by self CPU time`, all.length), links, footnote, empty: 'No sample fell in it.' };
+}
+
+/** What was measured of a slow run or an incident, with its inner phases. @param {Phase} call @returns {Section[]} */
+export function callSections(call) {
+  const phases = flatten([call]);
+  const trees = phases.flatMap(({ functions = [] }) => functions);
+  const all = flatFunctions(trees, 'functions').filter(({ cpu }) => cpu).sort((a, b) => b.cpu - a.cpu);
+  const links = all.slice(0, maxFunctions).map((one) => (
+    { ...phaseName(one.name), colour: undefined, ...estimated(one.cpu, sampledNs(trees)), place: linkPlace(one) }));
+  return [
+    ...(call.totalUnmeasured < call.total ? [{ title: 'Parts of this call', links: partLinks(call, 'total') }] : []),
+    ...(all.length ? [{ title: topOf('Functions sampled in this call', all.length), links }] : []),
+    ...(phases.some(({ waits }) => waits) ? [{ title: 'Waits sampled in this call', links: waitLinks(phases) }] : []),
+  ];
 }
 
 /** Of these and all below. @param {Phase[]} paths @param {Scene} scene @param {View} view @returns {Section} */

@@ -29,13 +29,14 @@ export const rowMeasures = [
 ];
 
 /**
- * A dump's own, which older dumps lack. That of a switch is absent until the switch is turned on.
+ * A dump's own, which older dumps lack. That of a switch, or the like, is absent until it has a value.
  * @type {{field: ProcessMeasure, key: string, ofSwitch?: boolean}[]}
  */
 export const processMeasures = [
   { field: 'outside', key: 'outside_ns' },
   { field: 'overhead', key: 'overhead_ns' },
   { field: 'cpu', key: 'cpu_ns' },
+  { field: 'unmarkedCpu', key: 'unmarked_cpu_ns', ofSwitch: true },
   { field: 'cpuProfiled', key: 'cpu_profiled_ns', ofSwitch: true },
   { field: 'functionsProfiled', key: 'functions_profiled_ns', ofSwitch: true },
   { field: 'waitsProfiled', key: 'waits_profiled_ns', ofSwitch: true },

@@ -3,6 +3,7 @@ import { phaseName } from './colours.js';
 import { mean, outermostCalls } from './durations.js';
 import { finishedSelfShare, finishedShare, ownWait, runningNs } from './finished.js';
 import { absent, bytes, change, clock, number, plural } from './format.js';
+import { callSections } from './function_details.js';
 import { column } from './layout.js';
 import { withBaseline } from './merge.js';
 import { shortName } from './names.js';
@@ -157,6 +158,6 @@ export function runDetails(run, dump, hidden, tab) {
         + (rows.length < maxRows ? '' : `, the first ${maxRows} paths`),
       footnote: 'Times are from start to end, waits included. A caller’s leaves out what it handed to other threads.',
       table: { rows, headings: columns.map(({ id, label, width, kind }) => ({ id, label, width, kind })) },
-    }],
+    }, ...callSections(run.root)],
   };
 }

@@ -10,6 +10,12 @@ const clocks = new Map([
   ['cpu', 'CPU time: blocked time is left out'], ['sampled', 'Sampled clock: times are estimates'],
 ]);
 
+/** By the tree report's rule. @param {Dump} shown */
+function unmarkedNote({ unmarkedCpu = 0, cpu = 0 }) {
+  return unmarkedCpu < Math.max(10e6, cpu / 50) || !cpu ? ''
+    : ` · ${percent(Math.min(1, unmarkedCpu / cpu))} of CPU time in threads that mark no phase`;
+}
+
 /** What the window covers, the focus's load, and its hottest name. @param {Scene} scene @param {View} view */
 export function summary(scene, view) {
   const { shown, caption } = scene;
@@ -34,7 +40,7 @@ export function summary(scene, view) {
   const share = `${shown.clock === 'sampled' ? '≈' : ''}${percent(self / tree.top[by.total])}`
     + (isByCpu(shown, view) ? ` of ${isSplit(tree.top, 'total') ? '' : 'measured '}CPU time` : '');
   const hottest = self ? { ...phaseName(name), share } : undefined;
-  return { caption, hottest, load: `${spent}, ${load}${unseen || ''}` };
+  return { caption, hottest, load: `${spent}, ${load}${unseen || ''}${view.focus ? '' : unmarkedNote(shown)}` };
 }
 
 /** @param {Past | undefined} past */

@@ -28,18 +28,22 @@ function waitsOf({ waits = [], blocked }) {
   return blocked ? waits.map((wait) => scaled(wait, blocked / met)) : waits;
 }
 
-/** Each with the function that waited. @param {Phase[]} phases @param {Scene} scene @returns {Section[]} */
-export function waitSections(phases, scene) {
+/** Each with the function that waited. @param {Phase[]} phases @returns {Link[]} */
+export function waitLinks(phases) {
   const waits = sumFunctions([[], ...phases.map(waitsOf)], 'waits');
-  const note = samplingNote(scene, 'waits');
-  if (!waits.length) return [];
-  if (!scene.shown.waitsProfiled) return [{ title: 'Waits', empty: note }];
   const whole = sum(waits, (wait) => wait.blocked);
-  const links = waits.flatMap((wait) => (wait.children.length ? flatFunctions(wait.children, 'waits') : [wait])
+  return waits.flatMap((wait) => (wait.children.length ? flatFunctions(wait.children, 'waits') : [wait])
     .map((one) => ({
       name: waitText(wait), share: one.blocked / whole, text: `≈${time(one.blocked)} · ${percent(one.blocked / whole)}`,
       place: one === wait ? undefined : { text: `in ${shortName(one.name)}`, title: placeLink(one)?.title ?? '' },
     }))).filter(({ share }) => share >= 0.001).sort((a, b) => b.share - a.share).slice(0, maxWaits);
+}
+
+/** @param {Phase[]} phases @param {Scene} scene @returns {Section[]} */
+export function waitSections(phases, scene) {
+  const [links, note] = [waitLinks(phases), samplingNote(scene, 'waits')];
+  if (!links.length) return [];
+  if (!scene.shown.waitsProfiled) return [{ title: 'Waits', empty: note }];
   const select = pathKey(heaviest(phases, ({ blocked }) => blocked) ?? phases[0]);
   return [{
     title: phases[1] ? 'Waits here and below' : 'Waits', links, footnote: note,

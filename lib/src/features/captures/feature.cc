@@ -20,7 +20,7 @@ class CapturesReader final : public FeatureReader {
   }
 
   void fill_lists(Snapshot& snapshot, const Collected& /*all*/) override {
-    if (options_.slowest) snapshot.slowest = list_slowest();
+    if (options_.slowest) snapshot.slowest = list_slowest(options_.functions);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "features/captures/flat_tree.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 
@@ -33,8 +34,11 @@ std::vector<PhaseStats> FlatTree::to_phases() const {
 }
 
 FlatTree FlatTree::pruned(std::size_t most) const {
-  const std::vector<Wide> totals_ns = inclusive_sums(*this, measure::self_ns);
-  const std::vector<Wide> bytes = inclusive_sums(*this, measure::allocated_bytes);
+  const std::array summed{&measure::self_ns, &measure::computing_ns, &measure::blocked_ns, &measure::preempted_ns,
+                          &measure::allocated_bytes};
+  std::array<std::vector<Wide>, summed.size()> sums;
+  for (std::size_t k = 0; k < summed.size(); ++k) sums[k] = inclusive_sums(*this, *summed[k]);
+  const std::vector<Wide>& totals_ns = sums[0];
   const Wide least_ns = least_kept_ns(totals_ns, most);
 
   FlatTree kept{std::vector<TreeRow>(1), std::vector<PathTotals>(1)};
@@ -65,8 +69,7 @@ FlatTree FlatTree::pruned(std::size_t most) const {
                                : overflow_of[parent] != 0          ? overflow_of[parent]
                                                                    : append(&overflow_name, parent, false);
     kept.totals[into][measure::calls] += totals[i][measure::calls];
-    kept.totals[into][measure::self_ns] += totals_ns[i];
-    kept.totals[into][measure::allocated_bytes] += bytes[i];
+    for (std::size_t k = 0; k < summed.size(); ++k) kept.totals[into][*summed[k]] += sums[k][i];
   }
   return kept;
 }

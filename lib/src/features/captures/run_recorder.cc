@@ -71,6 +71,9 @@ const RunRecorder::Word* RunRecorder::read_other_event(const ThreadState& thread
     case LogEvent::wait:
       tree_.add_wait(event[1]);
       return event + 2;
+    case LogEvent::off_cpu:
+      tree_.add_off_cpu(event[1], event[2], event[3]);
+      return event + 4;
     case LogEvent::count:
       return tree_.count(event[1], event[2]) ? event + 3 : nullptr;
     case LogEvent::allocate:
@@ -163,6 +166,9 @@ bool RunRecorder::finish(ThreadState& thread, Stamp now, std::uint64_t duration_
     if (!ranks && result == nullptr) return;
     if (!may_allocate_for(ranks ? path_->name->text : "Capture::finish()")) return;
     if (!catch_up(thread) || state_ == State::failed) return;
+    CallSplit split;
+    for_each_feature(&Feature::split_call, thread, now, split);
+    is_split_ = split.is_measured();
     if (result != nullptr) *result = to_snapshot(duration_ns);
     if (ranks) keep_run(thread, *this, now, duration_ns, holder_);
   });
@@ -175,7 +181,8 @@ Snapshot RunRecorder::to_snapshot(std::uint64_t duration_ns) const {
   // A Capture reads the clock itself, so its times are no estimates.
   if (run.clock == "sampled") run.clock = wall_clock_name();
   run.elapsed_ns = duration_ns;
-  const FlatTree tree = tree_.flat();
+  run.cpu_profiled_ns = is_split_ ? run.elapsed_ns : 0;
+  const FlatTree tree = this->tree();
   run.phases = tree.to_phases();
   PathTotals sums;
   for (const PathTotals& row : tree.totals) {

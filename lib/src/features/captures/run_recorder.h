@@ -40,7 +40,7 @@ class RunRecorder final : public CallObserver {
   void hold_in(HeldRun& place) noexcept { holder_ = &place; }
 
   // Whole once the end of the run has been read.
-  [[nodiscard]] const RunTree& tree() const noexcept { return tree_; }
+  [[nodiscard]] FlatTree tree() const { return tree_.flat(is_split_); }
   [[nodiscard]] const CallList& calls() const noexcept { return calls_; }
   [[nodiscard]] std::uint64_t calls_seen() const noexcept { return calls_seen_; }
 
@@ -60,6 +60,7 @@ class RunRecorder final : public CallObserver {
   [[nodiscard]] Snapshot to_snapshot(std::uint64_t duration_ns) const;
 
   State state_ = State::failed;
+  bool is_split_ = false;
   HeldRun* holder_ = nullptr;
   const Path* path_ = nullptr;
   Stamp started_;

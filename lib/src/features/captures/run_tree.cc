@@ -14,7 +14,7 @@ constexpr std::size_t max_pooled_entries = 512;
 
 void RunTree::Row::forget() noexcept {
   clear();
-  wait_ns = allocated_bytes = 0;
+  wait_ns = allocated_bytes = blocked_ns = preempted_ns = unexplained_ns = 0;
   peaks.peak = peaks.absolute_peak = {};  // Its text keeps its memory.
 }
 
@@ -83,6 +83,12 @@ void RunTree::add_wait(std::uint64_t wait_ns) noexcept {
   if (!recurses()) top_->row->wait_ns += std::min(wait_ns, ns_between(started_, top_->since));
 }
 
+void RunTree::add_off_cpu(std::uint64_t blocked_ns, std::uint64_t preempted_ns, std::uint64_t unexplained_ns) noexcept {
+  top_->row->blocked_ns += blocked_ns;
+  top_->row->preempted_ns += preempted_ns;
+  top_->row->unexplained_ns += unexplained_ns;
+}
+
 bool RunTree::count(SeriesKey key, std::uint64_t amount) {
   CounterCell* cell = top_->row->ensure_counter(key, name_->text);
   if (cell != nullptr) cell->value.add(amount);
@@ -109,7 +115,7 @@ void RunTree::resume(Stamp now, std::uint64_t wait_ns) noexcept {
   }
 }
 
-FlatTree RunTree::flat() const {
+FlatTree RunTree::flat(bool is_split) const {
   FlatTree tree{std::vector<TreeRow>(row_count_), std::vector<PathTotals>(row_count_)};
   for (std::size_t i = 1; i < row_count_; ++i) {
     const Row& row = *rows_[i];
@@ -120,6 +126,11 @@ FlatTree RunTree::flat() const {
     totals[measure::self_ns] = row.self.read().ns_until({});
     totals[measure::wait_ns] = row.wait_ns;
     totals[measure::allocated_bytes] = row.allocated_bytes;
+    if (!is_split) continue;
+    const std::uint64_t self_ns = row.self.read().ns_until({});
+    totals[measure::computing_ns] = self_ns - std::min(self_ns, row.blocked_ns + row.preempted_ns + row.unexplained_ns);
+    totals[measure::blocked_ns] = row.blocked_ns;
+    totals[measure::preempted_ns] = row.preempted_ns;
   }
   return tree;
 }

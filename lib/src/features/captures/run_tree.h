@@ -61,6 +61,7 @@ class RunTree {
   }
 
   void add_wait(std::uint64_t wait_ns) noexcept;
+  void add_off_cpu(std::uint64_t blocked_ns, std::uint64_t preempted_ns, std::uint64_t unexplained_ns) noexcept;
   bool count(SeriesKey key, std::uint64_t amount);
   void allocate(std::uint64_t bytes) noexcept { top_->row->allocated_bytes += bytes; }
   void add_peak(Peak above_start, Peak absolute, const SharedText* detail);
@@ -81,8 +82,8 @@ class RunTree {
 
   [[nodiscard]] bool is_small() const noexcept;
 
-  /// After the last pop().
-  [[nodiscard]] FlatTree flat() const;
+  /// After the last pop(). `is_split` says that all its time off the CPU has been added.
+  [[nodiscard]] FlatTree flat(bool is_split) const;
 
   // For place_call().
   [[nodiscard]] const Path* find(const Path& parent, const Name& name) noexcept;
@@ -95,6 +96,9 @@ class RunTree {
     Path own_path{root_name};
     Wide wait_ns = 0;
     std::uint64_t allocated_bytes = 0;
+    std::uint64_t blocked_ns = 0;
+    std::uint64_t preempted_ns = 0;
+    std::uint64_t unexplained_ns = 0;
     Extremes peaks;
   };
 

@@ -13,6 +13,7 @@
 #include "base/locks.h"
 #include "recorder/process_state.h"
 #include "recorder/signal_handlers.h"
+#include "recorder/stacks/span_samples.h"
 #include "recorder/thread_clock.h"
 #include "recorder/threads.h"
 
@@ -56,6 +57,7 @@ struct KeptRun {
   std::uint32_t path = 0;
   FlatTree tree;
   CallList calls;
+  std::shared_ptr<SpanSamples> samples;
 };
 
 using SharedRun = std::shared_ptr<const KeptRun>;
@@ -147,10 +149,29 @@ Rankings rankings_of(const SlowList& list) noexcept {
   return list.rankings;
 }
 
-std::vector<SlowRun> runs_in(const Ranking& ranking) {
+/// The row of `path` in the tree of a run, or the nearest one above that it has kept.
+PhaseStats& row_in_run(PhaseStats& top, std::uint32_t top_path, const Path& path) {
+  if (path.id <= top_path) return top;
+  PhaseStats& parent = row_in_run(top, top_path, *path.parent);
+  auto row = std::ranges::find(parent.children, path.name->text, &PhaseStats::name);
+  if (row == parent.children.end()) row = std::ranges::find_if(parent.children, &PhaseStats::overflow);
+  return row == parent.children.end() ? parent : *row;
+}
+
+void attach_samples(const KeptRun& kept, PhaseStats& top) {
+  for (const auto& [path, samples] : kept.samples->list()) {
+    PhaseStats& row = row_in_run(top, kept.path, path_by_id(path));
+    add_functions(row.functions, samples.functions);
+    add_waits(row.waits, samples.waits);
+  }
+}
+
+std::vector<SlowRun> runs_in(const Ranking& ranking, bool with_functions) {
   std::vector<SlowRun> runs;
   for (const SharedRun& kept : ranking) {
-    if (kept) runs.emplace_back(kept->run).phases = kept->tree.to_phases();
+    if (!kept) continue;
+    runs.emplace_back(kept->run).phases = kept->tree.to_phases();
+    if (with_functions && kept->samples) attach_samples(*kept, runs.back().phases.front());
   }
   return runs;
 }
@@ -205,9 +226,14 @@ void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now,
   for (const Path* path = frame.node.get()->path; path != &root_path; path = path->parent) {
     run.path.emplace(run.path.begin(), path->name->text);
   }
-  kept->tree = recorder.tree().flat().pruned(kept_rows < row_budget ? max_rows_per_run : rows_per_run_past_budget);
+  kept->tree = recorder.tree().pruned(kept_rows < row_budget ? max_rows_per_run : rows_per_run_past_budget);
   kept_rows += kept->tree.rows.size();
   keep_calls(thread, recorder, *kept);
+  // While it was away, its thread ran other things.
+  if (!frame.has(was_suspended)) {
+    kept->samples = SpanSamples::claim({static_cast<std::uint32_t>(thread.id),
+                                        frame.wall_start_ns(thread.clock.get().offset_ns()), wall_ns_of(thread, now)});
+  }
 
   if (holder == nullptr) return rank_in(*slow_list_of(frame.name()), kept);
   *holder = {&frame.name(), kept};
@@ -229,14 +255,14 @@ void keep_held_run(HeldRun held, std::optional<std::string_view> detail) {
   rank_in(*slow_list_of(*held.name), run);
 }
 
-std::vector<SlowestRuns> list_slowest() {
+std::vector<SlowestRuns> list_slowest(bool with_functions) {
   const std::uint64_t this_minute = process_age_ns() / minute_ns;
   std::vector<SlowestRuns> slowest;
   for (const SlowList* list : used_slow_lists()) {
     const Rankings rankings = rankings_of(*list);
     if (!rankings.ever.front()) continue;
-    slowest.push_back(
-        {std::string(list->name->text), runs_in(rankings.ever), runs_in(recent_ranking(rankings, this_minute))});
+    slowest.push_back({std::string(list->name->text), runs_in(rankings.ever, with_functions),
+                       runs_in(recent_ranking(rankings, this_minute), with_functions)});
   }
   return slowest;
 }

@@ -36,7 +36,7 @@ void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now,
 /// Ranks a run that was held. Without a `detail` it keeps the one that it has.
 void keep_held_run(HeldRun held, std::optional<std::string_view> detail);
 
-std::vector<SlowestRuns> list_slowest();
+std::vector<SlowestRuns> list_slowest(bool with_functions);
 
 /// What the runs of list_slowest() keep for the trace.
 std::vector<std::shared_ptr<const CallList>> calls_of_kept_runs();

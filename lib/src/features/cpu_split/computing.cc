@@ -49,8 +49,7 @@ void add_split(const ThreadReading& reading, const OffCpuMeter& meter, TotalsByP
       const auto more =
           is_left_to_its_end ? std::nullopt : running_off_cpu_time(reading.thread, meter, one.running_since);
       if (more) {
-        wait = {wait.blocked_ns + more->blocked_ns, wait.preempted_ns + more->preempted_ns,
-                wait.unexplained_ns + more->unexplained_ns};
+        wait = wait + *more;
       } else {
         // After a switch, it is not known how much of the measured time is in this stretch.
         measured_ns = measured->is_on ? measured_ns - std::min(measured_ns, one.running_ns) : 0;

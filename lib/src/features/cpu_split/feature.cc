@@ -87,6 +87,11 @@ class CpuSplitFeature final : public Feature {
     if (const OffCpuMeter* meter = thread.parts.find<OffCpuMeter>()) adopt_off_cpu_meter(thread, *meter);
   }
 
+  void split_call(const ThreadState& thread, Stamp now, CallSplit& split) const noexcept override {
+    if (const OffCpuMeter* meter = thread.parts.find<OffCpuMeter>())
+      split = split_of_innermost_call(thread, *meter, now);
+  }
+
   void read_thread(const ThreadReading& reading, TotalsByPath& paths) const override {
     if (const OffCpuMeter* meter = reading.thread.parts.find<OffCpuMeter>()) add_split(reading, *meter, paths);
   }

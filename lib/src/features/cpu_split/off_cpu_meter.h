@@ -16,6 +16,10 @@ namespace observatory::detail {
 struct OffCpuTime {
   [[nodiscard]] std::uint64_t ns() const noexcept { return blocked_ns + preempted_ns + unexplained_ns; }
 
+  OffCpuTime operator+(const OffCpuTime& more) const noexcept {
+    return {blocked_ns + more.blocked_ns, preempted_ns + more.preempted_ns, unexplained_ns + more.unexplained_ns};
+  }
+
   std::uint64_t blocked_ns = 0;
   std::uint64_t preempted_ns = 0;
   std::uint64_t unexplained_ns = 0;  ///< One or the other, where the kernel does not say which.
@@ -89,6 +93,16 @@ struct OffCpuMeter final : ThreadPart {
   static constexpr std::int64_t not_paused = INT64_MAX;
   Cell<std::int64_t> paused_at_ns{not_paused};  ///< What `off_cpu_ns` may reach while it is off.
   Cell<std::int64_t> unprofiled_ns;             ///< The time off the CPU while it was off.
+
+  /// What had been charged when an open call began. It is noted at the call's first wait.
+  struct CallStart {
+    std::uint64_t token = 0;
+    OffCpuTime charged;
+  };
+
+  Cell<std::int64_t> on_since_ns;  ///< The wall time at which it last started or resumed.
+  OffCpuTime charged;
+  std::array<CallStart, 32> call_starts{};  ///< By depth. A deeper call has no split of its own.
 
   std::optional<EstimatedStretches> estimated;
   // In earned time. Each read moves the first on, and once that passes the present, reads rest.

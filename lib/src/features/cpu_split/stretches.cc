@@ -12,6 +12,7 @@
 #include "features/cpu_split/off_cpu_meter.h"
 #include "platform/scheduler.h"
 #include "platform/this_thread.h"
+#include "recorder/observers.h"
 #include "recorder/process_state.h"
 #include "recorder/thread_clock.h"
 #include "recorder/thread_list.h"
@@ -144,9 +145,27 @@ OffCpuTime split_wait_after(ThreadState& thread, const EstimatedStretches& estim
   return {.preempted_ns = preempted_ns};
 }
 
+std::size_t depth_of(const ThreadState& thread) noexcept {
+  return static_cast<std::size_t>(thread.top.get() - thread.bottom);
+}
+
+void charge_open_calls(ThreadState& thread, OffCpuTime wait) noexcept {
+  OffCpuMeter& meter = meter_of(thread);
+  for (std::size_t depth = std::min(depth_of(thread), meter.call_starts.size() - 1); depth > 0; --depth) {
+    const Token token = thread.bottom[depth].bare_token();
+    if (meter.call_starts[depth].token == token) break;
+    meter.call_starts[depth] = {token, meter.charged};
+  }
+  meter.charged = meter.charged + wait;
+  if (thread.observers.empty()) return;
+  log_in_spare_room(thread, LogEvent::off_cpu, wait.blocked_ns, wait.preempted_ns, wait.unexplained_ns);
+}
+
 /// After the meter has moved, so that a reader never counts a wait both here and as running.
-void charge_wait(Node& node, OffCpuTime wait) noexcept {
-  OffCpuCells* cells = wait.ns() == 0 ? nullptr : node.try_ensure_part<OffCpuCells>();
+void charge_wait(ThreadState& thread, Node& node, OffCpuTime wait) noexcept {
+  if (wait.ns() == 0) return;
+  charge_open_calls(thread, wait);
+  OffCpuCells* cells = node.try_ensure_part<OffCpuCells>();
   if (cells == nullptr) return;
   cells->blocked_ns.publish(cells->blocked_ns.get() + wait.blocked_ns);
   cells->preempted_ns.publish(cells->preempted_ns.get() + wait.preempted_ns);
@@ -183,7 +202,7 @@ bool try_estimate(ThreadState& thread, Node& node, const MeasuredStretches& like
   estimated.computing_ns += stretch_ns - std::min(stretch_ns, wait.ns());
   meter.slept_ns += wait.ns();
   advance(meter.off_cpu_ns, wait.ns());
-  charge_wait(node, wait);
+  charge_wait(thread, node, wait);
   return true;
 }
 
@@ -251,6 +270,7 @@ void start_off_cpu_meter(const ThreadState& thread, OffCpuMeter& meter) noexcept
   meter.has_run_delay = delay_ns.has_value();
   meter.reads_paid_until_ns = meter.resting_until_ns = INT64_MIN;
   meter.sleeps.set(status.sleeps - (status.runnable ? 0 : 1));  // A sleep that is going on is still to be charged.
+  meter.on_since_ns.set(now_ns);
   meter.is_started.publish(true);
 }
 
@@ -275,7 +295,7 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
     meter.off_cpu_ns.publish(off_cpu_ns);
     MeasuredStretches* like = round == 0 ? stretches_like(node.try_ensure_part<OffCpuCells>(), stretch_ns) : nullptr;
     const OffCpuTime wait = measure_wait(thread, like, stretch_ns, std::min(found_ns, stretch_ns));
-    charge_wait(node, wait);
+    charge_wait(thread, node, wait);
     if (follows_estimates) keep_earned_reads(meter, found_ns - std::min(found_ns, wait.ns()));
     from = std::exchange(now, stamp_after(thread, now));
     if (ns_between(from, now) < stretch_bounds_ns[1]) break;
@@ -293,6 +313,7 @@ void apply_cpu_switch(const ThreadState& thread, OffCpuMeter& meter) noexcept {
   };
   if (cpu_switch.is_on() && is_paused) {
     meter.unprofiled_ns.publish(off_cpu_ns() - meter.paused_at_ns.get());
+    meter.on_since_ns.set(wall_ns());
     meter.paused_at_ns.publish(OffCpuMeter::not_paused);
   } else if (!cpu_switch.is_on() && !is_paused && meter.is_started.read()) {
     meter.paused_at_ns.publish(off_cpu_ns() - meter.unprofiled_ns.get());
@@ -316,6 +337,19 @@ void follow_cpu_switch(ThreadState& thread, OffCpuMeter& meter) noexcept {
     meter.estimated.reset();
   }
   adopt_off_cpu_meter(thread, meter);
+}
+
+CallSplit split_of_innermost_call(const ThreadState& thread, const OffCpuMeter& meter, Stamp now) noexcept {
+  const Frame& frame = *thread.top.get();
+  const bool is_metered = cpu_switch.is_on() && meter.is_started.read() && clock_has_waits() &&
+                          !frame.has(was_suspended | is_untimed | has_wall_start) &&
+                          meter.on_since_ns.get() <= thread.wall_ns_at(frame.started());
+  if (!is_metered || depth_of(thread) >= meter.call_starts.size()) return {};
+  const OffCpuMeter::CallStart& start = meter.call_starts[depth_of(thread)];
+  const OffCpuTime before = start.token == frame.bare_token() ? start.charged : meter.charged;
+  const std::uint64_t ns = frame.open_ns(now);
+  return {ns - std::min(ns, meter.charged.ns() - before.ns()), meter.charged.blocked_ns - before.blocked_ns,
+          meter.charged.preempted_ns - before.preempted_ns};
 }
 
 std::optional<OffCpuTime> running_off_cpu_time(const ThreadState& thread, const OffCpuMeter& meter,

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "features/cpu_split/off_cpu_meter.h"
+#include "recorder/feature.h"
 #include "recorder/profiling_switch.h"
 #include "recorder/thread_state.h"
 
@@ -28,6 +29,9 @@ void adopt_off_cpu_meter(ThreadState& thread, const OffCpuMeter& meter) noexcept
 
 /// Starts or stops it, as the settings ask. Threads: the owner.
 void follow_cpu_switch(ThreadState& thread, OffCpuMeter& meter) noexcept;
+
+/// As Feature::split_call(). Threads: the owner.
+CallSplit split_of_innermost_call(const ThreadState& thread, const OffCpuMeter& meter, Stamp now) noexcept;
 
 /// The waits of the stretch that began at `since`. Nothing if that is over, or its clock cannot be read. Threads: any.
 std::optional<OffCpuTime> running_off_cpu_time(const ThreadState& thread, const OffCpuMeter& meter,

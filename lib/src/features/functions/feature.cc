@@ -1,14 +1,19 @@
 // The sampled call stacks of each phase. observatory::profiler walks them and names their functions.
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include "features/functions/function_trees.h"
-#include "features/functions/sample_timers.h"
+#include "features/functions/sample_handler.h"
+#include "features/functions/thread_samplers.h"
+#include "features/functions/unmarked_cpu.h"
+#include "model/profile_words.h"
 #include "platform/profiler.h"
 #include "recorder/feature.h"
 #include "recorder/periodic_thread.h"
+#include "recorder/profiling_switch.h"
+#include "recorder/stacks/span_samples.h"
 #include "recorder/thread_list.h"
 
 namespace observatory::detail {
@@ -17,52 +22,79 @@ namespace {
 constexpr std::chrono::milliseconds sample_summing_interval{100};
 
 void tend_samples() noexcept;
-constinit PeriodicThread function_thread("obs-functions", tend_samples);
+constinit PeriodicThread function_thread("obs-functions", tend_samples, PeriodicThread::Serves::every_thread);
+constinit ProfilingSwitch functions_switch;
+constinit std::int64_t sample_period_ns = 0;  // Zero while functions are off. Under the settings lock.
 
-/// Under the settings lock.
-void stop_sampling_functions() noexcept {
-  if (!functions_switch.is_on()) return;
-  functions_switch.set(false);
-  remove_sample_handler();
-  function_thread.stop();
+void start_function_thread() noexcept {
+  if (function_thread.start(sample_summing_interval)) return;
+  record_problem(ProblemKind::thread_failed, "obs-functions", "some threads are not sampled, and samples are lost");
+}
+
+/// Also moves to another signal if the host has taken ours, or has reset it as a daemon may. Under the settings lock.
+void follow_wanted_profiling() {
+  const Profiling& wanted = process_state.wanted_profiling;
+  const std::int64_t wanted_ns = compiled_in && wanted.functions ? sample_period_of(wanted) : 0;
+  if (sample_period_ns != 0 && (wanted_ns != sample_period_ns || !has_sample_signal())) {
+    stop_samplers();
+    leave_sample_signal();
+  }
+  const bool is_on = wanted_ns != 0 && install_sample_handler() && start_samplers(wanted_ns);
+  sample_period_ns = is_on ? wanted_ns : 0;
+  if (is_on != functions_switch.is_on() && !clock_is_manual()) {
+    const std::lock_guard lock(locks->collector);
+    try_allocating([&] { read_unmarked_cpu(static_cast<double>(process_cpu_ns()), !is_on); });
+  }
+  functions_switch.set(is_on);
+  note_switches(wanted.cpu || wanted.waits, sample_period_ns);
+  if (!is_on) return function_thread.stop();
+  expect_samples();
+  start_function_thread();
+  // A thread in a long phase would not hear of it until that ends.
+  for (const ThreadRef& thread : all_threads.copy()) start_sampler_of(thread->id);
 }
 
 void tend_samples() noexcept {
   const SuppressRecording suppress;
+  {
+    const std::lock_guard lock(locks->settings);
+    if (functions_switch.is_on() && !has_sample_signal()) try_allocating(follow_wanted_profiling);
+  }
+  try_allocating(tend_samplers);
   sum_samples();
-  const std::lock_guard lock(locks->settings);
-  if (functions_switch.is_on() && !check_sample_handler()) stop_sampling_functions();
 }
 
 /// Naming functions can take seconds. So that comes after the times are taken, unless they are a baseline.
 class FunctionsReader final : public FeatureReader {
  public:
-  explicit FunctionsReader(bool is_baseline) {
-    if (is_baseline) functions_ = read_functions();
+  explicit FunctionsReader(const SnapshotRequest& request) : request_(request) {
+    if (request.is_baseline) sum_latest_samples();
   }
 
   void complete(Collected& all) override {
-    all.times.functions_profiled_ns = functions_switch.time_on_ns(all.times.elapsed_ns);
+    unmarked_ = read_unmarked_cpu(all.times.cpu_ns, functions_switch.is_on());
+    all.times.unmarked_cpu_ns = unmarked_.ns;
+    if (lists_functions()) all.times.functions_profiled_ns = functions_switch.time_on_ns(all.times.elapsed_ns);
   }
 
   void fill_sums(Snapshot& snapshot) override {
-    attach_functions(snapshot, functions_ ? *functions_ : read_functions());
+    if (!lists_functions()) return;
+    if (!request_.is_baseline) sum_latest_samples();
+    attach_functions(snapshot, unmarked_.while_sampled_ns);
   }
 
  private:
-  std::optional<FunctionsByPath> functions_;
+  [[nodiscard]] bool lists_functions() const noexcept { return request_.options.functions && !request_.options.thread; }
+
+  const SnapshotRequest& request_;
+  UnmarkedCpu unmarked_;
 };
 
 // NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): it is final, and never destroyed.
 class FunctionsFeature final : public Feature {
  public:
   void apply_setting(Setting changed) const override {
-    if (changed != Setting::profiling) return;
-    if (!(compiled_in && process_state.wanted_profiling.functions && install_sample_handler()))
-      return stop_sampling_functions();
-    functions_switch.set(true);
-    // A thread in a long phase would not hear of it until that ends.
-    for (const ThreadRef& thread : all_threads.copy()) follow_settings(*thread);
+    if (changed == Setting::profiling) follow_wanted_profiling();
   }
 
   void keep_linked(Profiling& switches) const noexcept override {
@@ -73,21 +105,27 @@ class FunctionsFeature final : public Feature {
   void restart_in_child() const noexcept override {
     functions_switch.restart_in_child();
     function_thread.forget();
+    forget_samplers();
     forget_functions();
+    restart_unmarked_cpu();
   }
 
   void follow_settings(ThreadState& thread) const noexcept override {
+    note_recording_thread(thread);
     if (!functions_switch.is_on()) return;
-    start_sample_timer(thread);
-    if (function_thread.start(sample_summing_interval)) return;
-    record_problem(ProblemKind::thread_failed, "obs-functions", "samples are lost between snapshots");
+    start_sampler_of(thread.id);
+    start_function_thread();
   }
 
-  void retire(ThreadState& thread) const noexcept override { stop_sample_timer(thread); }
+  void exit_thread(ThreadState& thread) const noexcept override {
+    stop_sampler_of(thread.id);
+    note_last_cpu_time(thread);
+  }
+
+  void retire(ThreadState& thread) const noexcept override { retire_cpu_time(thread); }
 
   [[nodiscard]] std::unique_ptr<FeatureReader> make_reader(const SnapshotRequest& request) const override {
-    return request.options.functions && !request.options.thread ? std::make_unique<FunctionsReader>(request.is_baseline)
-                                                                : nullptr;
+    return std::make_unique<FunctionsReader>(request);
   }
 };
 

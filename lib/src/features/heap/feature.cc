@@ -17,7 +17,6 @@
 #include "recorder/stacks/attach_by_path.h"
 #include "recorder/stacks/has_profiler.h"
 #include "recorder/suppress_recording.h"
-#include "recorder/thread_list.h"
 #include "recorder/threads.h"
 
 namespace observatory::detail {
@@ -35,8 +34,9 @@ bool note_allocation(const void* block, std::uint64_t weight, const StartFrame& 
   if (!heap_switch.is_on() || SuppressRecording::active() || is_quiet_thread()) return false;
   const SuppressRecording keep_errno;
   const ThreadState* thread = state_in_signal_handler();
-  return heap_samples.load()->add(block, weight, thread == nullptr ? root_path : *thread->top.get()->node.get()->path,
-                                  wrapper, caller);
+  const HeapOwner owner = thread == nullptr ? HeapOwner{&root_path, raw_thread_name()}
+                                            : HeapOwner{thread->top.get()->node.get()->path, std::nullopt};
+  return heap_samples.load()->add(block, weight, owner, wrapper, caller);
 }
 
 std::uint64_t take_sample(const void* block) noexcept { return heap_samples.load()->take(block); }
@@ -59,10 +59,12 @@ void sum_heap() noexcept {
   }
 }
 
-constinit PeriodicThread heap_thread("obs-heap", []() noexcept {
+void tend_heap() noexcept {
   sum_heap();
   heap_samples.load()->allow_more_walks();
-});
+}
+
+constinit PeriodicThread heap_thread("obs-heap", tend_heap, PeriodicThread::Serves::every_thread);
 
 void start_heap_thread() noexcept {
   if (!heap_switch.is_on() || heap_thread.start(heap_summing_interval)) return;
@@ -122,7 +124,7 @@ class HeapFeature final : public Feature {
     if (changed != Setting::profiling) return;
     heap_switch.set(compiled_in && process_state.wanted_profiling.heap && can_sample_heap());
     if (!heap_switch.is_on()) heap_thread.stop();
-    if (all_threads.size() != 0) start_heap_thread();
+    start_heap_thread();
   }
 
   void keep_linked(Profiling& switches) const noexcept override {

@@ -16,17 +16,17 @@ constexpr std::uint32_t walks_per_turn = 200;
 
 }  // namespace
 
-HeapSite* HeapSamples::new_site(const Path& path, const StartFrame& frame, std::uint64_t caller) noexcept {
+HeapSite* HeapSamples::new_site(const HeapOwner& owner, const StartFrame& frame, std::uint64_t caller) noexcept {
   for (std::size_t number = next_++; number < capacity; number = next_++) {
     HeapSite& site = sites_[number];
     std::uint32_t state = site.state;
     if (state != HeapSite::unused || !site.state.compare_exchange_strong(state, HeapSite::claimed)) continue;
     for (std::size_t used = used_; used <= number && !used_.compare_exchange_weak(used, number + 1);) {
     }
-    site.path = &path;
+    site.owner = owner;
     site.caller = caller;
     SampledStack& stack = stacks_[number];
-    obs_detail_profiler.walk_from(frame, nullptr, openers_of(path), stack);
+    obs_detail_profiler.walk_from(frame, nullptr, openers_of(*owner.path), stack);
     // The first frame is the wrapper's.
     if (stack.depth > 1) std::shift_left(stack.frames.begin(), stack.frames.begin() + stack.depth--, 1);
     site.state = HeapSite::ready + 1;
@@ -45,16 +45,16 @@ HeapSite* HeapSamples::share_site(HeapSite& site, std::uint64_t caller) noexcept
   return nullptr;
 }
 
-bool HeapSamples::add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& wrapper,
+bool HeapSamples::add(const void* block, std::uint64_t weight, const HeapOwner& owner, const StartFrame& wrapper,
                       const void* caller) noexcept {
   // One that is still listed was freed by a function that has no wrapper.
   const std::optional<LiveBlock> was_listed = blocks_.take(block);
   if (was_listed) release(*was_listed);
-  const std::uint64_t hash = mix(mix(reinterpret_cast<std::uintptr_t>(caller), wrapper.stack_pointer), path.id);
+  const std::uint64_t hash = mix(mix(reinterpret_cast<std::uintptr_t>(caller), wrapper.stack_pointer), owner.path->id);
   Caller& known = callers_[hash % callers_.size()];
   HeapSite* site = known.walks >= most_walks ? share_site(sites_[known.last_site], hash) : nullptr;
   const bool has_stack = site == nullptr;
-  if (has_stack) site = new_site(path, wrapper, hash);
+  if (has_stack) site = new_site(owner, wrapper, hash);
   if (site == nullptr) {
     has_lost_ = true;
     return false;

@@ -4,12 +4,19 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "features/heap/live_blocks.h"
 #include "platform/profiler.h"
+#include "platform/this_thread.h"
 #include "recorder/registry/paths.h"
 
 namespace observatory::detail {
+
+struct HeapOwner {
+  const Path* path;
+  std::optional<RawThreadName> unmarked_thread;  ///< If its thread records nothing.
+};
 
 /// One walked stack, with the block that it was walked for and those that went without a walk of their own.
 struct HeapSite {
@@ -17,7 +24,7 @@ struct HeapSite {
   enum State : std::uint32_t { unused, claimed, ready };
 
   std::atomic<std::uint32_t> state;
-  const Path* path;
+  HeapOwner owner;
   std::uint64_t caller;                    ///< A hash of the path and of the place from which the allocator was called.
   std::atomic<std::uint64_t> new_bytes;    ///< Allocated, and not yet summed.
   std::atomic<std::uint64_t> live_bytes;   ///< Of its own block.
@@ -31,7 +38,7 @@ class HeapSamples {
   static constexpr std::size_t capacity = 1 << 16;
 
   /// As HeapListener's functions.
-  bool add(const void* block, std::uint64_t weight, const Path& path, const StartFrame& wrapper,
+  bool add(const void* block, std::uint64_t weight, const HeapOwner& owner, const StartFrame& wrapper,
            const void* caller) noexcept;
   std::uint64_t take(const void* block) noexcept;
   bool settle(const void* block, std::uint64_t sample, bool is_live) noexcept;
@@ -67,7 +74,7 @@ class HeapSamples {
   };
 
   /// Both give a site that counts one more block, or null.
-  HeapSite* new_site(const Path& path, const StartFrame& frame, std::uint64_t caller) noexcept;
+  HeapSite* new_site(const HeapOwner& owner, const StartFrame& frame, std::uint64_t caller) noexcept;
   HeapSite* share_site(HeapSite& site, std::uint64_t caller) noexcept;
   void release(LiveBlock block) noexcept;
 

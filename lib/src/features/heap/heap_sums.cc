@@ -14,10 +14,14 @@ void HeapSums::update(HeapSamples& samples) {
     const std::uint64_t bytes = site.new_bytes == 0 ? 0 : site.new_bytes.exchange(0);
     try_allocating([&] {
       if (bytes == 0) return;
-      allocated_bytes_[site.path->id] += bytes;
+      allocated_bytes_[site.owner.path->id] += bytes;
       sites_.resize(std::max(sites_.size(), number + 1));
-      if (sites_[number].site == nullptr) sites_[number] = {&site, program_stack_of(stack, *site.path)};
-      allocated_.add(site.path->id, sites_[number].stack, bytes);
+      if (sites_[number].site == nullptr) {
+        FunctionNumbers functions = program_stack_of(stack, *site.owner.path);
+        if (const auto& name = site.owner.unmarked_thread) function_names().add_thread_row(functions, name->data());
+        sites_[number] = {&site, std::move(functions)};
+      }
+      allocated_.add(site.owner.path->id, sites_[number].stack, bytes);
     });
     if (is_last && number < sites_.size()) sites_[number] = {};
   });
@@ -30,8 +34,8 @@ HeapByPath HeapSums::list(bool with_functions) const {
   for (const auto& [site, stack] : sites_) {
     if (site == nullptr) continue;
     const std::uint64_t own_bytes = site->live_bytes;
-    all[site->path->id].live_bytes += static_cast<double>(own_bytes + site->other_bytes);
-    if (with_functions && own_bytes != 0) live.add(site->path->id, stack, own_bytes);
+    all[site->owner.path->id].live_bytes += static_cast<double>(own_bytes + site->other_bytes);
+    if (with_functions && own_bytes != 0) live.add(site->owner.path->id, stack, own_bytes);
   }
   for (auto& [path, heap] : all) {
     // A block may have joined its site since the last update.

@@ -66,6 +66,9 @@ class RingSlot {
 template <class Entry>
 class alignas(64) EntryRing {
  public:
+  /// Room for a detail, and for a few words before it.
+  using Text = std::array<char, max_name_bytes + sizeof(RingSlot::Words)>;
+
   static constexpr std::size_t slots_for(std::size_t text_size) noexcept {
     return 1 + (text_size + text_per_slot - 1) / text_per_slot;
   }
@@ -103,7 +106,7 @@ class alignas(64) EntryRing {
       if (!found || found->state.is_entry == 0) continue;
       const auto entry = std::bit_cast<Entry>(found->words);
       if (!wanted(entry)) continue;
-      std::array<char, max_name_bytes> text;
+      Text text;
       if (read_text(found->state, text)) {
         take(std::uint64_t{found->state.ticket}, entry, std::string_view(text.data(), found->state.text_size));
       } else {
@@ -158,7 +161,7 @@ class alignas(64) EntryRing {
     return try_write({{0, 1, text.size(), ticket}, std::bit_cast<RingSlot::Words>(entry)});
   }
 
-  bool read_text(RingSlot::State entry, std::array<char, max_name_bytes>& text) const noexcept {
+  bool read_text(RingSlot::State entry, Text& text) const noexcept {
     for (std::size_t at = 0; at < entry.text_size; at += text_per_slot) {
       const std::uint64_t ticket = entry.ticket + 1 + at / text_per_slot;
       const std::optional<RingSlot::Contents> part = slot_of(ticket).read();

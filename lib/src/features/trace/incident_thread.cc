@@ -20,7 +20,7 @@ constinit std::atomic<std::uint64_t> eighths_at_last_check{0};
 void gather_incidents_at_risk() noexcept {
   const TraceStore* store = trace_store;
   if (store == nullptr) return;
-  std::uint64_t eighths = 0;
+  std::uint64_t eighths = eighths_of_samples_remembered();
   for (const auto& ring : store->calls) eighths += ring.eighths_written();
   for (const auto& ring : store->overruns) eighths += ring.eighths_written();
   if (eighths_at_last_check.exchange(eighths) == eighths) return;

@@ -29,6 +29,13 @@ struct GatheredIncidents {
 // Under the collector lock.
 constinit PerProcess<GatheredIncidents> gathered_incidents;
 
+KeptIncident incident_of(const Overrun& overrun, std::string_view text) {
+  const std::size_t split_bytes = overrun.has_split != 0 ? sizeof(CallSplit) : 0;
+  KeptIncident incident{overrun, std::string(text.substr(split_bytes))};
+  text.copy(reinterpret_cast<char*>(&incident.split), split_bytes);
+  return incident;
+}
+
 TimeSpan span_around(const Overrun& overrun, const TraceStore& store) noexcept {
   return {std::max(overrun.start_ns - incident_lead_ns, store.started_ns), overrun.end_ns()};
 }
@@ -112,10 +119,9 @@ Incidents gather_incidents() {
   std::vector<KeptIncident>& kept = next.incidents.kept;
   for (std::size_t ring = 0; ring < store->overruns.size(); ++ring) {
     store->overruns[ring].read([](const Overrun&) { return true; },
-                               [&](std::uint64_t ticket, const Overrun& overrun, std::string_view detail) {
+                               [&](std::uint64_t ticket, const Overrun& overrun, std::string_view text) {
                                  next.seen[ring].insert(ticket);
-                                 if (!gathered.seen[ring].contains(ticket))
-                                   kept.push_back({overrun, std::string(detail)});
+                                 if (!gathered.seen[ring].contains(ticket)) kept.push_back(incident_of(overrun, text));
                                });
   }
   kept = choose_incidents(std::move(kept));
@@ -131,7 +137,10 @@ Incidents gather_incidents() {
   next.incidents.dropped_overruns = std::max(next.incidents.dropped_overruns, dropped);
   const RecentCalls recent = read_recent_calls(span.start_ns <= span.end_ns ? store : nullptr, span, wall_ns());
   for (KeptIncident& incident : kept) {
-    if (!incident.around) incident.around = std::make_shared<IncidentCalls>(calls_around(incident, recent, *store));
+    if (incident.around) continue;
+    incident.around = std::make_shared<IncidentCalls>(calls_around(incident, recent, *store));
+    const Overrun& call = incident.worst;
+    if (call.was_suspended == 0) incident.samples = SpanSamples::claim({call.thread, call.start_ns, call.end_ns()});
   }
   gathered = std::move(next);
   store->gathered_overrun_count = overrun_count;

@@ -9,6 +9,8 @@
 
 #include "features/trace/trace_store.h"
 #include "recorder/call_list.h"
+#include "recorder/feature.h"
+#include "recorder/stacks/span_samples.h"
 
 namespace observatory::detail {
 
@@ -23,8 +25,10 @@ struct IncidentCalls {
 struct KeptIncident {
   Overrun worst{};
   std::string detail{};
+  CallSplit split{};
   std::uint64_t overruns = 1;
   std::shared_ptr<const IncidentCalls> around{};
+  std::shared_ptr<SpanSamples> samples{};
 };
 
 struct Incidents {

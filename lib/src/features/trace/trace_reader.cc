@@ -101,7 +101,12 @@ Trace read_trace(const SnapshotOptions& options, std::span<const std::shared_ptr
     trace.incidents.push_back({paths.index_of(overrun.path), overrun.thread, since_process_start(overrun.start_ns),
                                overrun.duration_ns, overrun.budget_ns, kept.detail,
                                since_process_start(kept.around->since_ns), kept.around->min_duration_ns, 0,
-                               kept.overruns});
+                               kept.overruns, kept.split.computing_ns, kept.split.blocked_ns, kept.split.preempted_ns});
+    if (!options.functions || !kept.samples) continue;
+    for (const auto& [path, samples] : kept.samples->list()) {
+      add_functions(trace.incidents.back().functions, samples.functions);
+      add_waits(trace.incidents.back().waits, samples.waits);
+    }
   }
   return trace;
 }

@@ -38,7 +38,8 @@ struct Overrun {
   std::uint64_t budget_ns = 0;
   std::uint32_t path = 0;
   std::uint32_t thread : 24 = 0;
-  std::uint32_t was_suspended : 8 = 0;
+  std::uint32_t was_suspended : 1 = 0;
+  std::uint32_t has_split : 7 = 0;  ///< Its text has the bytes of a CallSplit before the detail.
 };
 
 /// Its slots are one mapping, of which only the pages that have been written take memory. Threads: any.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 
 #include "features/trace/trace_store.h"
+#include "recorder/feature.h"
 #include "recorder/thread_clock.h"
 #include "recorder/threads.h"
 
@@ -47,14 +49,21 @@ void trace_overrun(const ThreadState& thread, Stamp now, std::uint64_t budget_ns
   if (store == nullptr) return;
   const Frame& frame = *thread.top.get();
   const std::int64_t start_ns = frame.wall_start_ns(thread.clock.get().offset_ns());
-  SharedText::Buffer buffer;
+  CallSplit split;
+  for_each_feature(&Feature::split_call, thread, now, split);
   const Overrun overrun{start_ns,
                         ns_between(Stamp::at(start_ns), Stamp::at(wall_ns_of(thread, now))),
                         budget_ns,
                         frame.node.get()->path->id,
                         static_cast<std::uint32_t>(thread.id),
-                        frame.has(was_suspended)};
-  store->overruns[class_of(overrun.duration_ns)].append(overrun, frame.own_detail(buffer));
+                        frame.has(was_suspended),
+                        split.is_measured()};
+  SharedText::Buffer buffer;
+  EntryRing<Overrun>::Text text;
+  std::memcpy(text.data(), &split, sizeof split);
+  std::size_t size = split.is_measured() ? sizeof split : 0;
+  size += frame.own_detail(buffer).copy(&text[size], buffer.size());
+  store->overruns[class_of(overrun.duration_ns)].append(overrun, {text.data(), size});
   ++store->overrun_count;
 }
 

@@ -16,6 +16,7 @@
 #include "recorder/profiling_switch.h"
 #include "recorder/stacks/attach_by_path.h"
 #include "recorder/stacks/has_profiler.h"
+#include "recorder/stacks/span_samples.h"
 #include "recorder/suppress_recording.h"
 
 namespace observatory::detail {
@@ -33,7 +34,7 @@ constinit ProfilingSwitch waits_switch;
 constinit PerProcess<WaitSampler> wait_sampler;  // Under the slow features' lock.
 
 void take_rounds() noexcept;
-constinit PeriodicThread wait_thread("obs-waits", take_rounds);
+constinit PeriodicThread wait_thread("obs-waits", take_rounds, PeriodicThread::Serves::every_thread);
 
 bool kernel_tells_of_waits() {
   const char* refusal = refusal_of_blocked_calls();
@@ -69,9 +70,9 @@ void take_rounds() noexcept {
       const std::int64_t now_ns = read_cpu_ns(clock).value_or(0);
       costs_ns = {costs_ns[1], costs_ns[2], now_ns - std::exchange(cpu_ns, now_ns)};
     }
-    if (waits_switch.is_on()) return;
     const std::lock_guard lock(locks->slow_features);
-    wait_sampler.get().forget_threads();
+    if (!waits_switch.is_on()) wait_sampler.get().forget_threads();
+    serve_claims();
   });
 }
 
@@ -106,6 +107,7 @@ class WaitsReader final : public FeatureReader {
  private:
   static WaitsByPath read_waits() {
     const std::lock_guard lock(locks->slow_features);
+    wait_sampler.get().remember_ended_waits();
     return wait_sampler.get().table().list();
   }
 
@@ -121,9 +123,9 @@ class WaitsFeature final : public Feature {
     if (changed != Setting::profiling) return;
     waits_switch.set(compiled_in && process_state.wanted_profiling.waits && has_profiler_for("Waits are") &&
                      kernel_tells_of_waits());
-    if (!waits_switch.is_on()) wait_thread.stop();
-    // Every thread may be stuck already.
-    if (all_threads.size() != 0) start_wait_thread();
+    if (!waits_switch.is_on()) return wait_thread.stop();
+    expect_samples();
+    start_wait_thread();
   }
 
   void keep_linked(Profiling& switches) const noexcept override {

@@ -8,6 +8,8 @@
 
 #include "base/locks.h"
 #include "base/utf8.h"
+#include "platform/scheduler.h"
+#include "recorder/clock/wall_clock.h"
 #include "recorder/stack_copy.h"
 #include "recorder/stacks/openers.h"
 #include "recorder/stacks/program_stack.h"
@@ -61,19 +63,20 @@ void classify_futex(WaitSample& sample, SampledStack stack) {
 
 }  // namespace
 
-const Path& innermost_path(ThreadState& thread) noexcept {
-  const DeferredReclaimer::ReadGuard guard(thread.reclaimer);
-  const Frame* top = innermost_frame(thread, *thread.stack.load());
+const Path& innermost_path(ThreadState* thread) noexcept {
+  if (thread == nullptr) return root_path;
+  const DeferredReclaimer::ReadGuard guard(thread->reclaimer);
+  const Frame* top = innermost_frame(*thread, *thread->stack.load());
   return top == nullptr ? root_path : *top->node.read()->path;
 }
 
-std::optional<WaitSample> sample_wait(ThreadState& thread, const BlockedCall& call, std::int64_t cpu_ns) {
-  WaitSample sample{&innermost_path(thread), call.kind()};
+std::optional<WaitSample> sample_wait(std::uint64_t id, ThreadState* thread, const BlockedCall& call,
+                                      std::int64_t cpu_ns) {
+  WaitSample sample{&innermost_path(thread), call.kind(), wall_ns()};
   // Many waits are short, so what could change is copied at once.
-  BlockedStack copy(thread.cpu_clock, cpu_ns);
+  BlockedStack copy(cpu_clock_of(id), cpu_ns);
   if (!copy.word_at(call.frame.stack_pointer / 8 * 8)) return std::nullopt;
-  if (const std::string object = call.object(thread.id); !object.empty())
-    sample.object = CleanText::name(object).view();
+  if (const std::string object = call.object(id); !object.empty()) sample.object = CleanText::name(object).view();
   SampledStack stack;
   {
     const std::lock_guard lock(locks->loader);
@@ -84,6 +87,8 @@ std::optional<WaitSample> sample_wait(ThreadState& thread, const BlockedCall& ca
     classify_futex(sample, stack);
   }
   sample.stack = program_stack_of(stack, *sample.path);
+  if (std::array<char, 32> name{}; thread == nullptr)
+    function_names().add_thread_row(sample.stack, read_thread_name(id, name));
   return sample;
 }
 

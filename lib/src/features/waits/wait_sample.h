@@ -19,16 +19,18 @@ struct WaitSample {
 
   const Path* path = nullptr;
   WaitKind kind = WaitKind::other;
+  std::int64_t at_ns = 0;  ///< A wall time within it.
   std::string object{};
   FunctionNumbers stack{};
   FutexWait futex{};
   std::uint64_t (*read_holder)(std::uintptr_t futex) noexcept = nullptr;
 };
 
-/// Where another thread is now.
-const Path& innermost_path(ThreadState& thread) noexcept;
+/// Where another thread is now. `thread` is null, here and below, for one that records nothing.
+const Path& innermost_path(ThreadState* thread) noexcept;
 
 /// Nothing if the thread has run since its CPU clock read `cpu_ns`. Under the slow features' lock.
-std::optional<WaitSample> sample_wait(ThreadState& thread, const BlockedCall& call, std::int64_t cpu_ns);
+std::optional<WaitSample> sample_wait(std::uint64_t id, ThreadState* thread, const BlockedCall& call,
+                                      std::int64_t cpu_ns);
 
 }  // namespace observatory::detail

@@ -22,8 +22,11 @@ class WaitSampler {
   /// A thread that is in a new wait is charged with `longest_ns` at most. Says whether the kernel told of every thread.
   bool take_round(std::int64_t longest_ns);
 
+  /// For the slow runs and incidents that have just ended.
+  void remember_ended_waits();
+
   /// The next round charges nothing, and no thread is kept.
-  void forget_threads() noexcept;
+  void forget_threads();
 
   /// Gives each of these that is still where the last round found it its wait.
   void add_present_waits(std::vector<ThreadStats>& threads) const;
@@ -32,15 +35,20 @@ class WaitSampler {
 
  private:
   struct Watched {
-    ThreadRef thread;
-    Stamp stamp{};  ///< The thread's last transition, its CPU time and the time, at the last look.
+    std::uint64_t id;
+    ThreadRef thread{};  ///< Null while it records nothing.
+    Stamp stamp{};       ///< The thread's last transition, its CPU time and the time, at the last look.
     std::int64_t cpu_ns = -1;
     std::int64_t looked_ns = 0;
     std::int64_t since_ns = 0;  ///< When it was first found in its wait.
     bool is_gone = false;
     std::optional<WaitSample> wait{};
+    std::uint64_t untold_ns = 0;  ///< Charged to `object`, and not yet remembered for the call that it is in.
+    std::string object{};
   };
 
+  static bool has_recorded(const Watched& watched) noexcept;
+  static void remember_wait(Watched& watched);
   void follow_thread_list();
   bool look_at(Watched& watched, std::int64_t now_ns, std::int64_t new_wait_ns);
   [[nodiscard]] Watched* find(std::uint64_t id) const noexcept;
@@ -55,6 +63,7 @@ class WaitSampler {
   std::uint64_t threads_seen_ = 0;
   std::int64_t last_round_ns_ = 0;
   std::size_t rounds_ = 0;
+  std::size_t next_listing_round_ = 0;
   WaitTable table_;
 };
 

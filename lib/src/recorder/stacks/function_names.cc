@@ -18,6 +18,7 @@ constexpr std::size_t max_cached_places = 100'000;
 // Each phase and each function is three levels of JSON, and jq 1.6 reads 256.
 constexpr std::size_t max_dump_levels = 84;
 constexpr std::size_t max_stack_levels = 48;
+constexpr std::size_t max_thread_names = 256;
 constexpr std::string_view cut_stack_name = "(outer calls left out)";
 constexpr std::string_view short_stack_name = "(callers unknown)";
 
@@ -49,6 +50,12 @@ FunctionNumbers FunctionNames::numbers_of(const SampledStack& stack, const Path&
     functions.insert(functions.begin(), number_of({std::string(cut_stack_name)}));
   }
   return functions;
+}
+
+void FunctionNames::add_thread_row(FunctionNumbers& stack, std::string_view name) {
+  if (thread_names_.size() < max_thread_names) thread_names_.emplace(name);
+  stack.insert(stack.begin(),
+               number_of({thread_names_.contains(name) ? "(thread " + std::string(name) + ')' : "(other threads)"}));
 }
 
 FunctionStats FunctionNames::describe(std::uint32_t number) const {

@@ -3,9 +3,12 @@
 #include <observatory/snapshot.h>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
@@ -29,12 +32,17 @@ class FunctionNames {
   /// From the function that opened `path`. It reads the program's files, so it is for the library's own threads.
   FunctionNumbers numbers_of(const SampledStack& stack, const Path& path);
 
+  /// Also for a row that is no function.
+  std::uint32_t number_of(const SourceFunction& raw);
+
+  /// Puts the stack of a thread that records nothing under a row with its name.
+  void add_thread_row(FunctionNumbers& stack, std::string_view name);
+
   [[nodiscard]] FunctionStats describe(std::uint32_t number) const;
 
  private:
   using Key = std::tuple<std::string, std::string, std::uint32_t>;
 
-  std::uint32_t number_of(const SourceFunction& raw);
   /// Valid until the next call.
   const FunctionNumbers& at(CodePlace place);
   /// Whether it is in the library's headers, which a phase is opened through.
@@ -44,6 +52,7 @@ class FunctionNames {
   std::map<Key, std::uint32_t> numbers_;
   std::vector<const Key*> keys_;
   std::unordered_map<std::uint64_t, FunctionNumbers> by_place_;
+  std::set<std::string, std::less<>> thread_names_;
 };
 
 /// The process's one, made at the first call. Under the slow features' lock, in a program that has the profiler.

@@ -1,5 +1,5 @@
 // Checks a dump's trace and stacks each thread's calls in rows, and finds calls in those.
-import { damaged, list, optional, required, text } from '../dump.js';
+import { damaged, list, optional, readCall, required, text } from '../dump.js';
 import { time } from '../format.js';
 import { groupBy } from '../phase.js';
 
@@ -163,7 +163,7 @@ export function readTrace(json) {
     return {
       ...call, thread: required(one, 'thread', where), pid: optional(one, 'pid', where) ?? 0, since: one.since_ns,
       budget: required(one, 'budget_ns', where), detail: text(one, 'detail', where, ''),
-      overruns: optional(one, 'overruns', where) ?? 1,
+      overruns: optional(one, 'overruns', where) ?? 1, phase: readCall(one, call.end - call.start),
     };
   });
   const coverage = stretches(claims, end);

@@ -1,6 +1,7 @@
 // The trace tab, and a slowest run's waterfall: which lanes to draw, and the details of a call.
 import { phaseName } from '../colours.js';
 import { clock, number, plural, time } from '../format.js';
+import { callSections } from '../function_details.js';
 import { isHidden, maskedName } from '../phase.js';
 import { callKey, callsIn, firstFrom, overlap, parseSpan, readTrace } from './calls.js';
 import { findLongest, namesAlong, rowOfCall } from './find.js';
@@ -169,6 +170,7 @@ export class TraceTab {
       const change = { select: callKey(trace, first), around: around(work, trace.lanes[first.lane].thread), zoom: '' };
       sections.splice(1, 0, { title: 'The whole, with all that it led to', links: [{ ...link(first, text), change }] });
     }
+    if ('phase' in call) sections.splice(1, 0, ...callSections(call.phase));
     const from = 'from' in call && call.from;
     if (from) {
       const text = `${threadName(from.thread)} · ${time(start - from.at)} before`;

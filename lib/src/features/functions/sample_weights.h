@@ -1,0 +1,81 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "platform/clocks.h"
+
+namespace observatory::detail {
+
+/// Shares one thread's CPU time among its samples, while it has a perf event and a timer that fires at every tick.
+///
+/// The event's signals stand for the time in the program, and the periods in which it was silent tell how much was in
+/// the kernel. That goes to the ticks which fell there, and to those signals of the event that met a system call as it
+/// returned. A loop in step with the ticks therefore cannot change its sum. Threads: that one, in the signal's handler.
+class SampleWeights {
+ public:
+  struct Weights {
+    std::int64_t here_ns = 0;      ///< For the interrupted stack.
+    std::int64_t unplaced_ns = 0;  ///< In the kernel, where no signal has met it.
+  };
+
+  SampleWeights() noexcept = default;
+  SampleWeights(std::int64_t period_ns, std::int64_t tick_ns, std::int64_t cpu_ns) noexcept
+      : period_ns_(period_ns), step_ns_(std::max(period_ns, tick_ns)), counted_ns_(cpu_ns) {}
+
+  Weights at_event(std::int64_t cpu_ns, bool follows_system_call) noexcept {
+    // This signal's own period is no miss, though it comes a little early or late.
+    count_misses_until(cpu_ns - period_ns_ / 2);
+    const std::int64_t user_ns = cpu_ns - std::exchange(counted_ns_, cpu_ns);
+    if (follows_system_call) return {user_ns + place(0)};
+    if (unseen_ns_ < most_unseen_steps * step_ns_) return {user_ns};
+    unseen_ns_ = 0;
+    return {user_ns, std::max<std::int64_t>(std::exchange(owed_ns_, 0), 0)};
+  }
+
+  /// Whether the tick that has made the thread's time `now` fell in the kernel.
+  bool is_kernel_tick(TickedTime now) noexcept {
+    const TickedTime before = std::exchange(ticked_, now);
+    const std::int64_t kernel_ns = now.kernel_ns - before.kernel_ns;
+    const bool is_first = before.user_ns == 0 && before.kernel_ns == 0;
+    if (is_first || kernel_ns <= 0 || kernel_ns < now.user_ns - before.user_ns) return false;
+    ticked_kernel_ns_ += kernel_ns;
+    return true;
+  }
+
+  Weights at_kernel_tick(std::int64_t cpu_ns) noexcept {
+    count_misses_until(cpu_ns);
+    return {place(ticked_kernel_ns_ < period_ns_ ? 0 : std::exchange(ticked_kernel_ns_, 0))};
+  }
+
+ private:
+  // Ticks and misses differ by chance. Within this much the ticks are believed, since they are fair to each stack.
+  static constexpr std::int64_t slack_steps = 6;
+  static constexpr std::int64_t most_unseen_steps = 32;
+
+  void count_misses_until(std::int64_t cpu_ns) noexcept {
+    const std::int64_t missed_ns = std::max<std::int64_t>(cpu_ns - counted_ns_, 0) / period_ns_ * period_ns_;
+    counted_ns_ += missed_ns;
+    owed_ns_ += missed_ns;
+    unseen_ns_ += missed_ns;
+  }
+
+  std::int64_t place(std::int64_t ticked_ns) noexcept {
+    const std::int64_t slack_ns = slack_steps * step_ns_;
+    const std::int64_t ns = std::max<std::int64_t>(std::clamp(ticked_ns, owed_ns_ - slack_ns, owed_ns_ + slack_ns), 0);
+    owed_ns_ -= ns;
+    unseen_ns_ = 0;
+    return ns;
+  }
+
+  std::int64_t period_ns_ = 1;
+  std::int64_t step_ns_ = 1;
+  std::int64_t counted_ns_ = 0;  // The thread's CPU time at the end of the event's last period.
+  std::int64_t owed_ns_ = 0;     // Missed by the event, and given to no sample.
+  std::int64_t unseen_ns_ = 0;   // Missed since a signal last met the kernel.
+  std::int64_t ticked_kernel_ns_ = 0;
+  TickedTime ticked_;
+};
+
+}  // namespace observatory::detail

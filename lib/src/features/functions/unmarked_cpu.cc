@@ -1,0 +1,73 @@
+#include "features/functions/unmarked_cpu.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "platform/quiet_thread.h"
+#include "recorder/process_state.h"
+#include "recorder/registry/problems.h"
+#include "recorder/thread_list.h"
+
+namespace observatory::detail {
+namespace {
+
+struct RecordedCpu final : ThreadPart {
+  static constexpr FeatureId feature = FeatureId::functions;
+
+  void clear() noexcept override { before_ns.set(0); }
+
+  Cell<std::int64_t> before_ns;  ///< What a snapshot may have counted as unmarked, before the thread's first record.
+  Cell<std::int64_t> last_ns;    ///< Zero until it exits.
+};
+
+constinit std::int64_t retired_cpu_ns = 0;  // Under the retired lock.
+constinit UnmarkedCpu unmarked_cpu;         // Under the collector lock.
+
+std::optional<std::int64_t> recorded_cpu_ns(const ThreadState& thread) noexcept {
+  const std::optional<std::int64_t> now_ns = read_cpu_ns(thread.cpu_clock);
+  const RecordedCpu* own = thread.parts.find<RecordedCpu>();
+  if (own == nullptr || (!now_ns && own->last_ns.read() == 0)) return now_ns;
+  return now_ns.value_or(own->last_ns.read()) - own->before_ns.get();
+}
+
+}  // namespace
+
+void note_recording_thread(ThreadState& thread) noexcept {
+  if (thread.parts.find<RecordedCpu>() != nullptr || !try_allocating([&] { thread.parts.ensure<RecordedCpu>(); }))
+    return;
+  if (process_state.has_been_read || thread.attached_during_exit) {
+    thread.parts.find<RecordedCpu>()->before_ns.set(read_cpu_ns(thread.cpu_clock).value_or(0));
+  }
+}
+
+void note_last_cpu_time(ThreadState& thread) noexcept {
+  if (RecordedCpu* own = thread.parts.find<RecordedCpu>())
+    own->last_ns.publish(read_cpu_ns(thread.cpu_clock).value_or(0));
+}
+
+void retire_cpu_time(const ThreadState& thread) noexcept {
+  const RecordedCpu* own = thread.parts.find<RecordedCpu>();
+  if (own != nullptr) retired_cpu_ns += std::max<std::int64_t>(own->last_ns.read() - own->before_ns.get(), 0);
+}
+
+UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled) {
+  std::int64_t known_ns = quiet_threads_cpu_ns();
+  for (const ThreadRef& thread : split_threads([&] { known_ns += retired_cpu_ns; })) {
+    const std::optional<std::int64_t> ns = recorded_cpu_ns(*thread);
+    if (!ns) return unmarked_cpu;
+    known_ns += *ns;
+  }
+  const double rise_ns = std::max(process_cpu_ns - static_cast<double>(known_ns) - unmarked_cpu.ns, 0.0);
+  unmarked_cpu.ns += rise_ns;
+  if (was_sampled) unmarked_cpu.while_sampled_ns += rise_ns;
+  return unmarked_cpu;
+}
+
+void restart_unmarked_cpu() noexcept {
+  retired_cpu_ns = 0;
+  unmarked_cpu = {};
+  forget_quiet_threads();
+}
+
+}  // namespace observatory::detail
