@@ -7,9 +7,11 @@ groups:
         expr: sum by (job, phase) (rate(observatory_phase_self_seconds_total[5m]))
       - record: job_phase:observatory_phase_self_share:ratio_rate5m
         expr: |
-          job_phase:observatory_phase_self_seconds:rate5m
+          (job_phase:observatory_phase_self_seconds:rate5m unless on (job, phase) observatory_phase_idle_seconds_total)
             / on (job) group_left ()
-          (sum by (job) (job_phase:observatory_phase_self_seconds:rate5m) > 0)
+          (sum by (job) (
+            job_phase:observatory_phase_self_seconds:rate5m unless on (job, phase) observatory_phase_idle_seconds_total
+          ) > 0)
       # The three parts of self time. Their series stay after profiling is switched off, when no part is known.
       - record: job_phase:observatory_phase_computing_seconds:rate5m
         expr: |

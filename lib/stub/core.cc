@@ -16,6 +16,7 @@ void set_enabled(bool) noexcept {}
 void set_clock(Clock) noexcept {}
 void set_profiling(const Profiling&) noexcept {}
 void set_limits(const Limits&) noexcept {}
+void set_idle(std::string_view) noexcept {}
 void set_budget(std::string_view, std::chrono::nanoseconds) noexcept {}
 void set_thread_name(std::string_view) noexcept {}
 void set_label(std::string_view) noexcept {}
@@ -106,6 +107,7 @@ bool remove_series(MetricEntry*, const LabelValue*, std::size_t) noexcept { retu
 
 void obs_set_thread_name(const char*) noexcept {}
 void obs_set_label(const char*) noexcept {}
+void obs_set_idle(const char*) noexcept {}
 void obs_set_budget(const char*, int64_t) noexcept {}
 void obs_set_profiling(int, int) noexcept {}
 void obs_set_profile(const char*) noexcept {}

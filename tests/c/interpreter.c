@@ -85,6 +85,7 @@ static void record_metrics(void) {
 int main(int argc, char** argv) {
   obs_set_thread_name("interpreter");
   obs_set_budget("early_return", 50);
+  obs_set_idle("unused");
   early_return(0);
   obs_reset();
   obs_set_enabled(0);

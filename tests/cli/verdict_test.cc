@@ -118,6 +118,16 @@ TEST(Verdicts, PerCallTheWholeAllowsForTheLoadAndHasTheNewPhases) {
   EXPECT_THAT(as_text(compared(before, program({taking("other", 1)}), {.per_call = true})), StartsWith("Cannot tell"));
 }
 
+TEST(Verdicts, AnIdlePhaseNeitherFailsNorHidesASlowdownWhicheverSideMarksIt) {
+  const auto serving = [](int epoll, int work, bool is_marked) {
+    Snapshot run = program({taking("epoll", epoll), taking("work", work)}, 0);
+    run.phases[0].idle = is_marked;
+    return run;
+  };
+  EXPECT_FALSE(compared(serving(100, 10, true), serving(900, 10, true)).fails());
+  EXPECT_EQ(compared(serving(900, 10, false), serving(890, 20, true)).total.verdict, Verdict::slower);
+}
+
 TEST(Verdicts, AFilterLeavesOutTheParentsOfWhatItMatches) {
   EXPECT_FALSE(compared(program({taking("a", 10, {taking("b", 10)})}, 1),
                         program({taking("a", 90, {taking("b", 10)})}, 90), {}, {.filter = "b"})

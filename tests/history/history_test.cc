@@ -224,6 +224,18 @@ TEST(History, TimelineHasSelfTimeByNameInEachStep) {
   EXPECT_EQ(timeline_of(history, 2000)["steps"], json::array({timeline["steps"][1]}));
 }
 
+TEST(History, TimelineLeavesOutAnIdlePhaseAndASampleKeepsIt) {
+  History history(roomy);
+  for (const std::uint64_t seconds : {1, 2}) {
+    Snapshot made = moment(seconds, {phase("epoll", 90 * seconds), phase("work", 10 * seconds)});
+    made.phases[0].idle = true;
+    history.add(made);
+  }
+  EXPECT_EQ(timeline_of(history)["steps"],
+            json::parse(R"([{"from_ms": 1000, "to_ms": 2000, "total_ns": 10, "self_ns": [["work", 10]]}])"));
+  EXPECT_EQ(at(history, "before", 2000)["phases"][0]["idle"], true);
+}
+
 TEST(History, StepHasComputingTimeByNameWhileTheSplitIsMeasured) {
   const auto split = [](std::uint64_t seconds, std::uint64_t profiled_ns, std::uint64_t waited_ns) {
     Snapshot made = moment(seconds, {phase("a", seconds * 100, {phase("b", seconds * 30)}), phase("b", seconds * 20)});

@@ -13,6 +13,8 @@ tests:
         values: 600+15x7 15+15x2
       - series: observatory_phase_self_seconds_total{job="api", instance="b", phase="load", path="load"}
         values: 600+15x7 15+15x2
+      - { series: 'observatory_phase_self_seconds_total{job="api", instance="a", phase="epoll", path="epoll"}', values: 0+30x10 }
+      - { series: 'observatory_phase_idle_seconds_total{job="api", instance="a", phase="epoll", path="epoll"}', values: 0+30x10 }
       - series: observatory_phase_self_seconds_total{job="batch", instance="c", phase="parse", path="parse"}
         values: 0+120x10
       - series: observatory_phase_self_seconds_total{job="idle", instance="d", phase="parse", path="parse"}

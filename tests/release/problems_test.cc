@@ -89,7 +89,7 @@ const std::map<std::string, void (*)(Options&)> provocations{
      }},
     {"stack_limit", [](Options&) { nest<obs::Phase>(262'200, 1); }},
     {"capture_limit", [](Options&) { nest<obs::Capture>(70, 1); }},
-    {"slowest_limit", [](Options&) { use_names<obs::Capture>(101); }},
+    {"slowest_limit", [](Options&) { use_names<obs::Capture>(301); }},
     {"ended_out_of_order",
      [](Options&) {
        obs::Phase outer("outer");

@@ -22,6 +22,16 @@ suite('wrong answers', (visit) => {
     assert.doesNotMatch(await page.textContent('#view'), /Δ|Largest changes/);
   });
 
+  it('leaves an idle phase out of the headline, the shares and the icicle, and keeps its time', async (t) => {
+    const page = await visit(t, `${(await startHost(t)).url}#all=open`);
+    const loop = phase('loop', 0, [phase('epoll', 8e9, [], { idle: true }), phase('get', 1.5e9), phase('set', 0.5e9)]);
+    await page.choose('Open a dump…', 'server.json', dumpText([loop], { elapsed_ns: 10e9 }));
+    await page.says('#summary', /most in get \(75.0%\)2.00 s in phases, 20.0% of one thread · 8.00 s idle/);
+    assert.deepEqual((await page.rows('Total', 'Share')).map((row) => row.replace(/^\W+/, '')),
+      ['loop | 10.0 s | 100.0%', 'get | 1.50 s | 75.0%', 'set | 500 ms | 25.0%', 'epoll | 8.00 s | –']);
+    assert.doesNotMatch(await page.textContent('#icicle'), /epoll/);
+  });
+
   it('gives the percentiles of an interval that has a phase’s first call', async (t) => {
     const host = await startHost(t);
     await host.step('advance 1000');

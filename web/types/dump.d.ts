@@ -3,7 +3,7 @@
 /** A field of the table in model/measures.js. */
 type Measure = 'calls' | 'total' | 'self' | 'wait' | 'overBudget' | 'overhead' | 'allocated' | 'freed'
   | 'computing' | 'blocked' | 'preempted' | 'unmeasured'
-  | 'totalComputing' | 'totalBlocked' | 'totalPreempted' | 'totalUnmeasured';
+  | 'totalComputing' | 'totalBlocked' | 'totalPreempted' | 'totalUnmeasured' | 'busyTotal' | 'busySelf';
 type ProcessMeasure = 'outside' | 'overhead' | 'cpu' | 'cpuProfiled' | 'functionsProfiled' | 'waitsProfiled'
   | 'heapProfiled' | 'unmarkedCpu';
 type Weight = 'cpu' | 'blocked' | 'allocated' | 'live' | 'growth';
@@ -31,6 +31,8 @@ interface Phase extends Record<Measure, number> {
   overflow: boolean;
   /** It lost time to the top-level (overflow). */
   incomplete: boolean;
+  /** It waits for work, which a dump calls idle. `busySelf` and `busyTotal` leave such self time out. */
+  resting?: boolean;
   /** Nothing happened here or below in the window. */
   idle: boolean;
   duration?: Duration;

@@ -179,8 +179,12 @@ OBS_DETAIL_RECORDS void obs_record_free(size_t bytes) OBS_DETAIL_NOEXCEPT;
 OBS_DETAIL_API void obs_set_thread_name(const char* name) OBS_DETAIL_NOEXCEPT;
 /// Tells this process from others of its program, in dumps and reports.
 OBS_DETAIL_API void obs_set_label(const char* label) OBS_DETAIL_NOEXCEPT;
-/// Counts calls of `phase` that take longer, and flags those still open past it. Zero removes the budget.
+/// Counts calls of `phase` that take longer, and flags those still open past it. Zero is no budget. A `*` makes a
+/// pattern.
 OBS_DETAIL_API void obs_set_budget(const char* phase, int64_t nanoseconds) OBS_DETAIL_NOEXCEPT;
+
+/// Says that `phase` waits for work, so that its self time is left out of shares.
+OBS_DETAIL_API void obs_set_idle(const char* phase) OBS_DETAIL_NOEXCEPT;
 /// Splits self time into computing, blocked and preempted; samples functions, if observatory-profiler is linked.
 OBS_DETAIL_API void obs_set_profiling(int cpu, int functions) OBS_DETAIL_NOEXCEPT;
 /// Sets every switch of profiling, from words as in OBSERVATORY_PROFILE: "cpu,functions", "all", or "" for none.

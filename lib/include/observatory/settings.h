@@ -49,8 +49,12 @@ OBS_DETAIL_API void set_profiling(const Profiling& profiling) noexcept;
 /// Applies to paths, names and series that are first met after the call, so call it early.
 OBS_DETAIL_API void set_limits(const Limits& limits) noexcept;
 
-/// Counts calls of `phase` that take longer than `budget`, and flags those still open past it. Zero removes it.
+/// Counts calls of `phase` that take longer than `budget`, and flags those still open past it. Zero is no budget.
+/// With a `*` in it, `phase` is a pattern, for the names that have no budget of their own and are not idle.
 OBS_DETAIL_API void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcept;
+
+/// Says that `phase` waits for work. Its self time is kept, but left out of shares, charts and `observatory diff`.
+OBS_DETAIL_API void set_idle(std::string_view phase) noexcept;
 
 /// Names the calling thread in snapshots. Its name in the operating system, the default, is left alone.
 OBS_DETAIL_API void set_thread_name(std::string_view name) noexcept;

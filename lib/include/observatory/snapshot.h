@@ -105,6 +105,7 @@ struct PhaseStats {
   /// What it was blocked on. What these leave of `blocked_ns` was met by no sample.
   std::vector<WaitStats> waits{};
   std::optional<HeapStats> heap{};  ///< Absent if no sample fell in it.
+  bool idle = false;                ///< From set_idle(): its self time is a wait for work.
 };
 
 enum class MetricType { counter, gauge, histogram };

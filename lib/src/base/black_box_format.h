@@ -53,7 +53,8 @@ struct Header {
 enum class NoteKind : std::uint64_t {
   layout = 1,    ///< Any number of: name, number.
   process = 2,   ///< Id, name, host, label, clock, whether it is profiled.
-  path = 3,      ///< Id, parent's id, name, budget in ns. Note::word is its self time under the sampled clock.
+  path = 3,      ///< Id, parent's id, name, budget in ns, and perhaps whether it is idle. Note::word is its self time
+                 ///< under the sampled clock.
   metric = 4,    ///< Number, name, type, unit, help, a text that holds the bounds.
   series = 5,    ///< Key, place in the order of first use, metric's number, gauge's address, then labels: name, value.
   thread = 6,    ///< Serial number, id, name, address of its state.

@@ -50,6 +50,8 @@ void obs_unwind_to(obs_mark mark) noexcept {
 void obs_set_thread_name(const char* name) noexcept { obs::set_thread_name(view_of(name)); }
 void obs_set_label(const char* label) noexcept { obs::set_label(view_of(label)); }
 
+void obs_set_idle(const char* phase) noexcept { obs::set_idle(view_of(phase)); }
+
 void obs_set_budget(const char* phase, int64_t nanoseconds) noexcept {
   obs::set_budget(view_of(phase), std::chrono::nanoseconds(nanoseconds));
 }

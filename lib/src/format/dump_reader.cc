@@ -72,6 +72,7 @@ HeapStats read_heap(const JsonCursor& at) {
   read_measures(at, at, PhasePart::phase, phase);
   phase.overflow = at.flag("overflow");
   phase.incomplete = at.flag("incomplete");
+  phase.idle = at.flag("idle");
   if (const auto duration = at.find("duration")) {
     phase.duration = {.p50_ns = (*duration)["p50_ns"].whole(),
                       .p90_ns = (*duration)["p90_ns"].whole(),

@@ -134,6 +134,7 @@ class DumpWriter {
     measure_fields(totals, PhasePart::phase);
     json_.flag("overflow", phase.overflow);
     json_.flag("incomplete", phase.incomplete);
+    json_.flag("idle", phase.idle);
     if (phase.duration) object_field("duration", *phase.duration, totals);
     if (phase.memory) object_field("memory", *phase.memory, totals);
   }

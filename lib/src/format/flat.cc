@@ -30,7 +30,8 @@ std::string flat_name(std::string_view name) {
 std::vector<FlatRow> rows_by_name(const Outline& outline) {
   SumsByName sums;
   for (const OutlineRow& row : outline.rows()) {
-    if (!row.masked) sums.add(*row.phase);
+    // The layout has no row without a share.
+    if (!row.masked && !row.phase->idle) sums.add(*row.phase);
   }
   std::vector<FlatRow> rows;
   for (const NameSum& sum : sums.rows()) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -48,9 +49,17 @@ class Outline {
 
   /// These cover all phases, listed or not, so that a filter changes no share.
   [[nodiscard]] double whole_ns() const noexcept { return whole_ns_; }
+  [[nodiscard]] double idle_ns() const noexcept { return idle_ns_; }
   [[nodiscard]] double whole_calls() const noexcept { return whole_calls_; }
 
+  /// The self time of idle phases in a shown phase and below it.
+  [[nodiscard]] double idle_ns_in(const PhaseStats& phase) const noexcept;
+  /// Some time, of which `idle_ns` is idle, as a share of all that is not: "12.5%", or "idle" if nothing is left.
+  [[nodiscard]] std::string share_of(double ns, double idle_ns) const;
+
  private:
+  /// Gives the idle time in `all`, and notes that of each of them that is among `shown`.
+  double note_idle(const std::vector<PhaseStats>& all, const std::vector<PhaseStats>* shown);
   /// Appends a row for each phase that is shown. Gives the total time of the others.
   double list(const std::vector<PhaseStats>& phases, std::size_t depth);
 
@@ -59,7 +68,9 @@ class Outline {
   std::vector<OutlineRow> rows_;
   std::unordered_map<std::string_view, Unit> counter_units_;  ///< Only of those that have one.
   std::size_t hidden_phases_ = 0;
+  std::unordered_map<const PhaseStats*, double> idle_ns_in_;  ///< Only of those that have any.
   double whole_ns_ = 0;
+  double idle_ns_ = 0;
   double whole_calls_;
 };
 

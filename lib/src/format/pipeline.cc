@@ -27,7 +27,7 @@ class Pipeline {
         groups.push_back(&row);
         continue;
       }
-      add(indented(row.depth, row.name()), *row.phase);
+      add(indented(row.depth, row.name()), *row.phase, outline.idle_ns_in(*row.phase));
       for (; groups.size() > next_depth; groups.pop_back()) close_group(*groups.back());
     }
     add_total();
@@ -40,13 +40,13 @@ class Pipeline {
     return std::string(2 * depth, ' ').append(text);
   }
 
-  void add(const std::string& title, double time_ns) {
-    table_.add({title, milliseconds_text(time_ns, 3), share_text(time_ns, outline_.whole_ns(), 1)});
+  void add(const std::string& title, double time_ns, double idle_ns) {
+    table_.add({title, milliseconds_text(time_ns, 3), outline_.share_of(time_ns, idle_ns)});
   }
 
-  void add(const std::string& title, const PhaseStats& phase) {
+  void add(const std::string& title, const PhaseStats& phase, double idle_ns) {
     const double time_ns = phase.total_ns;
-    if (!phase.memory) return add(title, time_ns);
+    if (!phase.memory) return add(title, time_ns, idle_ns);
     const MemoryStats& memory = *phase.memory;
     std::string detail = memory.peak_detail;
     if (memory.freed_elsewhere && !memory.peak_bytes) {
@@ -54,27 +54,29 @@ class Pipeline {
     } else if (memory.freed_elsewhere) {
       detail.append(detail.empty() ? "" : "; ").append("no absolute peak: other threads free this memory");
     }
-    table_.add({title, milliseconds_text(time_ns, 3), share_text(time_ns, outline_.whole_ns(), 1),
+    table_.add({title, milliseconds_text(time_ns, 3), outline_.share_of(time_ns, idle_ns),
                 whole_number(measure::allocated_bytes.value(phase)), byte_count(memory.peak_bytes),
                 byte_count(memory.absolute_peak_bytes), detail});
   }
 
   void close_group(const OutlineRow& group) {
-    add(indented(group.depth + 1, "(self)"), group.phase->self_ns);
-    add(indented(group.depth, group.name()) + " subtotal", *group.phase);
+    add(indented(group.depth + 1, "(self)"), group.phase->self_ns, group.phase->idle ? group.phase->self_ns : 0);
+    add(indented(group.depth, group.name()) + " subtotal", *group.phase, outline_.idle_ns_in(*group.phase));
   }
 
   void add_total() {
     MeasureTotals sums;
     MemoryStats highest;
+    double idle_ns = 0;
     for (const OutlineRow& row : outline_.rows()) {
       if (row.depth != 0) continue;
       sums.add(*row.phase);
+      idle_ns += outline_.idle_ns_in(*row.phase);
       if (row.phase->memory && row.phase->memory->peak_bytes > highest.peak_bytes) highest = *row.phase->memory;
     }
     PhaseStats total{.memory = MemoryStats{.peak_detail = highest.peak_detail}};
     sums.store(total);
-    add("Total", total);
+    add("Total", total, idle_ns);
   }
 
   const Outline& outline_;

@@ -129,7 +129,7 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
     const double rest_ns = is_split ? phase.self_ns - measured_ns(phase) : 0;
     table.add({std::string(2 * row.depth, ' ').append(row.name()),
                scaled_time(total_ns),
-               share_text(total_ns, outline.whole_ns(), 1),
+               outline.share_of(total_ns, outline.idle_ns_in(phase)),
                scaled_time(phase.self_ns),
                part(phase.computing_ns),
                part(phase.blocked_ns),
@@ -152,6 +152,10 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
 }
 
 void write_outside(ZoneText& out, const Outline& outline) {
+  if (outline.idle_ns() != 0) {
+    out << "\nIdle: " << scaled_time(outline.idle_ns()) << ", " << share_text(outline.idle_ns(), outline.whole_ns(), 1)
+        << " of the time in phases. The shares above leave it out.\n";
+  }
   const double outside_ns = outline.snapshot().outside_ns;
   if (outside_ns == 0) return;
   out << "\nOutside every phase: " << scaled_time(outside_ns) << ", "

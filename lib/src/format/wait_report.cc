@@ -67,6 +67,7 @@ void write_waits(ZoneText& out, const Outline& outline) {
   std::vector<BlockedPath> paths{
       {std::string(outside_name), &snapshot.outside_waits, waited_ns(snapshot.outside_waits)}};
   for_each_shown_path(outline, [&](const PhaseStats& phase, const std::string& path) {
+    if (phase.idle) return;
     paths.push_back({path, &phase.waits, phase.blocked_ns != 0 ? phase.blocked_ns : waited_ns(phase.waits)});
   });
   std::ranges::stable_sort(paths, std::greater(), &BlockedPath::ns);

@@ -111,7 +111,7 @@ void subtract_phase(PhaseStats& phase, const PhaseStats& earlier, ExtremesCover 
   std::erase_if(phase.counters, [](const PhaseCounter& counter) { return counter.value == 0; });
 }
 
-bool is_idle(const PhaseStats& phase) noexcept {
+bool is_unchanged(const PhaseStats& phase) noexcept {
   const auto is_counted = [&](const Measure& row) { return row.adds_up() && row.value(phase) != 0; };
   return !phase.memory && !phase.heap && phase.waits.empty() && phase.counters.empty() && phase.functions.empty() &&
          phase.children.empty() && std::ranges::none_of(measures, is_counted);
@@ -135,7 +135,7 @@ void subtract_phases(std::vector<PhaseStats>& top, const std::vector<PhaseStats>
     });
   }
   // Deepest first, since a row is idle only without children, and erasing moves the lists below.
-  for (; !lists.empty(); lists.pop_back()) std::erase_if(*lists.back().first, is_idle);
+  for (; !lists.empty(); lists.pop_back()) std::erase_if(*lists.back().first, is_unchanged);
   if (!had_overflow || has_top_level_overflow(top)) return;
   // Lost time goes to that row, so none was lost in this window.
   for (std::vector<PhaseStats>* siblings : sibling_lists(top)) {

@@ -43,6 +43,7 @@ void merge_figures(PhaseStats& merged, const NameSum& sum, MergeProblems& proble
   merged.name = sum.name;
   sum.totals.store(merged);
   merged.overflow = std::ranges::any_of(sum.phases, &PhaseStats::overflow);
+  merged.idle = std::ranges::any_of(sum.phases, &PhaseStats::idle);
   merged.incomplete = std::ranges::any_of(sum.phases, &PhaseStats::incomplete);
   merged.counters = sum.counters();
   merged.heap.reset();

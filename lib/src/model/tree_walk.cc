@@ -11,10 +11,10 @@ namespace {
 PhaseStats without_children(const PhaseStats& phase) {
   const auto& [name, calls, open, total_ns, self_ns, wait_ns, budget_ns, over_budget_calls, overflow, duration, memory,
                counters, children, id, overhead_ns, incomplete, blocked_ns, preempted_ns, functions, computing_ns,
-               waits, heap] = phase;
+               waits, heap, idle] = phase;
   return {name,       calls,        open,      total_ns,     self_ns, wait_ns, budget_ns,   over_budget_calls,
           overflow,   duration,     memory,    counters,     {},      id,      overhead_ns, incomplete,
-          blocked_ns, preempted_ns, functions, computing_ns, waits,   heap};
+          blocked_ns, preempted_ns, functions, computing_ns, waits,   heap,    idle};
 }
 
 std::vector<SlowRun> copy_runs(const std::vector<SlowRun>& runs) {

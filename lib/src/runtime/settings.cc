@@ -89,11 +89,20 @@ void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcep
                                     "The negative budget of \"" + std::string(phase) + '"',
                                     "Use zero to remove a budget.");
     }
-    detail::Name& name = detail::intern_name(phase);
-    if (&name == &detail::overflow_name && phase != detail::overflow_text) return;
-    name.budget_ns = static_cast<std::uint64_t>(budget.count());
+    if (!detail::set_name_budget(phase, static_cast<std::uint64_t>(budget.count()))) {
+      return detail::record_problem(detail::ProblemKind::bad_setting, "The budget of \"" + std::string(phase) + '"',
+                                    "Use 100 patterns at most.");
+    }
     ++detail::process_state.budget_changes;
     if (budget.count() != 0) detail::process_state.has_budgets = true;
+  });
+}
+
+void set_idle(std::string_view phase) noexcept {
+  if (detail::is_reentered("set_idle()")) return;
+  change_setting(detail::Setting::budgets, [&] {
+    detail::set_name_idle(phase);
+    ++detail::process_state.budget_changes;
   });
 }
 

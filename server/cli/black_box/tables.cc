@@ -112,7 +112,7 @@ BoxPaths read_paths(const BoxNotes& notes) {
   BoxPaths paths;
   notes.for_each(box::NoteKind::path, [&](NoteFields fields, std::uint64_t sampled_ns) {
     BoxPath& path = paths[fields.word()];
-    path = {fields.word(), fields.text(), fields.word(), sampled_ns};
+    path = {fields.word(), fields.text(), fields.word(), sampled_ns, fields.has_more() && fields.word() != 0};
   });
   for (auto& [id, path] : paths) {
     if (id == 0) continue;
@@ -160,6 +160,7 @@ void fill_sums(BoxImage& image, const BoxNotes& notes, const BoxPaths& paths, Bo
     phase.open = own.open;
     phase.total_ns += phase.self_ns;
     phase.budget_ns = path.budget_ns;
+    phase.idle = path.is_idle;
     phase.over_budget_calls = detail::saturated(own.over_budget_calls);
     fill_durations(phase, own);
     add_memory(phase, own.allocated_bytes, own.freed_bytes);

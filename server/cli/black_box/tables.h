@@ -18,6 +18,7 @@ struct BoxPath {
   std::string name{};
   std::uint64_t budget_ns = 0;
   std::uint64_t sampled_ns = 0;
+  bool is_idle = false;
   std::size_t depth = 0;
 };
 

@@ -78,7 +78,10 @@ double Runs::add_level(Side side, const Snapshot& run, const std::vector<PhaseSt
       paths_.push_back({std::move(path), parent});
     }
     const bool counts = selected || detail::name_matches(phase.name, selection_.filter);
-    if (counts) {
+    if (phase.idle && !is_bytes(selection_.quantity)) {
+      paths_[place] = {.path = std::move(paths_[place].path), .parent = parent, .is_idle = true};
+    }
+    if (counts && !paths_[place].is_idle) {
       const double amount = amount_in(phase, selection_.quantity, run);
       add_figures(side, paths_[place], amount, static_cast<double>(phase.calls) + phase.open, phase.functions);
       sum += amount;

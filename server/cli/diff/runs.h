@@ -53,6 +53,7 @@ struct PathRuns {
   std::size_t parent = 0;
   BySide<std::vector<PathFigures>> runs{};               ///< Only those in which it ran.
   std::map<std::string, BySide<double>> functions_ns{};  ///< Each one's own sampled time, summed over the runs.
+  bool is_idle = false;  ///< In any run, so that marking it as idle is no gain. It then has no time in any.
 };
 
 /// What a comparison needs of each run. Threads: one.

@@ -99,6 +99,8 @@ std::map<Instance, FleetRow> query_trees(FleetCounters& counters, const Source& 
       row.field.set(phase, rounded_sum(gain * scale));
     });
   }
+  for_each_row("phase_idle_seconds_total", "",
+               [](PhaseStats& phase, const QueryLabels& /*labels*/, double /*gain*/) { phase.idle = true; });
   for_each_row("phase_counts_total", ", counter", [](PhaseStats& phase, const QueryLabels& labels, double gain) {
     phase.counters.push_back({label_in(labels, "counter"), rounded_sum(gain)});
   });

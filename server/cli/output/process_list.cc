@@ -17,7 +17,7 @@ std::vector<std::pair<std::string, double>> hottest_names(const Snapshot& snapsh
     const std::vector<PhaseStats>& siblings = *lists.back();
     lists.pop_back();
     for (const PhaseStats& phase : siblings) {
-      if (phase.self_ns != 0) self_ns[phase.name] += phase.self_ns;
+      if (phase.self_ns != 0 && !phase.idle) self_ns[phase.name] += phase.self_ns;
       lists.push_back(&phase.children);
     }
   }

@@ -35,10 +35,11 @@ constexpr auto slot_measures = [] {
 }();
 constexpr Slot flags_offset = slot_measures.size();
 
-enum PathFlag : std::uint64_t { is_present = 1, is_incomplete = 2, is_freed_elsewhere = 4 };
+enum PathFlag : std::uint64_t { is_present = 1, is_incomplete = 2, is_freed_elsewhere = 4, is_idle = 8 };
 
 std::uint64_t flags_of(const PhaseStats& phase) {
   std::uint64_t flags = is_present;
+  if (phase.idle) flags |= is_idle;
   if (phase.incomplete) flags |= is_incomplete;
   if (phase.memory && phase.memory->freed_elsewhere) flags |= is_freed_elsewhere;
   return flags;
@@ -66,7 +67,8 @@ PhaseCells::PhaseCells(std::pmr::memory_resource* memory)
       root_(memory),
       by_id_(memory),
       name_slots_(memory),
-      texts_(memory) {}
+      texts_(memory),
+      idle_names_(memory) {}
 
 Slot PhaseCells::intern(std::string_view text) {
   const auto [entry, added] = name_slots_.try_emplace(TrendId().then("name").then(text).value());
@@ -97,6 +99,7 @@ void PhaseCells::sample(const PhaseStats& phase, TrendId id, Path& parent) {
   }
   names[path.name] = pack_sum(unpack_sum(names[path.name]) + phase.self_ns);
   computing[path.name] = pack_sum(unpack_sum(computing[path.name]) + phase.computing_ns);
+  if (phase.idle) idle_names_.insert(path.name);
   paths[path.first + flags_offset] = flags_of(phase);
   for (Slot offset = 0; offset < slot_measures.size(); ++offset) {
     paths[path.first + offset] = pack_sum(slot_measures[offset]->value(phase));
@@ -137,6 +140,7 @@ void PhaseCells::load_measures(const Path& path, const Values& values, PhaseStat
     if (value != 0) slot_measures[offset]->field.set(phase, value);
   }
   const std::uint64_t flags = values[path.first + flags_offset];
+  phase.idle = (flags & is_idle) != 0;
   phase.incomplete = (flags & is_incomplete) != 0;
   if (phase.memory) phase.memory->freed_elsewhere = (flags & is_freed_elsewhere) != 0;
 }

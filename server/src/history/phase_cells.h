@@ -4,6 +4,7 @@
 #include <observatory/snapshot.h>
 
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -27,6 +28,7 @@ class PhaseCells {
   [[nodiscard]] std::optional<Slot> self_of_path(std::uint64_t id) const;
   [[nodiscard]] std::optional<Slot> self_of_name(std::uint64_t id) const;
   [[nodiscard]] std::string_view name(Slot slot) const { return texts_[slot]; }
+  [[nodiscard]] bool is_idle_name(Slot slot) const { return idle_names_.contains(slot); }
 
   using BoundsBySlot = std::unordered_map<Slot, std::uint64_t>;
   /// Adds where a path's duration buckets are in `paths`.
@@ -65,6 +67,7 @@ class PhaseCells {
   std::pmr::unordered_map<std::uint64_t, Path> by_id_;
   std::pmr::unordered_map<std::uint64_t, Slot> name_slots_;
   std::pmr::vector<std::pmr::string> texts_;
+  std::pmr::set<Slot> idle_names_;
 };
 
 }  // namespace observatory::server_detail::history

@@ -118,7 +118,9 @@ std::string timeline_json(const Timeline& timeline, std::uint64_t since_ms) {
   for (const Step& step : all) coarsest = std::max(coarsest, step.samples);
   for (auto step = all.rbegin(); step != all.rend() && to_ms(step->to_ns) > since_ms; ++step) {
     json& out = add_step(steps, *step);
-    out["total_ns"] = list_largest(out["self_ns"], undo_name_times(step->changes[name_track], self), phases);
+    NameTimes spent = undo_name_times(step->changes[name_track], self);
+    std::erase_if(spent, [&](const auto& time) { return phases.is_idle_name(time.second); });
+    out["total_ns"] = list_largest(out["self_ns"], std::move(spent), phases);
     NameTimes computed = undo_name_times(step->changes[computing_track], computing);
     if (step->is_split) out["total_computing_ns"] = list_largest(out["computing_ns"], std::move(computed), phases);
   }

@@ -25,6 +25,7 @@ constexpr auto family_definitions = [] {
   return std::to_array<FamilyDefinition>({
       {"phase_counts_total", ExportedType::counter, by_counter,
        "What was added to a counter while a phase was innermost."},
+      {"phase_idle_seconds_total", ExportedType::counter, by_path, "The self time of a phase that waits for work."},
       {"phase_duration_seconds", ExportedType::histogram, by_name, "Finished calls of a phase, start to end."},
       {"phase_stalled_threads", ExportedType::gauge, by_name, "Threads inside a call that is open past its budget."},
       {"cpu_profiled_seconds_total",

@@ -12,6 +12,7 @@ namespace observatory::server_detail {
 /// Those that are not a row in the table of measures.
 enum class LibraryFamily : std::uint8_t {
   counts,
+  idle,
   duration,
   stalled_threads,
   cpu_profiled,

@@ -47,6 +47,10 @@ void add_path_families(Batches& out, const std::vector<PathRow>& rows, const Sna
     if (measure->field.part != detail::PhasePart::heap) continue;
     add_measure(out, {detail::outside_name, detail::outside_name}, *measure, outside);
   }
+  start_family(out, LibraryFamily::idle);
+  for (const PathRow& row : rows) {
+    if (row.is_idle) out.add({row.phase, row.path}, ns_as_seconds(row.totals[detail::measure::self_ns]));
+  }
   start_family(out, LibraryFamily::counts);
   for (const PathRow& row : rows) {
     for (const PhaseCounter& counter : row.counters) {

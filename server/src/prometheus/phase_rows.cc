@@ -25,10 +25,10 @@ class PhaseFlattener {
     if (phase.id > max_paths_ || (top_level && phase.name == detail::overflow_text)) {
       if (past_limit_.add(phase) == past_limit_places_.size()) {
         past_limit_places_.push_back(paths_.size());
-        paths_.push_back({phase.name, std::string(detail::overflow_text)});
+        paths_.push_back({.phase = phase.name, .path = std::string(detail::overflow_text), .is_idle = phase.idle});
       }
     } else {
-      paths_.push_back({phase.name, path_, detail::MeasureTotals(phase), phase.counters});
+      paths_.push_back({phase.name, path_, detail::MeasureTotals(phase), phase.counters, phase.idle});
     }
     names_.add(phase);
     for (const PhaseStats& child : phase.children) visit(child, false);

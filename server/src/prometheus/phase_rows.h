@@ -19,6 +19,7 @@ struct PathRow {
   std::string path{};
   detail::MeasureTotals totals{};
   std::vector<PhaseCounter> counters{};
+  bool is_idle = false;
 };
 
 /// All paths that end in one name.

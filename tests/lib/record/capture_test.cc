@@ -140,10 +140,29 @@ TEST_F(Captures, KeptRunsAreBoundedAndStillAddUp) {
   ASSERT_EQ(kept.children.size(), 128U);
   EXPECT_EQ(kept.children[0].name, "874");
   EXPECT_THAT(rows(kept.children), Contains("(overflow) calls=873 total=381501 self=381501"));
+}
 
-  for (int i = 0; i < 100; ++i) const Capture run("name " + std::to_string(i));
-  EXPECT_EQ(snapshot().slowest.size(), 100U);
+TEST_F(Captures, OfTheFastestNameGiveWayOnceThereAreTooManyNames) {
+  const auto run_for = [&](const std::string& name, int ns) {
+    const Capture run(name);
+    call("work", std::chrono::nanoseconds(ns));
+  };
+  const auto is_kept = [](const char* name) {
+    return std::ranges::any_of(snapshot().slowest, [&](const SlowestRuns& list) { return list.name == name; });
+  };
+  for (int i = 0; i < 300; ++i) run_for(std::to_string(i), 1000 - i);
+  EXPECT_THAT(problems(), IsEmpty());
+  for (int i = 0; i < 3; ++i) run_for("late", 701);
+  EXPECT_FALSE(is_kept("late"));
   EXPECT_THAT(problems(), ElementsAre("slowest_limit x1"));
+  run_for("late", 702);
+  EXPECT_TRUE(is_kept("late") && is_kept("298") && !is_kept("299"));
+  run_for("299", 5000);
+  EXPECT_TRUE(is_kept("299"));
+  EXPECT_EQ(snapshot().slowest.size(), 300U);
+  reset();
+  run_for("after the reset", 1);
+  EXPECT_TRUE(is_kept("after the reset"));
 }
 
 }  // namespace

@@ -220,6 +220,48 @@ TEST_F(Phases, RecordingLeavesErrnoAlone) {
   EXPECT_EQ(errno, EDOM);
 }
 
+TEST_F(Phases, BudgetByPatternCoversOldAndNewNamesUnlessTheyHaveTheirOwnOrAreIdle) {
+  const auto overruns = [&](const char* name) {
+    for (const int ns : {5, 15, 25, 35}) call(name, std::chrono::nanoseconds(ns));
+    const Snapshot now = snapshot();
+    return now.find_phase({name})->over_budget_calls;
+  };
+  EXPECT_EQ(overruns("get"), 0U);
+  set_budget("scan", 30ns);
+  set_budget("blpop", 0ns);
+  set_budget("*", 10ns);
+  set_budget("z*", 20ns);
+  set_idle("epoll");
+  EXPECT_EQ(overruns("get"), 3U);
+  EXPECT_EQ(overruns("set"), 3U);
+  EXPECT_EQ(overruns("zadd"), 2U);
+  EXPECT_EQ(overruns("scan"), 1U);
+  EXPECT_EQ(overruns("blpop") + overruns("epoll"), 0U);
+  set_budget("*", 0ns);
+  EXPECT_EQ(overruns("del"), 0U);
+}
+
+TEST_F(Phases, IdleOneKeepsItsTimeButHasNoShare) {
+  set_idle("epoll");
+  {
+    OBS_PHASE("loop");
+    call("epoll", 800ns);
+    call("get", 150ns);
+  }
+  call("save", 50ns);
+  Zone zone;
+  const Snapshot now = read_dump(report(merge({snapshot(), snapshot()}), zone, Format::json)).snapshot;
+  EXPECT_TRUE(now.find_phase({"loop", "epoll"})->idle);
+  const std::string tree(report(now, zone));
+  for (const char* row :
+       {"loop +1.90 us +75.0%", "epoll +1.60 us +idle", "save +100 ns +25.0%", "Idle: 1.60 us, 80.0%"}) {
+    EXPECT_THAT(tree, ::testing::ContainsRegex(row));
+  }
+  EXPECT_THAT(std::string(report(now, zone, {.filter = "get"})), ::testing::ContainsRegex("loop +1.90 us +75.0%"));
+  EXPECT_THAT(std::string(report(now, zone, Format::pipeline)), ::testing::ContainsRegex("Total +0.002 +100.0%"));
+  EXPECT_THAT(std::string(report(now, zone, Format::flat)), ::testing::ContainsRegex("get +0.00ms +75.00%"));
+}
+
 TEST_F(Phases, BudgetCountsSlowCallsAndFlagsAStall) {
   call("query", 500ns);
   set_budget("query", 100ns);

@@ -101,14 +101,14 @@ function callFindings(path, scene) {
  * @param {View} view
  */
 export function largestChanges(tree, scene, view) {
-  const whole = sum(tree.roots, ({ total, wait }) => total + wait);
-  const wholeBefore = sum(tree.roots, (phase) => phase.before?.total ?? 0);
+  const whole = sum(tree.roots, ({ busyTotal, wait }) => busyTotal + wait);
+  const wholeBefore = sum(tree.roots, (phase) => phase.before?.busyTotal ?? 0);
   /** @param {Phase} row @returns {Finding[]} */
   const ownFindings = (row) => (!row.gone ? timeFindings(row, scene)
     : [{ ns: ((row.before?.self ?? 0) * (whole || 1)) / wholeBefore, text: 'gone', title: 'It ran only before' }]);
   /** @param {Finding[]} findings */
   const weighty = (findings) => findings.filter(({ ns }) => ns >= (whole || 1) * minImpact);
-  const found = tree.byName().flatMap((row) => {
+  const found = tree.byName().filter(({ resting }) => !resting).flatMap((row) => {
     const paths = (row.sources ?? []).map(({ phase }) => phase);
     const own = weighty(ownFindings(row)).map((finding) => (
       { ...finding, path: heaviest(paths, (path) => sum(ownFindings(path), ({ ns }) => ns)) ?? row }));

@@ -31,6 +31,7 @@ function subtractPhase(later, earlier, parent) {
   phase.budget = later.budget;
   phase.overflow = later.overflow;
   phase.incomplete = later.incomplete;
+  if (later.resting) phase.resting = true;
   phase.duration = subtractDuration(later.duration, earlier?.duration);
   if (phase.allocated) {
     // The history keeps no peaks, so one that is absent beside allocated bytes is unknown.

@@ -124,6 +124,7 @@ function readPhase(json, parent, depth, split) {
   phase.budget = optional(json, 'budget_ns', where) ?? 0;
   phase.overflow = json.overflow === true;
   phase.incomplete = json.incomplete === true;
+  if (json.idle === true) phase.resting = true;
   phase.duration = readDuration(json, where);
   if (json.memory) {
     phase.peak = optional(json.memory, 'peak_bytes', where);

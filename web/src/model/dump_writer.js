@@ -36,7 +36,7 @@ function phasesJson(phases, split) {
     const { name, open, duration: d } = phase;
     const json = {
       name, open, budget_ns: phase.budget || undefined,
-      overflow: phase.overflow || undefined, incomplete: phase.incomplete || undefined,
+      overflow: phase.overflow || undefined, incomplete: phase.incomplete || undefined, idle: phase.resting,
       duration: d && {
         count: d.count, max_ns: d.max, p50_ns: d.p50, p90_ns: d.p90, p99_ns: d.p99,
         buckets: d.buckets.map(({ le, count }) => ({ le_ns: le, count })),

@@ -24,7 +24,8 @@ function addFunctions(row, now, before, scales = []) {
       // Names can be very long, and overloads differ only in their place.
       const side = { ...newPhase(digest(id), row), name: sampled.name, owner: row.owner, sampled };
       const [total, self] = one ? [one.cpu * scales[i], ownNs(one) * scales[i]] : [0, 0];
-      return Object.assign(side, { total, self, totalComputing: total, computing: self });
+      const busy = row.owner?.resting ? {} : { busyTotal: total, busySelf: self };
+      return Object.assign(side, { total, self, totalComputing: total, computing: self }, busy);
     });
     if (before) child.before = was;
     addFunctions(child, both[0]?.children, before && (both[1]?.children ?? []), scales);
@@ -36,9 +37,9 @@ function addFunctions(row, now, before, scales = []) {
 function selfOf(phase) {
   const all = sampledNs(phase.functions);
   const row = newPhase(phase.parent ? '(self time)' : '(outside every phase)', phase);
-  const { blocked, preempted } = phase;
+  const { blocked, preempted, resting } = phase;
   const [self, computing] = phase.parent ? [phase.self, phase.computing] : [all, all];
-  splitSelf(Object.assign(row, { owner: phase, self, total: self, computing, blocked, preempted }));
+  splitSelf(Object.assign(row, { owner: phase, self, total: self, computing, blocked, preempted, resting }));
   // By chance, samples may come to more than the self time.
   return { row, scale: all > self ? self / all : 1 };
 }

@@ -42,7 +42,8 @@ export function icicle({ roots, top, focusOnPath }, dump, view, opened) {
         blocks.push({
           ...(owner ? functionLabel(phase) : phaseName(name)), depth, left, width, select,
           focus: focusOnPath(owner ?? phase), text: mark + time(total),
-          tip: `${place}${mark}${time(total)} total${cpu} (${percent(width)}), ${mark}${time(self)} self`,
+          tip: `${place}${mark}${time(total)} total${cpu || (total < phase.total ? ' less idle' : '')} `
+            + `(${percent(width)}), ${mark}${time(self)} self`,
           selected: select === view.select && (byPath || !owner),
           dim: !!matches && !matches(name),
         });

@@ -22,6 +22,8 @@ export const measures = [
 export const rowMeasures = [
   ...measures,
   { field: 'unmeasured' },
+  { field: 'busySelf' },
+  { field: 'busyTotal', inclusive: true },
   { field: 'totalComputing', inclusive: true },
   { field: 'totalBlocked', inclusive: true },
   { field: 'totalPreempted', inclusive: true },

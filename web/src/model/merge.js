@@ -29,6 +29,7 @@ function addUp(row, phases) {
     row.budget ||= phase.budget;
     row.overflow ||= phase.overflow;
     row.incomplete ||= phase.incomplete;
+    if (phase.resting) row.resting = true;
     row.freedElsewhere ||= phase.freedElsewhere;
     for (const [name, value] of phase.counters ?? []) {
       row.counters ??= new Map();

@@ -73,7 +73,10 @@ export function splitSelf(phase) {
   phase.totalComputing = phase.computing = Math.min(phase.computing, phase.self - phase.blocked - phase.preempted);
   phase.unmeasured = phase.self - phase.blocked - phase.preempted - phase.computing;
   phase.totalUnmeasured = phase.unmeasured;
+  phase.busySelf = phase.resting ? 0 : phase.self;
+  phase.busyTotal = phase.total - (phase.self - phase.busySelf);
   for (const child of phase.children) {
+    phase.busyTotal -= child.total - child.busyTotal;
     phase.totalBlocked += child.totalBlocked;
     phase.totalPreempted += child.totalPreempted;
     phase.totalComputing += child.totalComputing;

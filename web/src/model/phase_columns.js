@@ -92,6 +92,17 @@ function extraColumns(phases, hidden) {
   return [...used, ...counterColumns(phases, hidden)];
 }
 
+/** Less its idle time, which is taken from the waits first. @param {Phase} row @param {'total' | 'self'} of */
+function busyParts(row, of) {
+  const parts = timeParts.map((one) => ({ name: one.self, ns: row[one[of]] }));
+  let idle = row[of] - (of === 'total' ? row.busyTotal : row.busySelf);
+  for (const part of [...parts.slice(1), parts[0]]) {
+    const taken = Math.min(idle, part.ns);
+    [part.ns, idle] = [part.ns - taken, idle - taken];
+  }
+  return parts;
+}
+
 /** A function has only times, and they are estimates. @param {Column<Phase>} plain @returns {Column<Phase>} */
 function withFunctions(plain) {
   const { id } = plain;
@@ -190,9 +201,10 @@ function columnsOfPhases(scene, view, phases, whole) {
       hint: `Its ${own} ${cpu ? 'CPU ' : ''}time as a share of all${cpu && partly ? ' that was measured' : ''}. `
         + `The bar is ${divided ? 'split into the parts of that time' : 'the total, its solid part self time'}`,
       cell: (p) => ({
-        text: amount(p, own) === undefined ? absent : mark + percent(part(p[by[own]])),
+        text: amount(p, own) === undefined || (p[own] && !p[by[own]] && !cpu) ? absent
+          : mark + percent(part(p[by[own]])),
         bar: [part(p[by.total]), divided ? 0 : part(p[by.self])],
-        parts: divided ? timeParts.map((one) => ({ name: one.self, share: part(p[one[own]]) })) : undefined,
+        parts: divided ? busyParts(p, own).map(({ name, ns }) => ({ name, share: part(ns) })) : undefined,
       }),
     },
     calls,
@@ -210,8 +222,11 @@ export function phaseLabel(phase, scene) {
   if (phase.owner) return functionLabel(phase);
   /** @type {Tag[]} */
   const tags = [];
+  if (phase.resting) tags.push({ text: 'idle', tone: 'quiet', title: 'It waits for work, and has no share' });
   for (const text of /** @type {const} */ (['blocked', 'preempted'])) {
-    if (phase[text] * 2 > phase.total) tags.push({ text, tone: 'quiet', title: 'For most of its time' });
+    if (!phase.resting && phase[text] * 2 > phase.total) {
+      tags.push({ text, tone: 'quiet', title: 'For most of its time' });
+    }
   }
   if (phase.overflow) tags.push({ text: 'past a limit', tone: 'warning', title: 'Paths past a limit, by name' });
   if (phase.incomplete) tags.push({ text: 'incomplete', tone: 'warning', title: 'It lost time to (overflow)' });

@@ -9,7 +9,7 @@ import { aboveWall, counterRate, isTooShort, overheadShare, peakText, perSecond,
 import { childKey, flatten, heaviest, isHidden, pathTo, phaseAt, sum } from './phase.js';
 import { noPlot, plot, ratesOf } from './plot.js';
 import { heapSections } from './memory_tab.js';
-import { isByCpu, isSplit, partText, timeFields } from './profiling.js';
+import { isByCpu, isSplit, partText } from './profiling.js';
 import { pathsId } from './trace/find.js';
 import { waitSections } from './waits_tab.js';
 
@@ -103,7 +103,8 @@ export function phaseDetails(scene, view, tree, row) {
   const estimate = timesOf(shown);
   const outermost = outermostAmong(namesakes);
 
-  const [{ total }, cpu] = [timeFields(shown, view), isByCpu(shown, view)];
+  const cpu = isByCpu(shown, view);
+  const total = cpu ? 'totalComputing' : 'total';
 
   /** @param {string} title @param {Phase[]} rows @param {Phase} whole @returns {Section} */
   const links = (title, rows, whole) => ({
@@ -135,6 +136,7 @@ export function phaseDetails(scene, view, tree, row) {
     aboveWall(phase, shown),
     isTooShort(phase, shown) && `Too short to time well: timing a call costs about ${time(shown.phaseCost)}, over a `
       + 'tenth of what it takes. Time a loop around it, or count it with OBS_COUNT.',
+    phase.resting && 'It waits for work, so its self time is left out of shares and charts. See set_idle().',
     phase.overflow && 'Phases past a limit on depth, repeats or paths are gathered here by name. See set_limits().',
     phase.incomplete && 'Its total is too low: past the limits, some of its time went to the top-level (overflow). '
       + 'See set_limits().',
@@ -147,8 +149,8 @@ export function phaseDetails(scene, view, tree, row) {
   const whole = byPath ? main === tree.top : name === tree.top.name;
   const below = [...new Set(flatten(members))];
   const why = [
-    splitSections(phase, scene), waitSections(below, scene), [functionsSection(members, scene, view)],
-    heapSections(below, scene),
+    splitSections(phase, scene), waitSections(below.filter((p) => phase.resting || !p.resting), scene),
+    [functionsSection(members, scene, view)], heapSections(below, scene),
   ];
   const id = pathsId(main, exact);
   // The history is by the paths of the whole tree, which a focus on a name has merged.

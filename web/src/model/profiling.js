@@ -12,7 +12,8 @@ export const isByCpu = (dump, view) => view.time === 'cpu' && !!dump.cpuProfiled
  * @returns {Record<'total' | 'self', Measure>}
  */
 export function timeFields(dump, view) {
-  return isByCpu(dump, view) ? { total: 'totalComputing', self: 'computing' } : { total: 'total', self: 'self' };
+  return isByCpu(dump, view) ? { total: 'totalComputing', self: 'computing' }
+    : { total: 'busyTotal', self: 'busySelf' };
 }
 
 /** Whether nearly all of a row's self or total time has a known part. @param {Phase} row @param {string} of */

@@ -22,7 +22,7 @@ export function summary(scene, view) {
   const { root, wall, outside } = shown;
   const tree = view.tab === 'phases' && wall ? phaseTree(scene, view) : undefined;
   if (!tree?.top.total) return { caption };
-  const { total } = tree.top;
+  const { busyTotal: total, total: withIdle } = tree.top;
   const spent = `${timesOf(shown)(total)} in ${view.focus ? 'the focus' : 'phases'}`;
   const threads = total / wall;
   const by = timeFields(shown, view);
@@ -32,15 +32,18 @@ export function summary(scene, view) {
     if (!masked) byName.set(name, (byName.get(name) ?? 0) + self);
   }
   const [name, self] = [...byName].reduce((best, next) => (next[1] > best[1] ? next : best), ['', 0]);
-  const load = view.focus ? `${percent(total / root.total)} of the time in phases`
+  const load = view.focus ? `${percent(total / (root.busyTotal || 1))} of the time in phases`
     : shown.cpuProfiled && isSplit(root, 'total')
       ? `${time(root.totalComputing)} computing (${short(root.totalComputing / wall)} busy threads)`
       : threads > 1.005 ? `summed over ${short(threads)} threads on average` : `${percent(threads)} of one thread`;
-  const unseen = outside && !view.focus && ` · ${percent(outside / (outside + total))} of thread time outside phases`;
+  const idle = withIdle > total ? ` · ${timesOf(shown)(withIdle - total)} idle` : '';
+  const unseen = outside && !view.focus
+    && ` · ${percent(outside / (outside + withIdle))} of thread time outside phases`;
   const share = `${shown.clock === 'sampled' ? '≈' : ''}${percent(self / tree.top[by.total])}`
     + (isByCpu(shown, view) ? ` of ${isSplit(tree.top, 'total') ? '' : 'measured '}CPU time` : '');
   const hottest = self ? { ...phaseName(name), share } : undefined;
-  return { caption, hottest, load: `${spent}, ${load}${unseen || ''}${view.focus ? '' : unmarkedNote(shown)}` };
+  const unmarked = view.focus ? '' : unmarkedNote(shown);
+  return { caption, hottest, load: `${spent}, ${load}${idle}${unseen || ''}${unmarked}` };
 }
 
 /** @param {Past | undefined} past */

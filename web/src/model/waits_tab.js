@@ -54,7 +54,8 @@ export function waitSections(phases, scene) {
 /** @param {Scene} scene @param {View} view @returns {Content<import('./stack_rows.js').StackRow>} */
 export function waitsTab(scene, view) {
   const { root, waitsProfiled } = scene.shown;
-  const roots = flatten(waitsProfiled ? [root] : []).filter(({ waits, blocked }) => waits || blocked).map((phase) => {
+  const busy = flatten(waitsProfiled ? [root] : []).filter(({ resting }) => !resting);
+  const roots = busy.filter(({ waits, blocked }) => waits || blocked).map((phase) => {
     const waits = waitsOf(phase);
     const row = pathRow(phase, sampledOf({ blocked: sum(waits, (wait) => wait.blocked) }), view);
     row.children = waits.map((wait) => ({ ...stackRow(row, wait, false), name: waitText(wait) }));

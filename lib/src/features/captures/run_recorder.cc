@@ -162,7 +162,7 @@ void RunRecorder::restart(Stamp now) noexcept {
 
 bool RunRecorder::finish(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept {
   try_allocating([&] {
-    const bool ranks = is_among_slowest(thread, now, duration_ns);
+    const bool ranks = !is_below_slowest(thread, now, duration_ns);
     if (!ranks && result == nullptr) return;
     if (!may_allocate_for(ranks ? path_->name->text : "Capture::finish()")) return;
     if (!catch_up(thread) || state_ == State::failed) return;

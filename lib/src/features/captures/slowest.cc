@@ -23,7 +23,7 @@ namespace {
 constexpr std::size_t runs_per_ranking = 10;
 constexpr std::size_t recent_minutes = 5;
 constexpr std::uint64_t minute_ns = 60'000'000'000;
-constexpr std::size_t max_ranked_names = 100;
+constexpr std::size_t max_ranked_names = 300;
 constexpr std::size_t max_rows_per_run = 128;
 // Past this many rows in all, further runs keep only their largest few.
 constexpr std::size_t row_budget = 20'000;
@@ -77,7 +77,7 @@ struct Rankings {
 
 /// Threads: the atomics from anywhere, the rest under the features' lock.
 struct SlowList {
-  const Name* name = nullptr;
+  Name* name = nullptr;
   /// Until `threshold_until_ns`, a run must take longer than this to rank in its minute, let alone overall.
   std::atomic<std::uint64_t> threshold_ns{0};
   std::atomic<std::uint64_t> threshold_until_ns{0};
@@ -89,6 +89,8 @@ namespace {
 constinit std::array<SlowList*, max_ranked_names> slow_lists{};
 constinit std::atomic<std::size_t> slow_list_count{0};
 constinit std::uint64_t slow_list_forks = 0;
+/// Once a name has gone without a list, what a run must exceed for its name to take another's. Else below zero.
+constinit std::atomic<std::int64_t> admission_ns{-1};
 
 void rank_run(Ranking& ranking, const SharedRun& fresh) noexcept {
   auto* place = std::ranges::find_if(
@@ -112,22 +114,26 @@ std::unique_lock<std::mutex> lock_slow_lists() noexcept {
   return lock;
 }
 
-SlowList* slow_list_of(Name& name) {
-  // Acquire pairs with the release below.
-  if (SlowList* list = name.slowest.load(std::memory_order_acquire)) return list;
+std::uint64_t slowest_ns_of(const SlowList* list) noexcept {
+  return list->rankings.ever.front() ? list->rankings.ever.front()->run.duration_ns : 0;
+}
+
+/// Past the limit, the name whose slowest run is the fastest gives way to one with a slower run. Under the lock.
+SlowList* slow_list_of(Name& name, std::uint64_t duration_ns) {
+  if (SlowList* own = name.slowest) return own;
   if (slow_list_count < max_ranked_names) {
-    if (!may_allocate_for(name.text)) return nullptr;
-    const auto lock = lock_slow_lists();
-    if (name.slowest.load(std::memory_order_relaxed) == nullptr && slow_list_count < max_ranked_names) {
-      auto* list = new SlowList{&name};
-      slow_lists[slow_list_count] = list;
-      name.slowest.store(list, std::memory_order_release);
-      ++slow_list_count;
-    }
+    name.slowest = slow_lists[slow_list_count] = new SlowList{&name};
+    return slow_lists[slow_list_count++];
   }
-  SlowList* list = name.slowest.load(std::memory_order_acquire);
-  if (list == nullptr) record_problem(ProblemKind::slowest_limit, name.text);
-  return list;
+  SlowList* fastest = std::ranges::min(slow_lists, {}, slowest_ns_of);
+  admission_ns = static_cast<std::int64_t>(slowest_ns_of(fastest));
+  const bool is_slower = duration_ns > slowest_ns_of(fastest);
+  record_problem(ProblemKind::slowest_limit, is_slower ? fastest->name->text : name.text);
+  if (!is_slower) return nullptr;
+  std::exchange(fastest->name, &name)->slowest = nullptr;
+  fastest->threshold_until_ns = 0;
+  fastest->rankings = {};
+  return name.slowest = fastest;
 }
 
 void keep_calls(const ThreadState& thread, const RunRecorder& recorder, KeptRun& kept) {
@@ -143,10 +149,10 @@ void keep_calls(const ThreadState& thread, const RunRecorder& recorder, KeptRun&
   kept.set_calls(calls);
 }
 
-/// Only pointers are copied under the lock.
-Rankings rankings_of(const SlowList& list) noexcept {
+/// With their name. Only pointers are copied under the lock.
+std::pair<const Name*, Rankings> rankings_of(const SlowList& list) noexcept {
   const auto lock = lock_slow_lists();
-  return list.rankings;
+  return {list.name, list.rankings};
 }
 
 /// The row of `path` in the tree of a run, or the nearest one above that it has kept.
@@ -187,8 +193,11 @@ Ranking recent_ranking(const Rankings& rankings, std::uint64_t this_minute) noex
   return recent;
 }
 
-void rank_in(SlowList& list, const SharedRun& kept) noexcept {
+void rank_in(Name& name, const SharedRun& kept) {
   const auto lock = lock_slow_lists();
+  SlowList* own = slow_list_of(name, kept->run.duration_ns);
+  if (own == nullptr) return;
+  SlowList& list = *own;
   const std::uint64_t number = kept->run.ended_ns / minute_ns;
   Minute& minute = list.rankings.minutes[number % recent_minutes];
   if (minute.number != number) minute = {number};
@@ -202,14 +211,10 @@ void rank_in(SlowList& list, const SharedRun& kept) noexcept {
 }  // namespace
 
 [[gnu::hot]] bool is_below_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) noexcept {
-  // Acquire pairs with the release in slow_list_of().
+  // Acquire pairs with the stores in slow_list_of().
   const SlowList* list = thread.top.get()->name().slowest.load(std::memory_order_acquire);
-  return list != nullptr && duration_ns <= list->threshold_ns &&
-         since_process_start(wall_ns_of(thread, now)) < list->threshold_until_ns;
-}
-
-bool is_among_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) {
-  return !is_below_slowest(thread, now, duration_ns) && slow_list_of(thread.top.get()->name()) != nullptr;
+  if (list == nullptr) return std::cmp_less_equal(duration_ns, admission_ns.load(std::memory_order_relaxed));
+  return duration_ns <= list->threshold_ns && since_process_start(wall_ns_of(thread, now)) < list->threshold_until_ns;
 }
 
 void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now, std::uint64_t duration_ns,
@@ -235,7 +240,7 @@ void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now,
                                         frame.wall_start_ns(thread.clock.get().offset_ns()), wall_ns_of(thread, now)});
   }
 
-  if (holder == nullptr) return rank_in(*slow_list_of(frame.name()), kept);
+  if (holder == nullptr) return rank_in(frame.name(), kept);
   *holder = {&frame.name(), kept};
 }
 
@@ -252,16 +257,16 @@ void keep_held_run(HeldRun held, std::optional<std::string_view> detail) {
       kept.set_calls(described);
     });
   }
-  rank_in(*slow_list_of(*held.name), run);
+  try_allocating([&] { rank_in(*held.name, run); });
 }
 
 std::vector<SlowestRuns> list_slowest(bool with_functions) {
   const std::uint64_t this_minute = process_age_ns() / minute_ns;
   std::vector<SlowestRuns> slowest;
   for (const SlowList* list : used_slow_lists()) {
-    const Rankings rankings = rankings_of(*list);
+    const auto [name, rankings] = rankings_of(*list);
     if (!rankings.ever.front()) continue;
-    slowest.push_back({std::string(list->name->text), runs_in(rankings.ever, with_functions),
+    slowest.push_back({std::string(name->text), runs_in(rankings.ever, with_functions),
                        runs_in(recent_ranking(rankings, this_minute), with_functions)});
   }
   return slowest;
@@ -271,7 +276,7 @@ std::vector<std::shared_ptr<const CallList>> calls_of_kept_runs() {
   const std::uint64_t this_minute = process_age_ns() / minute_ns;
   std::vector<std::shared_ptr<const CallList>> lists;
   for (const SlowList* list : used_slow_lists()) {
-    const Rankings rankings = rankings_of(*list);
+    const auto [name, rankings] = rankings_of(*list);
     for (const Ranking& ranking : {rankings.ever, recent_ranking(rankings, this_minute)}) {
       for (const SharedRun& kept : ranking) {
         if (kept) lists.emplace_back(kept, &kept->calls);
@@ -287,6 +292,7 @@ void forget_slowest() noexcept {
 }
 
 void clear_slowest_thresholds() noexcept {
+  admission_ns = -1;
   for (SlowList* list : used_slow_lists()) list->threshold_until_ns = 0;
 }
 

@@ -22,14 +22,10 @@ struct HeldRun {
   std::shared_ptr<KeptRun> run{};
 };
 
-/// Whether the run of the thread's top frame, which ends `now`, is to be kept. After the first run of its name, asking
-/// takes no lock and allocates nothing.
-bool is_among_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns);
-
-/// Whether it is already known not to be. Asking never takes a lock or allocates.
+/// Whether the run of the thread's top frame, which ends `now`, is too fast to keep. Asking takes no lock.
 bool is_below_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) noexcept;
 
-/// Keeps such a run, which `recorder` has read. With a `holder`, the run goes there instead.
+/// Keeps any other run, which `recorder` has read. With a `holder`, the run goes there instead.
 void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now, std::uint64_t duration_ns,
               HeldRun* holder);
 

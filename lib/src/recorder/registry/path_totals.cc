@@ -158,6 +158,7 @@ std::vector<PhaseStats> build_tree(const std::vector<TreeRow>& rows) {
     phase.id = row.id;
     phase.incomplete = row.incomplete;
     phase.overflow = row.name == &overflow_name;
+    phase.idle = row.name->is_idle.load(std::memory_order_relaxed);
     phase.budget_ns = row.name->budget_ns.load(std::memory_order_relaxed);
     if (row.totals != nullptr) fill_phase(phase, *row.totals);
     for (const Measure* inclusive : {&measure::total_ns, &measure::allocated_bytes, &measure::freed_bytes}) {

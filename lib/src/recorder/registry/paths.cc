@@ -50,7 +50,7 @@ const Path& path_under(const Path& parent, Name& name) {
 void note_path(const Path& path) noexcept {
   box::write_note(path.box_note, box::NoteKind::path, [&](box::Fields& fields) {
     fields.word(path.id).word(path.parent == nullptr ? 0 : path.parent->id).text(path.name->text);
-    fields.word(path.name->budget_ns.load(std::memory_order_relaxed));
+    fields.word(path.name->budget_ns.load(std::memory_order_relaxed)).word(path.name->is_idle ? 1 : 0);
   });
 }
 
