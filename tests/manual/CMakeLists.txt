@@ -1,0 +1,16 @@
+if(NOT TARGET observatory_command OR NOT TARGET observatory::heap OR NOT OBSERVATORY_INSTALL OR NOT OBSERVATORY_ENABLED)
+  return()
+endif()
+
+enable_language(C)
+set(examples ${PROJECT_SOURCE_DIR}/server/examples)
+foreach(source shop.cc ${examples}/request_server.c ${examples}/frame_loop.cc ${examples}/pipeline.cc)
+  get_filename_component(program ${source} NAME_WE)
+  add_executable(${program} ${source})
+  observatory_target(${program})
+  target_link_libraries(${program} PRIVATE observatory::server)
+endforeach()
+target_compile_options(shop PRIVATE -g)
+target_link_libraries(shop PRIVATE observatory::heap)
+
+observatory_script_tests(Manual manual_test ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR} E2E)
