@@ -54,7 +54,7 @@ target_link_libraries(instructions_bench PRIVATE observatory::heap)
 observatory_benchmark(scale_bench scale.cc heap.cc scrape.cc footprint.cc growth.cc sampling.cc overhead.cc)
 target_link_libraries(scale_bench PRIVATE observatory::server)
 
-observatory_benchmark(profiling_bench profiling.cc)
+observatory_benchmark(profiling_bench profiling.cc ../profiling/known_mix.cc)
 target_link_libraries(profiling_bench PRIVATE observatory::profiler)
 
 observatory_benchmark(waits_heap_bench waits_heap.cc)

@@ -1,4 +1,4 @@
-// How right and how cheap set_profiling() is: profiling_bench split THREADS | split_cost | functions | switching
+// How right and how cheap set_profiling() is: profiling_bench split THREADS | split_cost | functions | loops | switching
 #include <fcntl.h>
 #include <observatory/c.h>
 #include <observatory/observatory.h>
@@ -14,9 +14,12 @@
 #include <latch>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "../profiling/known_mix.h"
 
 namespace {
 
@@ -187,6 +190,36 @@ void functions() {
               slowdown({.functions = true}, CLOCK_PROCESS_CPUTIME_ID, 21, [] { known_mix(700); }));
 }
 
+double ns_under(const std::vector<obs::FunctionStats>& functions, std::string_view text) {
+  double sum = 0;
+  for (const obs::FunctionStats& function : functions) {
+    const bool matches = function.name.find(text) != std::string::npos;
+    sum += matches ? static_cast<double>(function.cpu_ns) : ns_under(function.children, text);
+  }
+  return sum;
+}
+
+/// Three functions in a loop at a fixed rate, over 2,000 samples, beside the thread's CPU clock.
+void loops() {
+  obs::set_profiling({.cpu = true, .functions = true, .samples_per_second = 1000});
+  mix::run(100ms);
+  for (const bool with_system_calls : {false, true}) {
+    const std::array names{"step<0>", with_system_calls ? "call_system" : "step<1>", "step<2>"};
+    double worst = 0;
+    for (const int hz : {50, 60, 100, 250, 1000}) {
+      obs::reset();
+      const std::array<double, 3> true_ms = mix::run_frames(hz, 2000ms, with_system_calls);
+      const obs::Snapshot now = obs::snapshot();
+      const std::vector<obs::FunctionStats>& sampled = now.find_phase({"frame"})->functions;
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        const double share = ns_under(sampled, names.at(i)) / ns_under(sampled, "");
+        worst = std::max(worst, 100 * std::abs(share - true_ms.at(i) / (true_ms[0] + true_ms[1] + true_ms[2])));
+      }
+    }
+    std::printf("loops_%spoints_off %f\n", with_system_calls ? "system_" : "", worst);
+  }
+}
+
 /// The longest turn of a loop of short phases, while another thread sets `words` and takes them back 50 times.
 double longest_pause_ms(const char* words) {
   std::atomic<bool> done = false;
@@ -236,10 +269,12 @@ int main(int argc, char** argv) {
     split_cost();
   } else if (name == "functions") {
     functions();
+  } else if (name == "loops") {
+    loops();
   } else if (name == "switching") {
     switching();
   } else {
-    std::fputs("Usage: profiling_bench split THREADS | split_cost | functions | switching\n", stderr);
+    std::fputs("Usage: profiling_bench split THREADS | split_cost | functions | loops | switching\n", stderr);
     return 2;
   }
   return 0;

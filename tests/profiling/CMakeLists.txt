@@ -65,6 +65,11 @@ if(NOT OBSERVATORY_SANITIZED)
   add_test(NAME Functions.RestlessHostSurvivesProfilingGoingOnAndOff COMMAND restless_host 2 switching)
   set_tests_properties(Functions.RestlessHostSurvivesProfilingGoingOnAndOff PROPERTIES TIMEOUT 120)
 
+  add_test(NAME Functions.MakeValgrindPrintNoWarning COMMAND valgrind --quiet --tool=none
+    $<TARGET_FILE:functions_test> --gtest_filter=Functions.AreSampledBesideARuntime*)
+  set_tests_properties(Functions.MakeValgrindPrintNoWarning PROPERTIES
+    FAIL_REGULAR_EXPRESSION "(==|--)[0-9]+(==|--)" LABELS e2e TIMEOUT 600)
+
   find_library(OBSERVATORY_jemalloc_LIBRARY libjemalloc.so.2)
   find_library(OBSERVATORY_tcmalloc_LIBRARY libtcmalloc_minimal.so.4)
   foreach(allocator jemalloc tcmalloc)

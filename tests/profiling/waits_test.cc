@@ -204,6 +204,24 @@ TEST(Waits, NameACycleOfMutexesAsADeadlockButNotAThreadBehindIt) {
                                            "\\([0-9]+\\), which waits for one held by (left|right) "));
 }
 
+TEST(Waits, NameADeadlockThroughAThreadThatMarksNoPhase) {
+  static auto& locks = *new std::array<std::mutex, 2>;
+  static auto& both_held = *new std::latch(2);
+  static constexpr auto cross = [](int own) {
+    locks.at(own).lock();
+    both_held.arrive_and_wait();
+    locks.at(1 - own).lock();
+  };
+  set_profiling({.waits = true});
+  std::thread(cross, 0).detach();
+  start_thread("marked", [] {
+    OBS_PHASE("transfer");
+    cross(1);
+  });
+  await([] { return wait_of("marked", "lock").deadlocked; });
+  EXPECT_THAT(tree_report(), ContainsRegex("Deadlock: marked \\([0-9]+\\) waits for a lock held by thread [0-9]+"));
+}
+
 TEST(Waits, AreAbsentWithTheCauseAfterAChangeOfUser) {
   ASSERT_EQ(prctl(PR_SET_DUMPABLE, 0), 0);
   if (getuid() == 0) {
