@@ -10,8 +10,6 @@
 #include <thread>
 #include <vector>
 
-#include "../profiling/cpu_time.h"
-
 namespace shop {
 
 using namespace std::chrono_literals;
@@ -19,7 +17,9 @@ using namespace std::chrono_literals;
 std::string trouble;
 std::array<std::mutex, 2> tables;
 
-[[gnu::noinline]] void rank_results() { compute_for(20ms); }
+[[gnu::noinline]] void rank_results() {
+  for (volatile int round = 0; round < 10'000'000;) round = round + 1;
+}
 
 [[gnu::noinline]] void remember_visit() {
   static std::vector<std::string> visits;
