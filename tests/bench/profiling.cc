@@ -1,4 +1,5 @@
-// How right and how cheap set_profiling() is: profiling_bench split THREADS | split_cost | functions | loops | switching
+// How right and how cheap set_profiling() is.
+// Usage: profiling_bench split THREADS | split_cost | functions | loops | switching
 #include <fcntl.h>
 #include <observatory/c.h>
 #include <observatory/observatory.h>

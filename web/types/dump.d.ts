@@ -176,6 +176,8 @@ interface Dump {
   outside?: number;
   overhead?: number;
   cpu?: number;
+  /** The part of `cpu` in threads that mark no phase. */
+  unmarkedCpu?: number;
   /** For how much of `elapsed` each switch of set_profiling() was on. */
   cpuProfiled?: number;
   functionsProfiled?: number;
