@@ -69,6 +69,19 @@ void capture() {
   tick();
 }
 
+// Outside the function, so that the compiler knows neither text.
+std::string command = "hgetall";
+std::string key = "user:00000001234";
+
+void request() {
+  const observatory::Capture run(command, key);
+  observatory::record_allocation(64);
+  observatory::record_allocation(32);
+  observatory::record_free(32);
+  observatory::record_free(64);
+  tick();
+}
+
 template <auto allocate, auto release>
 void block() {
   void* volatile address = allocate(64);
@@ -88,6 +101,7 @@ int main(int argc, char** argv) {
                                                      {"allocation", allocation},
                                                      {"suspension", suspension},
                                                      {"capture", capture},
+                                                     {"request", request},
                                                      {"unwrapped", block<__libc_malloc, __libc_free>},
                                                      {"heap_off", block<std::malloc, std::free>},
                                                      {"heap_on", block<std::malloc, std::free>}};
