@@ -443,7 +443,7 @@ TEST(Functions, WithPerfEventsGetTheirSharesOfALoopAtAFixedRateWithItsSystemCall
   if (!perf_events_are_allowed()) GTEST_SKIP();
   set_profiling({.functions = true, .samples_per_second = 1000});
   while (!has_perf_event()) mix::run(5ms);
-  const std::array<double, 3> true_ms = mix::run_frames(50, 2400ms, true);
+  const std::array<double, 3> true_ms = mix::run_frames(50, 6000ms, true);
   const Functions functions = phase_at({"frame"}).functions;
   const double all_ms = ms_in(functions, "");
   const double all_true_ms = true_ms[0] + true_ms[1] + true_ms[2];

@@ -119,7 +119,8 @@ test('an incident and a slow run have their own parts, functions and waits, if t
     const frame = await opened(text);
     const run = frame('tab=slowest', { select: readDump(text).slowest[0].runs[0].key });
     return [run, frame('tab=trace', frame('tab=trace').lanes.incidents[0].change)].map(({ details }) => details.sections
-      .filter(({ title }) => title.endsWith('this call')).flatMap(({ links }) => links.map((l) => `${l.name} ${l.text}`)));
+      .filter(({ title }) => title.endsWith('this call'))
+      .flatMap(({ links }) => links.map((l) => `${l.name} ${l.text}`)));
   };
   const lines = ['computing 400 ms · 25.0%', 'blocked 1.20 s · 75.0%', 'preempted 0 ns · 0.0%', 'hash ≈300 ms · 75.0%',
     'put ≈100 ms · 25.0%', 'lock, held by compact ≈900 ms · 75.0%', 'not met by any sample ≈300 ms · 25.0%'];
