@@ -375,6 +375,16 @@ TEST(Functions, MoveToTheOtherSignalIfTheHostTakesTheirsAndAreDeclinedIfItTakesB
   EXPECT_TRUE(handler_of(SIGURG) == count_urgent && handler_of(SIGWINCH) == count_resize);
 }
 
+TEST(Functions, GoOnAfterTheHostHasCalledTheirHandlerAndPutItBackWithSignal) {
+  set_profiling({.functions = true});
+  const auto saved = std::signal(SIGURG, SIG_IGN);
+  // A call with one argument leaves anything in the registers of the others.
+  reinterpret_cast<void (*)(int, void*, void*)>(reinterpret_cast<void (*)()>(saved))(SIGURG, nullptr, nullptr);
+  std::signal(SIGURG, saved);
+  compute_until_sampled();
+  EXPECT_EQ(declined(), "");
+}
+
 TEST(Functions, AreDeclinedOnAThreadThatBlocksTheSignalWhetherOrNotItRecords) {
   sigset_t signals;
   sigfillset(&signals);

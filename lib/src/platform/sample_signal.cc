@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstddef>
 #include <ctime>
 
 #include "platform/clocks.h"
@@ -48,14 +49,25 @@ bool lacks_stack(const ucontext_t& interrupted) noexcept {
   return room < interrupted.uc_stack.ss_size && room < stack_bytes_for_a_sample;
 }
 
+/// The kernel puts the two side by side. A handler that has replaced ours may call it with the signal's number alone.
+bool are_from_kernel(const siginfo_t* info, const void* context) noexcept {
+#ifdef __aarch64__
+  constexpr std::uintptr_t distance = -sizeof(siginfo_t);
+#else
+  constexpr std::uintptr_t distance = offsetof(ucontext_t, uc_sigmask) + sizeof(std::uint64_t);
+#endif
+  return reinterpret_cast<std::uintptr_t>(info) - reinterpret_cast<std::uintptr_t>(context) == distance;
+}
+
 void on_sample_signal(int signal, siginfo_t* info, void* context) noexcept {
-  const auto& interrupted = *static_cast<const ucontext_t*>(context);
-  const bool by_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &sample_handler;
-  if (!by_timer && info->si_code != POLL_IN) {
+  const int code = are_from_kernel(info, context) ? info->si_code : SI_USER;
+  const bool by_timer = code == SI_TIMER && info->si_value.sival_ptr == &sample_handler;
+  if (!by_timer && code != POLL_IN) {
     if (signal != shared_signal || !has_handler(hosts_action)) return;
     return (hosts_action.sa_flags & SA_SIGINFO) != 0 ? hosts_action.sa_sigaction(signal, info, context)
                                                      : hosts_action.sa_handler(signal);
   }
+  const auto& interrupted = *static_cast<const ucontext_t*>(context);
   if (lacks_stack(interrupted)) return;
   const int error = errno;
   const bool was_blocked = sigismember(&interrupted.uc_sigmask, signal) == 1;
@@ -96,21 +108,25 @@ bool take_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t
   sigfillset(&action.sa_mask);
   for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) sigdelset(&action.sa_mask, fault);
   sample_signal = action_of(first_signal).sa_handler == SIG_DFL ? first_signal : shared_signal;
-  const struct sigaction hosts = action_of(sample_signal);
-  // The host has put back a handler of ours that it had saved.
-  if (hosts.sa_sigaction == on_sample_signal) return true;
-  if (has_handler(hosts) && shared_signal_was_replaced) return false;
+  // The host may have put back a handler of ours that it had saved.
+  if (const struct sigaction found = action_of(sample_signal); found.sa_sigaction != on_sample_signal) {
+    if (has_handler(found) && shared_signal_was_replaced) return false;
+    hosts_action = found;
+  }
   // A goroutine's stack has no room for a handler.
   if (sample_signal == shared_signal) action.sa_flags |= SA_ONSTACK;
-  if (has_handler(hosts) && (hosts.sa_flags & SA_RESTART) == 0) action.sa_flags &= ~SA_RESTART;
-  hosts_action = hosts;
+  if (has_handler(hosts_action) && (hosts_action.sa_flags & SA_RESTART) == 0) action.sa_flags &= ~SA_RESTART;
   return sigaction(sample_signal, &action, nullptr) == 0;
 }
 
-bool has_sample_signal() noexcept { return action_of(sample_signal).sa_sigaction == on_sample_signal; }
+bool has_sample_signal() noexcept {
+  const struct sigaction action = action_of(sample_signal);
+  // signal() puts a saved handler back without its flags.
+  return action.sa_sigaction == on_sample_signal && (action.sa_flags & SA_SIGINFO) != 0;
+}
 
 void leave_sample_signal() noexcept {
-  if (has_sample_signal()) {
+  if (action_of(sample_signal).sa_sigaction == on_sample_signal) {
     sigaction(sample_signal, &hosts_action, nullptr);
   } else if (sample_signal == shared_signal) {
     shared_signal_was_replaced = true;
