@@ -3,20 +3,25 @@
 #include <observatory/server.h>
 #include <observatory/settings.h>
 
+#include <dlfcn.h>
+#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <thread>
 
 #include "base/utf8.h"
 #include "format/printable.h"
+#include "own_code.h"
 #include "platform/cancellation_guard.h"
 #include "platform/output_file.h"
+#include "platform/own_descriptors.h"
 #include "platform/quiet_thread.h"
 #include "platform/reach.h"
 #include "platform/this_process.h"
@@ -48,7 +53,7 @@ constinit server_detail::PathText run_folder;
 void serve_if_asked(bool can_serve) noexcept {
   detail::try_allocating([&] {
     if (detail::environment_variable(server_detail::serving_process_variable) != std::to_string(getpid())) return;
-    if (can_serve) server = new Server(serve());
+    if (can_serve) server = std::make_unique<Server>(serve()).release();
     const std::string outcome = !can_serve ? "has its own Observatory or a sanitizer, so --serve does nothing there."
                                 : *server  ? "serves " + server->url()
                                            : "does not serve. " + server->error();
@@ -71,9 +76,41 @@ bool has_variable(char* const* environment, std::string_view start) noexcept {
   return false;
 }
 
+/// The names that the executable imports and exports.
+std::string_view dynamic_names(const link_map& executable) noexcept {
+  std::uintptr_t start = 0;
+  std::size_t size = 0;
+  for (const ElfW(Dyn)* entry = executable.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) start = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
+  }
+  // The loader leaves the addresses in a read-only table as they are.
+  return {reinterpret_cast<const char*>(start < executable.l_addr ? start + executable.l_addr : start), size};
+}
+
+/// Our threads would call it, and so would the C library and libdw on them.
+bool has_allocator_for_one_thread() noexcept {
+  void* function = dlsym(RTLD_DEFAULT, "malloc");
+  Dl_info place{};
+  void* symbol = nullptr;
+  void* module = nullptr;
+  if (is_own_code(function) || dladdr1(function, &place, &symbol, RTLD_DL_SYMENT) == 0) return false;
+  // An executable that only takes the function's address may have a stub for it.
+  if (symbol == nullptr || static_cast<const ElfW(Sym)*>(symbol)->st_shndx == SHN_UNDEF) return false;
+  dladdr1(function, &place, &module, RTLD_DL_LINKMAP);
+  const link_map& owner = *static_cast<const link_map*>(module);
+  const auto has = [&](std::string_view name) { return dynamic_names(owner).find(name) != std::string_view::npos; };
+  return *owner.l_name == '\0' && !has("pthread_create") && !has("pthread_key_create") && !has("pthread_mutex_");
+}
+
 void start() noexcept {
   run_folder += detail::environment_variable("OBSERVATORY_BLACK_BOX");
   if (detail::has_other_copy() || &__sanitizer_set_report_path != nullptr) return serve_if_asked(false);
+  if (has_allocator_for_one_thread()) {
+    return server_detail::note_out_of_reach(run_folder.view(), server_detail::PathText() += detail::program_name(),
+                                            "it has its own malloc(), and no sign of threads or locks");
+  }
+  detail::keep_descriptors_apart();
   prepare_rows();
   {
     const detail::SuppressRecording suppress;
@@ -84,6 +121,7 @@ void start() noexcept {
   std::atexit([] {
     if (is_profiling() && !detail::in_signal_handler()) close_own_rows();
   });
+  std::at_quick_exit([] { save_before_end(false); });
   serve_if_asked(true);
 }
 
@@ -123,13 +161,19 @@ void leave() noexcept {
   }
 }
 
+void go_on_after_exec() noexcept {
+  if (is_profiling()) detail::resume_reports();
+}
+
 bool note_program(const char* name, bool searches_path, char* const* environment) noexcept {
   const detail::CancellationGuard no_cancellation;
   const server_detail::PathText program = server_detail::find_program(name, searches_path);
   if (program.view().empty()) return false;
   const bool keeps_variables =
       has_variable(environment, "LD_PRELOAD=") && has_variable(environment, "OBSERVATORY_BLACK_BOX=");
-  server_detail::note_if_out_of_reach(run_folder.view(), program, keeps_variables);
+  server_detail::note_out_of_reach(
+      run_folder.view(), program,
+      keeps_variables ? server_detail::why_out_of_reach(program.c_str()) : "its environment was cleared");
   return true;
 }
 

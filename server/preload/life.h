@@ -15,6 +15,9 @@ void save_before_end(bool is_exec) noexcept;
 /// The same, but it ends all that the library does here, and waits for its threads to go.
 void leave() noexcept;
 
+/// After an exec() has failed. It keeps errno.
+void go_on_after_exec() noexcept;
+
 /// Tells `run` of a program that is about to start, if the library cannot reach it. False if there is no such program.
 /// Also for a signal handler, and for the child of a vfork().
 bool note_program(const char* name, bool searches_path, char* const* environment) noexcept;

@@ -37,6 +37,7 @@ auto find_next(const char* name) noexcept {
 [[gnu::constructor]] void find_ahead() noexcept {
   OBS_NEXT(_exit);
   OBS_NEXT(execve);
+  OBS_NEXT(fexecve);
   OBS_NEXT(fork);
 }
 
@@ -73,8 +74,12 @@ int follow_fork(Make make) noexcept {
   return result;
 }
 
-void prepare_exec(const char* name, bool searches_path, char* const* environment) noexcept {
-  if (note_program(name, searches_path, environment)) save_before_end(true);
+template <class Exec>
+int follow_exec(bool has_program, Exec exec) noexcept {
+  if (has_program) save_before_end(true);
+  const int result = exec();
+  go_on_after_exec();
+  return result;
 }
 
 /// Calls `run(arguments)` with those of a list, up to its null.
@@ -164,13 +169,17 @@ OBS_WRAPPER void _Exit(int status) noexcept {
 }
 
 OBS_WRAPPER int execve(const char* path, char* const* arguments, char* const* environment) noexcept {
-  prepare_exec(path, false, environment);
-  return OBS_NEXT(execve)(path, arguments, environment);
+  return follow_exec(note_program(path, false, environment),
+                     [&] { return OBS_NEXT(execve)(path, arguments, environment); });
 }
 
 OBS_WRAPPER int execvpe(const char* name, char* const* arguments, char* const* environment) noexcept {
-  prepare_exec(name, true, environment);
-  return OBS_NEXT(execvpe)(name, arguments, environment);
+  return follow_exec(note_program(name, true, environment),
+                     [&] { return OBS_NEXT(execvpe)(name, arguments, environment); });
+}
+
+OBS_WRAPPER int fexecve(int file, char* const* arguments, char* const* environment) noexcept {
+  return follow_exec(true, [&] { return OBS_NEXT(fexecve)(file, arguments, environment); });
 }
 
 OBS_WRAPPER int execv(const char* path, char* const* arguments) noexcept { return execve(path, arguments, environ); }

@@ -1,4 +1,5 @@
 // A program without Observatory, for `run --all`. Each argument is a step.
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -72,6 +73,8 @@ int main(int argc, char** argv) {
     if (is("read")) std::getchar();
     if (is("fork") && fork() != 0) return wait(nullptr) > 0 ? 0 : 1;
     if (is("_exit")) _exit(0);
+    if (is("quick_exit")) std::quick_exit(0);
+    if (is("fexecve")) fexecve(open("/bin/true", O_RDONLY | O_CLOEXEC), argv + argc - 1, environ);
     if (is("execl")) execl("/bin/echo", "echo", "a", "b", nullptr);
     if (is("execle")) execle("/bin/sh", "sh", "-c", "echo $0", "c", nullptr, environ);
   }

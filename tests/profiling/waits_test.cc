@@ -1,5 +1,6 @@
 // Threads that stay blocked are left behind, since each case has a process of its own.
 #include <arpa/inet.h>
+#include <link.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -179,6 +180,55 @@ TEST(Waits, NameASocketByItsServersEndAndAChild) {
   EXPECT_EQ(wait_of("server", "read").on, "tcp 127.0.0.1:" + std::to_string(ntohs(address.sin_port)));
   EXPECT_EQ(wait_of("parent", "child").on, "");
   kill(child, SIGKILL);
+}
+
+TEST(Waits, NameAServerWhosePortIsAboveItsClients) {
+  const auto bind_to_free_port = [](int socket, std::uint16_t port) {
+    sockaddr_in address{.sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
+    for (;; port += 2) {
+      address.sin_port = htons(port);
+      if (bind(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return address;
+    }
+  };
+  const int server = socket(AF_INET, SOCK_DGRAM, 0);
+  const int client = socket(AF_INET, SOCK_DGRAM, 0);
+  sockaddr_in address = bind_to_free_port(server, 50'051);
+  bind_to_free_port(client, 40'000);
+  ASSERT_EQ(connect(client, reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+  start_thread("client", [=] {
+    OBS_PHASE("call");
+    char byte = 0;
+    recv(client, &byte, 1, 0);
+  });
+  set_profiling({.waits = true});
+  EXPECT_EQ(wait_of("client", "read").on, "udp 127.0.0.1:" + std::to_string(ntohs(address.sin_port)));
+}
+
+TEST(Waits, HoldUpNoSnapshotInAChildThatInheritsTheLoadersLock) {
+  static std::latch is_held(1);
+  static std::latch has_forked(1);
+  const std::jthread holder([] {
+    dl_iterate_phdr(
+        [](dl_phdr_info* /*first*/, std::size_t /*size*/, void* /*none*/) {
+          is_held.count_down();
+          has_forked.wait();
+          return 1;
+        },
+        nullptr);
+  });
+  is_held.wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    set_profiling({.waits = true});
+    OBS_PHASE("sleep");
+    std::this_thread::sleep_for(100ms);
+    _exit(snapshot().phases.empty() ? 1 : 0);
+  }
+  has_forked.count_down();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST(Waits, NameACycleOfMutexesAsADeadlockButNotAThreadBehindIt) {

@@ -1,6 +1,7 @@
 #include "platform/blocked_call.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <sys/syscall.h>
@@ -129,6 +130,10 @@ const char* refusal_of_blocked_calls() noexcept {
   constexpr int probe = 1;
   const bool can_copy = value_at<int>(reinterpret_cast<std::uintptr_t>(&probe)) == probe || errno == ENOMEM;
   return can_copy ? nullptr : "the kernel refuses process_vm_readv(), as a sandbox's filter may";
+}
+
+void await_module_list() noexcept {
+  dl_iterate_phdr([](dl_phdr_info* /*first*/, std::size_t /*size*/, void* /*none*/) { return 1; }, nullptr);
 }
 
 // By this thread's id, since the main thread may have exited.

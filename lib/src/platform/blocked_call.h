@@ -45,6 +45,9 @@ std::optional<BlockedCall> read_blocked_call(std::uint64_t thread) noexcept;
 /// Why the kernel refuses that or the function below. Null if it does not, or only for now.
 const char* refusal_of_blocked_calls() noexcept;
 
+/// Returns once the dynamic loader's list of modules is free. In the child of a fork() that met it locked, it never is.
+void await_module_list() noexcept;
+
 /// Copies memory that may be unmapped at any moment. Gives how many bytes it could.
 std::size_t copy_own_memory(std::uintptr_t address, std::span<std::byte> copy) noexcept;
 

@@ -10,6 +10,9 @@
 #include <climits>
 #include <cstring>
 #include <string_view>
+#include <utility>
+
+#include "platform/own_descriptors.h"
 
 namespace observatory::detail {
 namespace {
@@ -21,6 +24,11 @@ union SocketEnd {
   sockaddr_un local;
 
   [[nodiscard]] unsigned port() const noexcept { return ntohs(v4.sin_port); }
+
+  /// Linux gives clients high ports, and even ones while it has any. So a server may have the higher, such as 50051.
+  [[nodiscard]] std::pair<bool, unsigned> likeness_to_client() const noexcept {
+    return {port() >= 32'768 && port() % 2 == 0, port()};
+  }
 };
 
 SocketEnd end_of(int descriptor, int (*read)(int, sockaddr*, socklen_t*)) noexcept {
@@ -39,8 +47,7 @@ std::string name_of_socket(int descriptor) {
     return *path == '\0' ? "unix socket" : std::string("unix ") + path;
   }
   if (family != AF_INET && family != AF_INET6) return "socket";
-  // A client's port is chosen at random, from the high ones.
-  const SocketEnd& server = peer.port() != 0 && peer.port() < own.port() ? peer : own;
+  const SocketEnd& server = peer.port() != 0 && peer.likeness_to_client() < own.likeness_to_client() ? peer : own;
   std::array<char, INET6_ADDRSTRLEN> host{};
   inet_ntop(family, family == AF_INET ? static_cast<const void*>(&server.v4.sin_addr) : &server.v6.sin6_addr,
             host.data(), host.size());
@@ -58,8 +65,9 @@ std::string name_of_descriptor(std::uint64_t thread, int descriptor) {
   std::array<char, PATH_MAX> buffer;
   const ssize_t size = readlink(link.c_str(), buffer.data(), buffer.size());
   const std::string_view target(buffer.data(), size < 0 ? 0 : static_cast<std::size_t>(size));
-  if (target.starts_with("socket:")) return name_of_socket(descriptor);
-  return std::string(target.starts_with("pipe:") ? "pipe" : target);
+  std::string name(target.starts_with("pipe:") ? "pipe" : target);
+  if (target.starts_with("socket:")) with_hosts_descriptors([&] { name = name_of_socket(descriptor); });
+  return name;
 }
 
 }  // namespace observatory::detail

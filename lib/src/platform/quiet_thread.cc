@@ -13,6 +13,7 @@
 
 #include "platform/clocks.h"
 #include "platform/exit_guard.h"
+#include "platform/own_descriptors.h"
 #include "platform/signal_blocker.h"
 #include "platform/this_thread.h"
 
@@ -89,7 +90,7 @@ std::thread start_quiet_thread(const char* name, std::function<void()> body) {
   const SignalBlocker blocker;
   auto ready = std::make_shared<std::mutex>();
   const std::lock_guard until_ready(*ready);
-  std::thread thread([name, ready, run = std::move(body)] {
+  auto life = [name, ready, run = std::move(body)] {
     // Had it already ended, its id would be zero, and the calls below would change their caller.
     { const std::lock_guard wait(*ready); }
     pthread_setname_np(pthread_self(), name);
@@ -97,10 +98,13 @@ std::thread start_quiet_thread(const char* name, std::function<void()> body) {
     count_threads(1);
     replace_thread_id(0, os_thread_id());
     run();
+    end_companion_thread();
     ended_quiet_threads_cpu_ns += read_cpu_ns(own_cpu_clock()).value_or(0);
     replace_thread_id(os_thread_id(), 0);
     count_threads(-1);
-  });
+  };
+  std::thread thread;
+  with_hosts_descriptors([&] { thread = std::thread(std::move(life)); });
   use_ordinary_scheduling(thread.native_handle());
   return thread;
 }

@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 #include <array>
 #include <cerrno>
@@ -68,6 +71,14 @@ std::optional<bool> has_main_thread_exited() noexcept {
   const std::string_view status = read_kernel_line("/proc/self/stat", buffer);
   if (status.empty()) return std::nullopt;
   return status.substr(status.rfind(')') + 1).starts_with(" Z");
+}
+
+bool has_never_had_threads() noexcept {
+#if __has_include(<sys/single_threaded.h>)
+  return __libc_single_threaded != 0;
+#else
+  return false;
+#endif
 }
 
 bool call_at_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept {

@@ -31,6 +31,9 @@ std::string_view environment_variable(const char* name) noexcept;
 /// Nothing if /proc cannot be read.
 std::optional<bool> has_main_thread_exited() noexcept;
 
+/// Whether this program has started no thread. False where the C library does not tell.
+bool has_never_had_threads() noexcept;
+
 /// Has each fork() call these, and says whether it will.
 bool call_at_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept;
 

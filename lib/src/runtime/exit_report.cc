@@ -19,6 +19,7 @@
 #include "model/tree_walk.h"
 #include "platform/cancellation_guard.h"
 #include "platform/output_file.h"
+#include "platform/own_descriptors.h"
 #include "platform/signal_frames.h"
 #include "recorder/black_box.h"
 #include "recorder/box/notes.h"
@@ -66,7 +67,9 @@ bool is_still(const std::optional<FileIdentity>& at_start, const std::optional<F
 }
 
 void say(std::string_view text) noexcept {
-  if (is_still(first_stderr, identify_file(standard_error))) write_quietly(standard_error, text);
+  with_hosts_descriptors([&] {
+    if (is_still(first_stderr, identify_file(standard_error))) write_quietly(standard_error, text);
+  });
 }
 
 void complain(const std::string& line) { say("observatory: " + printable(line) + '\n'); }
@@ -178,7 +181,10 @@ void write_periodic_report() noexcept {
   });
 }
 
-constinit PeriodicThread report_thread("obs-report-file", write_periodic_report);
+constinit PeriodicThread report_thread("obs-report-file", []() noexcept {
+  // A path of the user's may name a descriptor.
+  exit_request->pattern.empty() ? with_own_descriptors(write_periodic_report) : write_periodic_report();
+});
 
 // Whether the last report may replace a file. A process that has recorded nothing has no claim to one.
 constinit bool last_report_replaces = false;
@@ -242,6 +248,7 @@ void write_exit_report() noexcept {
   say("observatory: cannot write the report: exit() was called while the allocator or the library was locked\n");
 }
 
+void resume_reports() noexcept { report_order->exiting = false; }
 void stop_reports() noexcept { report_thread.stop(); }
 
 void arm_exit_report() noexcept {

@@ -11,6 +11,9 @@ void arm_exit_report() noexcept;
 /// What happens at exit. A later call writes the report again. Threads: any.
 void write_exit_report() noexcept;
 
+/// Lets the periodic reports go on after write_exit_report(), in a process that has not ended after all.
+void resume_reports() noexcept;
+
 /// Ends the thread of the periodic reports, after write_exit_report().
 void stop_reports() noexcept;
 

@@ -47,7 +47,8 @@ void preload_library(const Preloading& preloading) {
 void mark_serving_process() { setenv(server_detail::serving_process_variable, std::to_string(getpid()).c_str(), 1); }
 
 void note_reach_of(const std::string& command, const std::string& folder) {
-  server_detail::note_if_out_of_reach(folder, server_detail::find_program(command.c_str(), true), true);
+  const server_detail::PathText program = server_detail::find_program(command.c_str(), true);
+  server_detail::note_out_of_reach(folder, program, server_detail::why_out_of_reach(program.c_str()));
 }
 
 void tell_of_unreached(const std::string& folder) {

@@ -83,9 +83,8 @@ inline std::string_view why_out_of_reach(const char* program) noexcept {
   return is_static ? "it is linked statically" : "";
 }
 
-/// Leaves one note for each program, however often it runs.
-inline void note_if_out_of_reach(std::string_view folder, PathText program, bool keeps_variables) noexcept {
-  const std::string_view cause = keeps_variables ? why_out_of_reach(program.c_str()) : "its environment was cleared";
+/// Leaves one note for each program, however often it runs. None if `cause` is empty.
+inline void note_out_of_reach(std::string_view folder, PathText program, std::string_view cause) noexcept {
   if (cause.empty() || folder.empty()) return;
   std::array<char, 20> digits{};
   char* end = std::to_chars(digits.begin(), digits.end(), std::hash<std::string_view>()(program.view())).ptr;

@@ -9,6 +9,7 @@
 #include "features/functions/thread_samplers.h"
 #include "features/functions/unmarked_cpu.h"
 #include "model/profile_words.h"
+#include "platform/own_descriptors.h"
 #include "platform/profiler.h"
 #include "recorder/feature.h"
 #include "recorder/periodic_thread.h"
@@ -22,7 +23,8 @@ namespace {
 constexpr std::chrono::milliseconds sample_summing_interval{100};
 
 void tend_samples() noexcept;
-constinit PeriodicThread function_thread("obs-functions", tend_samples, PeriodicThread::Serves::every_thread);
+constinit PeriodicThread function_thread(
+    "obs-functions", []() noexcept { with_own_descriptors(tend_samples); }, PeriodicThread::Serves::every_thread);
 constinit ProfilingSwitch functions_switch;
 constinit std::int64_t sample_period_ns = 0;  // Zero while functions are off. Under the settings lock.
 
@@ -59,6 +61,8 @@ void tend_samples() noexcept {
   {
     const std::lock_guard lock(locks->settings);
     if (functions_switch.is_on() && !has_sample_signal()) try_allocating(follow_wanted_profiling);
+    // A thread's first record may have asked for it just as the switch went off.
+    if (!functions_switch.is_on()) function_thread.stop();
   }
   try_allocating(tend_samplers);
   sum_samples();
@@ -94,7 +98,9 @@ class FunctionsReader final : public FeatureReader {
 class FunctionsFeature final : public Feature {
  public:
   void apply_setting(Setting changed) const override {
-    if (changed == Setting::profiling) follow_wanted_profiling();
+    if (changed != Setting::profiling) return;
+    if (process_state.started_ns == 0) leave_out_earlier_cpu_time();
+    follow_wanted_profiling();
   }
 
   void keep_linked(Profiling& switches) const noexcept override {

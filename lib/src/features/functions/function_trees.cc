@@ -11,6 +11,7 @@
 
 #include "base/locks.h"
 #include "model/tree_walk.h"
+#include "platform/own_descriptors.h"
 #include "platform/sample_signal.h"
 #include "recorder/per_process.h"
 #include "recorder/profiling_switch.h"
@@ -133,7 +134,8 @@ void sum_samples() noexcept {
 
 void sum_latest_samples() {
   FunctionSamples* buffer = sample_buffer;
-  if (buffer != nullptr && !buffer->is_empty()) run_on_naming_thread(sum_samples);
+  if (buffer != nullptr && !buffer->is_empty())
+    run_on_naming_thread([]() noexcept { with_own_descriptors(sum_samples); });
 }
 
 void note_switches(bool splits_self_time, std::int64_t sample_period_ns) noexcept {

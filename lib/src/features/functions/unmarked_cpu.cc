@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "platform/quiet_thread.h"
+#include "platform/this_process.h"
 #include "recorder/process_state.h"
 #include "recorder/registry/problems.h"
 #include "recorder/thread_list.h"
@@ -23,6 +24,8 @@ struct RecordedCpu final : ThreadPart {
 
 constinit std::int64_t retired_cpu_ns = 0;  // Under the retired lock.
 constinit UnmarkedCpu unmarked_cpu;         // Under the collector lock.
+// Written only while there is one thread.
+constinit std::int64_t main_threads_earlier_ns = 0;
 
 std::optional<std::int64_t> recorded_cpu_ns(const ThreadState& thread) noexcept {
   const std::optional<std::int64_t> now_ns = read_cpu_ns(thread.cpu_clock);
@@ -33,11 +36,19 @@ std::optional<std::int64_t> recorded_cpu_ns(const ThreadState& thread) noexcept 
 
 }  // namespace
 
+void leave_out_earlier_cpu_time() noexcept {
+  if (!has_never_had_threads()) return;
+  main_threads_earlier_ns = read_cpu_ns(own_cpu_clock()).value_or(0);
+  retired_cpu_ns = static_cast<std::int64_t>(process_cpu_ns());
+}
+
 void note_recording_thread(ThreadState& thread) noexcept {
   if (thread.parts.find<RecordedCpu>() != nullptr || !try_allocating([&] { thread.parts.ensure<RecordedCpu>(); }))
     return;
   if (process_state.has_been_read || thread.attached_during_exit) {
     thread.parts.find<RecordedCpu>()->before_ns.set(read_cpu_ns(thread.cpu_clock).value_or(0));
+  } else if (thread.id == static_cast<std::uint64_t>(process_state.pid)) {
+    thread.parts.find<RecordedCpu>()->before_ns.set(main_threads_earlier_ns);
   }
 }
 
@@ -65,7 +76,7 @@ UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled) {
 }
 
 void restart_unmarked_cpu() noexcept {
-  retired_cpu_ns = 0;
+  retired_cpu_ns = main_threads_earlier_ns = 0;
   unmarked_cpu = {};
   forget_quiet_threads();
 }

@@ -6,6 +6,9 @@
 
 namespace observatory::detail {
 
+/// At the start. The CPU clocks have the time of the programs that the process was before an exec().
+void leave_out_earlier_cpu_time() noexcept;
+
 /// For its owner, at its first record or later, and as it exits.
 void note_recording_thread(ThreadState& thread) noexcept;
 void note_last_cpu_time(ThreadState& thread) noexcept;

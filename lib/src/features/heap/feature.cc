@@ -8,6 +8,7 @@
 #include "features/heap/heap_samples.h"
 #include "features/heap/heap_sums.h"
 #include "platform/heap_wrappers.h"
+#include "platform/own_descriptors.h"
 #include "platform/pages.h"
 #include "platform/quiet_thread.h"
 #include "recorder/feature.h"
@@ -50,8 +51,11 @@ constinit HeapListener listener_of_heap{note_allocation, take_sample, settle_sam
 void sum_heap() noexcept {
   const SuppressRecording suppress;
   HeapSamples& samples = *heap_samples;
-  const std::lock_guard lock(locks->slow_features);
-  try_allocating([&] { heap_sums.get().update(samples); });
+  with_own_descriptors([&] {
+    const SuppressRecording suppress_there;
+    const std::lock_guard lock(locks->slow_features);
+    try_allocating([&] { heap_sums.get().update(samples); });
+  });
   listener_of_heap.mean_bytes = least_mean_bytes << samples.live_blocks() / live_blocks_per_halving;
   if (samples.has_lost_some()) {
     decline_profiling("Some samples of the heap found no room, so its figures are too low",
@@ -59,12 +63,17 @@ void sum_heap() noexcept {
   }
 }
 
+void tend_heap() noexcept;
+constinit PeriodicThread heap_thread("obs-heap", tend_heap, PeriodicThread::Serves::every_thread);
+
 void tend_heap() noexcept {
   sum_heap();
   heap_samples.load()->allow_more_walks();
+  // A thread's first record may have asked for it just as the switch went off.
+  const SuppressRecording suppress;
+  const std::lock_guard lock(locks->settings);
+  if (!heap_switch.is_on()) heap_thread.stop();
 }
-
-constinit PeriodicThread heap_thread("obs-heap", tend_heap, PeriodicThread::Serves::every_thread);
 
 void start_heap_thread() noexcept {
   if (!heap_switch.is_on() || heap_thread.start(heap_summing_interval)) return;

@@ -10,6 +10,7 @@
 
 #include "base/hash_index.h"
 #include "features/waits/wait_sampler.h"
+#include "platform/own_descriptors.h"
 #include "recorder/feature.h"
 #include "recorder/per_process.h"
 #include "recorder/periodic_thread.h"
@@ -34,7 +35,8 @@ constinit ProfilingSwitch waits_switch;
 constinit PerProcess<WaitSampler> wait_sampler;  // Under the slow features' lock.
 
 void take_rounds() noexcept;
-constinit PeriodicThread wait_thread("obs-waits", take_rounds, PeriodicThread::Serves::every_thread);
+constinit PeriodicThread wait_thread(
+    "obs-waits", []() noexcept { with_own_descriptors(take_rounds); }, PeriodicThread::Serves::every_thread);
 
 bool kernel_tells_of_waits() {
   const char* refusal = refusal_of_blocked_calls();
@@ -43,6 +45,11 @@ bool kernel_tells_of_waits() {
 }
 
 void take_round(std::int64_t period_ns) {
+  {
+    // A walk needs that list, and must not wait for it under the lock that snapshots need.
+    const std::lock_guard loader_lock(locks->loader);
+    await_module_list();
+  }
   std::unique_lock lock(locks->slow_features);
   if (wait_sampler.get().take_round(most_periods_charged * period_ns)) return;
   lock.unlock();
@@ -74,6 +81,9 @@ void take_rounds() noexcept {
     if (!waits_switch.is_on()) wait_sampler.get().forget_threads();
     serve_claims();
   });
+  // A thread's first record may have asked for it just as the switch went off.
+  const std::lock_guard lock(locks->settings);
+  if (!waits_switch.is_on()) wait_thread.stop();
 }
 
 void start_wait_thread() noexcept {
