@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <ctime>
 #include <utility>
 
 #include "base/hash_index.h"
@@ -48,9 +47,9 @@ inline void draw_next_point() noexcept {
 /// After passes_point(). Gives the bytes that this block stands for, which is its size over its chance, or zero.
 [[gnu::noinline]] inline std::uint64_t weigh_and_draw(std::size_t size) noexcept {
   if (countdown.mean == 0) {
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    countdown.random = mix(reinterpret_cast<std::uintptr_t>(&now), static_cast<std::uint64_t>(now.tv_nsec));
+    // No clock: a sanitizer allocates before its stand-in for that call works.
+    static constinit std::atomic<std::uint64_t> threads{0};
+    countdown.random = mix(reinterpret_cast<std::uintptr_t>(&countdown), ++threads);
     draw_next_point();
     if (!passes_point(size)) return 0;
   }

@@ -96,7 +96,11 @@ void start_busy_threads() {
   });
   forever([](std::uint64_t i) {
     obs::set_clock(static_cast<obs::Clock>(i % 4));
-    std::thread(record).join();
+    // Not joined, since ThreadSanitizer reports a thread that has ended unjoined at the exit.
+    static std::atomic<bool> recording;
+    recording = true;
+    std::thread([] { record(), recording = false; }).detach();
+    while (recording) sched_yield();
   });
   while (rounds < 100) sched_yield();
 }
