@@ -32,6 +32,12 @@ class HashIndex {
     return nullptr;
   }
 
+  /// What find() would look at first, or null.
+  [[nodiscard, gnu::always_inline]] Entry* first_for(std::uint64_t hash) const noexcept {
+    const Table* table = table_.load(std::memory_order_acquire);  // As in find().
+    return table == nullptr ? nullptr : table->slots[hash & table->mask].load(std::memory_order_acquire);
+  }
+
   /// Makes room, so that the next insert() cannot fail.
   void reserve_one() {
     Table* old = table_.load(std::memory_order_relaxed);

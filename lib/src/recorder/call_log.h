@@ -37,10 +37,18 @@ class CallLog {
     next_ = words_.get();
   }
 
-  /// Empties it, and has it take events or not.
-  void reset(bool active) noexcept {
+  /// Has it take events. It is empty until then.
+  [[gnu::always_inline]] void start(Frame* last_frame) noexcept {
+    limit_ = words_.get() + usual_words;
+    frame_limit = last_frame;
+  }
+  [[gnu::always_inline]] void stop() noexcept {
+    limit_ = nullptr;
+    frame_limit = nullptr;
+    clear();
+  }
+  [[gnu::always_inline]] void clear() noexcept {
     next_ = words_.get();
-    limit_ = active ? next_ + usual_words : nullptr;
     refers_to_details = false;
   }
 

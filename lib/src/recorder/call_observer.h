@@ -4,7 +4,6 @@
 
 #include <cstdint>
 
-#include "base/object_pool.h"
 #include "recorder/call_log.h"
 #include "recorder/clock/stamp.h"
 
@@ -14,8 +13,13 @@ struct ThreadState;
 
 /// Reads its thread's log for as long as one call, a Capture, is open.
 /// Threads: the one that runs that call, with recording suppressed.
-class CallObserver : public Poolable {
+class CallObserver {
  public:
+  CallObserver() noexcept = default;
+  CallObserver(const CallObserver&) = delete;
+  CallObserver& operator=(const CallObserver&) = delete;
+  virtual ~CallObserver() = default;
+
   /// Moves `unread` to the end of the log, and says whether it got there. It stops short where it would have to
   /// allocate inside a signal handler.
   virtual bool catch_up(ThreadState& thread) noexcept = 0;
@@ -30,16 +34,15 @@ class CallObserver : public Poolable {
   /// As LogEvent::restart, for one that is suspended.
   virtual void restart(Stamp now) noexcept = 0;
 
-  /// Whether finish() would have nothing to do for a call that ends so, and would say that this object may be kept.
-  /// It takes no lock and allocates nothing, so it needs no more than a FastPathGuard.
-  [[nodiscard]] virtual bool can_discard(const ThreadState& thread, Stamp now,
-                                         std::uint64_t duration_ns) const noexcept = 0;
-
   /// The observed call has ended and is still the top frame of `thread`. `result`, if given, gets its tree.
-  /// Says whether this object's memory is small enough to wait in a pool for the next call.
+  /// Says whether this object's memory is small enough to keep for the next call.
   virtual bool finish(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept = 0;
 
+  enum class State : std::uint8_t { unread, reading, failed };
+
   const CallLog::Word* unread = nullptr;
+  /// While it is `unread`, a call that its name's RunThreshold rejects can end without finish().
+  State state = State::failed;
 };
 
 }  // namespace observatory::detail

@@ -37,6 +37,8 @@ inline constexpr std::uint64_t feature_marks = has_memory | was_suspended;
 /// LiveBytes that another thread may read.
 struct LiveBytesCell {
   [[nodiscard]] LiveBytes get() const noexcept { return {bytes.read(), doubt.read()}; }
+  /// As Cell::own(), which also lets the compiler leave out a load.
+  [[nodiscard]] LiveBytes own() const noexcept { return {bytes.own(), doubt.own()}; }
   void publish(LiveBytes live) noexcept {
     doubt.publish(live.doubt);
     bytes.publish(live.bytes);

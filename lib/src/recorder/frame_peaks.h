@@ -9,6 +9,10 @@
 
 namespace observatory::detail {
 
+[[gnu::always_inline]] inline bool has_peaks(const Frame& frame) noexcept {
+  return (frame.token.own() & has_memory) != 0;
+}
+
 /// A frame without the mark has seen no change in live bytes, so what is live now was live at its start.
 [[gnu::always_inline]] inline void begin_peaks(Frame& frame, LiveBytes start, LiveBytes peak,
                                                std::uint64_t resets) noexcept {
@@ -21,8 +25,8 @@ namespace observatory::detail {
 /// Live bytes have gone from `start` to `peak` during the frame's call.
 [[gnu::always_inline]] inline void raise_peak(Frame& frame, LiveBytes start, LiveBytes peak,
                                               std::uint64_t resets) noexcept {
-  if (!frame.has(has_memory)) return begin_peaks(frame, start, peak, resets);
-  const std::uint64_t highest = frame.peak_bytes.bytes.get();
+  if (!has_peaks(frame)) return begin_peaks(frame, start, peak, resets);
+  const std::uint64_t highest = frame.peak_bytes.bytes.own();
   if (peak.bytes < highest) return;
   if (peak.bytes > highest) frame.peak_bytes.publish(peak);
   frame.peak_resets.publish(resets);
@@ -36,6 +40,7 @@ inline void propagate_peak(const Frame& frame, Frame& below) noexcept {
 
 /// Does for the innermost call what its mark `has_memory` asks for, and goes on to end it. Set before any frame has
 /// that mark.
-inline constinit std::atomic<void (*)(ThreadCells& thread, Token token) noexcept> leave_with_peaks{nullptr};
+inline constinit std::atomic<void (*)(ThreadCells& thread, Token token, Frame* top, std::uint64_t marks) noexcept>
+    leave_with_peaks{nullptr};
 
 }  // namespace observatory::detail

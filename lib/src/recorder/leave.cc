@@ -23,19 +23,9 @@ constexpr std::uint64_t context_marks = is_detached | has_origin;
   return true;
 }
 
-/// The only open Capture ends. Most are not kept, and then nobody reads their log.
-[[gnu::hot, gnu::noinline]] void leave_capture(ThreadState& thread, Token token, Frame* top,
-                                               std::uint64_t marks) noexcept {
-  leave_top(
-      thread, top, token, marks, [&](const Ending& ending) __attribute__((always_inline)) {
-        if (thread.observers.size() != 1 || thread.observer_pool.full() ||
-            !thread.observers.back()->can_discard(thread, ending.now, ending.duration.ns())) {
-          return false;
-        }
-        if ((marks & has_detail) != 0) pop_detail(thread, *top);
-        thread.observer_pool.give(pop_observer(thread, ending.guard));
-        return true;
-      });
+[[gnu::hot, gnu::noinline]] void leave_only_capture(ThreadState& thread, Token token, Frame* top,
+                                                    std::uint64_t marks) noexcept {
+  leave_capture(thread, top, token, marks, [](const Ending& /*ending*/) { return true; });
 }
 
 [[gnu::hot, gnu::noinline]] void leave_under_context(ThreadState& thread, Token token, Frame* top,
@@ -64,11 +54,11 @@ constexpr std::uint64_t context_marks = is_detached | has_origin;
   const auto has_only = [&](std::uint64_t allowed) { return (marks & ~allowed) == 0; };
   if (marks == is_captured) return leave_logged(thread, token, top);
   if ((marks & has_memory) != 0 && has_only(context_marks | is_captured | is_capture | has_detail | has_memory)) {
-    return leave_with_peaks.load(std::memory_order_relaxed)(thread, token);
+    return leave_with_peaks.load(std::memory_order_relaxed)(thread, token, top, marks);
   }
   if (has_only(context_marks | is_captured)) return leave_under_context(thread, token, top, marks);
   if ((marks & is_capture) != 0 && has_only(context_marks | is_capture | has_detail)) {
-    return leave_capture(thread, token, top, marks);
+    return leave_only_capture(thread, token, top, marks);
   }
   leave_generally(thread, token, top);
 }

@@ -1,12 +1,10 @@
 #include "recorder/observers.h"
 
-#include <bit>
-
 namespace observatory::detail {
 
 void reserve_observers(ThreadState& thread, std::size_t count) {
   if (count == 0) return;
-  thread.observers.reserve(std::bit_ceil(thread.observers.size() + count));
+  thread.observers.reserve(count);
   if (!thread.log.is_allocated()) thread.log.allocate();
 }
 
@@ -14,7 +12,7 @@ bool flush_log(ThreadState& thread) noexcept {
   for (CallObserver* observer : thread.observers) {
     if (!observer->catch_up(thread)) return false;
   }
-  thread.log.reset(true);
+  thread.log.clear();
   for (CallObserver* observer : thread.observers) observer->unread = thread.log.end();
   return true;
 }

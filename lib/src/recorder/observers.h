@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 
 #include "recorder/push_frame.h"
 #include "recorder/shared_text.h"
@@ -18,31 +19,26 @@ enum class Logged : bool { no, yes };
 /// Does all of adding `count` observers that can fail.
 void reserve_observers(ThreadState& thread, std::size_t count);
 
-/// It reads the log from here on. There must be room.
-[[gnu::always_inline]] inline void push_observer(ThreadState& thread, std::unique_ptr<CallObserver> observer,
-                                                 FastPathGuard& guard) noexcept {
-  if (thread.observers.size() == thread.observers.capacity()) __builtin_unreachable();
-  thread.observers.push_back(observer.release());
-  if (thread.observers.size() == 1) guard.then_use(thread.switch_log());
-  thread.observers.back()->unread = thread.log.end();
-}
-
-[[gnu::always_inline]] inline std::unique_ptr<CallObserver> pop_observer(ThreadState& thread,
-                                                                         FastPathGuard& guard) noexcept {
-  std::unique_ptr<CallObserver> observer(thread.observers.back());
-  thread.observers.pop_back();
-  if (thread.observers.empty()) guard.then_use(thread.switch_log());
+/// The next spare observer reads the log from here on.
+[[gnu::always_inline]] inline CallObserver& open_observer(ThreadState& thread, FastPathGuard& guard) noexcept {
+  if (thread.observers.empty()) guard.then_use(thread.start_log());
+  CallObserver& observer = thread.observers.open_spare();
+  observer.unread = thread.log.end();
   return observer;
 }
 
+/// There must be room.
 inline void push_observer(ThreadState& thread, std::unique_ptr<CallObserver> observer) noexcept {
   FastPathGuard guard(thread, thread.fast_limit.get());
-  push_observer(thread, std::move(observer), guard);
+  thread.observers.add_spare(std::move(observer));
+  open_observer(thread, guard);
 }
 
 inline std::unique_ptr<CallObserver> pop_observer(ThreadState& thread) noexcept {
   FastPathGuard guard(thread, thread.fast_limit.get());
-  return pop_observer(thread, guard);
+  thread.observers.close();
+  if (thread.observers.empty()) guard.then_use(thread.stop_log());
+  return thread.observers.take_spare();
 }
 
 /// Logs the start of a call. There must be room.
@@ -65,7 +61,7 @@ bool try_log(ThreadState& thread, Values... values) noexcept {
 /// Logs an event if a Capture is open and there is room, with recording not suppressed.
 template <class... Values>
 [[gnu::always_inline]] inline bool try_log_quickly(ThreadState& thread, Values... values) noexcept {
-  const FastPathGuard guard(thread, thread.fast_limit.get());
+  const FastPathGuard guard(thread, thread.fast_limit.own());
   if (!thread.log.has_room()) return false;
   thread.log.append(values...);
   return true;

@@ -111,7 +111,7 @@ template <Logged logged>
 template <class Find>
 [[gnu::always_inline]] inline bool try_enter_named(ThreadState& thread, std::string_view text, Token& token,
                                                    Find find) noexcept {
-  const Name* name = thread.has(any_flag) ? nullptr : thread.recent_names.find_recent(text);
+  const Name* name = thread.has(any_flag) ? nullptr : find_name_at_once(text);
   return name != nullptr && try_enter(thread, name->id, token, find);
 }
 
@@ -127,21 +127,26 @@ template <class Find>
   };
 }
 
-/// After a miss, which may be no more than a name that the thread has not met at this address lately.
-[[gnu::noinline]] Token enter_named_slowly(ThreadState& thread, const Origin* origin, std::string_view text,
-                                           const void* caller) noexcept {
-  if (const Name* name = thread.has(cannot_record) ? nullptr : thread.recent_names.find(text)) {
-    const Origin here{thread.top.get()->node.get()->path_id};
-    const Origin parent = origin == nullptr ? here : *origin;
-    Token token = parent.path == here.path && parent.call == 0 ? try_enter_sampled(thread, name->id) : 0;
-    if (token != 0 || try_enter_named(thread, text, token, place_under(thread, parent))) return token;
+/// After a miss, which may be no more than a name that is not found at once.
+[[gnu::hot, gnu::noinline]] Token enter_named_slowly(ThreadState& thread, std::string_view text,
+                                                     const void* caller) noexcept {
+  if (const Name* name = find_name(text)) {
+    Token token = 0;
+    if (!thread.has(any_flag) && try_enter(thread, name->id, token, child_of)) return token;
+    if (const Token sampled = try_enter_sampled(thread, name->id)) return sampled;
   }
-  return opened_from(caller, open_named(origin, text));
+  return opened_from(caller, open_named(nullptr, text));
 }
 
 [[gnu::noinline]] Token enter_under_slowly(ThreadState& thread, Origin origin, std::string_view text,
                                            const void* caller) noexcept {
-  return enter_named_slowly(thread, &origin, text, caller);
+  if (const Name* name = thread.has(cannot_record) ? nullptr : find_name(text)) {
+    Token token = 0;
+    if (!thread.has(any_flag) && try_enter(thread, name->id, token, place_under(thread, origin))) return token;
+    const bool is_here = origin.path == thread.top.get()->node.get()->path_id && origin.call == 0;
+    if (const Token sampled = is_here ? try_enter_sampled(thread, name->id) : 0) return sampled;
+  }
+  return opened_from(caller, open_named(&origin, text));
 }
 
 }  // namespace
@@ -165,7 +170,7 @@ extern "C" [[gnu::hot]] OBS_DETAIL_API Token obs_detail_enter(ThreadCells* cells
   Token token = 0;
   if (try_enter_named(thread, name, token, child_of)) [[likely]]
     return token;
-  return enter_named_slowly(thread, nullptr, name, __builtin_return_address(0));
+  return enter_named_slowly(thread, name, __builtin_return_address(0));
 }
 
 [[gnu::hot]] Token enter_under_on(ThreadCells& cells, Origin origin, std::string_view name) noexcept {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 
+#include "base/short_text.h"
 #include "base/utf8.h"
 #include "recorder/cell.h"
 #include "recorder/cell_memory.h"
@@ -21,17 +21,17 @@ class SharedText : public InCellMemory {
  public:
   using Buffer = std::array<char, max_name_bytes>;
 
-  void set(std::string_view raw) noexcept {
+  [[gnu::always_inline]] void set(std::string_view raw) noexcept {
     const std::size_t size = std::min(raw.size(), sizeof words_);
-    version_.set(version_.get() | 1);  // It is odd already if a longjmp() left the last write unfinished.
+    const std::uint64_t version =
+        version_.get() | 1;  // It is odd already if a longjmp() left the last write unfinished.
+    version_.set(version);
     size_.publish(size);
-    std::uint64_t word = 0;
-    for (std::size_t i = 0; i < size / 8; ++i) {
-      std::memcpy(&word, &raw[i * 8], 8);
-      words_[i].publish(word);
+    for (std::size_t i = 0; i < size / 8; ++i) words_[i].publish(word_at(raw, i * 8));
+    if (size % 8 != 0) {
+      words_[size / 8].publish(size < 8 ? short_word(raw) : word_at(raw, size - 8) >> (64 - size % 8 * 8));
     }
-    if (size % 8 != 0) words_[size / 8].publish(last_word(raw.data(), size));
-    version_.publish(version_.get() + 1);
+    version_.publish(version + 1);
   }
 
   /// Empty if the owner is rewriting it all the while.
@@ -51,18 +51,6 @@ class SharedText : public InCellMemory {
 
  private:
   static constexpr int max_read_attempts = 100;
-
-  /// The bytes past the last whole word.
-  static std::uint64_t last_word(const char* text, std::size_t size) noexcept {
-    static_assert(std::endian::native == std::endian::little);
-    std::uint64_t word = 0;
-    if (size < 8) {
-      std::memcpy(&word, text, size);
-      return word;
-    }
-    std::memcpy(&word, text + size - 8, 8);
-    return word >> (64 - size % 8 * 8);
-  }
 
   // A black box holds these as they are, so their order is part of its format.
   Sum version_;  // Odd during a write.

@@ -25,7 +25,6 @@ ThreadState::~ThreadState() {
     for (const Frame& frame : frames->items()) delete frame.detail.get();
     Block<Frame>::free(frames);
   }
-  for (const CallObserver* observer : observers) delete observer;
 }
 
 void ThreadState::open() {
@@ -70,6 +69,7 @@ bool ThreadState::grow_stack(std::size_t count) {
   if (depth + count >= max_frames) return false;
   auto* grown = Block<Frame>::make(0, static_cast<std::uint32_t>(std::bit_ceil(depth + count + 1)));
   std::ranges::copy(old->items(), grown->data());
+  if (innermost_detail != nullptr) innermost_detail = grown->data() + (innermost_detail - bottom);
   bottom = grown->data();
   top.publish(bottom + depth);
   reclaimer.replace(stack, grown);

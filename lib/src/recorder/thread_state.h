@@ -11,17 +11,15 @@
 #include <utility>
 #include <vector>
 
-#include "base/object_pool.h"
 #include "base/utf8.h"
 #include "platform/clocks.h"
 #include "recorder/block.h"
-#include "recorder/call_observer.h"
 #include "recorder/clock/offset_clock.h"
 #include "recorder/clock/stamp.h"
 #include "recorder/frame.h"
 #include "recorder/layout.h"
 #include "recorder/node.h"
-#include "recorder/recent_names.h"
+#include "recorder/observer_stack.h"
 
 namespace observatory::detail {
 
@@ -75,10 +73,15 @@ struct ThreadState : ThreadCells {
     log.frame_limit = observers.empty() ? nullptr : last_frame;
     return observers.empty() ? last_frame : bottom;
   }
-  /// The same, when the first observer has come or the last has gone.
-  [[nodiscard]] Frame* switch_log() noexcept {
-    log.reset(!observers.empty());
-    return choose_fast_path();
+  /// The same, when the first observer has come.
+  [[nodiscard, gnu::always_inline]] Frame* start_log() noexcept {
+    log.start(last_frame);
+    return bottom;
+  }
+  /// And when the last has gone.
+  [[nodiscard, gnu::always_inline]] Frame* stop_log() noexcept {
+    log.stop();
+    return last_frame;
   }
 
   /// Right while the timeline follows the wall time, for a stamp taken since it began to. Threads: any.
@@ -112,12 +115,11 @@ struct ThreadState : ThreadCells {
   // Its stack.
   CallLog log;
   LiveBytes live;
-  std::uint64_t doubt_as_of = 0;         ///< What all threads had freed of others' when `live.doubt` was last updated.
-  Frame* bottom = nullptr;               ///< Not a phase: it stands for the root.
-  Frame* last_frame = nullptr;           ///< The last that `stack` has room for.
-  std::size_t innermost_detail = 0;      ///< The depth of the innermost frame with a detail; zero for none.
-  std::vector<CallObserver*> observers;  ///< Owned; outermost first.
-  ObjectPool<8> observer_pool;
+  std::uint64_t doubt_as_of = 0;  ///< What all threads had freed of others' when `live.doubt` was last updated.
+  Frame* bottom = nullptr;        ///< Not a phase: it stands for the root.
+  Frame* last_frame = nullptr;    ///< The last that `stack` has room for.
+  const Frame* innermost_detail = nullptr;  ///< The innermost frame that has a detail, if any.
+  ObserverStack observers;
   std::atomic<Block<Frame>*> stack{nullptr};
   DeferredReclaimer reclaimer;
 
@@ -125,7 +127,6 @@ struct ThreadState : ThreadCells {
   Node root;
   Cell<Node*> newest_node{};  ///< Heads the list of all nodes, `root` included.
   NodeTable<&NodeHead::path_id> nodes;
-  RecentNames recent_names;
   std::size_t overflow_links = 0;
   Sum resets;  ///< How many it has caught up with. Its recent maxima mean nothing while it is behind.
   std::uint64_t budget_changes = 0;

@@ -142,8 +142,7 @@ void finish_interrupted_record() noexcept {
   SuppressRecording suppress;
   suppress.then_use(&thread);
   // The log may hold half of a transition, so the open captures go on as plain phases.
-  for (const CallObserver* observer : thread.observers) delete observer;
-  thread.observers.clear();
+  thread.observers.abandon_open();
   for (Frame* frame = thread.top.get(); frame != thread.bottom; --frame) {
     frame->token.set(frame->token.get() & ~std::uint64_t{is_capture});
   }
@@ -152,7 +151,7 @@ void finish_interrupted_record() noexcept {
   }
   if (!thread.has(sampled_clock)) thread.top.get()->node.get()->self.start(thread.last_stamp.get());
   thread.in_transition.set(false);
-  thread.fast_limit.set(thread.switch_log());
+  thread.fast_limit.set(thread.stop_log());
 }
 
 void request_from_all_threads(ThreadFlag request) noexcept {

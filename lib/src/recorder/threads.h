@@ -23,12 +23,11 @@ void finish_interrupted_record() noexcept;
 
 /// Whether it can record and has no pending requests. A state that cannot has no `fast_limit`.
 [[gnu::always_inline]] inline bool is_ready(const ThreadState& thread) noexcept {
-  return !thread.has(pending_requests) && thread.fast_limit.get() != nullptr;
+  return !thread.has(pending_requests) && thread.fast_limit.own() != nullptr;
 }
 
 /// The calling thread's state, made if need be and with its pending requests done. Null if the thread cannot record.
-inline ThreadState* ready_thread() noexcept {
-  ThreadState& thread = current_state();
+inline ThreadState* ready_thread(ThreadState& thread = current_state()) noexcept {
   return is_ready(thread) ? &thread : ready_thread_slowly();
 }
 
@@ -40,8 +39,8 @@ inline ThreadState* ready_thread_for(std::string_view what) noexcept {
 }
 
 /// As ready_thread(), but null for a thread that has recorded nothing so far.
-inline ThreadState* ready_thread_if_any() noexcept {
-  return current_state().has(cannot_record) ? nullptr : ready_thread();
+inline ThreadState* ready_thread_if_any(ThreadState& thread = current_state()) noexcept {
+  return thread.has(cannot_record) ? nullptr : ready_thread(thread);
 }
 
 /// Sets one of `pending_requests` on every thread, which acts on it before it next records. The caller does so now.

@@ -26,7 +26,7 @@ void log_leave(ThreadState& thread, Stamp now, std::uint64_t ns, bool over_budge
 void finish_observer(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept {
   const bool worth_keeping = thread.observers.back()->finish(thread, now, duration_ns, result);
   std::unique_ptr<CallObserver> observer = pop_observer(thread);
-  if (worth_keeping) thread.observer_pool.give(std::move(observer));
+  if (worth_keeping && thread.observers.wants_spare()) thread.observers.add_spare(std::move(observer));
 }
 
 /// Calls that were `suspended` overlap, so their sum soon passes 64 bits and is kept apart.
@@ -160,7 +160,9 @@ void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view text) 
     frame.detail.publish(new SharedText);
   }
   if (thread.log.refers_to_details && !flush_log(thread)) return;
-  write_detail(thread, frame, text);
+  frame.detail.get()->set(text);
+  frame.mark(has_detail);
+  if (thread.innermost_detail == nullptr || thread.innermost_detail < &frame) thread.innermost_detail = &frame;
 }
 
 }  // namespace observatory::detail

@@ -2,8 +2,6 @@
 // Threads: the owner of the state, with recording suppressed.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -61,23 +59,16 @@ void close_foreign_ends(ThreadState& thread) noexcept;
 
 /// The innermost detail text of the open phases, or null.
 inline const SharedText* innermost_detail(const ThreadState& thread) noexcept {
-  return thread.innermost_detail == 0 ? nullptr : thread.bottom[thread.innermost_detail].detail.get();
+  return thread.innermost_detail == nullptr ? nullptr : thread.innermost_detail->detail.get();
 }
 
 void set_frame_detail(ThreadState& thread, Frame& frame, std::string_view text);
-
-/// Its last step. The frame must have a text to write to, to which the log does not refer.
-[[gnu::always_inline]] inline void write_detail(ThreadState& thread, Frame& frame, std::string_view text) noexcept {
-  frame.detail.get()->set(text);
-  frame.mark(has_detail);
-  thread.innermost_detail = std::max(thread.innermost_detail, static_cast<std::size_t>(&frame - thread.bottom));
-}
 
 /// The innermost frame, which has a detail, is about to leave the stack.
 [[gnu::always_inline]] inline void pop_detail(ThreadState& thread, const Frame& frame) noexcept {
   const Frame* next = &frame - 1;
   while (next != thread.bottom && !next->has(has_detail)) --next;
-  thread.innermost_detail = static_cast<std::size_t>(next - thread.bottom);
+  thread.innermost_detail = next == thread.bottom ? nullptr : next;
 }
 
 /// Whether the innermost call will have a duration of its own.

@@ -112,6 +112,48 @@ TEST_F(Captures, RunsThatAreNotKeptCountInFullAndLeaveNothingBehind) {
   EXPECT_EQ(memory(kept[0].phases[0].children[0]), "10/10/10 slowest");
 }
 
+TEST_F(Captures, RunThatIsNotKeptStillSetsPeaksAndGivesBackTheOuterDetail) {
+  const auto run = [&](const std::string& detail, int ns, std::size_t bytes) {
+    const Capture capture("query", detail);
+    record_allocation(bytes);
+    pass(std::chrono::nanoseconds(ns));
+    record_free(bytes);
+  };
+  Phase serve("serve");
+  serve.set_detail("client");
+  for (int i = 0; i < 10; ++i) run("kept", 20, 10);
+  for (int i = 0; i < 3; ++i) run("dropped", 10, 10);
+  run("largest", 10, 30);
+  record_allocation(100);
+  run("on top", 10, 20);
+  record_free(100);
+  {
+    OBS_PHASE("reply");
+    record_allocation(5);
+    record_free(5);
+  }
+  serve.end();
+
+  EXPECT_EQ(memory(row({"serve", "query"})), "180/30/120 largest");
+  EXPECT_EQ(memory(row({"serve", "reply"})), "5/5/5 client");
+  EXPECT_EQ(memory(row({"serve"})), "285/120/120 client");
+  EXPECT_THAT(details(snapshot().slowest.at(0).runs), ::testing::Each("kept"));
+}
+
+TEST_F(Captures, DetailOfAnyLengthIsKeptWholeWhileTheStackGrows) {
+  const std::string letters = "abcdefghijklmnopqrstuvwxy";
+  for (std::size_t size = 1; size <= letters.size(); ++size) {
+    const std::string detail = letters.substr(letters.size() - size);
+    const Capture capture("query", detail);
+    std::vector<std::optional<Phase>> steps(4 * size);
+    for (std::optional<Phase>& step : steps) step.emplace("step");
+    record_allocation(size);
+    record_free(size);
+    for (std::size_t i = steps.size(); i-- > 0;) steps[i].reset();
+    EXPECT_EQ(row({"query", "step"}).memory->peak_detail, detail);
+  }
+}
+
 TEST_F(Captures, RecentRunsAgeOutAndWindowsAndResetsLeaveOutOlderOnes) {
   for (int ns = 100; ns < 120; ++ns) query(ns);
   const Snapshot earlier = snapshot();

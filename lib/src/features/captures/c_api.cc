@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/utf8.h"
+#include "features/captures/captures.h"
 #include "recorder/c_text.h"
 #include "recorder/transitions.h"
 
@@ -15,10 +16,9 @@ namespace obs = observatory;
 using obs::detail::view_of;
 
 obs_phase obs_begin_capture(const char* name, const char* detail) noexcept {
-  return {obs::detail::recording()
-              ? obs::detail::opened_from(__builtin_return_address(0),
-                                         obs::detail::enter_capture(nullptr, view_of(name), view_of(detail)))
-              : 0};
+  if (!obs::detail::recording()) return {};
+  return {obs::detail::enter_capture_from(obs::detail::current_state(), __builtin_return_address(0), view_of(name),
+                                          view_of(detail))};
 }
 
 obs_phase obs_begin_capture_under(obs_context parent, const char* name, const char* detail) noexcept {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "features/captures/captures.h"
 #include "features/captures/run_recorder.h"
 #include "features/captures/slowest.h"
 #include "platform/cancellation_guard.h"
@@ -28,21 +29,18 @@ Token open_capture(ThreadState& thread, const Origin* origin, Name& name) {
     record_problem(ProblemKind::capture_limit, name.text);
     return open_phase(thread, origin, name);
   }
-  if (thread.observer_pool.empty() || thread.observers.capacity() == thread.observers.size()) {
+  if (!thread.observers.has_spare()) {
     if (!may_allocate_for(name.text)) return 0;
     use_feature(FeatureId::captures, captures_feature());
     reserve_observers(thread, 1);
+    thread.observers.add_spare(std::make_unique<RunRecorder>());
   }
-  std::unique_ptr<RunRecorder> recorder = thread.observer_pool.take<RunRecorder>();
   const Token token = open_phase(thread, origin, name);
-  if (token == 0) {
-    thread.observer_pool.give(std::move(recorder));
-    return 0;
-  }
+  if (token == 0) return 0;
   Frame& frame = *thread.top.get();
   frame.mark(is_capture);
-  recorder->begin(*frame.node.get()->path, frame.started());
-  push_observer(thread, std::move(recorder));
+  FastPathGuard guard(thread, thread.fast_limit.get());
+  static_cast<RunRecorder&>(open_observer(thread, guard)).begin(*frame.node.get()->path, frame.started());
   return token;
 }
 
@@ -63,9 +61,7 @@ RunRecorder* recorder_of(Token token) noexcept {
   const SuppressRecording suppress;
   Token token = 0;
   try_allocating([&] {
-    Name* stored = thread->recent_names.find(name);
-    if (stored == nullptr) stored = try_intern_name(name);
-    if (stored != nullptr) token = open_capture(*thread, origin, *stored);
+    if (Name* stored = try_intern_name(name)) token = open_capture(*thread, origin, *stored);
     if (token == 0) return;
     thread->top.get()->node.get()->path->add_opener(caller);
     if (text.empty()) return;
@@ -74,38 +70,55 @@ RunRecorder* recorder_of(Token token) noexcept {
   return token;
 }
 
-/// Opens a Capture inside no other, where this thread has had one before. Zero if it cannot.
-[[gnu::always_inline]] inline Token try_enter_capture(ThreadState& thread, const Name& name, std::string_view text,
-                                                      const void* caller) noexcept {
+/// Opens a Capture inside no other, where this thread has had one before.
+[[gnu::always_inline]] inline bool try_enter_capture(ThreadState& thread, const Name& name, std::string_view text,
+                                                     const void* caller, Token& token) noexcept {
   Frame* top = thread.top.get();
   Frame* limit = thread.fast_limit.get();
-  if (thread.has(any_flag) || top >= limit) return 0;
+  if (thread.has(any_flag) || top >= limit) return false;
   FastPathGuard guard(thread, limit);
   Frame& frame = *(top + 1);
-  Node& outer = *top->node.get();
-  Node* node = outer.children.find(name.id);
-  Token token = 0;
-  if (thread.observer_pool.empty() || thread.observers.capacity() == 0 ||
-      (!text.empty() && frame.detail.get() == nullptr) ||
-      !try_begin_call<Logged::no>(thread, top, outer, {node, is_capture}, token)) [[unlikely]] {
-    return 0;
+  SharedText* detail = frame.detail.get();
+  if (detail == nullptr) [[unlikely]] {
+    if (!text.empty()) return false;
   }
-  std::unique_ptr<RunRecorder> recorder = thread.observer_pool.take<RunRecorder>();
-  recorder->begin(*node->path, thread.last_stamp.get());
-  push_observer(thread, std::move(recorder), guard);
+  Node& outer = *top->node.get();
+  Node* node = thread.observers.has_any() ? outer.children.find(name.id) : nullptr;
+  if (!try_begin_call<Logged::no>(thread, top, outer, {node, is_capture}, token)) [[unlikely]]
+    return false;
+  if (!thread.observers.empty()) __builtin_unreachable();  // The limit would have been the bottom.
+  static_cast<RunRecorder&>(open_observer(thread, guard)).begin(*node->path, thread.last_stamp.own());
   node->path->add_opener(caller);
-  if (!text.empty()) write_detail(thread, frame, text);
-  return token;
+  if (text.empty()) return true;
+  detail->set(text);
+  frame.token.publish(token | is_capture | has_detail);
+  thread.innermost_detail = &frame;
+  return true;
+}
+
+[[gnu::always_inline]] inline Token enter_capture_here(ThreadState& thread, std::string_view name,
+                                                       std::string_view text, const void* caller) noexcept {
+  const Name* known = find_name_at_once(name);
+  if (known == nullptr && (known = find_name(name)) == nullptr) [[unlikely]]
+    return enter_capture_slowly(nullptr, name, text, caller);
+  Token token = 0;
+  if (try_enter_capture(thread, *known, text, caller, token)) [[likely]]
+    return token;
+  return enter_capture_slowly(nullptr, known->text, text, caller);
 }
 
 }  // namespace
 
+[[gnu::hot]] Token enter_capture_from(ThreadState& thread, const void* caller, std::string_view name,
+                                      std::string_view text) noexcept {
+  return enter_capture_here(thread, name, text, caller);
+}
+
 [[gnu::hot]] Token enter_capture_on(ThreadCells& cells, const Origin* origin, std::string_view name,
                                     std::string_view text) noexcept {
-  auto& thread = static_cast<ThreadState&>(cells);
-  const Name* known = origin == nullptr ? thread.recent_names.find_recent(name) : nullptr;
-  const Token token = known == nullptr ? 0 : try_enter_capture(thread, *known, text, __builtin_return_address(0));
-  return token != 0 ? token : enter_capture_slowly(origin, name, text, __builtin_return_address(0));
+  if (origin != nullptr) [[unlikely]]
+    return enter_capture_slowly(origin, name, text, __builtin_return_address(0));
+  return enter_capture_here(static_cast<ThreadState&>(cells), name, text, __builtin_return_address(0));
 }
 
 Snapshot finish_capture(Token token) noexcept {
@@ -118,7 +131,7 @@ Snapshot finish_capture(Token token) noexcept {
 void end_described_capture(Token token, const std::function<std::string()>& describe, Snapshot* result) noexcept {
   HeldRun held;
   if (RunRecorder* recorder = recorder_of(token)) recorder->hold_in(held);
-  end_phase(token, result);
+  result == nullptr ? leave(token) : end_phase(token, result);
   if (result != nullptr) for_each_feature(&Feature::hand_over, *result);
   if (!held.run) return;
   const int error = errno;

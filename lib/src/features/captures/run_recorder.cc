@@ -24,7 +24,7 @@ bool RunRecorder::start_reading() {
   if (!tree_.begin(*path_, started_)) return false;
   forget_calls(limits.trace_bytes == 0 ? list_no_call : 0);
   calls_seen_ = 0;
-  state_ = State::reading;
+  state = State::reading;
   return true;
 }
 
@@ -94,7 +94,7 @@ const RunRecorder::Word* RunRecorder::read_other_event(const ThreadState& thread
 
 bool RunRecorder::read_log(ThreadState& thread) {
   tree_.start_batch();
-  if (state_ == State::unread && !start_reading()) return false;
+  if (state == State::unread && !start_reading()) return false;
   // CPU time has no place on the trace's timeline.
   if (thread.clock.get().source() == ThreadSource::cpu) forget_calls(list_no_call);
   const Word* const end = thread.log.end();
@@ -121,7 +121,7 @@ bool RunRecorder::read_log(ThreadState& thread) {
 
 bool RunRecorder::catch_up(ThreadState& thread) noexcept {
   bool caught_up = true;
-  if (state_ == State::failed || !try_allocating([&] { caught_up = read_log(thread); })) {
+  if (state == State::failed || !try_allocating([&] { caught_up = read_log(thread); })) {
     give_up();
     unread = thread.log.end();
   }
@@ -129,7 +129,7 @@ bool RunRecorder::catch_up(ThreadState& thread) noexcept {
 }
 
 void RunRecorder::suspend(ThreadState& thread, Stamp now) noexcept {
-  if (!catch_up(thread) || state_ == State::failed) return give_up();
+  if (!catch_up(thread) || state == State::failed) return give_up();
   tree_.suspend(now);
   const auto end_turns = [&] {
     // Placeholders are on the stack but not in the log, and a suspended Task takes every frame above this one.
@@ -145,19 +145,14 @@ void RunRecorder::suspend(ThreadState& thread, Stamp now) noexcept {
 }
 
 void RunRecorder::resume(Stamp now, std::uint64_t wait_ns) noexcept {
-  if (state_ == State::reading) tree_.resume(now, wait_ns);
+  if (state == State::reading) tree_.resume(now, wait_ns);
 }
 
 void RunRecorder::restart(Stamp now) noexcept {
-  if (state_ != State::reading) return;
+  if (state != State::reading) return;
   tree_.restart(now);
   forget_calls(least_listed_ns_ == list_no_call ? list_no_call : 0);
   calls_seen_ = 0;
-}
-
-[[gnu::hot]] bool RunRecorder::can_discard(const ThreadState& thread, Stamp now,
-                                           std::uint64_t duration_ns) const noexcept {
-  return state_ == State::unread && is_below_slowest(thread, now, duration_ns);
 }
 
 bool RunRecorder::finish(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept {
@@ -165,14 +160,14 @@ bool RunRecorder::finish(ThreadState& thread, Stamp now, std::uint64_t duration_
     const bool ranks = !is_below_slowest(thread, now, duration_ns);
     if (!ranks && result == nullptr) return;
     if (!may_allocate_for(ranks ? path_->name->text : "Capture::finish()")) return;
-    if (!catch_up(thread) || state_ == State::failed) return;
+    if (!catch_up(thread) || state == State::failed) return;
     CallSplit split;
     for_each_feature(&Feature::split_call, thread, now, split);
     is_split_ = split.is_measured();
     if (result != nullptr) *result = to_snapshot(duration_ns);
     if (ranks) keep_run(thread, *this, now, duration_ns, holder_);
   });
-  return state_ == State::unread || tree_.is_small();
+  return state == State::unread || tree_.is_small();
 }
 
 Snapshot RunRecorder::to_snapshot(std::uint64_t duration_ns) const {

@@ -21,19 +21,17 @@ class RunRecorder final : public CallObserver {
  public:
   /// A run that is never read costs no more than this.
   void begin(const Path& path, Stamp now) noexcept {
-    state_ = State::unread;
+    state = State::unread;
     holder_ = nullptr;
     path_ = &path;
     started_ = now;
   }
 
   bool catch_up(ThreadState& thread) noexcept override;
-  void give_up() noexcept override { state_ = State::failed; }
+  void give_up() noexcept override { state = State::failed; }
   void suspend(ThreadState& thread, Stamp now) noexcept override;
   void resume(Stamp now, std::uint64_t wait_ns) noexcept override;
   void restart(Stamp now) noexcept override;
-  [[nodiscard]] bool can_discard(const ThreadState& thread, Stamp now,
-                                 std::uint64_t duration_ns) const noexcept override;
   bool finish(ThreadState& thread, Stamp now, std::uint64_t duration_ns, Snapshot* result) noexcept override;
 
   /// If this run is to be kept, has it wait in `place` instead. That must outlive finish().
@@ -45,7 +43,6 @@ class RunRecorder final : public CallObserver {
   [[nodiscard]] std::uint64_t calls_seen() const noexcept { return calls_seen_; }
 
  private:
-  enum class State { unread, reading, failed };
   using Word = CallLog::Word;
 
   bool start_reading();
@@ -59,7 +56,6 @@ class RunRecorder final : public CallObserver {
   void forget_calls(std::uint64_t least_ns) noexcept;
   [[nodiscard]] Snapshot to_snapshot(std::uint64_t duration_ns) const;
 
-  State state_ = State::failed;
   bool is_split_ = false;
   HeldRun* holder_ = nullptr;
   const Path* path_ = nullptr;

@@ -75,12 +75,10 @@ struct Rankings {
   std::array<Minute, recent_minutes> minutes{};
 };
 
-/// Threads: the atomics from anywhere, the rest under the features' lock.
-struct SlowList {
+/// A run that its threshold rejects would not rank in its minute, let alone overall.
+/// Threads: the threshold from anywhere, the rest under the features' lock.
+struct SlowList : RunThreshold {
   Name* name = nullptr;
-  /// Until `threshold_until_ns`, a run must take longer than this to rank in its minute, let alone overall.
-  std::atomic<std::uint64_t> threshold_ns{0};
-  std::atomic<std::uint64_t> threshold_until_ns{0};
   Rankings rankings{};
 };
 
@@ -89,8 +87,6 @@ namespace {
 constinit std::array<SlowList*, max_ranked_names> slow_lists{};
 constinit std::atomic<std::size_t> slow_list_count{0};
 constinit std::uint64_t slow_list_forks = 0;
-/// Once a name has gone without a list, what a run must exceed for its name to take another's. Else below zero.
-constinit std::atomic<std::int64_t> admission_ns{-1};
 
 void rank_run(Ranking& ranking, const SharedRun& fresh) noexcept {
   auto* place = std::ranges::find_if(
@@ -120,20 +116,22 @@ std::uint64_t slowest_ns_of(const SlowList* list) noexcept {
 
 /// Past the limit, the name whose slowest run is the fastest gives way to one with a slower run. Under the lock.
 SlowList* slow_list_of(Name& name, std::uint64_t duration_ns) {
-  if (SlowList* own = name.slowest) return own;
+  if (name.threshold != &admission_threshold) return static_cast<SlowList*>(name.threshold.load());
   if (slow_list_count < max_ranked_names) {
-    name.slowest = slow_lists[slow_list_count] = new SlowList{&name};
+    name.threshold = slow_lists[slow_list_count] = new SlowList{{}, &name};
     return slow_lists[slow_list_count++];
   }
   SlowList* fastest = std::ranges::min(slow_lists, {}, slowest_ns_of);
-  admission_ns = static_cast<std::int64_t>(slowest_ns_of(fastest));
+  admission_threshold.ns = slowest_ns_of(fastest);
+  admission_threshold.until_wall_ns = INT64_MAX;
   const bool is_slower = duration_ns > slowest_ns_of(fastest);
   record_problem(ProblemKind::slowest_limit, is_slower ? fastest->name->text : name.text);
   if (!is_slower) return nullptr;
-  std::exchange(fastest->name, &name)->slowest = nullptr;
-  fastest->threshold_until_ns = 0;
+  std::exchange(fastest->name, &name)->threshold = &admission_threshold;
+  fastest->until_wall_ns = RunThreshold::expired;
   fastest->rankings = {};
-  return name.slowest = fastest;
+  name.threshold = fastest;
+  return fastest;
 }
 
 void keep_calls(const ThreadState& thread, const RunRecorder& recorder, KeptRun& kept) {
@@ -204,17 +202,14 @@ void rank_in(Name& name, const SharedRun& kept) {
   rank_run(list.rankings.ever, kept);
   rank_run(minute.ranking, kept);
   if (!minute.ranking.back()) return;
-  list.threshold_ns = minute.ranking.back()->run.duration_ns;
-  list.threshold_until_ns = (number + 1) * minute_ns;
+  list.ns = minute.ranking.back()->run.duration_ns;
+  list.until_wall_ns = process_state.started_ns + static_cast<std::int64_t>((number + 1) * minute_ns);
 }
 
 }  // namespace
 
-[[gnu::hot]] bool is_below_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) noexcept {
-  // Acquire pairs with the stores in slow_list_of().
-  const SlowList* list = thread.top.get()->name().slowest.load(std::memory_order_acquire);
-  if (list == nullptr) return std::cmp_less_equal(duration_ns, admission_ns.load(std::memory_order_relaxed));
-  return duration_ns <= list->threshold_ns && since_process_start(wall_ns_of(thread, now)) < list->threshold_until_ns;
+bool is_below_slowest(const ThreadState& thread, Stamp now, std::uint64_t duration_ns) noexcept {
+  return thread.top.get()->name().threshold.load()->rejects(duration_ns, wall_ns_of(thread, now));
 }
 
 void keep_run(const ThreadState& thread, const RunRecorder& recorder, Stamp now, std::uint64_t duration_ns,
@@ -292,8 +287,8 @@ void forget_slowest() noexcept {
 }
 
 void clear_slowest_thresholds() noexcept {
-  admission_ns = -1;
-  for (SlowList* list : used_slow_lists()) list->threshold_until_ns = 0;
+  admission_threshold.until_wall_ns = RunThreshold::expired;
+  for (SlowList* list : used_slow_lists()) list->until_wall_ns = RunThreshold::expired;
 }
 
 }  // namespace observatory::detail

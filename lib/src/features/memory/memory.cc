@@ -50,27 +50,26 @@ void update_doubt(ThreadState& thread) noexcept {
 
 /// Comes before a change in live bytes that is no peak.
 [[gnu::always_inline]] inline void keep_start_bytes(const ThreadState& thread, Frame& frame) noexcept {
-  if (!frame.has(has_memory)) begin_peaks(frame, thread.live, thread.live, thread.resets.get());
+  if (!has_peaks(frame)) begin_peaks(frame, thread.live, thread.live, thread.resets.get());
 }
 
 [[gnu::always_inline]] inline void add_live_bytes(ThreadState& thread, Frame& frame, MemoryCells& cells,
                                                   std::uint64_t bytes) noexcept {
   cells.allocated_bytes.add(bytes);
-  const LiveBytes before{thread.live.bytes, thread.live.bytes == 0 ? 0 : thread.live.doubt};
-  const LiveBytes after{before.bytes + bytes, before.doubt};
-  thread.live.bytes = after.bytes;
-  thread.live.doubt = after.doubt;
-  raise_peak(frame, before, after, thread.resets.get());
+  if (thread.live.bytes == 0) thread.live.doubt = 0;
+  const LiveBytes before = thread.live;
+  thread.live.bytes += bytes;
+  raise_peak(frame, before, {before.bytes + bytes, before.doubt}, thread.resets.get());
 }
 
-[[gnu::always_inline]] inline void subtract_live_bytes(ThreadState& thread, std::uint64_t bytes) noexcept {
-  Frame& frame = *thread.top.get();
+[[gnu::always_inline]] inline void subtract_live_bytes(ThreadState& thread, Frame& frame,
+                                                       std::uint64_t bytes) noexcept {
   keep_start_bytes(thread, frame);
   thread.live.bytes -= bytes;
 }
 
-[[gnu::noinline]] void allocate_slowly(std::uint64_t bytes) noexcept {
-  ThreadState* thread = bytes == 0 ? nullptr : ready_thread();
+[[gnu::noinline]] void allocate_slowly(ThreadState& current, std::uint64_t bytes) noexcept {
+  ThreadState* thread = bytes == 0 ? nullptr : ready_thread(current);
   if (thread == nullptr) {
     if (bytes != 0 && !SuppressRecording::active()) count_dropped_record("record_allocation()");
     suppressed_bytes += bytes;
@@ -86,11 +85,11 @@ void update_doubt(ThreadState& thread) noexcept {
   try_log(*thread, LogEvent::allocate, bytes);
 }
 
-[[gnu::noinline]] void free_slowly(std::uint64_t bytes) noexcept {
-  ThreadState* thread = ready_thread_if_any();
+[[gnu::noinline]] void free_slowly(ThreadState& current, std::uint64_t bytes) noexcept {
+  ThreadState* thread = ready_thread_if_any(current);
   const std::uint64_t freed = thread == nullptr ? 0 : std::min(bytes, thread->live.bytes);
   if (freed != bytes && !SuppressRecording::active()) add_unmatched_free(bytes - freed);
-  if (freed != 0) subtract_live_bytes(*thread, freed);
+  if (freed != 0) subtract_live_bytes(*thread, *thread->top.get(), freed);
   if (thread == nullptr || bytes == 0) return;
   if (auto* cells = thread->top.get()->node.get()->try_ensure_part<MemoryCells>()) cells->freed_bytes.add(bytes);
 }
@@ -112,39 +111,60 @@ void store_peaks(PeakCells& cells, const Frame& frame, const SharedText* detail)
 /// As finish_peaks(), for a frame that was never suspended. False if it sets a record, whose detail is to be kept.
 /// Under a FastPathGuard.
 template <Logged logged>
-[[gnu::always_inline]] inline bool try_finish_peaks(ThreadState& thread, Frame& frame, bool recurses) noexcept {
-  const LiveBytes start = frame.start_bytes.get();
-  const LiveBytes peak = frame.peak_bytes.get();
-  const std::uint64_t resets = frame.peak_resets.get();
-  const Peak above_start = Peak::above(start, peak);
-  const Peak absolute = Peak::absolute(peak);
-  const auto try_store = [&](PeakCells& cells) {
-    if (cells.absolute.get() < absolute) cells.absolute.set(absolute);
-    return !(cells.above_start.get() < above_start);
+[[gnu::always_inline]] inline bool try_finish_peaks(ThreadState& thread, Frame& frame, const Node& node,
+                                                    bool recurses) noexcept {
+  const auto above_start = [&] { return Peak::above(frame.start_bytes.get(), frame.peak_bytes.get()); };
+  const auto absolute = [&] { return Peak::absolute(frame.peak_bytes.get()); };
+  // Doubt only lowers a peak, so a call whose bytes are no record needs no look at it.
+  const auto try_store = [&](PeakCells & cells) __attribute__((always_inline)) {
+    const std::uint64_t bytes = frame.peak_bytes.bytes.own();
+    if (cells.above_start.own() < Peak::absolute({bytes - frame.start_bytes.bytes.own()})) [[unlikely]] {
+      if (cells.above_start.own() < above_start()) return false;
+    }
+    if (cells.absolute.own() < Peak::absolute({bytes})) [[unlikely]]
+      cells.absolute.set(std::max(cells.absolute.own(), absolute()));
+    return true;
   };
   if (!recurses) {
-    MemoryCells* cells = frame.node.get()->parts.find<MemoryCells>();
+    MemoryCells* cells = node.parts.find<MemoryCells>();
     if (cells == nullptr || !try_store(cells->peaks)) return false;
-    if (resets != 0 && resets == thread.resets.get() && !try_store(cells->recent_peaks)) return false;
+    const std::uint64_t resets = frame.peak_resets.own();
+    if (resets != 0 && resets == thread.resets.own() && !try_store(cells->recent_peaks)) return false;
   }
   if constexpr (logged == Logged::yes) {
     if (!thread.log.has_room()) return false;
     const SharedText* detail = innermost_detail(thread);
-    thread.log.append(LogEvent::peak, above_start, absolute, detail);
+    thread.log.append(LogEvent::peak, above_start(), absolute(), detail);
     note_logged_detail(thread, detail);
   }
-  raise_peak(*(&frame - 1), start, peak, resets);
+  raise_peak(*(&frame - 1), frame.start_bytes.own(), frame.peak_bytes.own(), frame.peak_resets.own());
   return true;
+}
+
+[[gnu::hot, gnu::noinline]] void finish_peaks_and_leave_phase(ThreadState& thread, Token token, Frame* top) noexcept {
+  leave_top(
+      thread, top, token, 0, [&](const Ending& ending) __attribute__((always_inline)) {
+        return try_finish_peaks<Logged::no>(thread, *top, ending.node, ending.recurses);
+      });
+}
+
+[[gnu::hot, gnu::noinline]] void finish_peaks_and_leave_capture(ThreadState& thread, Token token, Frame* top) noexcept {
+  // A run that is discarded needs no peak in its log.
+  leave_capture(
+      thread, top, token, 0, [&](const Ending& ending) __attribute__((always_inline)) {
+        return try_finish_peaks<Logged::no>(thread, *top, ending.node, false);
+      });
 }
 
 /// For a call with other marks too.
 [[gnu::hot, gnu::noinline]] void finish_peaks_then_leave(ThreadState& thread, Token token) noexcept {
   Frame& frame = *thread.top.get();
+  const Node& node = *frame.node.get();
   bool finished = false;
   {
     const FastPathGuard guard(thread, thread.fast_limit.get());
-    finished = thread.log.frame_limit == nullptr ? try_finish_peaks<Logged::no>(thread, frame, frame.recurses())
-                                                 : try_finish_peaks<Logged::yes>(thread, frame, frame.recurses());
+    finished = thread.log.frame_limit == nullptr ? try_finish_peaks<Logged::no>(thread, frame, node, frame.recurses())
+                                                 : try_finish_peaks<Logged::yes>(thread, frame, node, frame.recurses());
     if (finished) frame.token.publish(frame.token.get() & ~std::uint64_t{has_memory});
   }
   finished ? obs_detail_leave(&thread, token) : end_phase(token);
@@ -152,14 +172,11 @@ template <Logged logged>
 
 }  // namespace
 
-[[gnu::hot]] void finish_peaks_and_leave(ThreadCells& cells, Token token) noexcept {
+[[gnu::hot]] void finish_peaks_and_leave(ThreadCells& cells, Token token, Frame* top, std::uint64_t marks) noexcept {
   auto& thread = static_cast<ThreadState&>(cells);
-  Frame* top = thread.top.get();
-  if (top->token.get() != (token | has_memory)) return finish_peaks_then_leave(thread, token);
-  leave_top(
-      thread, top, token, 0, [&](const Ending& ending) __attribute__((always_inline)) {
-        return try_finish_peaks<Logged::no>(thread, *top, ending.recurses);
-      });
+  if (marks == has_memory) return finish_peaks_and_leave_phase(thread, token, top);
+  if ((marks | has_detail) != (has_memory | has_detail | is_capture)) return finish_peaks_then_leave(thread, token);
+  finish_peaks_and_leave_capture(thread, token, top);
 }
 
 void finish_peaks(ThreadState& thread) noexcept {
@@ -197,26 +214,27 @@ void count_as_live(Snapshot& snapshot) noexcept {
 [[gnu::hot]] void allocate_on(ThreadCells& cells, std::size_t bytes) noexcept {
   auto& thread = static_cast<ThreadState&>(cells);
   if (!is_ready(thread) || bytes == 0) [[unlikely]]
-    return allocate_slowly(bytes);
+    return allocate_slowly(thread, bytes);
   Frame& frame = *thread.top.get();
   MemoryCells* own = frame.node.get()->parts.find<MemoryCells>();
   if (own == nullptr || unmatched_frees.load(std::memory_order_relaxed) != thread.doubt_as_of) [[unlikely]]
-    return allocate_slowly(bytes);
+    return allocate_slowly(thread, bytes);
   if (thread.log.frame_limit != nullptr && !try_log_quickly(thread, LogEvent::allocate, std::uint64_t{bytes}))
       [[unlikely]]
-    return allocate_slowly(bytes);
+    return allocate_slowly(thread, bytes);
   add_live_bytes(thread, frame, *own, bytes);
 }
 
 [[gnu::hot]] void free_on(ThreadCells& cells, std::size_t bytes) noexcept {
   auto& thread = static_cast<ThreadState&>(cells);
-  if (!is_ready(thread) || bytes == 0 || bytes > thread.live.bytes) [[unlikely]]
-    return free_slowly(bytes);
-  MemoryCells* own = thread.top.get()->node.get()->parts.find<MemoryCells>();
+  if (!is_ready(thread) || bytes - 1 >= thread.live.bytes) [[unlikely]]  // Also for zero bytes.
+    return free_slowly(thread, bytes);
+  Frame& frame = *thread.top.get();
+  MemoryCells* own = frame.node.get()->parts.find<MemoryCells>();
   if (own == nullptr) [[unlikely]]
-    return free_slowly(bytes);
+    return free_slowly(thread, bytes);
   own->freed_bytes.add(bytes);
-  subtract_live_bytes(thread, bytes);
+  subtract_live_bytes(thread, frame, bytes);
 }
 
 }  // namespace observatory::detail

@@ -47,7 +47,7 @@ struct MemoryCells final : NodePart {
 void finish_peaks(ThreadState& thread) noexcept;
 
 /// The fast path for that, as `leave_with_peaks` describes.
-void finish_peaks_and_leave(ThreadCells& cells, Token token) noexcept;
+void finish_peaks_and_leave(ThreadCells& cells, Token token, Frame* top, std::uint64_t marks) noexcept;
 
 /// A host that records in its allocator will record freeing the snapshot, though it never saw it allocated. This
 /// counts its bytes as live, and charges them to no phase. Do not suppress recording around it.

@@ -16,7 +16,7 @@ namespace observatory::detail {
 inline constexpr std::uint64_t lone_marks = is_detached | has_origin | is_resumed | was_suspended;
 
 [[gnu::always_inline]] inline bool can_move_lone_task(const ThreadState& thread) noexcept {
-  return !thread.has(any_flag) && thread.top.get() < thread.fast_limit.get() && thread.innermost_detail == 0;
+  return !thread.has(any_flag) && thread.top.get() < thread.fast_limit.get() && thread.innermost_detail == nullptr;
 }
 
 /// Null if it cannot, as after a long turn.

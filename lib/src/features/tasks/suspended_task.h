@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/object_pool.h"
 #include "recorder/call_observer.h"
 #include "recorder/frame.h"
 #include "recorder/registry/paths.h"

@@ -63,7 +63,7 @@ std::uint64_t save_detail(const ThreadState& thread, const Frame* frame, bool fi
       saved.peak_bytes = frame.peak_bytes.get();
       saved.peak_resets = frame.peak_resets.get();
     }
-    if (thread.innermost_detail != 0) saved.token |= save_detail(thread, &frame, i == task.first_call, task);
+    if (thread.innermost_detail != nullptr) saved.token |= save_detail(thread, &frame, i == task.first_call, task);
     saved.details_end = task.details.size();
     captures += (token & is_capture) != 0 ? 1 : 0;
   }
@@ -99,7 +99,7 @@ void detach_frames(ThreadState& thread, Stamp now, SuspendedTask& task) noexcept
 /// Does all of resuming that can fail, and says whether the stack has room.
 bool make_room(ThreadState& thread, SuspendedTask& task) {
   // An empty detail of its own keeps the task from taking that of the phases it comes back on top of.
-  if (thread.innermost_detail != 0 && task.first_call < task.frames.size()) {
+  if (thread.innermost_detail != nullptr && task.first_call < task.frames.size()) {
     task.frames[task.first_call].token |= has_detail;
   }
   if (!thread.reserve_frames(task.frames.size())) {

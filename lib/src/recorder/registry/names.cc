@@ -1,11 +1,9 @@
 #include "recorder/registry/names.h"
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "base/hash_index.h"
 #include "base/locks.h"
 #include "base/stable_list.h"
 #include "base/utf8.h"
@@ -22,7 +20,6 @@ struct StoredName : Name {
 };
 
 constinit StableList<StoredName> stored_names;
-constinit HashIndex<Name> name_index;
 
 struct BudgetPattern {
   std::string text;
@@ -68,8 +65,17 @@ Name& refuse_name(std::string_view text) noexcept {
 
 }  // namespace
 
-Name* find_name(std::string_view text) noexcept {
-  return name_index.find(std::hash<std::string_view>{}(text), [&](const Name& name) { return name.text == text; });
+std::uint64_t hash_name(std::string_view text) noexcept { return hash_name(text, TextEnds::of(text)); }
+
+[[gnu::hot]] Name* find_name(std::string_view text) noexcept {
+  const TextEnds ends = TextEnds::of(text);
+  return name_index.find(hash_name(text, ends), [&](const Name& name) {
+    if (name.ends.first != ends.first || name.ends.last != ends.last || name.text.size() != text.size()) return false;
+    for (std::size_t at = 8; at + 8 < text.size(); at += 8) {
+      if (word_at(name.text, at) != word_at(text, at)) return false;
+    }
+    return true;
+  });
 }
 
 bool names_are_full() noexcept { return stored_names.size() >= limits.names; }
@@ -91,7 +97,8 @@ Name& intern_name(std::string_view raw) {
   name->bytes = text;
   name->text = name->bytes;
   name->id = first_name_id() + static_cast<std::uint32_t>(stored_names.size());
-  name->hash = std::hash<std::string_view>{}(text);
+  name->ends = TextEnds::of(text);
+  name->hash = hash_name(text);
   apply_budget_patterns(*name);
   name_index.reserve_one();
   return stored_names.append(std::move(name), [](Name& added) { name_index.insert(added); });

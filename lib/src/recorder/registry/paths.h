@@ -32,6 +32,8 @@ struct Path {
   /// Notes an instruction that opens this path, unless there are too many.
   void add_opener(const void* instruction) const noexcept {
     const auto address = reinterpret_cast<std::uintptr_t>(instruction);
+    if (openers[0].load(std::memory_order_relaxed) == address) [[likely]]
+      return;
     for (std::atomic<std::uintptr_t>& opener : openers) {
       std::uintptr_t known = opener.load(std::memory_order_relaxed);
       if (known == address || (known == 0 && opener.compare_exchange_strong(known, address))) return;

@@ -3,11 +3,11 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <functional>
 #include <string>
 
 #include "base/hash_index.h"
 #include "base/utf8.h"
+#include "recorder/registry/names.h"
 
 namespace observatory::detail {
 namespace {
@@ -132,8 +132,7 @@ void record_problem(ProblemKind kind, std::string_view culprit, std::string_view
   ProblemCounts& counts = problem_counts[static_cast<std::size_t>(kind)];
   const CleanText first(culprit);
   const CleanText second(other);
-  const std::hash<std::string_view> hash_of;
-  const std::uint64_t hash = mix(mix(0, hash_of(first.view())), hash_of(second.view())) | 1U;
+  const std::uint64_t hash = mix(mix(0, hash_name(first.view())), hash_name(second.view())) | 1U;
   for (Culprit& entry : counts.named) {
     std::uint64_t owner = entry.hash.load(std::memory_order_relaxed);
     if (owner == 0 && entry.hash.compare_exchange_strong(owner, hash, std::memory_order_relaxed)) {
