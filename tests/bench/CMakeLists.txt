@@ -42,6 +42,9 @@ add_dependencies(plugin_bench plugin_loops)
 observatory_benchmark(store_bench store.cc)
 target_link_libraries(store_bench PRIVATE observatory::core ${OBSERVATORY_LEVELDB_LIBRARY})
 
+observatory_benchmark(pipeline_bench pipeline.cc)
+target_link_libraries(pipeline_bench PRIVATE observatory::core)
+
 observatory_benchmark(idle_bench idle.cc)
 target_link_libraries(idle_bench PRIVATE observatory::server)
 
