@@ -247,7 +247,7 @@ struct OBS_DETAIL_API Snapshot {
   std::shared_ptr<const Snapshot> since_start{};
   double outside_ns = 0;         ///< The recording threads' time outside every phase.
   double overhead_ns = 0;        ///< Recording has cost at least this. Zero under a manual clock.
-  double cpu_ns = 0;             ///< The process's CPU time. Zero under a manual clock.
+  double cpu_ns = 0;             ///< The process's CPU time during `elapsed_ns`. Zero under a manual clock.
   std::optional<Trace> trace{};  ///< Only if SnapshotOptions::trace asked for it.
   /// For how much of `elapsed_ns` each switch of set_profiling() was in force. Zero if nothing was measured.
   double cpu_profiled_ns = 0;

@@ -59,7 +59,7 @@ std::vector<ThreadRef> collect_all(CollectorState& state, const FeatureReaders& 
 
   // After the threads, so that none's time exceeds it.
   state.elapsed_ns = std::max(state.elapsed_ns, process_age_ns());
-  if (!clock_is_manual()) state.cpu_ns = process_cpu_ns();
+  if (!clock_is_manual()) state.cpu_ns = process_state.cpu_ns_since_start();
   all.times.elapsed_ns = static_cast<double>(state.elapsed_ns);
   all.times.cpu_ns = static_cast<double>(state.cpu_ns);
   all.times.resets = process_state.resets;

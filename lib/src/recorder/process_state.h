@@ -3,6 +3,7 @@
 
 #include <observatory/settings.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -19,6 +20,12 @@ struct ProcessState {
     pid = process_id();
     started_ns = wall_ns();
     started_unix_ns = unix_ns();
+    started_cpu_ns = process_cpu_ns();
+  }
+
+  /// The kernel's count also has the time before an exec(), which is another program's.
+  [[nodiscard]] std::uint64_t cpu_ns_since_start() const noexcept {
+    return std::max(process_cpu_ns(), started_cpu_ns.load()) - started_cpu_ns;
   }
 
   std::atomic<Clock> clock{Clock::tsc};
@@ -33,6 +40,7 @@ struct ProcessState {
   std::atomic<ProcessId> pid{0};
   std::atomic<std::int64_t> started_ns{0};
   std::atomic<std::int64_t> started_unix_ns{0};
+  std::atomic<std::uint64_t> started_cpu_ns{0};
 };
 
 inline constinit ProcessState process_state;

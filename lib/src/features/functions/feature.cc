@@ -43,9 +43,9 @@ void follow_wanted_profiling() {
   }
   const bool is_on = wanted_ns != 0 && install_sample_handler() && start_samplers(wanted_ns);
   sample_period_ns = is_on ? wanted_ns : 0;
-  if (is_on != functions_switch.is_on() && !clock_is_manual()) {
+  if (is_on != functions_switch.is_on() && process_state.started_ns != 0 && !clock_is_manual()) {
     const std::lock_guard lock(locks->collector);
-    try_allocating([&] { read_unmarked_cpu(static_cast<double>(process_cpu_ns()), !is_on); });
+    try_allocating([&] { read_unmarked_cpu(static_cast<double>(process_state.cpu_ns_since_start()), !is_on); });
   }
   functions_switch.set(is_on);
   note_switches(wanted.cpu || wanted.waits, sample_period_ns);

@@ -24,7 +24,8 @@ struct RecordedCpu final : ThreadPart {
 
 constinit std::int64_t retired_cpu_ns = 0;  // Under the retired lock.
 constinit UnmarkedCpu unmarked_cpu;         // Under the collector lock.
-// Written only while there is one thread.
+// Written only before the first record.
+constinit bool started_among_threads = false;
 constinit std::int64_t main_threads_earlier_ns = 0;
 
 std::optional<std::int64_t> recorded_cpu_ns(const ThreadState& thread) noexcept {
@@ -37,15 +38,14 @@ std::optional<std::int64_t> recorded_cpu_ns(const ThreadState& thread) noexcept 
 }  // namespace
 
 void leave_out_earlier_cpu_time() noexcept {
-  if (!has_never_had_threads()) return;
+  started_among_threads = !has_never_had_threads();
   main_threads_earlier_ns = read_cpu_ns(own_cpu_clock()).value_or(0);
-  retired_cpu_ns = static_cast<std::int64_t>(process_cpu_ns());
 }
 
 void note_recording_thread(ThreadState& thread) noexcept {
   if (thread.parts.find<RecordedCpu>() != nullptr || !try_allocating([&] { thread.parts.ensure<RecordedCpu>(); }))
     return;
-  if (process_state.has_been_read || thread.attached_during_exit) {
+  if (process_state.has_been_read || thread.attached_during_exit || started_among_threads) {
     thread.parts.find<RecordedCpu>()->before_ns.set(read_cpu_ns(thread.cpu_clock).value_or(0));
   } else if (thread.id == static_cast<std::uint64_t>(process_state.pid)) {
     thread.parts.find<RecordedCpu>()->before_ns.set(main_threads_earlier_ns);
@@ -77,6 +77,7 @@ UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled) {
 
 void restart_unmarked_cpu() noexcept {
   retired_cpu_ns = main_threads_earlier_ns = 0;
+  started_among_threads = false;
   unmarked_cpu = {};
   forget_quiet_threads();
 }

@@ -22,8 +22,8 @@ struct UnmarkedCpu {
   double while_sampled_ns = 0;
 };
 
-/// `process_cpu_ns` was read before the call. `was_sampled` is of the time since the last one. Under the collector
-/// lock.
+/// `process_cpu_ns` counts from the start, and was read before the call. `was_sampled` is of the time since the last
+/// one. Under the collector lock.
 UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled);
 
 /// For the child of a fork(), which has one thread.
