@@ -16,7 +16,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   list(APPEND for_size -Os)
   # What runs for each record.
   set(fast "recorder/(phase|leave|transitions|thread_clock|durations|clock/wall_clock|registry/names)" "base/utf8"
-    "memory/memory|tasks/tasks|metrics/(metrics|families)|captures/(c_api|captures|run_.*)|cpu_split/stretches"
+    "memory/memory|tasks/tasks|metrics/(metrics|families)|captures/(captures|run_.*)|cpu_split/stretches"
     "format/zone(_segment)?"
     # What runs for each thread, path or series of a snapshot, and for each value of a dump.
     "recorder/(node|thread_reading|registry/path_totals)|collect/thread_reader|metrics/(series_totals|metric_list)"

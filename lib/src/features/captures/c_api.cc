@@ -1,4 +1,4 @@
-// This feature's functions of c.h.
+// This feature's functions of c.h, but for obs_begin_capture(), which is with the fast path in captures.cc.
 #include <observatory/c.h>
 #include <observatory/observatory.h>
 
@@ -6,7 +6,6 @@
 #include <string>
 
 #include "base/utf8.h"
-#include "features/captures/captures.h"
 #include "recorder/c_text.h"
 #include "recorder/transitions.h"
 
@@ -14,12 +13,6 @@
 
 namespace obs = observatory;
 using obs::detail::view_of;
-
-obs_phase obs_begin_capture(const char* name, const char* detail) noexcept {
-  if (!obs::detail::recording()) return {};
-  return {obs::detail::enter_capture_from(obs::detail::current_state(), __builtin_return_address(0), view_of(name),
-                                          view_of(detail))};
-}
 
 obs_phase obs_begin_capture_under(obs_context parent, const char* name, const char* detail) noexcept {
   if (!obs::detail::recording()) return {};

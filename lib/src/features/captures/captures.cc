@@ -1,4 +1,5 @@
 // What capture.h calls.
+#include <observatory/c.h>
 #include <observatory/capture.h>
 
 #include <cstddef>
@@ -7,10 +8,10 @@
 #include <string>
 #include <string_view>
 
-#include "features/captures/captures.h"
 #include "features/captures/run_recorder.h"
 #include "features/captures/slowest.h"
 #include "platform/cancellation_guard.h"
+#include "recorder/c_text.h"
 #include "recorder/fast_enter.h"
 #include "recorder/observers.h"
 #include "recorder/signal_handlers.h"
@@ -109,11 +110,6 @@ RunRecorder* recorder_of(Token token) noexcept {
 
 }  // namespace
 
-[[gnu::hot]] Token enter_capture_from(ThreadState& thread, const void* caller, std::string_view name,
-                                      std::string_view text) noexcept {
-  return enter_capture_here(thread, name, text, caller);
-}
-
 [[gnu::hot]] Token enter_capture_on(ThreadCells& cells, const Origin* origin, std::string_view name,
                                     std::string_view text) noexcept {
   if (origin != nullptr) [[unlikely]]
@@ -149,3 +145,15 @@ void end_described_capture(Token token, const std::function<std::string()>& desc
 }
 
 }  // namespace observatory::detail
+
+#if OBSERVATORY_ENABLED
+
+[[gnu::hot]] obs_phase obs_begin_capture(const char* name, const char* detail) noexcept {
+  namespace own = observatory::detail;
+  if (!own::recording()) return {};
+  const std::string_view name_text = own::view_of(name);
+  const std::string_view detail_text = own::view_of(detail);
+  return {own::enter_capture_here(own::current_state(), name_text, detail_text, __builtin_return_address(0))};
+}
+
+#endif
