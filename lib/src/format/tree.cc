@@ -125,6 +125,7 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
     const std::optional<double> mean = mean_duration_ns(phase);
     const double total_ns = phase.total_ns;
     const std::optional<MemoryStats>& memory = phase.memory;
+    const bool shows_frees = memory && has_frees;
     const auto part = [&](double ns) { return time_if(is_split && measured_ns(phase) != 0, ns); };
     const double rest_ns = is_split ? phase.self_ns - measured_ns(phase) : 0;
     table.add({std::string(2 * row.depth, ' ').append(row.name()),
@@ -143,8 +144,8 @@ void write_phase_table(ZoneText& out, const Outline& outline) {
                mean && phase.duration->max_ns ? scaled_time(*phase.duration->max_ns) : "",
                time_if(phase.wait_ns != 0, phase.wait_ns),
                memory ? scaled_bytes(measure::allocated_bytes.value(phase)) : "",
-               memory && has_frees ? scaled_bytes(memory->freed_bytes) : "",
-               memory && has_frees ? signed_bytes(memory->allocated_bytes - memory->freed_bytes) : "",
+               shows_frees ? scaled_bytes(memory->freed_bytes) : "",
+               shows_frees ? signed_bytes(memory->allocated_bytes - memory->freed_bytes) : "",
                memory && memory->peak_bytes ? scaled_bytes(measure::peak_bytes.value(phase)) : "",
                phase_notes(phase, outline)});
   }

@@ -155,7 +155,8 @@ class ThreadCellsReader {
     }
     require_unchanged(field(node, "node.bins") == block);
     // A call is in the sum and the maximum a few instructions before it is counted.
-    path.duration_ns += std::min(static_cast<double>(field(node, "node.sum") / 2), most_ns);
+    const std::uint64_t sum_ns = field(node, "node.sum") / 2;
+    path.duration_ns += std::min(static_cast<double>(sum_ns), most_ns);
     path.max_ns = std::max(path.max_ns, std::min(field(node, "node.max"), longest_ns));
     if (const std::uint64_t task = part(node, "node.task")) {
       // A count, and two copies each of the low and the high word, which are written by turns.

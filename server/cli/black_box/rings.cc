@@ -143,6 +143,7 @@ Trace build_trace(RingContents rings, const std::vector<BoxThread>& threads, con
   }
   // Each class speaks for the longer ones too.
   std::int64_t lost_ns = INT64_MIN;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile libstdc++'s views.
   for (auto ring = rings.losses.rbegin(); ring != rings.losses.rend(); ++ring) {
     trace.coverage.push_back({ring->first, since_start(lost_ns = std::max(lost_ns, ring->second))});
   }

@@ -134,6 +134,7 @@ void fill_sums(BoxImage& image, const BoxNotes& notes, const BoxPaths& paths, Bo
   for (const auto& [id, recorded] : sums.paths) path_in(paths, id);
   // Children come before their parents, and later siblings first.
   std::map<std::uint64_t, PhaseStats> phases;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile libstdc++'s views.
   for (auto entry = paths.rbegin(); entry != paths.rend(); ++entry) {
     const auto& [id, path] = *entry;
     const PathSums& own = sums.paths[id];

@@ -21,12 +21,6 @@
 namespace observatory::cli {
 namespace {
 
-/// The files of one source.
-struct DumpFiles {
-  std::string folder{};  ///< Empty, or ends in `/`.
-  std::vector<std::string> names{};
-};
-
 DumpFiles files_of(const Source& source, const std::string& output) {
   if (source.kind == Source::Kind::file) return {"", {source.name}};
   DumpFiles files{source.name.ends_with('/') ? source.name : source.name + '/', list_dumps(source.name)};
@@ -108,9 +102,8 @@ void SourceReader::read(const std::vector<Source>& sources, const Visit& visit) 
   }
 }
 
-void SourceReader::read_files(const std::vector<Source>& sources, const Visit& visit) {
+std::vector<DumpFiles> SourceReader::list_files(const std::vector<Source>& sources) {
   std::vector<DumpFiles> lists;
-  std::size_t all = 0;
   // A shell's pattern names both a black box and the dump beside it.
   std::vector<std::string> named;
   std::ranges::transform(sources, std::back_inserter(named), &Source::name);
@@ -123,8 +116,15 @@ void SourceReader::read_files(const std::vector<Source>& sources, const Visit& v
       throw Failure("-", "It can be given only once.");
     if (source.name == "-" && isatty(STDIN_FILENO) != 0)
       throw Failure("-", "Standard input is a terminal. Pipe a dump in.");
-    all += lists.emplace_back(files_of(source, options_.output)).names.size();
+    lists.push_back(files_of(source, options_.output));
   }
+  return lists;
+}
+
+void SourceReader::read_files(const std::vector<Source>& sources, const Visit& visit) {
+  const std::vector<DumpFiles> lists = list_files(sources);
+  std::size_t all = 0;
+  for (const DumpFiles& files : lists) all += files.names.size();
   ProgressLine progress;
   std::size_t done = 0;
   for (const DumpFiles& files : lists) {

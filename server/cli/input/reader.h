@@ -12,6 +12,12 @@
 
 namespace observatory::cli {
 
+/// The files of one source.
+struct DumpFiles {
+  std::string folder{};  ///< Empty, or ends in `/`.
+  std::vector<std::string> names{};
+};
+
 /// Reads sources of every kind, and holds all that it reads to one clock. Threads: one.
 class SourceReader {
  public:
@@ -27,6 +33,7 @@ class SourceReader {
   void check_clock(const std::string& source, const std::string& clock);
 
  private:
+  std::vector<DumpFiles> list_files(const std::vector<Source>& sources);
   void read_files(const std::vector<Source>& sources, const Visit& visit);
   void deliver(const std::string& source, Snapshot snapshot, const Visit& visit);
 

@@ -55,9 +55,10 @@ bool LiveFolder::is_worth_following(const std::string& path) {
 
 Snapshot LiveFolder::read_traces(const std::string& path) {
   RunningSum sum;
+  const std::string folder = path + '/';
   for (const std::string& name : list_dumps(path)) {
     try {
-      std::optional<Snapshot> one = is_box_name(name) ? read_box_file(path + '/' + name, true) : std::nullopt;
+      std::optional<Snapshot> one = is_box_name(name) ? read_box_file(folder + name, true) : std::nullopt;
       if (one) sum.add({.process = one->process, .clock = one->clock, .trace = std::move(one->trace)});
     } catch (const Failure&) {
       continue;  // A refresh names it.

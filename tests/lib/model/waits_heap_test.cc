@@ -33,7 +33,7 @@ Snapshot waiting_and_holding(std::uint64_t seconds, std::uint64_t live_mib) {
 
 std::string written_as(Format format, const Snapshot& snapshot) {
   Zone zone;
-  return std::string(report(snapshot, zone, {format}));
+  return std::string(report(snapshot, zone, {.format = format}));
 }
 
 TEST(WaitsAndHeap, ReadBackAsTheyWereWrittenAlsoWhereTheHeapHasShrunk) {

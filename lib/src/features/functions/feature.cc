@@ -26,7 +26,7 @@ void tend_samples() noexcept;
 constinit PeriodicThread function_thread(
     "obs-functions", []() noexcept { with_own_descriptors(tend_samples); }, PeriodicThread::Serves::every_thread);
 constinit ProfilingSwitch functions_switch;
-constinit std::int64_t sample_period_ns = 0;  // Zero while functions are off. Under the settings lock.
+constinit std::int64_t present_period_ns = 0;  // Zero while functions are off. Under the settings lock.
 
 void start_function_thread() noexcept {
   if (function_thread.start(sample_summing_interval)) return;
@@ -37,18 +37,18 @@ void start_function_thread() noexcept {
 void follow_wanted_profiling() {
   const Profiling& wanted = process_state.wanted_profiling;
   const std::int64_t wanted_ns = compiled_in && wanted.functions ? sample_period_of(wanted) : 0;
-  if (sample_period_ns != 0 && (wanted_ns != sample_period_ns || !has_sample_signal())) {
+  if (present_period_ns != 0 && (wanted_ns != present_period_ns || !has_sample_signal())) {
     stop_samplers();
     leave_sample_signal();
   }
   const bool is_on = wanted_ns != 0 && install_sample_handler() && start_samplers(wanted_ns);
-  sample_period_ns = is_on ? wanted_ns : 0;
+  present_period_ns = is_on ? wanted_ns : 0;
   if (is_on != functions_switch.is_on() && process_state.started_ns != 0 && !clock_is_manual()) {
     const std::lock_guard lock(locks->collector);
     try_allocating([&] { read_unmarked_cpu(static_cast<double>(process_state.cpu_ns_since_start()), !is_on); });
   }
   functions_switch.set(is_on);
-  note_switches(wanted.cpu || wanted.waits, sample_period_ns);
+  note_switches(wanted.cpu || wanted.waits, present_period_ns);
   if (!is_on) return function_thread.stop();
   expect_samples();
   start_function_thread();

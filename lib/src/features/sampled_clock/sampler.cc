@@ -180,19 +180,19 @@ class Samples {
   int following_ = 0;             // How many threads have a path.
 };
 
-constinit PerProcess<Samples> samples;
+constinit PerProcess<Samples> clock_samples;
 
 }  // namespace
 
 bool sample_threads(std::int64_t& last_ns) {
   const std::lock_guard lock(locks->retired);
   const std::int64_t now_ns = wall_ns();
-  return samples.get().take(ns_between(Stamp::at(std::exchange(last_ns, now_ns)), Stamp::at(now_ns)));
+  return clock_samples.get().take(ns_between(Stamp::at(std::exchange(last_ns, now_ns)), Stamp::at(now_ns)));
 }
 
 void add_all_samples(TotalsByPath& totals) {
   const std::lock_guard lock(locks->retired);
-  for (const auto& [path, ns] : samples.get().settle_all()) totals[path][measure::self_ns] += ns;
+  for (const auto& [path, ns] : clock_samples.get().settle_all()) totals[path][measure::self_ns] += ns;
 }
 
 void add_samples(const ThreadState& thread, TotalsByPath& totals) {
@@ -200,13 +200,13 @@ void add_samples(const ThreadState& thread, TotalsByPath& totals) {
   if (watched == nullptr) return;
   const std::lock_guard lock(locks->retired);
   if (!watched->own) return;
-  samples.get().settle(*watched);
+  clock_samples.get().settle(*watched);
   for (const auto& [path, ns] : *watched->own) totals[path][measure::self_ns] += ns;
 }
 
 void forget_samples_of(const ThreadState& thread) noexcept {
   Watched* watched = thread.parts.find<Watched>();
-  if (watched != nullptr && watched->thread != nullptr) samples.get().forget(*watched);
+  if (watched != nullptr && watched->thread != nullptr) clock_samples.get().forget(*watched);
 }
 
 }  // namespace observatory::detail

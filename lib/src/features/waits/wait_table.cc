@@ -8,7 +8,7 @@ namespace {
 // Of one path and kind. A database makes new files for good, so later ones go by their folder.
 constexpr std::size_t most_files = 8;
 constexpr std::size_t most_objects = 32;
-constexpr std::uint64_t most_entries = 4096;
+constexpr std::uint64_t most_wait_entries = 4096;
 
 }  // namespace
 
@@ -16,7 +16,7 @@ WaitTable::Entry& WaitTable::entry_of(Objects& objects, const std::string& objec
   if (const auto known = objects.find(object); known != objects.end()) return known->second;
   const bool goes_by_folder = object.starts_with('/') && objects.size() >= most_files;
   std::string name = goes_by_folder ? object.substr(0, object.rfind('/')) + "/*" : object;
-  const bool is_full = objects.size() >= most_objects || entries_ >= most_entries;
+  const bool is_full = objects.size() >= most_objects || entries_ >= most_wait_entries;
   if (is_full && !name.empty() && !objects.contains(name)) name = overflow_text;
   const auto [entry, added] = objects.try_emplace(std::move(name), Entry{entries_});
   if (added) ++entries_;
