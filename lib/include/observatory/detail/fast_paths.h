@@ -1,6 +1,6 @@
 // The inline code behind the macros, written once for C99 and C++. It includes nothing that is slow to compile.
 //
-// Its structs are views of the start of the library's own, which recorder/layout.h describes and holds to these offsets.
+// Its structs are views of the start of the library's own, which recorder/layout.h holds to these offsets.
 #pragma once
 
 #include <observatory/detail/config.h>
