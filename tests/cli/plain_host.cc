@@ -59,23 +59,27 @@ void name_a_thread_from_outside() {
   pthread_join(thread, nullptr);
 }
 
+void take_step(const char* step, char** arguments) {
+  const auto is = [&](const char* name) { return std::strcmp(step, name) == 0; };
+  if (is("burn")) burn_cycles();
+  if (is("hold")) hold_memory();
+  if (is("worker")) run_worker(step);
+  if (is("unnamed")) run_worker(nullptr);
+  if (is("helper")) name_a_thread_from_outside();
+  if (is("read")) std::getchar();
+  if (is("_exit")) _exit(0);
+  if (is("quick_exit")) std::quick_exit(0);
+  if (is("fexecve")) fexecve(open("/bin/true", O_RDONLY | O_CLOEXEC), arguments, environ);
+  if (is("execl")) execl("/bin/echo", "echo", "a", "b", nullptr);
+  if (is("execle")) execle("/bin/sh", "sh", "-c", "echo $0", "c", nullptr, environ);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   alarm(120);
   for (int i = 1; i < argc; ++i) {
-    const auto is = [&](const char* step) { return std::strcmp(argv[i], step) == 0; };
-    if (is("burn")) burn_cycles();
-    if (is("hold")) hold_memory();
-    if (is("worker")) run_worker(argv[i]);
-    if (is("unnamed")) run_worker(nullptr);
-    if (is("helper")) name_a_thread_from_outside();
-    if (is("read")) std::getchar();
-    if (is("fork") && fork() != 0) return wait(nullptr) > 0 ? 0 : 1;
-    if (is("_exit")) _exit(0);
-    if (is("quick_exit")) std::quick_exit(0);
-    if (is("fexecve")) fexecve(open("/bin/true", O_RDONLY | O_CLOEXEC), argv + argc - 1, environ);
-    if (is("execl")) execl("/bin/echo", "echo", "a", "b", nullptr);
-    if (is("execle")) execle("/bin/sh", "sh", "-c", "echo $0", "c", nullptr, environ);
+    if (std::strcmp(argv[i], "fork") == 0 && fork() != 0) return wait(nullptr) > 0 ? 0 : 1;
+    take_step(argv[i], argv + argc - 1);
   }
 }
