@@ -26,6 +26,13 @@ constinit std::uint64_t original_cpu_ns = 0;
 
 std::string_view view_of_text(const char* text) noexcept { return text == nullptr ? "" : text; }
 
+constinit std::array<char, 256> name_at_load{};
+
+/// The C library's name lies in argv[0], over which servers such as nginx write their title.
+[[gnu::constructor(101)]] void remember_program_name() noexcept {
+  view_of_text(program_invocation_short_name).copy(name_at_load.data(), name_at_load.size() - 1);
+}
+
 }  // namespace
 
 ProcessId process_id() noexcept { return original_id != 0 ? original_id : getpid(); }
@@ -42,7 +49,9 @@ void stand_in_for_process(ProcessId id, std::uint64_t cpu_ns) noexcept {
   original_cpu_ns = cpu_ns;
 }
 
-std::string_view program_name() noexcept { return view_of_text(program_invocation_short_name); }
+std::string_view program_name() noexcept {
+  return view_of_text(name_at_load[0] != 0 ? name_at_load.data() : program_invocation_short_name);
+}
 
 std::string host_name() {
   utsname system{};

@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 #include <thread>
 
@@ -59,6 +60,7 @@ int main(int argc, char** argv) {
   const std::string_view mode = argc > 1 ? argv[1] : "";
   record("first");
   if (mode == "label") observatory::set_label("own \xFF");
+  if (mode == "title") std::memset(argv[0], 'x', std::strlen(argv[0]));
   if (mode == "stay") stay();
   if (mode == "exec") return report_twice_and_exec(argv[0]);
   if (mode == "reuse-stderr") return reuse_stderr();
