@@ -53,7 +53,8 @@ void in_write(Obstacles& all) {
 void outer(const Waiter& waiter, Obstacles& all) {
   OBS_PHASE("wait");
   middle(waiter, all);
-  _exit(1);
+  ++all.woken;
+  for (;;) pause();
 }
 
 constexpr std::array<Waiter, 7> waiters{{{"in_mutex", "lock", "compaction/fsync", in_mutex},

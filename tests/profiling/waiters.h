@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <shared_mutex>
@@ -15,6 +16,8 @@ struct Obstacles {
   std::condition_variable never;
   std::array<int, 2> empty_pipe{};
   std::array<int, 2> full_pipe{};
+  /// How many have come out of their waits, which none should.
+  std::atomic<int> woken = 0;
 };
 
 struct Waiter {

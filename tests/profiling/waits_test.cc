@@ -80,6 +80,7 @@ void expect_whole_stacks(const Waiters& waiters) {
     return lock != phase.waits.end() && phase.blocked_ns > 1e8 && lock->blocked_ns > phase.self_ns / 5;
   });
   EXPECT_THAT(tree_report(), ContainsRegex("waiters.cc:[0-9]+ +lock, held by compaction/fsync, in [^\n]*_mutex"));
+  EXPECT_EQ(all.woken, 0);
   EXPECT_EQ(declined(), "");
 }
 
