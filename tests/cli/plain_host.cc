@@ -59,7 +59,7 @@ void name_a_thread_from_outside() {
   pthread_join(thread, nullptr);
 }
 
-void take_step(const char* step, char** arguments) {
+void take_step(char* step, char** arguments) {
   const auto is = [&](const char* name) { return std::strcmp(step, name) == 0; };
   if (is("burn")) burn_cycles();
   if (is("hold")) hold_memory();
