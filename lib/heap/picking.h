@@ -27,9 +27,10 @@ inline constinit std::atomic<HeapListener*> heap_listener{nullptr};
 inline constexpr unsigned address_hash_bits = 17;
 inline constinit std::array<std::atomic<std::uint8_t>, 1U << address_hash_bits> picked_counts{};
 
+/// Blocks that are neighbours share a cache line here too, and those that start a page are spread by its number.
 [[gnu::always_inline]] inline std::atomic<std::uint8_t>& picked_count_of(const void* block) noexcept {
-  const auto low_bits = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(block));
-  return picked_counts[low_bits * 0x61c88647U >> (32 - address_hash_bits)];
+  const auto address = reinterpret_cast<std::uintptr_t>(block);
+  return picked_counts[(address >> 4U ^ address >> 12U) % picked_counts.size()];
 }
 
 [[gnu::always_inline]] inline bool passes_point(std::size_t size) noexcept {
