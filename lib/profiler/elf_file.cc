@@ -69,7 +69,8 @@ bool replace_with_copy(char* mapping, std::size_t size) noexcept {
 
 }  // namespace
 
-ElfFile::ElfFile(const std::string& path, Access access, std::string_view build_id, SymbolTable* symbols) {
+ElfFile::ElfFile(const std::string& path, Access access, std::string_view build_id, SymbolTable* symbols,
+                 bool reads_debug_information) {
   const OpenFile file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (file.descriptor() < 0) return;
   elf_version(EV_CURRENT);
@@ -78,7 +79,7 @@ ElfFile::ElfFile(const std::string& path, Access access, std::string_view build_
   if (elf_ == nullptr) return;
   if (const char* name = dwelf_elf_gnu_debuglink(elf_.get(), &debug_link_.checksum)) debug_link_.name = name;
   const std::optional<std::uint64_t> debug_bytes = read_sections(access, symbols);
-  if (debug_bytes && !libdw_has_failed && *debug_bytes <= room_for_debug_bytes) {
+  if (reads_debug_information && debug_bytes && !libdw_has_failed && *debug_bytes <= room_for_debug_bytes) {
     dwarf_ = {dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), {*debug_bytes}};
   }
   elf_cntl(elf_.get(), ELF_C_FDDONE);

@@ -25,7 +25,8 @@ class ElfFile {
 
   ElfFile() = default;
   /// Empty also if `build_id` is given and is not the file's. Unless null, `symbols` gets the file's.
-  ElfFile(const std::string& path, Access access, std::string_view build_id, SymbolTable* symbols);
+  ElfFile(const std::string& path, Access access, std::string_view build_id, SymbolTable* symbols,
+          bool reads_debug_information = true);
   /// From the bytes of a file, which may be compressed.
   ElfFile(std::string_view image, SymbolTable* symbols);
 

@@ -11,6 +11,7 @@
 #include "modules.h"
 #include "readable_name.h"
 #include "source_index.h"
+#include "stack_walk.h"
 #include "symbol_table.h"
 
 namespace observatory::detail {
@@ -68,7 +69,9 @@ class ModuleSymbols {
   ElfFile open_debug_file() {
     if (file_.debug_information() != nullptr) return {};
     const std::string_view build_id = module().build_id();
-    ElfFile installed(debug_path_of(build_id), ElfFile::Access::map, build_id, &symbols_);
+    // Every process has the C library, and would spend 50 ms on inflating its debug information.
+    ElfFile installed(debug_path_of(build_id), ElfFile::Access::map, build_id, &symbols_,
+                      !is_standard_library(number_));
     if (!installed.is_empty()) return installed;
     // A build ID tells the right file without reading all of it.
     const DebugLink link{file_.debug_link().name, build_id.empty() ? file_.debug_link().checksum : 0};
