@@ -207,17 +207,22 @@ void loops() {
   for (const bool with_system_calls : {false, true}) {
     const std::array names{"step<0>", with_system_calls ? "call_system" : "step<1>", "step<2>"};
     double worst = 0;
+    double worst_with_unplaced = 0;
     for (const int hz : {50, 60, 100, 250, 1000}) {
       obs::reset();
       const std::array<double, 3> true_ms = mix::run_frames(hz, 2000ms, with_system_calls);
       const obs::Snapshot now = obs::snapshot();
       const std::vector<obs::FunctionStats>& sampled = now.find_phase({"frame"})->functions;
       for (std::size_t i = 0; i < names.size(); ++i) {
-        const double share = ns_under(sampled, names.at(i)) / ns_under(sampled, "");
-        worst = std::max(worst, 100 * std::abs(share - true_ms.at(i) / (true_ms[0] + true_ms[1] + true_ms[2])));
+        const double error = ns_under(sampled, names.at(i)) / ns_under(sampled, "") -
+                             true_ms.at(i) / (true_ms[0] + true_ms[1] + true_ms[2]);
+        const double unplaced = i == 1 ? ns_under(sampled, "(in the kernel)") / ns_under(sampled, "") : 0;
+        worst = std::max(worst, 100 * std::abs(error));
+        worst_with_unplaced = std::max(worst_with_unplaced, 100 * std::abs(error + unplaced));
       }
     }
     std::printf("loops_%spoints_off %f\n", with_system_calls ? "system_" : "", worst);
+    if (with_system_calls) std::printf("loops_unplaced_points_off %f\n", worst_with_unplaced);
   }
 }
 

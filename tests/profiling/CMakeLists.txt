@@ -29,6 +29,7 @@ endforeach()
 target_link_options(stripped_plugin PRIVATE -s)
 
 observatory_gtest(functions_test SOURCES functions_test.cc LIBRARIES known_mix ${CMAKE_DL_LIBS})
+target_include_directories(functions_test PRIVATE ${PROJECT_SOURCE_DIR}/lib/src)
 
 set(unoptimized_frames -O0)
 set(framed_frames -fno-omit-frame-pointer)

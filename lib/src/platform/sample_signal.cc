@@ -15,7 +15,6 @@
 #include "platform/clocks.h"
 #include "platform/scheduler.h"
 #include "platform/this_thread.h"
-#include "platform/unwinder.h"
 
 namespace observatory::detail {
 namespace {
@@ -82,16 +81,6 @@ void on_sample_signal(int signal, siginfo_t* info, void* context) noexcept {
 }
 
 }  // namespace
-
-bool Interruption::follows_system_call() const noexcept {
-#ifdef __aarch64__
-  constexpr std::uint32_t supervisor_call = 0xd400'0001;
-  const auto* before = reinterpret_cast<const std::uint32_t*>(registers.uc_mcontext.pc) - 1;
-  return is_readable(before) && *before == supervisor_call;
-#else
-  return registers.uc_mcontext.gregs[REG_RCX] == registers.uc_mcontext.gregs[REG_RIP];
-#endif
-}
 
 bool take_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t& here) noexcept) noexcept {
   if (has_sample_signal()) return true;

@@ -15,9 +15,6 @@ struct Interruption {
   std::uint64_t timer_periods;
   /// The thread blocks the signal, and a call such as ppoll() has let it through.
   bool was_blocked;
-
-  /// Whether a system call has just returned.
-  [[nodiscard]] bool follows_system_call() const noexcept;
 };
 
 /// Runs in the signal's handler.

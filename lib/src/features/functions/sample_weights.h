@@ -11,8 +11,8 @@ namespace observatory::detail {
 /// Shares one thread's CPU time among its samples, while it has a perf event and a timer that fires at every tick.
 ///
 /// The event's signals stand for the time in the program, and the periods in which it was silent tell how much was in
-/// the kernel. That goes to the ticks which fell there, and to those signals of the event that met a system call as it
-/// returned. A loop in step with the ticks therefore cannot change its sum. Threads: that one, in the signal's handler.
+/// the kernel. That goes to the ticks which fell there, and what they do not account for is unplaced. A loop in step
+/// with the ticks therefore cannot change its sum. Threads: that one, in the signal's handler.
 class SampleWeights {
  public:
   struct Weights {
@@ -22,16 +22,12 @@ class SampleWeights {
 
   SampleWeights() noexcept = default;
   SampleWeights(std::int64_t period_ns, std::int64_t tick_ns, std::int64_t cpu_ns) noexcept
-      : period_ns_(period_ns), step_ns_(std::max(period_ns, tick_ns)), counted_ns_(cpu_ns) {}
+      : period_ns_(period_ns), slack_ns_(slack_steps * std::max(period_ns, tick_ns)), counted_ns_(cpu_ns) {}
 
-  Weights at_event(std::int64_t cpu_ns, bool follows_system_call) noexcept {
+  Weights at_event(std::int64_t cpu_ns) noexcept {
     // This signal's own period is no miss, though it comes a little early or late.
     count_misses_until(cpu_ns - period_ns_ / 2);
-    const std::int64_t user_ns = cpu_ns - std::exchange(counted_ns_, cpu_ns);
-    if (follows_system_call) return {user_ns + place(0)};
-    if (unseen_ns_ < most_unseen_steps * step_ns_) return {user_ns};
-    unseen_ns_ = 0;
-    return {user_ns, std::max<std::int64_t>(std::exchange(owed_ns_, 0), 0)};
+    return {cpu_ns - std::exchange(counted_ns_, cpu_ns), take_excess()};
   }
 
   /// Whether the tick that has made the thread's time `now` fell in the kernel.
@@ -46,34 +42,32 @@ class SampleWeights {
 
   Weights at_kernel_tick(std::int64_t cpu_ns) noexcept {
     count_misses_until(cpu_ns);
-    return {place(ticked_kernel_ns_ < period_ns_ ? 0 : std::exchange(ticked_kernel_ns_, 0))};
+    const std::int64_t ticked_ns = ticked_kernel_ns_ < period_ns_ ? 0 : std::exchange(ticked_kernel_ns_, 0);
+    const std::int64_t here_ns = std::min(ticked_ns, owed_ns_ + slack_ns_);
+    owed_ns_ -= here_ns;
+    return {here_ns, take_excess()};
   }
 
  private:
   // Ticks and misses differ by chance. Within this much the ticks are believed, since they are fair to each stack.
   static constexpr std::int64_t slack_steps = 6;
-  static constexpr std::int64_t most_unseen_steps = 32;
 
   void count_misses_until(std::int64_t cpu_ns) noexcept {
     const std::int64_t missed_ns = std::max<std::int64_t>(cpu_ns - counted_ns_, 0) / period_ns_ * period_ns_;
     counted_ns_ += missed_ns;
     owed_ns_ += missed_ns;
-    unseen_ns_ += missed_ns;
   }
 
-  std::int64_t place(std::int64_t ticked_ns) noexcept {
-    const std::int64_t slack_ns = slack_steps * step_ns_;
-    const std::int64_t ns = std::max<std::int64_t>(std::clamp(ticked_ns, owed_ns_ - slack_ns, owed_ns_ + slack_ns), 0);
+  std::int64_t take_excess() noexcept {
+    const std::int64_t ns = std::max<std::int64_t>(owed_ns_ - slack_ns_, 0);
     owed_ns_ -= ns;
-    unseen_ns_ = 0;
     return ns;
   }
 
   std::int64_t period_ns_ = 1;
-  std::int64_t step_ns_ = 1;
+  std::int64_t slack_ns_ = 0;
   std::int64_t counted_ns_ = 0;  // The thread's CPU time at the end of the event's last period.
   std::int64_t owed_ns_ = 0;     // Missed by the event, and given to no sample.
-  std::int64_t unseen_ns_ = 0;   // Missed since a signal last met the kernel.
   std::int64_t ticked_kernel_ns_ = 0;
   TickedTime ticked_;
 };

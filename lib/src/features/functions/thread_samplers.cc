@@ -262,7 +262,7 @@ WeighedSignal weigh_signal(const Interruption& interruption) noexcept {
   }
   const auto cpu_ns = [&] { return read_cpu_ns(cpu_clock_of(thread)).value_or(0); };
   SampleWeights& weights = sampler->weights;
-  if (interruption.timer_periods == 0) return {weights.at_event(cpu_ns(), interruption.follows_system_call())};
+  if (interruption.timer_periods == 0) return {weights.at_event(cpu_ns())};
   return {weights.is_kernel_tick(read_own_ticked_time()) ? weights.at_kernel_tick(cpu_ns()) : SampleWeights::Weights{}};
 }
 
