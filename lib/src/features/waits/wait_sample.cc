@@ -70,13 +70,17 @@ const Path& innermost_path(ThreadState* thread) noexcept {
   return top == nullptr ? root_path : *top->node.read()->path;
 }
 
-std::optional<WaitSample> sample_wait(std::uint64_t id, ThreadState* thread, const BlockedCall& call,
+std::optional<WaitSample> sample_wait(std::uint64_t id, ThreadState* thread, const Path& path, const BlockedCall& call,
                                       std::int64_t cpu_ns) {
-  WaitSample sample{&innermost_path(thread), call.kind(), wall_ns()};
-  // Many waits are short, so what could change is copied at once.
+  WaitSample sample{&path, call.kind(), wall_ns()};
+  // Many waits are short, so what could change is copied at once. One that has ended even so has its kind alone, and a
+  // lock cannot then be told from a condition.
   BlockedStack copy(cpu_clock_of(id), cpu_ns);
-  if (!copy.word_at(call.frame.stack_pointer / 8 * 8)) return std::nullopt;
-  if (const std::string object = call.object(id); !object.empty()) sample.object = CleanText::name(object).view();
+  const bool goes_on = copy.word_at(call.frame.stack_pointer / 8 * 8).has_value();
+  if (!goes_on && call.futex()) return std::nullopt;
+  if (const std::string object = goes_on ? call.object(id) : ""; !object.empty()) {
+    sample.object = CleanText::name(object).view();
+  }
   SampledStack stack;
   {
     const std::lock_guard lock(locks->loader);

@@ -29,8 +29,8 @@ struct WaitSample {
 /// Where another thread is now. `thread` is null, here and below, for one that records nothing.
 const Path& innermost_path(ThreadState* thread) noexcept;
 
-/// Nothing if the thread has run since its CPU clock read `cpu_ns`. Under the slow features' lock.
-std::optional<WaitSample> sample_wait(std::uint64_t id, ThreadState* thread, const BlockedCall& call,
+/// Nothing for a futex if the thread has run since its CPU clock read `cpu_ns`. Under the slow features' lock.
+std::optional<WaitSample> sample_wait(std::uint64_t id, ThreadState* thread, const Path& path, const BlockedCall& call,
                                       std::int64_t cpu_ns);
 
 }  // namespace observatory::detail

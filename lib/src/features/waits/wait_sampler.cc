@@ -112,11 +112,13 @@ bool WaitSampler::look_at(Watched& watched, std::int64_t now_ns, std::int64_t ne
     watched.wait.reset();
     watched.cpu_ns = cpu_ns.value_or(-1);
     if (watched.is_gone || read_cpu_ns(clock) != cpu_ns) return true;
+    if (thread != nullptr) watched.stamp = thread->last_stamp.read();
+    const Path& path = innermost_path(thread);
     const std::optional<BlockedCall> call = read_blocked_call(watched.id);
     if (!call && errno != 0) watched.cpu_ns = -1;
     if (!call) return errno == 0;
-    if (thread != nullptr) watched.stamp = thread->last_stamp.read();
-    watched.wait = sample_wait(watched.id, thread, *call, watched.cpu_ns);
+    if (has_recorded(watched)) return true;
+    watched.wait = sample_wait(watched.id, thread, path, *call, watched.cpu_ns);
     watched.since_ns = now_ns;
     charged_ns = new_wait_ns;
   }
