@@ -150,14 +150,14 @@ void prune_box_files(const char* folder) noexcept {
   if (descriptor < 0) return;
   // Not on the stack, which may be small.
   static constinit std::array<EndedBox, ended_boxes_kept + 1> latest;
-  alignas(dirent64) static constinit std::array<char, 4096> entries{};
+  alignas(dirent) static constinit std::array<char, 4096> entries{};
   const std::int64_t now_ns = unix_ns();
   std::size_t count = 0;
   const bool is_turn = is_turn_to_prune(descriptor, now_ns);
   for (long size = 0; is_turn && (size = syscall(SYS_getdents64, descriptor, entries.data(), entries.size())) > 0;) {
     for (const char* next = entries.data(); next < entries.data() + size;) {
-      const char* name = next + offsetof(dirent64, d_name);
-      next += *reinterpret_cast<const std::uint16_t*>(next + offsetof(dirent64, d_reclen));
+      const char* name = next + offsetof(dirent, d_name);
+      next += *reinterpret_cast<const std::uint16_t*>(next + offsetof(dirent, d_reclen));
       const std::optional<EndedBox> ended = examine_box(descriptor, name, now_ns);
       if (ended) latest[count++] = *ended;
       if (count < latest.size()) continue;
