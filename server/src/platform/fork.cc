@@ -6,15 +6,14 @@
 
 #include <atomic>
 #include <new>
-#include <type_traits>
 
+#include "base/no_destructor.h"
 #include "platform/descriptor.h"
 
 namespace observatory::server_detail {
 namespace {
 
-static_assert(std::is_trivially_destructible_v<std::mutex>, "fork_mutex is used during exit()");
-constinit std::mutex fork_mutex;
+constinit detail::NoDestructor<std::mutex> fork_mutex;  // It is used during exit().
 constinit std::atomic<std::uint64_t> fork_generation{0};
 constinit sigset_t mask_before_fork{};  // Guarded by fork_mutex.
 constinit std::atomic<pid_t> pid_without_a_page{0};
@@ -38,13 +37,13 @@ void begin_fork() noexcept {
   ::sigaction(SIGCHLD, nullptr, &on_child);
   const bool unhandled = on_child.sa_handler == SIG_DFL || on_child.sa_handler == SIG_IGN;
   const sigset_t mask = detail::block_signals(unhandled ? SIGCHLD : 0);
-  fork_mutex.lock();
+  fork_mutex->lock();
   mask_before_fork = mask;
 }
 
 void end_fork() noexcept {
   const sigset_t mask = mask_before_fork;
-  fork_mutex.unlock();
+  fork_mutex->unlock();
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
 }
 
@@ -59,7 +58,7 @@ void enter_child() noexcept {
 
 }  // namespace
 
-ForkLock::ForkLock() noexcept : lock_(fork_mutex) {}
+ForkLock::ForkLock() noexcept : lock_(*fork_mutex) {}
 
 ProcessId::ProcessId() noexcept : pid_(::getpid()), forks_(fork_generation) { cache_pid(pid_); }
 
