@@ -133,7 +133,7 @@ bool owns_box() noexcept { return box_place != nullptr && box_place->pid == proc
 
 void prepare_black_box() noexcept {
   const std::string_view folder = environment_variable("OBSERVATORY_BLACK_BOX");
-  if (!compiled_in || folder.empty()) return;
+  if (folder.empty()) return;
   try_allocating([&] {
     auto place = std::make_unique<BoxPlace>();
     place->folder = (folder.starts_with('/') ? "" : current_folder() + '/').append(folder);

@@ -30,7 +30,7 @@ constexpr RecorderHooks hooks_for_formats{
 void start_once() noexcept {
   meet_other_copies();
   installed_recorder_hooks = &hooks_for_formats;
-  prepare_black_box();
+  if (compiled_in) prepare_black_box();
   start_features();
   read_settings_from_environment();
   for (const Setting setting : {Setting::clock, Setting::trace_bytes, Setting::profiling}) {
