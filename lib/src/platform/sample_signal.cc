@@ -84,8 +84,10 @@ void on_sample_signal(int signal, siginfo_t* info, void* context) noexcept {
 
 bool take_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t& here) noexcept) noexcept {
   if (has_sample_signal()) return true;
-  ucontext_t here;
+  ucontext_t here{};
+#ifdef __GLIBC__  // musl has neither this nor what the profiler needs, so sampling is declined before it comes here.
   getcontext(&here);
+#endif
   // So that the loader binds this call here, and not on the stack of a handler.
   asm volatile("" : : "r"(sigismember(&here.uc_sigmask, first_signal)));
   rehearse(here);
