@@ -9,6 +9,9 @@ namespace observatory::detail {
 
 /// Whether stacks can be walked and named. If not, that is a problem whose words start with `subject`: "Waits are".
 inline bool has_profiler_for(std::string subject) {
+  if (!has_glibc) {
+    return decline_profiling(subject += " not sampled: that needs glibc", "Build the program for glibc 2.35 or later.");
+  }
   if (&obs_detail_profiler == nullptr) {
     return decline_profiling(subject += " not sampled: the profiler's library is not in this program",
                              "Link observatory::profiler (pkg-config: observatory-profiler).");
