@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "platform/profiler.h"
+
 namespace observatory::server_detail {
 
 HeldProfile::HeldProfile(const detail::ProfileWords& asked) : hold_{asked.named} {
@@ -14,7 +16,8 @@ HeldProfile::HeldProfile(const detail::ProfileWords& asked) : hold_{asked.named}
   for (const detail::ProfileSwitch& row : detail::profile_switches) {
     if (!(hold_.switches.*row.member) || linked.*row.member) continue;
     hold_.switches.*row.member = false;
-    advice_.push_back(row.if_unlinked);
+    advice_.push_back(detail::has_glibc ? row.if_unlinked
+                                        : "Functions are not sampled: they, waits and the heap need glibc.");
   }
   detail::hold_profiling(hold_);
 }

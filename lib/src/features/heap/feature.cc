@@ -81,7 +81,7 @@ void start_heap_thread() noexcept {
 }
 
 bool can_sample_heap() {
-  if (&obs_detail_heap == nullptr) {
+  if (has_glibc && &obs_detail_heap == nullptr) {
     return decline_profiling("The heap is not sampled: its library is not in this program",
                              "Link observatory::heap (pkg-config: observatory-heap).");
   }
