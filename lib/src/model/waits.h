@@ -9,7 +9,7 @@ namespace observatory::detail {
 
 using Waits = std::vector<WaitStats>;
 
-void add_waits(Waits& sum, const Waits& more);
+OBS_DETAIL_API void add_waits(Waits& sum, const Waits& more);
 
 /// Leaves out those that have no time left.
 void subtract_waits(Waits& later, const Waits& earlier);
