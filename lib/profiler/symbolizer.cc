@@ -1,7 +1,6 @@
 #include "symbolizer.h"
 
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <list>
 #include <string>
@@ -9,6 +8,7 @@
 #include "debug_search.h"
 #include "elf_file.h"
 #include "modules.h"
+#include "platform/this_process.h"
 #include "readable_name.h"
 #include "source_index.h"
 #include "stack_walk.h"
@@ -21,7 +21,7 @@ constexpr std::size_t max_open_modules = 64;
 
 std::string module_and_offset(const Module& module, CodePlace place) {
   const std::uint32_t address = place.function != 0 ? place.function : place.address;
-  const std::string_view path = module.path[0] == '\0' ? program_invocation_short_name : module.path.data();
+  const std::string_view path = module.path[0] == '\0' ? program_name() : module.path.data();
   std::array<char, 8> digits{};
   char* end = std::to_chars(digits.begin(), digits.end(), address, 16).ptr;
   return std::string(path.substr(path.rfind('/') + 1)).append("+0x").append(digits.begin(), end);

@@ -1,6 +1,8 @@
 // What the system says of this process. Threads: any.
 #pragma once
 
+#include <observatory/detail/config.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,7 +21,7 @@ std::uint64_t process_cpu_ns() noexcept;
 void stand_in_for_process(ProcessId id, std::uint64_t cpu_ns) noexcept;
 
 // Each of these is empty if it is unknown.
-std::string_view program_name() noexcept;
+OBS_DETAIL_API std::string_view program_name() noexcept;
 std::string host_name();
 std::string current_folder();
 /// With spaces between the arguments.
