@@ -28,7 +28,10 @@ foreach(name first second stripped)
 endforeach()
 target_link_options(stripped_plugin PRIVATE -s)
 
-observatory_gtest(functions_test SOURCES functions_test.cc LIBRARIES known_mix ${CMAKE_DL_LIBS})
+observatory_gtest(functions_test SOURCES functions_test.cc sample_weights_test.cc LIBRARIES known_mix ${CMAKE_DL_LIBS})
+if(NOT OBSERVATORY_SANITIZED)  # It asks glibc's allocator what is in use.
+  target_sources(functions_test PRIVATE sample_memory_test.cc)
+endif()
 target_include_directories(functions_test PRIVATE ${PROJECT_SOURCE_DIR}/lib/src)
 
 set(unoptimized_frames -O0)

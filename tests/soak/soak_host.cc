@@ -1,6 +1,7 @@
 // Serves while threads come and go. It prints its port; at SIGUSR1 it ends the churn and prints what it did, by its
 // own count; at SIGTERM it exits.
 #include <malloc.h>
+#include <observatory/c.h>
 #include <observatory/observatory.h>
 #include <observatory/server.h>
 
@@ -8,6 +9,9 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <string>
 #include <thread>
 
 namespace {
@@ -38,6 +42,13 @@ void churn(const std::stop_token& stop) {
   }
 }
 
+/// The library remembers its last 16,384 samples, which at the usual rate take longer to come than the soak lasts.
+void fill_recent_samples(const std::string& switches) {
+  obs_set_profile((switches + ",hz=10000").c_str());
+  while (std::clock() < 4 * CLOCKS_PER_SEC) run_job(jobs++);
+  obs_set_profile(switches.c_str());
+}
+
 }  // namespace
 
 int main() {
@@ -47,8 +58,9 @@ int main() {
   sigaddset(&orders, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &orders, nullptr);
 
-  // The trace and the history fill early, so that any growth after the warm-up is a leak.
+  // The trace, the samples and the history fill early, so that any growth after the warm-up is a leak.
   observatory::set_limits({.trace_bytes = 512 << 10});
+  if (const char* switches = std::getenv("OBSERVATORY_PROFILE")) fill_recent_samples(switches);
   OBS_PHASE("main");
   const observatory::CallbackGauge gauge("soak_jobs", "Jobs started.", [] { return static_cast<double>(jobs); });
   const observatory::CallbackGauge heap("soak_heap_kib", "Heap in use.", [] {

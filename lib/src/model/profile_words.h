@@ -15,22 +15,34 @@ namespace observatory::detail {
 struct ProfileSwitch {
   std::string_view name;
   bool Profiling::*member;
-  /// What a request is told where Feature::keep_linked() clears the switch.
-  std::string_view if_unlinked{};
+  std::string_view subject{};  ///< How a sentence about it starts.
+  std::string_view library{};  ///< The one that it needs beside the core.
 };
 
 inline constexpr std::array profile_switches{
     ProfileSwitch{"cpu", &Profiling::cpu},
-    ProfileSwitch{"functions", &Profiling::functions,
-                  "Functions are not sampled: the profiler's library is not in this program. Link "
-                  "observatory::profiler (pkg-config: observatory-profiler)."},
-    ProfileSwitch{"waits", &Profiling::waits,
-                  "Waits are not sampled: the profiler's library is not in this program. Link observatory::profiler "
-                  "(pkg-config: observatory-profiler)."},
-    ProfileSwitch{"heap", &Profiling::heap,
-                  "The heap is not sampled: its library is not in this program. Link observatory::heap (pkg-config: "
-                  "observatory-heap)."},
+    ProfileSwitch{"functions", &Profiling::functions, "Functions are", "profiler"},
+    ProfileSwitch{"waits", &Profiling::waits, "Waits are", "profiler"},
+    ProfileSwitch{"heap", &Profiling::heap, "The heap is", "heap"},
 };
+
+struct Refusal {
+  std::string cause;
+  std::string remedy;
+};
+
+/// What a program is told that lacks the switch's library.
+inline Refusal refusal_without_library(const ProfileSwitch& row) {
+  const std::string subject(row.subject);
+#ifdef __GLIBC__
+  const std::string library(row.library);
+  return {subject + " not sampled: the " + library + " library is not in this program",
+          "Link observatory::" + library + " (pkg-config: observatory-" + library + ")."};
+#else
+  // No other C library finds a module's unwind tables without a lock.
+  return {subject + " not sampled: that needs glibc", "Build the program for glibc 2.35 or later."};
+#endif
+}
 
 inline constexpr unsigned usual_samples_per_second = 100;
 inline constexpr unsigned most_samples_per_second = 10'000;

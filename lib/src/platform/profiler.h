@@ -16,13 +16,6 @@
 
 namespace observatory::detail {
 
-/// No other C library finds a module's unwind tables without a lock.
-#ifdef __GLIBC__
-inline constexpr bool has_glibc = true;
-#else
-inline constexpr bool has_glibc = false;
-#endif
-
 /// An instruction, by its module's own addresses, which stay right after the module is unloaded.
 struct CodePlace {
   std::uint32_t module;  ///< Zero for code that is in none.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "platform/profiler.h"
-
 namespace observatory::server_detail {
 
 HeldProfile::HeldProfile(const detail::ProfileWords& asked) : hold_{asked.named} {
@@ -16,8 +14,8 @@ HeldProfile::HeldProfile(const detail::ProfileWords& asked) : hold_{asked.named}
   for (const detail::ProfileSwitch& row : detail::profile_switches) {
     if (!(hold_.switches.*row.member) || linked.*row.member) continue;
     hold_.switches.*row.member = false;
-    advice_.push_back(detail::has_glibc ? row.if_unlinked
-                                        : "Functions are not sampled: they, waits and the heap need glibc.");
+    const detail::Refusal refusal = detail::refusal_without_library(row);
+    advice_.push_back(refusal.cause + ". " + refusal.remedy);
   }
   detail::hold_profiling(hold_);
 }
@@ -27,9 +25,9 @@ void HeldProfile::explain(Snapshot& earlier, Snapshot& later) const {
   const auto is_refusal = [](const Problem& problem) { return problem.kind == kind; };
   // The core declines a switch at the hold, which is before the window.
   std::erase_if(earlier.problems, is_refusal);
-  for (const std::string_view message : advice_) {
+  for (const std::string& message : advice_) {
     if (std::ranges::count(later.problems, message, &Problem::message) == 0) {
-      later.problems.push_back({kind, 1, std::string(message)});
+      later.problems.push_back({kind, 1, message});
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include <observatory/snapshot.h>
 
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "model/profile_hold.h"
@@ -24,7 +24,7 @@ class HeldProfile {
 
  private:
   detail::ProfileHold hold_;
-  std::vector<std::string_view> advice_;
+  std::vector<std::string> advice_;
 };
 
 }  // namespace observatory::server_detail

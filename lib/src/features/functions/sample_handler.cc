@@ -55,7 +55,7 @@ void take_sample(const Interruption& interruption) noexcept {
 }  // namespace
 
 bool install_sample_handler() {
-  if (!has_profiler_for("Functions are")) return false;
+  if (!has_profiler_for(&Profiling::functions)) return false;
   if (&__tsan_init != nullptr) {
     return decline_profiling("Functions are not sampled: ThreadSanitizer delays signals", "Build without it.");
   }

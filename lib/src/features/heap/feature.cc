@@ -81,11 +81,7 @@ void start_heap_thread() noexcept {
 }
 
 bool can_sample_heap() {
-  if (has_glibc && &obs_detail_heap == nullptr) {
-    return decline_profiling("The heap is not sampled: its library is not in this program",
-                             "Link observatory::heap (pkg-config: observatory-heap).");
-  }
-  if (!has_profiler_for("The heap is")) return false;
+  if (!has_profiler_for(&Profiling::heap, &obs_detail_heap)) return false;
   const HeapCoverage coverage = obs_detail_heap.attach(listener_of_heap);
   if (coverage == HeapCoverage::sanitizer) {
     return decline_profiling("The heap is not sampled: a sanitizer has the allocator", "Build without it.");

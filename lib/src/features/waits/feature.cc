@@ -131,7 +131,7 @@ class WaitsFeature final : public Feature {
  public:
   void apply_setting(Setting changed) const override {
     if (changed != Setting::profiling) return;
-    waits_switch.set(compiled_in && process_state.wanted_profiling.waits && has_profiler_for("Waits are") &&
+    waits_switch.set(compiled_in && process_state.wanted_profiling.waits && has_profiler_for(&Profiling::waits) &&
                      kernel_tells_of_waits());
     if (!waits_switch.is_on()) return wait_thread.stop();
     expect_samples();

@@ -1,23 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
+#include "model/profile_words.h"
 #include "platform/profiler.h"
 #include "recorder/profiling_switch.h"
 
 namespace observatory::detail {
 
-/// Whether stacks can be walked and named. If not, that is a problem whose words start with `subject`: "Waits are".
-inline bool has_profiler_for(std::string subject) {
-  if (!has_glibc) {
-    return decline_profiling(subject += " not sampled: that needs glibc", "Build the program for glibc 2.35 or later.");
-  }
-  if (&obs_detail_profiler == nullptr) {
-    return decline_profiling(subject += " not sampled: the profiler's library is not in this program",
-                             "Link observatory::profiler (pkg-config: observatory-profiler).");
+/// Whether a switch can walk stacks and name their functions. If not, that is a problem. `own_library` is null if the
+/// program lacks the one that the switch needs.
+inline bool has_profiler_for(bool Profiling::*member, const void* own_library = &obs_detail_profiler) {
+  const ProfileSwitch& row = *std::ranges::find(profile_switches, member, &ProfileSwitch::member);
+  if (own_library == nullptr || &obs_detail_profiler == nullptr) {
+    const Refusal refusal = refusal_without_library(row);
+    return decline_profiling(refusal.cause, refusal.remedy);
   }
   return obs_detail_profiler.walk_stack != nullptr ||
-         decline_profiling(subject += " not sampled: this build has no unwinder that takes no lock",
+         decline_profiling(std::string(row.subject) + " not sampled: this build has no unwinder that takes no lock",
                            "Build Observatory where there is glibc 2.35 or later.");
 }
 
