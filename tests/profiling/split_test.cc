@@ -254,6 +254,32 @@ TEST(SelfTimeSplit, AWaitForACoreIsPreemptedAlsoInAPhaseThatSleeps) {
   rival.join();
 }
 
+TEST(SelfTimeSplit, WaitsForACoreWhileItWasOffAreNoPartOfALongCall) {
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  const auto expect_only_sleeps = [] {
+    const PhaseStats phase = phase_at({"long"});
+    EXPECT_GT(phase.blocked_ns, phase.preempted_ns);
+    EXPECT_LT(in_ms(phase.blocked_ns + phase.preempted_ns), in_ms(snapshot().cpu_profiled_ns) + 5);
+  };
+  {
+    OBS_PHASE("long");
+    for (int round = 0; round < 2; ++round) {
+      set_profiling({.cpu = true});
+      std::this_thread::sleep_for(150ms);
+      set_profiling({});
+      expect_only_sleeps();
+      const std::jthread rival([](const std::stop_token& stop) {
+        while (!stop.stop_requested()) compute_for(1ms);
+      });
+      compute_for(200ms);
+      expect_only_sleeps();
+    }
+  }
+  expect_only_sleeps();
+}
+
 TEST(SelfTimeSplit, BriefWaitsStayWithTheirPhaseAndNotTheLongOneAfterThem) {
   set_profiling({.cpu = true});
   prctl(PR_SET_TIMERSLACK, 1);

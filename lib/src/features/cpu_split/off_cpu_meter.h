@@ -67,6 +67,31 @@ struct MeasuredSelfTimes {
   }
 };
 
+/// One of the kernel's running sums for a thread, less what it gained while `cpu` was off. One stretch can outlast many
+/// switches. Threads: any may read it, and whoever switches writes it under the settings lock.
+class ProfiledSum {
+ public:
+  [[nodiscard]] bool is_paused() const noexcept { return paused_at_ns_.get() != not_paused; }
+
+  [[nodiscard]] std::int64_t of(std::int64_t kernels_ns) const noexcept {
+    const std::int64_t paused_at_ns = paused_at_ns_.read();
+    return std::min(paused_at_ns, kernels_ns - unprofiled_ns_.read());
+  }
+
+  /// Pauses it, or resumes it if it is paused.
+  void toggle(std::int64_t kernels_ns) noexcept {
+    if (!is_paused()) return paused_at_ns_.publish(kernels_ns - unprofiled_ns_.get());
+    unprofiled_ns_.publish(kernels_ns - paused_at_ns_.get());
+    paused_at_ns_.publish(not_paused);
+  }
+
+ private:
+  static constexpr std::int64_t not_paused = INT64_MAX;
+
+  Cell<std::int64_t> paused_at_ns_{not_paused};
+  Cell<std::int64_t> unprofiled_ns_;
+};
+
 /// How far a thread has accounted for its time off the CPU, which is its wall time less its CPU time.
 /// Threads: the owner, but any may read the cells, and may start a meter under the thread list's lock.
 struct OffCpuMeter final : ThreadPart {
@@ -89,10 +114,8 @@ struct OffCpuMeter final : ThreadPart {
   Cell<std::int64_t> run_delay_ns;
   Sum sleeps;
 
-  // One stretch can outlast a switch of `cpu`. Whoever switches it writes these, under the settings lock.
-  static constexpr std::int64_t not_paused = INT64_MAX;
-  Cell<std::int64_t> paused_at_ns{not_paused};  ///< What `off_cpu_ns` may reach while it is off.
-  Cell<std::int64_t> unprofiled_ns;             ///< The time off the CPU while it was off.
+  ProfiledSum profiled_off_cpu;
+  ProfiledSum profiled_run_delay;
 
   /// What had been charged when an open call began. It is noted at the call's first wait.
   struct CallStart {

@@ -61,8 +61,13 @@ std::uint64_t part_of_ns(std::uint64_t ns, float share) noexcept {
 
 /// A thread's time off the CPU, less the part while `cpu` was switched off.
 std::int64_t profiled_off_cpu_ns(const OffCpuMeter& meter, std::int64_t now_ns, std::int64_t cpu_ns) noexcept {
-  const std::int64_t paused_at_ns = meter.paused_at_ns.read();
-  return std::min(paused_at_ns, now_ns - cpu_ns - meter.unprofiled_ns.read());
+  return meter.profiled_off_cpu.of(now_ns - cpu_ns);
+}
+
+/// The same for its waits for a core. Nothing if the kernel does not say.
+std::optional<std::int64_t> profiled_run_delay_ns(const ThreadState& thread, const OffCpuMeter& meter) noexcept {
+  const std::optional<std::int64_t> ns = read_run_delay_ns(thread.id);
+  return ns ? std::optional(meter.profiled_run_delay.of(*ns)) : std::nullopt;
 }
 
 Stamp stamp_after(const ThreadState& thread, Stamp earlier) noexcept {
@@ -112,7 +117,7 @@ OffCpuTime split_wait(ThreadState& thread, std::uint64_t ns) noexcept {
   meter.sleeps.publish(sleeps);
   meter.slept_ns += ns;
   if (meter.slept_ns >= slept_ns_per_delay_read) {
-    const std::optional<std::int64_t> reading = read_run_delay_ns(thread.id);
+    const std::optional<std::int64_t> reading = profiled_run_delay_ns(thread, meter);
     const std::int64_t delay_ns = reading.value_or(meter.run_delay_ns.get());
     meter.has_run_delay = reading.has_value();
     const std::uint64_t slept_ns = std::exchange(meter.slept_ns, 0);
@@ -137,7 +142,9 @@ OffCpuTime split_wait_after(ThreadState& thread, const EstimatedStretches& estim
   }
   if (!kernel_counts_sleeps || new_sleeps == 0 || new_sleeps > estimated.sleeps + 0.5F) return split_wait(thread, ns);
   const std::uint64_t preempted_ns =
-      ns < stretch_bounds_ns[1] ? 0 : growth(meter.run_delay_ns.get(), read_run_delay_ns(thread.id).value_or(0), ns);
+      ns < stretch_bounds_ns[1]
+          ? 0
+          : growth(meter.run_delay_ns.get(), profiled_run_delay_ns(thread, meter).value_or(0), ns);
   // Neither a wait for a core nor an error explains it, so one of those sleeps was this stretch's.
   if (ns - preempted_ns > estimated.computing_ns + ns / 2) return split_wait(thread, ns);
   meter.sleeps.publish(sleeps);
@@ -260,7 +267,7 @@ bool wants_off_cpu_meter() noexcept { return cpu_switch.is_on() && clock_has_wai
 void start_off_cpu_meter(const ThreadState& thread, OffCpuMeter& meter) noexcept {
   if (meter.is_started.read() || !wants_off_cpu_meter()) return;
   const ThreadStatus status = read_thread_status(thread.id).value_or(ThreadStatus{});
-  const std::optional<std::int64_t> delay_ns = read_run_delay_ns(thread.id);
+  const std::optional<std::int64_t> delay_ns = profiled_run_delay_ns(thread, meter);
   const std::optional<std::int64_t> cpu_ns = read_cpu_ns(thread.cpu_clock);
   const std::int64_t now_ns = wall_ns();
   const std::lock_guard lock(locks->thread_list);
@@ -306,17 +313,13 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
 }  // namespace
 
 void apply_cpu_switch(const ThreadState& thread, OffCpuMeter& meter) noexcept {
-  const bool is_paused = meter.paused_at_ns.get() != OffCpuMeter::not_paused;
-  const auto off_cpu_ns = [&] {
+  const bool is_paused = meter.profiled_off_cpu.is_paused();
+  if (cpu_switch.is_on() ? is_paused : !is_paused && meter.is_started.read()) {
+    meter.profiled_run_delay.toggle(read_run_delay_ns(thread.id).value_or(0));
     const std::int64_t cpu_ns = read_cpu_ns(thread.cpu_clock).value_or(0);
-    return wall_ns() - cpu_ns;
-  };
-  if (cpu_switch.is_on() && is_paused) {
-    meter.unprofiled_ns.publish(off_cpu_ns() - meter.paused_at_ns.get());
-    meter.on_since_ns.set(wall_ns());
-    meter.paused_at_ns.publish(OffCpuMeter::not_paused);
-  } else if (!cpu_switch.is_on() && !is_paused && meter.is_started.read()) {
-    meter.paused_at_ns.publish(off_cpu_ns() - meter.unprofiled_ns.get());
+    const std::int64_t now_ns = wall_ns();
+    if (is_paused) meter.on_since_ns.set(now_ns);
+    meter.profiled_off_cpu.toggle(now_ns - cpu_ns);
   }
   start_off_cpu_meter(thread, meter);
 }
@@ -366,7 +369,7 @@ std::optional<OffCpuTime> running_off_cpu_time(const ThreadState& thread, const 
     wait.preempted_ns = ns;
     if (status->sleeps != meter.sleeps.read()) {
       const bool lacks_a_core = status->runnable && read_cpu_ns(thread.cpu_clock) == cpu_ns;
-      const std::optional<std::int64_t> delay_ns = read_run_delay_ns(thread.id);
+      const std::optional<std::int64_t> delay_ns = profiled_run_delay_ns(thread, meter);
       wait.preempted_ns = growth(meter.run_delay_ns.read(), delay_ns.value_or(0), ns);
       wait.blocked_ns = delay_ns ? ns - wait.preempted_ns : 0;
       if (lacks_a_core) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
