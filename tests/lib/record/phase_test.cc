@@ -239,6 +239,11 @@ TEST_F(Phases, BudgetByPatternCoversOldAndNewNamesUnlessTheyHaveTheirOwnOrAreIdl
   EXPECT_EQ(overruns("blpop") + overruns("epoll"), 0U);
   set_budget("*", 0ns);
   EXPECT_EQ(overruns("del"), 0U);
+  EXPECT_EQ(overruns("zrem"), 2U);
+  for (int i = 0; i < 200; ++i) {
+    for (const auto budget : {1ns, 0ns}) set_budget(std::to_string(i) + '*', budget);
+  }
+  EXPECT_TRUE(snapshot().problems.empty());
 }
 
 TEST_F(Phases, IdleOneKeepsItsTimeButHasNoShare) {

@@ -44,8 +44,8 @@ bool set_pattern_budget(std::string_view pattern, std::uint64_t budget_ns) {
   const std::lock_guard lock(locks->registry);
   if (budget_patterns == nullptr) budget_patterns = new std::vector<BudgetPattern>;
   std::erase_if(*budget_patterns, [&](const BudgetPattern& old) { return old.text == added.text; });
-  if (budget_patterns->size() == max_budget_patterns) return false;
-  budget_patterns->push_back(std::move(added));
+  if (budget_ns != 0 && budget_patterns->size() == max_budget_patterns) return false;
+  if (budget_ns != 0) budget_patterns->push_back(std::move(added));
   for (std::size_t i = 0; i < stored_names.size(); ++i) apply_budget_patterns(stored_names[i]);
   return true;
 }
