@@ -5,6 +5,7 @@ import { difference } from '../../web/src/model/difference.js';
 import { writeDump } from '../../web/src/model/dump_writer.js';
 import { readDump } from '../../web/src/model/dump.js';
 import { Layout } from '../../web/src/model/layout.js';
+import { memoryTab } from '../../web/src/model/memory_tab.js';
 import { shortenFunctions } from '../../web/src/model/names.js';
 import { phasesTab } from '../../web/src/model/phases_tab.js';
 import { summary } from '../../web/src/model/summary.js';
@@ -185,4 +186,14 @@ test('where a figure is missing or partial, its place says why', () => {
   assert.match(off.section('a', 'Functions').note, /OBSERVATORY_PROFILE=cpu,functions.*link observatory::profiler/);
   assert.match(show(dumpOf([phase('a', ms)]), '', [], { thread: '7' }).section('a', 'Functions').note,
     /not kept by thread/);
+});
+
+test('a window in which the heap was not sampled has live bytes, and no figure for what was allocated', () => {
+  const columns = (heapProfiled) => {
+    const shown = { ...dumpOf([phase('a', ms)]), heapProfiled };
+    return memoryTab({ dump: shown, shown, later: shown, samples: () => [] }, parseView('')).outline.columns
+      .map(({ id }) => id).filter((id) => id === 'live' || id === 'allocated');
+  };
+  assert.deepEqual(columns(ms), ['live', 'allocated']);
+  assert.deepEqual(columns(0), ['live']);
 });

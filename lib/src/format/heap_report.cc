@@ -85,8 +85,8 @@ void write_heap(ZoneText& out, const Outline& outline) {
   TextTable table{
       {"live"}, {"growth"}, {"allocated"}, {"source", Align::left}, {"heap, estimated from samples", Align::left}};
   const auto add_row = [&](const HeapRow& row) {
-    table.add({scaled_bytes(row.live), is_window ? signed_bytes(row.growth) : "", scaled_bytes(row.allocated),
-               row.source, row.name});
+    table.add({scaled_bytes(row.live), is_window ? signed_bytes(row.growth) : "",
+               snapshot.heap_profiled_ns != 0 ? scaled_bytes(row.allocated) : "", row.source, row.name});
   };
   if (rows.size() > 1) add_row(whole);
   keep_notable(rows, whole);

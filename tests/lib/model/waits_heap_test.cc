@@ -67,5 +67,13 @@ TEST(WaitsAndHeap, TheTreeOfAWindowHasWhatGrew) {
                         "20.0 MiB  +12.0 MiB   20.0 MiB  table.cc:12    Table::find\n"));
 }
 
+TEST(WaitsAndHeap, TheTreeOfAWindowWithoutSamplingHasNothingAllocated) {
+  Snapshot later = waiting_and_holding(1, 8);
+  later.elapsed_ns *= 2;
+  EXPECT_THAT(written_as(Format::tree, later - waiting_and_holding(1, 8)),
+              ::testing::AllOf(HasSubstr("8.00 MiB"), ::testing::Not(HasSubstr("allocated  ")),
+                               ::testing::Not(HasSubstr(" 0 B"))));
+}
+
 }  // namespace
 }  // namespace observatory

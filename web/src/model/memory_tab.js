@@ -83,7 +83,8 @@ function heapDetails(row, paths, scene) {
   const { name, sampled, phase, parent } = row;
   const charted = phase ? [row] : [...paths].sort((a, b) => b.sampled.live - a.sampled.live).slice(0, maxHolders);
   /** @type {[string, string][]} */
-  const facts = [['Live', aboutBytes(sampled.live)], ['Allocated', aboutBytes(sampled.allocated)]];
+  const facts = [['Live', aboutBytes(sampled.live)]];
+  if (scene.shown.heapProfiled) facts.push(['Allocated', aboutBytes(sampled.allocated)]);
   if (scene.earlier && knowsGrowth(scene.shown)) facts.push(['Growth', aboutGrowth(sampled.growth)]);
   return {
     name, subtitle: 'Estimated from samples', notes: [],
@@ -118,7 +119,7 @@ export function memoryTab(scene, view) {
       columns: [
         sized('live', 'Live', 'What it allocated and nobody has freed'),
         ...(isWindow ? [sized('growth', 'Growth', 'The change in live bytes over the window')] : []),
-        sized('allocated', 'Allocated', 'In the window, whether freed or not'),
+        ...(heapProfiled ? [sized('allocated', 'Allocated', 'In the window, whether freed or not')] : []),
         {
           id: 'course', label: 'Live over time', hint: 'The last ten minutes', width: 140, kind: 'spark',
           cell: (row) => ({ text: '', spark: row.phase && plot([liveCourse(row, scene)], aboutBytes) }),
