@@ -1,7 +1,10 @@
 // The tree report's tables of the slowest runs and of the incidents, each with what explains its time.
 #include <algorithm>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "format/formats.h"
 #include "format/quantity.h"
@@ -13,6 +16,7 @@ namespace observatory::detail {
 namespace {
 
 constexpr std::size_t slowest_runs_listed = 3;
+constexpr std::size_t slowest_names_listed = 20;
 
 /// Of one call, with the phases inside it.
 struct CallCauses {
@@ -64,20 +68,30 @@ void add_call_row(TextTable& table, std::string_view name, std::uint64_t ns, std
              part(causes.blocked_ns), part(causes.preempted_ns), detail, longest_wait_text(causes.waits), culprit});
 }
 
+void write_slowest_runs(ZoneText& out, const Outline& outline) {
+  std::vector<const SlowestRuns*> names;
+  for (const SlowestRuns& slowest : outline.snapshot().slowest) {
+    if (!slowest.runs.empty() && !outline.hides(slowest.name)) names.push_back(&slowest);
+  }
+  std::ranges::stable_sort(names, std::greater(), [](const SlowestRuns* one) { return one->runs[0].duration_ns; });
+  const std::size_t listed = std::min(names.size(), slowest_names_listed);
+  TextTable runs = table_of_calls("slowest");
+  for (const SlowestRuns* slowest : std::span(names).first(listed)) {
+    for (const SlowRun& run : std::span(slowest->runs).first(std::min(slowest->runs.size(), slowest_runs_listed))) {
+      CallCauses causes;
+      causes.add(run.phases);
+      add_call_row(runs, slowest->name, run.duration_ns, 0, run.detail, causes);
+    }
+  }
+  runs.write(out);
+  if (listed != names.size()) out << "The page and JSON have all " << std::to_string(names.size()) << " names.\n";
+}
+
 }  // namespace
 
 void write_slow_calls(ZoneText& out, const Outline& outline) {
   const Snapshot& snapshot = outline.snapshot();
-  TextTable runs = table_of_calls("slowest");
-  for (const SlowestRuns& slowest : snapshot.slowest) {
-    if (outline.hides(slowest.name)) continue;
-    for (std::size_t i = 0; i < std::min(slowest.runs.size(), slowest_runs_listed); ++i) {
-      CallCauses causes;
-      causes.add(slowest.runs[i].phases);
-      add_call_row(runs, slowest.name, slowest.runs[i].duration_ns, 0, slowest.runs[i].detail, causes);
-    }
-  }
-  runs.write(out);
+  write_slowest_runs(out, outline);
   if (!snapshot.trace) return;
   TextTable incidents = table_of_calls("incident");
   for (const Incident& one : snapshot.trace->incidents) {

@@ -35,6 +35,15 @@ std::string gauge_text(double value, Unit unit) {
   return row.size() == 3 ? row[1] + ' ' + row[2] : row.at(1);
 }
 
+TEST(TreeReport, ListsTheTwentyCapturesWithTheSlowestRunsWorstFirst) {
+  Snapshot made{.clock = "tsc", .phases = {{.name = "any", .calls = 1}}};
+  for (std::uint64_t i = 1; i <= 30; ++i) made.slowest.push_back({"command" + std::to_string(i), {{"", i * 1000}}});
+  Zone zone;
+  const std::string text(report(made, zone));
+  EXPECT_THAT(
+      text, ::testing::ContainsRegex("\nslowest +time\ncommand30 .*\ncommand11 [^\n]*\nThe page and JSON have all 30"));
+}
+
 TEST(TextReports, HiddenNamesShowOnlyWhenAskedFor) {
   for (const Format format : text_formats) {
     const std::string text = text_of(sample_snapshot(), {format});
