@@ -128,6 +128,24 @@ TEST(Verdicts, AnIdlePhaseNeitherFailsNorHidesASlowdownWhicheverSideMarksIt) {
   EXPECT_EQ(compared(serving(900, 10, false), serving(890, 20, true)).total.verdict, Verdict::slower);
 }
 
+TEST(Verdicts, MarkingOrRenamingAWaitAsIdleIsNoChangeAndNorIsANewOne) {
+  const auto looping = [](int self, const char* wait_name, int wait, bool is_idle) {
+    Snapshot run = program({taking("loop", self, {taking(wait_name, wait)})}, 0);
+    run.phases[0].children[0].idle = is_idle;
+    return run;
+  };
+  const auto verdict = [](const Snapshot& before, const Snapshot& after) {
+    return compared(before, after).total.verdict;
+  };
+  const Snapshot marked = looping(10, "epoll", 100, true);
+  for (const Snapshot& other : {program({taking("loop", 110)}, 0), looping(10, "poll", 100, false),
+                                looping(10, "poll", 900, true), program({taking("loop", 10)}, 0)}) {
+    EXPECT_EQ(verdict(other, marked), Verdict::same);
+    EXPECT_EQ(verdict(marked, other), Verdict::same);
+  }
+  EXPECT_EQ(verdict(program({taking("loop", 110)}, 0), looping(40, "epoll", 100, true)), Verdict::slower);
+}
+
 TEST(Verdicts, AFilterLeavesOutTheParentsOfWhatItMatches) {
   EXPECT_FALSE(compared(program({taking("a", 10, {taking("b", 10)})}, 1),
                         program({taking("a", 90, {taking("b", 10)})}, 90), {}, {.filter = "b"})

@@ -200,9 +200,7 @@ std::size_t Comparison::count(Verdict verdict) const noexcept {
 Comparison compare(const Runs& runs, const CompareOptions& options) {
   Comparison comparison{options, runs.selection(), {runs.count(Side::before), runs.count(Side::after)}, runs.failed()};
   const std::vector<SharedRow> rows = shared_rows(runs, options.by_name);
-  std::vector<const PathRuns*> all;
-  for (const PathRuns& path : runs.paths()) all.push_back(&path);
-  const Samples whole = sum_by_run(all, &PathFigures::amount, runs);
+  const Samples whole = sum_of(rows);
   const Samples tested = options.per_call ? at_usual_calls(whole, rows[0].calls) : whole;
 
   Judge judge(options.threshold);

@@ -58,7 +58,8 @@ void Runs::add(Side side, const Snapshot& run) {
   } else if (selection_.outside && selection_.filter.empty()) {
     // Only phases are split, but the process's CPU time says how much else was computed.
     const bool is_split = selection_.quantity == Quantity::computing && run.clock != "cpu";
-    const double outside_ns = is_split ? std::clamp(run.cpu_ns - in_phases, 0.0, run.outside_ns) : run.outside_ns;
+    const double rest_ns = run.cpu_ns - in_phases - idle_amount_in_newest(side);
+    const double outside_ns = is_split ? std::clamp(rest_ns, 0.0, run.outside_ns) : run.outside_ns;
     add_figures(side, paths_[0], outside_ns, 0, run.outside_functions);
   }
   has_phases_[side] = has_phases_[side] || in_phases != 0;
@@ -78,15 +79,27 @@ double Runs::add_level(Side side, const Snapshot& run, const std::vector<PhaseSt
       paths_.push_back({std::move(path), parent});
     }
     const bool counts = selected || detail::name_matches(phase.name, selection_.filter);
-    if (phase.idle && !is_bytes(selection_.quantity)) {
-      paths_[place] = {.path = std::move(paths_[place].path), .parent = parent, .is_idle = true};
+    PathRuns& path = paths_[place];
+    if (phase.idle && !path.is_idle && !is_bytes(selection_.quantity)) {
+      path = {.path = std::move(path.path), .parent = parent, .is_idle = true, .idle_runs = std::move(path.runs)};
     }
-    if (counts && !paths_[place].is_idle) {
-      const double amount = amount_in(phase, selection_.quantity, run);
-      add_figures(side, paths_[place], amount, static_cast<double>(phase.calls) + phase.open, phase.functions);
+    const double amount = amount_in(phase, selection_.quantity, run);
+    if (counts && path.is_idle) {
+      path.idle_runs[side].push_back({count(side), amount});
+    } else if (counts) {
+      add_figures(side, path, amount, static_cast<double>(phase.calls) + phase.open, phase.functions);
       sum += amount;
     }
     sum += add_level(side, run, phase.children, place, counts);
+  }
+  return sum;
+}
+
+double Runs::idle_amount_in_newest(Side side) const noexcept {
+  double sum = 0;
+  for (const PathRuns& path : paths_) {
+    const std::vector<PathFigures>& runs = path.idle_runs[side];
+    if (!runs.empty() && runs.back().run == count(side)) sum += runs.back().amount;
   }
   return sum;
 }

@@ -53,7 +53,8 @@ struct PathRuns {
   std::size_t parent = 0;
   BySide<std::vector<PathFigures>> runs{};               ///< Only those in which it ran.
   std::map<std::string, BySide<double>> functions_ns{};  ///< Each one's own sampled time, summed over the runs.
-  bool is_idle = false;  ///< In any run, so that marking it as idle is no gain. It then has no time in any.
+  bool is_idle = false;                                  ///< In any run, so that marking it as idle is no gain.
+  BySide<std::vector<PathFigures>> idle_runs{};          ///< An idle path has these in place of `runs`.
 };
 
 /// What a comparison needs of each run. Threads: one.
@@ -87,6 +88,7 @@ class Runs {
   /// Gives the amount in these phases and their descendants.
   double add_level(Side side, const Snapshot& run, const std::vector<PhaseStats>& phases, std::size_t parent,
                    bool selected);
+  [[nodiscard]] double idle_amount_in_newest(Side side) const noexcept;
   void add_figures(Side side, PathRuns& path, double amount, double calls, const std::vector<FunctionStats>& functions);
 
   RunSelection selection_;

@@ -2,18 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <set>
+#include <span>
 #include <string_view>
 
 namespace observatory::cli {
 namespace {
 
-void add_to_runs(Samples& sums, const PathRuns& path, double PathFigures::*figure) {
+void add_to_runs(Samples& sums, const BySide<std::vector<PathFigures>>& runs, double PathFigures::*figure) {
   for (const Side side : {Side::before, Side::after}) {
-    for (const PathFigures& one : path.runs[side]) sums[side][one.run] += one.*figure;
+    for (const PathFigures& one : runs[side]) sums[side][one.run] += one.*figure;
   }
+}
+
+void add_each(std::vector<double>& sums, const std::vector<double>& more) {
+  std::ranges::transform(sums, more, sums.begin(), std::plus());
 }
 
 /// For each path, whether it ran on both sides, or its name did.
@@ -31,6 +37,18 @@ std::vector<bool> find_shared(const std::vector<PathRuns>& paths, bool by_name) 
     shared.push_back(ran(Side::before) && ran(Side::after));
   }
   return shared;
+}
+
+/// A wait that one side has marked as a new idle phase is still in the other's row, under no name or another. So it
+/// counts on both, if that row is larger by at least half of it. `idle` has the paths that are on one side only.
+void add_newly_marked_waits(SharedRow& row, const std::vector<const PathRuns*>& idle, const Runs& runs) {
+  Samples waits = sum_by_run({}, &PathFigures::amount, runs);
+  for (const PathRuns* path : idle) add_to_runs(waits, path->idle_runs, &PathFigures::amount);
+  const Side marked = median(waits.after) > median(waits.before) ? Side::after : Side::before;
+  const Side other = marked == Side::after ? Side::before : Side::after;
+  const double room = median(row.amounts[other]) - median(row.amounts[marked]);
+  if (median(waits[other]) != 0 || room < median(waits[marked]) / 2) return;
+  add_each(row.amounts[marked], waits[marked]);
 }
 
 /// What each run's calls would have cost at the baseline's amounts per call.
@@ -56,6 +74,7 @@ std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name) {
   std::vector<SharedRow> rows{{paths[0].path, {paths.data()}}};
   std::vector<std::size_t> row_of(paths.size());
   std::map<std::string_view, std::size_t> row_of_name;
+  std::map<std::size_t, std::vector<const PathRuns*>> unshared_idle;  // By row.
   for (std::size_t i = 1; i < paths.size(); ++i) {
     const PathRuns& path = paths[i];
     if (shared[i]) {
@@ -65,21 +84,31 @@ std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name) {
     } else {
       row_of[i] = row_of[path.parent];
       if (!path.runs.before.empty() || !path.runs.after.empty()) rows[row_of[i]].unshared.push_back(&path);
+      if (path.idle_runs.before.empty() != path.idle_runs.after.empty()) unshared_idle[row_of[i]].push_back(&path);
     }
   }
 
   for (SharedRow& row : rows) {
     row.calls = sum_by_run(row.own, &PathFigures::calls, runs);
     row.amounts = sum_by_run(row.own, &PathFigures::amount, runs);
-    for (const PathRuns* path : row.unshared) add_to_runs(row.amounts, *path, &PathFigures::amount);
+    for (const PathRuns* path : row.unshared) add_to_runs(row.amounts, path->runs, &PathFigures::amount);
   }
+  for (const auto& [row, idle] : unshared_idle) add_newly_marked_waits(rows[row], idle, runs);
   rows[0].calls = loads_of(rows);
   return rows;
 }
 
+Samples sum_of(const std::vector<SharedRow>& rows) {
+  Samples sums = rows[0].amounts;
+  for (const SharedRow& row : std::span(rows).subspan(1)) {
+    for (const Side side : {Side::before, Side::after}) add_each(sums[side], row.amounts[side]);
+  }
+  return sums;
+}
+
 Samples sum_by_run(const std::vector<const PathRuns*>& paths, double PathFigures::*figure, const Runs& runs) {
   Samples sums{std::vector<double>(runs.count(Side::before)), std::vector<double>(runs.count(Side::after))};
-  for (const PathRuns* path : paths) add_to_runs(sums, *path, figure);
+  for (const PathRuns* path : paths) add_to_runs(sums, path->runs, figure);
   return sums;
 }
 

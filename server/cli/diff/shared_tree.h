@@ -24,6 +24,9 @@ struct SharedRow {
 /// The root's row comes first.
 std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name);
 
+/// The amount of each run.
+Samples sum_of(const std::vector<SharedRow>& rows);
+
 /// The sum of a figure over these paths. A run in which none appeared has zero.
 Samples sum_by_run(const std::vector<const PathRuns*>& paths, double PathFigures::*figure, const Runs& runs);
 
