@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <memory>
@@ -20,6 +21,7 @@
 #include "format/printable.h"
 #include "own_code.h"
 #include "platform/cancellation_guard.h"
+#include "platform/heap_wrappers.h"
 #include "platform/output_file.h"
 #include "platform/own_descriptors.h"
 #include "platform/quiet_thread.h"
@@ -50,15 +52,21 @@ constinit Server* server = nullptr;  // Never freed.
 // The program may clear its environment.
 constinit server_detail::PathText run_folder;
 
-void serve_if_asked(bool can_serve) noexcept {
+void start_serving(bool can_serve) noexcept {
   detail::try_allocating([&] {
-    if (detail::environment_variable(server_detail::serving_process_variable) != std::to_string(getpid())) return;
     if (can_serve) server = std::make_unique<Server>(serve()).release();
     const std::string outcome = !can_serve ? "has its own Observatory or a sanitizer, so --serve does nothing there."
                                 : *server  ? "serves " + server->url()
                                            : "does not serve. " + server->error();
     const detail::CleanText program = detail::CleanText::name(detail::program_name());
     detail::write_quietly(STDERR_FILENO, "observatory: " + detail::printable(program.view()) + ' ' + outcome + '\n');
+  });
+}
+
+void serve_if_asked(bool can_serve) noexcept {
+  detail::try_allocating([&] {
+    if (detail::environment_variable(server_detail::serving_process_variable) == std::to_string(getpid()))
+      start_serving(can_serve);
   });
 }
 
@@ -140,7 +148,7 @@ void save_before_end(bool is_exec) noexcept {
   if (is_exec && detail::process_state.forks != 0 && detail::process_age_ns() < brief_child_ns) {
     return detail::remove_black_box();
   }
-  if (!is_exec) close_own_rows();
+  close_own_rows();
   detail::write_exit_report();
 }
 
@@ -162,7 +170,15 @@ void leave() noexcept {
 }
 
 void go_on_after_exec() noexcept {
-  if (is_profiling()) detail::resume_reports();
+  if (!is_profiling() || detail::in_signal_handler()) return;
+  const int error = errno;
+  detail::resume_reports();
+  reopen_own_rows();
+  errno = error;
+}
+
+void go_on_as_daemon() noexcept {
+  if (is_profiling() && server != nullptr) start_serving(true);
 }
 
 bool note_program(const char* name, bool searches_path, char* const* environment) noexcept {
@@ -179,4 +195,5 @@ bool note_program(const char* name, bool searches_path, char* const* environment
 
 }  // namespace observatory::preload
 
+bool observatory::detail::is_preloaded_code(const void* address) noexcept { return preload::is_own_code(address); }
 void observatory::detail::start_preloaded() noexcept { preload::start(); }

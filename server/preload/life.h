@@ -15,8 +15,11 @@ void save_before_end(bool is_exec) noexcept;
 /// The same, but it ends all that the library does here, and waits for its threads to go.
 void leave() noexcept;
 
-/// After an exec() has failed. It keeps errno.
+/// After an exec() has failed, or daemon() has returned. It keeps errno.
 void go_on_after_exec() noexcept;
+
+/// The process that daemon() has made takes over its parent's page.
+void go_on_as_daemon() noexcept;
 
 /// Tells `run` of a program that is about to start, if the library cannot reach it. False if there is no such program.
 /// Also for a signal handler, and for the child of a vfork().

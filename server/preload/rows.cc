@@ -1,18 +1,18 @@
 #include "rows.h"
 
 #include <observatory/phase.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/no_destructor.h"
-#include "own_code.h"
 #include "platform/clocks.h"
 #include "platform/this_process.h"
 #include "platform/this_thread.h"
@@ -45,31 +45,25 @@ constinit Context program_context;
 constinit pthread_key_t own_row_key{};
 constinit std::optional<detail::CleanText> inherited_name;
 
-/// A thread has its creator's name until it is given one. A phase under its namesake would have no row.
-std::string_view row_name(std::string_view thread) noexcept {
-  return thread == inherited_name->view() || thread == detail::program_name() ? "(unnamed threads)" : thread;
+/// A phase whose name starts with an underscore would be hidden.
+std::string shown_name(std::string_view name) {
+  return name.starts_with('_') ? '(' + std::string(name) + ')' : std::string(name);
 }
 
-/// Pools often block every signal in their threads, for the sake of the signals that the program handles.
-void let_samples_in() noexcept {
-  struct sigaction action {};
-  sigaction(SIGURG, nullptr, &action);
-  if (!is_own_code(reinterpret_cast<const void*>(action.sa_sigaction))) return;
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, SIGURG);
-  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+/// A thread has its creator's name until it is given one. A phase under its namesake would have no row.
+std::string row_name(std::string_view thread) {
+  return thread == inherited_name->view() || thread == detail::program_name() ? "(unnamed threads)"
+                                                                              : shown_name(thread);
 }
 
 void open_row(bool is_main) noexcept {
-  let_samples_in();
   detail::try_allocating([&] {
     auto row = std::make_unique<ThreadRow>();
     const std::lock_guard lock(rows->lock);
     rows->open.push_back(row.get());
     if (is_main) {
       inherited_name = detail::os_thread_name();
-      row->program.emplace(detail::program_name());
+      row->program.emplace(shown_name(detail::program_name()));
       program_context = current_context();
     }
     row->phase.emplace(program_context, is_main ? "(main thread)" : row_name(detail::os_thread_name().view()));
@@ -101,6 +95,10 @@ void close_own_rows() noexcept {
   pthread_setspecific(own_row_key, nullptr);
 }
 
+void reopen_own_rows() noexcept {
+  if (pthread_getspecific(own_row_key) == nullptr) open_row(gettid() == getpid());
+}
+
 void rename_row(pthread_t thread, const char* name) noexcept {
   const std::lock_guard lock(rows->lock);
   const auto found = std::ranges::find(rows->open, thread, &ThreadRow::thread);
@@ -108,7 +106,7 @@ void rename_row(pthread_t thread, const char* name) noexcept {
   ThreadRow& row = **found;
   detail::Node* node = row.first_node;
   if (node == nullptr || node->path->parent == nullptr || detail::monotonic_ns() - row.started_ns > naming_time_ns) {
-    if (thread == pthread_self()) row.phase.emplace(program_context, row_name(name));
+    if (thread == pthread_self()) detail::try_allocating([&] { row.phase.emplace(program_context, row_name(name)); });
     return;
   }
   const detail::SuppressRecording suppress;

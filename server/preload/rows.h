@@ -15,6 +15,8 @@ void open_thread_row() noexcept;
 
 /// The calling thread's, and on the main thread the program's.
 void close_own_rows() noexcept;
+/// Unless it has them.
+void reopen_own_rows() noexcept;
 
 /// After a thread has been given a name.
 void rename_row(pthread_t thread, const char* name) noexcept;

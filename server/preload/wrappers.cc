@@ -11,6 +11,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdarg>
 #include <cstdlib>
 #include <new>
@@ -37,8 +38,11 @@ auto find_next(const char* name) noexcept {
 [[gnu::constructor]] void find_ahead() noexcept {
   OBS_NEXT(_exit);
   OBS_NEXT(execve);
+  OBS_NEXT(execveat);
   OBS_NEXT(fexecve);
   OBS_NEXT(fork);
+  OBS_NEXT(pthread_sigmask);
+  OBS_NEXT(sigprocmask);
 }
 
 template <class Step>
@@ -63,6 +67,21 @@ struct Launch {
 void* run_thread(void* stored) {
   const Launch launch = begin_thread(stored);
   return launch.function(launch.argument);
+}
+
+/// Servers and pools block every signal for the sake of those that they handle. A sample would then stay pending, and
+/// end their next sigwait() or sigsuspend(). So it is let through, unless the set is a list of chosen signals.
+template <class Change>
+int letting_samples_in(const void* caller, int how, const sigset_t* set, sigset_t* before, Change change) noexcept {
+  constexpr int never_chosen = SIGSTKFLT;
+  struct sigaction action {};
+  if (how == SIG_UNBLOCK || set == nullptr || sigismember(set, never_chosen) != 1 || is_own_code(caller) ||
+      sigaction(SIGURG, nullptr, &action) != 0 || !is_own_code(reinterpret_cast<const void*>(action.sa_sigaction))) {
+    return change(how, set, before);
+  }
+  sigset_t others = *set;
+  sigdelset(&others, SIGURG);
+  return change(how, &others, before);
 }
 
 /// `make()` gives zero in the child.
@@ -119,6 +138,14 @@ OBS_WRAPPER int pthread_setname_np(pthread_t thread, const char* name) noexcept 
   return error;
 }
 
+OBS_WRAPPER int pthread_sigmask(int how, const sigset_t* set, sigset_t* before) noexcept {
+  return letting_samples_in(__builtin_return_address(0), how, set, before, OBS_NEXT(pthread_sigmask));
+}
+
+OBS_WRAPPER int sigprocmask(int how, const sigset_t* set, sigset_t* before) noexcept {
+  return letting_samples_in(__builtin_return_address(0), how, set, before, OBS_NEXT(sigprocmask));
+}
+
 OBS_WRAPPER int prctl(int option, ...) noexcept {
   va_list list;
   va_start(list, option);
@@ -153,8 +180,12 @@ OBS_WRAPPER int setns(int descriptor, int kinds) noexcept {
 
 OBS_WRAPPER pid_t fork() noexcept { return follow_fork(OBS_NEXT(fork)); }
 
+// The parent ends inside that call, as it would in an exec().
 OBS_WRAPPER int daemon(int keeps_folder, int keeps_streams) noexcept {
-  return follow_fork([&] { return OBS_NEXT(daemon)(keeps_folder, keeps_streams); });
+  const auto detach = [&] { return OBS_NEXT(daemon)(keeps_folder, keeps_streams); };
+  const int result = follow_exec(true, [&] { return follow_fork(detach); });
+  if (result == 0) go_on_as_daemon();
+  return result;
 }
 
 OBS_WRAPPER void _exit(int status) {
@@ -180,6 +211,11 @@ OBS_WRAPPER int execvpe(const char* name, char* const* arguments, char* const* e
 
 OBS_WRAPPER int fexecve(int file, char* const* arguments, char* const* environment) noexcept {
   return follow_exec(true, [&] { return OBS_NEXT(fexecve)(file, arguments, environment); });
+}
+
+OBS_WRAPPER int execveat(int folder, const char* path, char* const* arguments, char* const* environment,
+                         int flags) noexcept {
+  return follow_exec(true, [&] { return OBS_NEXT(execveat)(folder, path, arguments, environment, flags); });
 }
 
 OBS_WRAPPER int execv(const char* path, char* const* arguments) noexcept { return execve(path, arguments, environ); }

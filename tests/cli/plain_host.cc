@@ -59,6 +59,17 @@ void name_a_thread_from_outside() {
   pthread_join(thread, nullptr);
 }
 
+/// As a server does, it blocks every signal, starts up, and waits to be told to stop.
+void wait_for_alarm() {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+  burn_cycles();
+  ualarm(50'000, 0);
+  int signal = 0;
+  if (sigwait(&all, &signal) != 0 || signal != SIGALRM) std::abort();
+}
+
 void take_step(char* step, char** arguments) {
   const auto is = [&](const char* name) { return std::strcmp(step, name) == 0; };
   if (is("burn")) burn_cycles();
@@ -67,6 +78,9 @@ void take_step(char* step, char** arguments) {
   if (is("unnamed")) run_worker(nullptr);
   if (is("helper")) name_a_thread_from_outside();
   if (is("read")) std::getchar();
+  if (is("sigwait")) wait_for_alarm();
+  if (is("daemon") && daemon(1, 1) != 0) std::abort();
+  if (is("execveat")) execveat(AT_FDCWD, "/bin/true", arguments, environ, 0);
   if (is("_exit")) _exit(0);
   if (is("quick_exit")) std::quick_exit(0);
   if (is("fexecve")) fexecve(open("/bin/true", O_RDONLY | O_CLOEXEC), arguments, environ);

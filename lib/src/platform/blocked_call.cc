@@ -116,6 +116,8 @@ std::optional<BlockedCall> read_blocked_call(std::uint64_t thread) noexcept {
   BlockedCall call{.number = std::strtol(rest, &rest, 10)};
   for (std::uintptr_t& argument : call.arguments) argument = call.number < 0 ? 0 : std::strtoul(rest, &rest, 16);
   call.frame.stack_pointer = std::strtoul(rest, &rest, 16);
+  // A main thread that has ended stays listed, with no stack.
+  if (call.frame.stack_pointer == 0) return std::nullopt;
   // The counter is past a system call's instruction, which may be its function's last.
   call.frame.address = std::strtoul(rest, &rest, 16) - (call.number < 0 ? 0 : 1);
   return call;

@@ -33,6 +33,10 @@ struct HeapWrappers {
   HeapCoverage (*attach)(HeapListener& listener) noexcept;
 };
 
+/// Only the library that `observatory run --all` preloads has this. What its own C++ runtime allocates is not the
+/// program's.
+[[gnu::weak, gnu::visibility("hidden")]] bool is_preloaded_code(const void* address) noexcept;
+
 }  // namespace observatory::detail
 
 /// Its address is null unless the program links the library.

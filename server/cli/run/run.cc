@@ -29,7 +29,7 @@ void tell_of_abrupt_ends(const Snapshot& total) {
   const bool lacks_functions = std::ranges::count(total.problems, unprofiled_box_kind, &Problem::kind) != 0;
   say(counted(total.abrupt_ends.size() + total.omitted_abrupt_ends, "process", "processes") +
       " ended abruptly, and counted up to then." +
-      (lacks_functions ? " Their sampled functions are missing, which --every 1s would save." : ""));
+      (lacks_functions ? " Their sampled functions are missing, which a short --every would save." : ""));
 }
 
 /// Says whether there was anything to write.

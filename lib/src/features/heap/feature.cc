@@ -33,6 +33,7 @@ constinit PerProcess<HeapSums> heap_sums;                   // Under the slow fe
 
 bool note_allocation(const void* block, std::uint64_t weight, const StartFrame& wrapper, const void* caller) noexcept {
   if (!heap_switch.is_on() || SuppressRecording::active() || is_quiet_thread()) return false;
+  if (&is_preloaded_code != nullptr && is_preloaded_code(caller)) return false;
   const SuppressRecording keep_errno;
   const ThreadState* thread = state_in_signal_handler();
   const HeapOwner owner = thread == nullptr ? HeapOwner{&root_path, raw_thread_name()}
