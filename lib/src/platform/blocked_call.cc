@@ -142,7 +142,9 @@ void await_module_list() noexcept {
 std::size_t copy_own_memory(std::uintptr_t address, std::span<std::byte> copy) noexcept {
   const iovec to{copy.data(), copy.size()};
   const iovec from{reinterpret_cast<void*>(address), copy.size()};
-  return static_cast<std::size_t>(std::max(syscall(SYS_process_vm_readv, os_thread_id(), &to, 1, &from, 1, 0), 0L));
+  // The flags go on the stack, where an int would leave half of their word unset.
+  const long size = syscall(SYS_process_vm_readv, os_thread_id(), &to, 1UL, &from, 1UL, 0UL);
+  return static_cast<std::size_t>(std::max(size, 0L));
 }
 
 // These two follow glibc's layouts, which are part of its ABI.
