@@ -18,6 +18,13 @@
 namespace observatory {
 namespace {
 
+#ifdef HAS_SANITIZER
+// Clang links these into the program itself.
+constexpr const char* interceptor = "((poll|read|write);)?";
+#else
+constexpr const char* interceptor = "";
+#endif
+
 using namespace std::chrono_literals;
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
@@ -71,8 +78,9 @@ void expect_whole_stacks(const Waiters& waiters) {
     EXPECT_EQ(wait.on, waiter.on);
     EXPECT_EQ(wait.holder, wait.kind == "lock" ? gettid() : 0U);
     EXPECT_FALSE(wait.deadlocked);
-    EXPECT_THAT(stack_text(wait.functions), ContainsRegex(std::string("^[^;]*outer[^;]*;[^;]*middle[^;]*;[^;]*") +
-                                                          waiter.function + "[^;]*;([^;]*read_some[^;]*;)?$"));
+    EXPECT_THAT(stack_text(wait.functions),
+                ContainsRegex(std::string("^[^;]*outer[^;]*;[^;]*middle[^;]*;[^;]*") + waiter.function +
+                              "[^;]*;([^;]*read_some[^;]*;)?" + interceptor + '$'));
   }
   await([] {
     const PhaseStats phase = phase_at({"wait"});

@@ -3,8 +3,11 @@
 #include <observatory/testing.h>
 #include <sys/resource.h>
 
+#include <cerrno>
 #include <ctime>
 #include <new>
+#include <string>
+#include <system_error>
 
 #include "../manual_deadlines.h"
 #include "scenes.h"
@@ -66,6 +69,8 @@ HOST_CASE(ThousandsOfDescriptorsAreOpen) {
 HOST_CASE(NoSpinningWhenDescriptorsRunOut) {
   const observatory::Server server = start_without_history();
   CHECK(contains(observatory::serve({.host = "127.0.0.1", .port = server.port()}).error(), "in use"));
+  // UndefinedBehaviorSanitizer needs a pipe when it first meets this type.
+  const std::string cause = std::generic_category().message(EMFILE);
   Client earlier(server.port());
   CHECK(earlier.ask(request_for("/metrics")).status == 200);
   Client waiting;
@@ -76,7 +81,7 @@ HOST_CASE(NoSpinningWhenDescriptorsRunOut) {
   waiting.send(request_for("/metrics"));
   CHECK(rests() && !waiting.has_news());
   CHECK(earlier.ask(request_for("/metrics")).status == 200);
-  CHECK(contains(start_without_history().error(), "Too many open files"));
+  CHECK(contains(start_without_history().error(), cause));
   CHECK(limit_descriptors(1) && rests());  // Fewer than poll() is given, which makes it fail.
   CHECK(limit_descriptors(128));
   CHECK(waiting.reply().status == 200);
