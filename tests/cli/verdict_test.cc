@@ -143,7 +143,8 @@ TEST(Verdicts, MarkingOrRenamingAWaitAsIdleIsNoChangeAndNorIsANewOne) {
     EXPECT_EQ(verdict(other, marked), Verdict::same);
     EXPECT_EQ(verdict(marked, other), Verdict::same);
   }
-  EXPECT_EQ(verdict(program({taking("loop", 110)}, 0), looping(40, "epoll", 100, true)), Verdict::slower);
+  EXPECT_THAT(as_text(compared(program({taking("loop", 110)}, 0), looping(70, "epoll", 100, true))),
+              ::testing::ContainsRegex("^Slower .* only one side has is counted"));
 }
 
 TEST(Verdicts, AFilterLeavesOutTheParentsOfWhatItMatches) {

@@ -210,6 +210,7 @@ Comparison compare(const Runs& runs, const CompareOptions& options) {
   for (const double amount : tested.after) comparison.stray_runs += amount > slowest * (1 + options.threshold) ? 1 : 0;
   comparison.span = judge.alone(describe({}, runs.spans_ns(), nullptr), runs.spans_ns());
   compare_paths(comparison, rows, runs, judge);
+  comparison.one_sided_idle = std::ranges::max_element(rows, {}, &SharedRow::one_sided_idle)->one_sided_idle;
   const Runs* live = runs.by_live_bytes();
   if (live != nullptr && (live->has_phases(Side::before) || live->has_phases(Side::after))) {
     comparison.by_live_bytes.push_back(compare(*live, options));

@@ -9,6 +9,7 @@
 
 #include "diff/causes.h"
 #include "diff/runs.h"
+#include "diff/shared_tree.h"
 
 namespace observatory::cli {
 
@@ -58,7 +59,8 @@ struct Comparison {
   std::size_t ignored = 0;
   std::size_t stray_runs =
       0;  ///< Those after that are slower than any before, by the threshold. Ranks make little of them.
-  bool too_few_runs = false;                ///< No change of the whole could be shown, however large.
+  bool too_few_runs = false;  ///< No change of the whole could be shown, however large.
+  OneSidedIdle one_sided_idle = OneSidedIdle::none;
   std::vector<Comparison> by_live_bytes{};  ///< One, beside that of the allocated bytes of a sampled heap.
 
   [[nodiscard]] std::size_t count(Verdict verdict) const noexcept;

@@ -12,6 +12,9 @@
 namespace observatory::cli {
 namespace {
 
+// Of an idle phase's time. A smaller difference between the sides is taken for noise.
+constexpr double least_unmarked_share = 0.1;
+
 void add_to_runs(Samples& sums, const BySide<std::vector<PathFigures>>& runs, double PathFigures::*figure) {
   for (const Side side : {Side::before, Side::after}) {
     for (const PathFigures& one : runs[side]) sums[side][one.run] += one.*figure;
@@ -39,16 +42,18 @@ std::vector<bool> find_shared(const std::vector<PathRuns>& paths, bool by_name) 
   return shared;
 }
 
-/// A wait that one side has marked as a new idle phase is still in the other's row, under no name or another. So it
-/// counts on both, if that row is larger by at least half of it. `idle` has the paths that are on one side only.
+/// A wait that one side has marked as a new idle phase may be in the other's row, under no name or another. If that row
+/// is the larger one, it counts on both, so that marking it is no gain. `idle` has the paths that are on one side only.
 void add_newly_marked_waits(SharedRow& row, const std::vector<const PathRuns*>& idle, const Runs& runs) {
   Samples waits = sum_by_run({}, &PathFigures::amount, runs);
   for (const PathRuns* path : idle) add_to_runs(waits, path->idle_runs, &PathFigures::amount);
   const Side marked = median(waits.after) > median(waits.before) ? Side::after : Side::before;
   const Side other = marked == Side::after ? Side::before : Side::after;
   const double room = median(row.amounts[other]) - median(row.amounts[marked]);
-  if (median(waits[other]) != 0 || room < median(waits[marked]) / 2) return;
-  add_each(row.amounts[marked], waits[marked]);
+  if (median(waits[other]) != 0 || median(waits[marked]) == 0) return;
+  const bool counts = room >= least_unmarked_share * median(waits[marked]);
+  row.one_sided_idle = counts ? OneSidedIdle::counted : OneSidedIdle::left_out;
+  if (counts) add_each(row.amounts[marked], waits[marked]);
 }
 
 /// What each run's calls would have cost at the baseline's amounts per call.

@@ -2,6 +2,7 @@
 // removing or renaming a marker changes no row.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "diff/runs.h"
@@ -11,6 +12,9 @@ namespace observatory::cli {
 /// A value for each run of each side.
 using Samples = BySide<std::vector<double>>;
 
+/// What becomes of an idle phase that only one side has. Later ones matter more.
+enum class OneSidedIdle : std::uint8_t { none, left_out, counted };
+
 /// It points into the Runs that it was made from.
 struct SharedRow {
   Path path{};
@@ -19,6 +23,7 @@ struct SharedRow {
   Samples amounts{};                        ///< Of both kinds.
   /// Of its own paths. The root has none, so it has each run's load: what all its calls cost in the baseline.
   Samples calls{};
+  OneSidedIdle one_sided_idle = OneSidedIdle::none;
 };
 
 /// The root's row comes first.

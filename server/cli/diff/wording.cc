@@ -85,6 +85,11 @@ std::string headline(const Comparison& comparison) {
   if (is_all_time && whole != Verdict::slower && comparison.span.verdict == Verdict::slower) {
     line += " By the wall clock, which is not judged, a run takes longer: " + change_text(comparison.span.change) + '.';
   }
+  if (comparison.one_sided_idle != OneSidedIdle::none) {
+    line += " An idle phase that only one side has is ";
+    line += comparison.one_sided_idle == OneSidedIdle::counted ? "counted, since the other may have that wait unmarked."
+                                                               : "left out.";
+  }
   if (comparison.failed_runs != 0) line += ' ' + counted(comparison.failed_runs, "run") + " failed.";
   if (quantity == Quantity::live_bytes) return "Live bytes: " + line;
   if (comparison.by_live_bytes.empty()) return line;
