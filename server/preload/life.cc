@@ -26,6 +26,7 @@
 #include "platform/own_descriptors.h"
 #include "platform/quiet_thread.h"
 #include "platform/reach.h"
+#include "platform/signal_frames.h"
 #include "platform/this_process.h"
 #include "recorder/black_box.h"
 #include "recorder/profiling_switch.h"
@@ -148,7 +149,8 @@ void save_before_end(bool is_exec) noexcept {
   if (is_exec && detail::process_state.forks != 0 && detail::process_age_ns() < brief_child_ns) {
     return detail::remove_black_box();
   }
-  close_own_rows();
+  // A handler that has cleared its mask is known only by its frame.
+  if (!detail::stack_has_signal_frame()) close_own_rows();
   detail::write_exit_report();
 }
 
@@ -173,12 +175,14 @@ void go_on_after_exec() noexcept {
   if (!is_profiling() || detail::in_signal_handler()) return;
   const int error = errno;
   detail::resume_reports();
-  reopen_own_rows();
+  if (!detail::stack_has_signal_frame()) reopen_own_rows();
   errno = error;
 }
 
-void go_on_as_daemon() noexcept {
-  if (is_profiling() && server != nullptr) start_serving(true);
+bool is_serving() noexcept { return server != nullptr && *server; }
+
+void serve_as_daemon() noexcept {
+  if (is_profiling()) start_serving(true);
 }
 
 bool note_program(const char* name, bool searches_path, char* const* environment) noexcept {

@@ -18,8 +18,10 @@ void leave() noexcept;
 /// After an exec() has failed, or daemon() has returned. It keeps errno.
 void go_on_after_exec() noexcept;
 
+/// False in the child of a process that serves.
+bool is_serving() noexcept;
 /// The process that daemon() has made takes over its parent's page.
-void go_on_as_daemon() noexcept;
+void serve_as_daemon() noexcept;
 
 /// Tells `run` of a program that is about to start, if the library cannot reach it. False if there is no such program.
 /// Also for a signal handler, and for the child of a vfork().

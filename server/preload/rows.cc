@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -14,6 +15,7 @@
 
 #include "base/no_destructor.h"
 #include "platform/clocks.h"
+#include "platform/sample_signal.h"
 #include "platform/this_process.h"
 #include "platform/this_thread.h"
 #include "recorder/registry/problems.h"
@@ -56,13 +58,21 @@ std::string row_name(std::string_view thread) {
                                                                               : shown_name(thread);
 }
 
+/// Pools often block every signal in their threads, for the sake of the signals that the program handles.
+void let_samples_in() noexcept {
+  if (!detail::samples_with(SIGURG)) return;
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGURG);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+}
+
 void open_row(bool is_main) noexcept {
   detail::try_allocating([&] {
     auto row = std::make_unique<ThreadRow>();
     const std::lock_guard lock(rows->lock);
     rows->open.push_back(row.get());
     if (is_main) {
-      inherited_name = detail::os_thread_name();
       row->program.emplace(shown_name(detail::program_name()));
       program_context = current_context();
     }
@@ -87,8 +97,16 @@ void prepare_rows() noexcept {
   pthread_key_create(&own_row_key, close_row);
 }
 
-void open_program_row() noexcept { open_row(true); }
-void open_thread_row() noexcept { open_row(false); }
+void open_program_row() noexcept {
+  inherited_name = detail::os_thread_name();
+  let_samples_in();
+  open_row(true);
+}
+
+void open_thread_row() noexcept {
+  let_samples_in();
+  open_row(false);
+}
 
 void close_own_rows() noexcept {
   close_row(pthread_getspecific(own_row_key));

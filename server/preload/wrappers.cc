@@ -1,7 +1,6 @@
 // The functions of the C library through which a program starts, names and ends its threads and processes. Each goes on
 // to the one that the program would have used.
 #include <alloca.h>
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <spawn.h>
@@ -9,30 +8,19 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdarg>
 #include <cstdlib>
 #include <new>
 
 #include "life.h"
+#include "next_function.h"
 #include "own_code.h"
 #include "rows.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, cert-dcl50-cpp, bugprone-reserved-identifier)
 namespace observatory::preload {
 namespace {
-
-template <auto wrapper>
-auto find_next(const char* name) noexcept {
-  static constinit std::atomic<void*> found{nullptr};
-  if (found == nullptr) found = dlsym(RTLD_NEXT, name);
-  return reinterpret_cast<decltype(wrapper)>(found.load());
-}
-
-#pragma GCC diagnostic ignored "-Wignored-attributes"
-#define OBS_NEXT(name) observatory::preload::find_next<&::name>(#name)
 
 // A search takes the loader's lock, and these may be called in a signal handler.
 [[gnu::constructor]] void find_ahead() noexcept {
@@ -41,8 +29,6 @@ auto find_next(const char* name) noexcept {
   OBS_NEXT(execveat);
   OBS_NEXT(fexecve);
   OBS_NEXT(fork);
-  OBS_NEXT(pthread_sigmask);
-  OBS_NEXT(sigprocmask);
 }
 
 template <class Step>
@@ -67,21 +53,6 @@ struct Launch {
 void* run_thread(void* stored) {
   const Launch launch = begin_thread(stored);
   return launch.function(launch.argument);
-}
-
-/// Servers and pools block every signal for the sake of those that they handle. A sample would then stay pending, and
-/// end their next sigwait() or sigsuspend(). So it is let through, unless the set is a list of chosen signals.
-template <class Change>
-int letting_samples_in(const void* caller, int how, const sigset_t* set, sigset_t* before, Change change) noexcept {
-  constexpr int never_chosen = SIGSTKFLT;
-  struct sigaction action {};
-  if (how == SIG_UNBLOCK || set == nullptr || sigismember(set, never_chosen) != 1 || is_own_code(caller) ||
-      sigaction(SIGURG, nullptr, &action) != 0 || !is_own_code(reinterpret_cast<const void*>(action.sa_sigaction))) {
-    return change(how, set, before);
-  }
-  sigset_t others = *set;
-  sigdelset(&others, SIGURG);
-  return change(how, &others, before);
 }
 
 /// `make()` gives zero in the child.
@@ -120,8 +91,6 @@ int with_listed(const char* first, va_list& list, Run run) noexcept {
 
 using namespace observatory::preload;  // NOLINT(google-build-using-namespace)
 
-#define OBS_WRAPPER extern "C" __attribute__((visibility("default")))
-
 OBS_WRAPPER int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
                                void* argument) noexcept {
   const bool gets_row = !is_own_code(__builtin_return_address(0)) && is_profiling();
@@ -136,14 +105,6 @@ OBS_WRAPPER int pthread_setname_np(pthread_t thread, const char* name) noexcept 
   const int error = OBS_NEXT(pthread_setname_np)(thread, name);
   if (error == 0 && !is_own_code(__builtin_return_address(0)) && is_profiling()) rename_row(thread, name);
   return error;
-}
-
-OBS_WRAPPER int pthread_sigmask(int how, const sigset_t* set, sigset_t* before) noexcept {
-  return letting_samples_in(__builtin_return_address(0), how, set, before, OBS_NEXT(pthread_sigmask));
-}
-
-OBS_WRAPPER int sigprocmask(int how, const sigset_t* set, sigset_t* before) noexcept {
-  return letting_samples_in(__builtin_return_address(0), how, set, before, OBS_NEXT(sigprocmask));
 }
 
 OBS_WRAPPER int prctl(int option, ...) noexcept {
@@ -183,8 +144,9 @@ OBS_WRAPPER pid_t fork() noexcept { return follow_fork(OBS_NEXT(fork)); }
 // The parent ends inside that call, as it would in an exec().
 OBS_WRAPPER int daemon(int keeps_folder, int keeps_streams) noexcept {
   const auto detach = [&] { return OBS_NEXT(daemon)(keeps_folder, keeps_streams); };
+  const bool was_serving = is_serving();
   const int result = follow_exec(true, [&] { return follow_fork(detach); });
-  if (result == 0) go_on_as_daemon();
+  if (result == 0 && was_serving) serve_as_daemon();
   return result;
 }
 

@@ -1,6 +1,7 @@
 // A program without Observatory, for `run --all`. Each argument is a step.
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,14 +61,33 @@ void name_a_thread_from_outside() {
 }
 
 /// As a server does, it blocks every signal, starts up, and waits to be told to stop.
-void wait_for_alarm() {
+void wait_for_alarm(bool (*wait)(const sigset_t& all)) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
-  burn_cycles();
-  ualarm(50'000, 0);
+  for (const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 30; std::clock() < end;) continue;
+  ualarm(20'000, 0);
+  if (!wait(all)) std::abort();
+}
+
+bool by_sigwait(const sigset_t& all) {
   int signal = 0;
-  if (sigwait(&all, &signal) != 0 || signal != SIGALRM) std::abort();
+  const bool has_alarm = sigwait(&all, &signal) == 0 && signal == SIGALRM;
+  return has_alarm && kill(getpid(), SIGURG) == 0 && sigwait(&all, &signal) == 0 && signal == SIGURG;
+}
+
+bool by_sigsuspend(const sigset_t& /*all*/) {
+  static volatile std::sig_atomic_t has_alarm = 0;
+  std::signal(SIGALRM, [](int /*signal*/) { has_alarm = 1; });
+  sigset_t none;
+  sigemptyset(&none);
+  sigsuspend(&none);
+  return has_alarm != 0;
+}
+
+bool by_signalfd(const sigset_t& all) {
+  signalfd_siginfo info{};
+  return read(signalfd(-1, &all, 0), &info, sizeof info) > 0 && info.ssi_signo == SIGALRM;
 }
 
 void take_step(char* step, char** arguments) {
@@ -78,7 +98,9 @@ void take_step(char* step, char** arguments) {
   if (is("unnamed")) run_worker(nullptr);
   if (is("helper")) name_a_thread_from_outside();
   if (is("read")) std::getchar();
-  if (is("sigwait")) wait_for_alarm();
+  if (is("sigwait")) wait_for_alarm(by_sigwait);
+  if (is("sigsuspend")) wait_for_alarm(by_sigsuspend);
+  if (is("signalfd")) wait_for_alarm(by_signalfd);
   if (is("daemon") && daemon(1, 1) != 0) std::abort();
   if (is("execveat")) execveat(AT_FDCWD, "/bin/true", arguments, environ, 0);
   if (is("_exit")) _exit(0);

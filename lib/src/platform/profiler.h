@@ -57,7 +57,7 @@ struct Profiler {
   /// second it takes the dynamic loader's lock, since that thread may wake up and unload its code.
   void (*walk_from)(const StartFrame& start, StackReader* other, std::span<const std::uintptr_t> openers,
                     SampledStack& stack) noexcept;
-  /// Whether a module is the C or the C++ library, the loader, or a sanitizer that wraps their functions.
+  /// Whether a module is the C or the C++ library, the loader, or a library that wraps their functions.
   bool (*is_standard_library)(std::uint32_t module) noexcept;
 };
 

@@ -59,9 +59,7 @@ bool are_from_kernel(const siginfo_t* info, const void* context) noexcept {
 }
 
 void on_sample_signal(int signal, siginfo_t* info, void* context) noexcept {
-  const int code = are_from_kernel(info, context) ? info->si_code : SI_USER;
-  const bool by_timer = code == SI_TIMER && info->si_value.sival_ptr == &sample_handler;
-  if (!by_timer && code != POLL_IN) {
+  if (!are_from_kernel(info, context) || !is_sample(*info)) {
     if (signal != shared_signal || !has_handler(hosts_action)) return;
     return (hosts_action.sa_flags & SA_SIGINFO) != 0 ? hosts_action.sa_sigaction(signal, info, context)
                                                      : hosts_action.sa_handler(signal);
@@ -69,6 +67,7 @@ void on_sample_signal(int signal, siginfo_t* info, void* context) noexcept {
   const auto& interrupted = *static_cast<const ucontext_t*>(context);
   if (lacks_stack(interrupted)) return;
   const int error = errno;
+  const bool by_timer = info->si_code == SI_TIMER;
   const bool was_blocked = sigismember(&interrupted.uc_sigmask, signal) == 1;
   sample_handler.load()({interrupted, by_timer ? 1 + static_cast<std::uint64_t>(info->si_overrun) : 0, was_blocked});
   if (was_blocked && signal == first_signal) {
@@ -114,6 +113,13 @@ bool has_sample_signal() noexcept {
   const struct sigaction action = action_of(sample_signal);
   // signal() puts a saved handler back without its flags.
   return action.sa_sigaction == on_sample_signal && (action.sa_flags & SA_SIGINFO) != 0;
+}
+
+bool samples_with(int signal) noexcept { return signal == sample_signal && has_sample_signal(); }
+
+bool is_sample(const siginfo_t& info) noexcept {
+  if (info.si_signo != first_signal && info.si_signo != shared_signal) return false;
+  return info.si_code == POLL_IN || (info.si_code == SI_TIMER && info.si_value.sival_ptr == &sample_handler);
 }
 
 void leave_sample_signal() noexcept {

@@ -4,6 +4,7 @@
 
 #include <ucontext.h>
 
+#include <csignal>
 #include <cstdint>
 #include <optional>
 
@@ -26,6 +27,12 @@ bool take_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t
 
 /// False once the host has replaced the handler or reset it.
 bool has_sample_signal() noexcept;
+
+/// Whether samples come by this signal now. Safe in a signal handler, like the next.
+bool samples_with(int signal) noexcept;
+
+/// Whether one of the two sources sent it.
+bool is_sample(const siginfo_t& info) noexcept;
 
 /// Puts back what was there, unless the host has changed it.
 void leave_sample_signal() noexcept;
