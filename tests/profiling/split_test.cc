@@ -7,9 +7,11 @@
 
 #include <array>
 #include <atomic>
+#include <functional>
 #include <latch>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "cpu_time.h"
 #include "readings.h"
@@ -17,6 +19,7 @@
 namespace {
 
 std::atomic<bool> cpu_clock_is_coarse = false;
+thread_local std::function<void()> after_next_cpu_clock;
 
 }  // namespace
 
@@ -25,6 +28,7 @@ extern "C" int __real_clock_gettime(clockid_t clock, timespec* time);
 extern "C" int __wrap_clock_gettime(clockid_t clock, timespec* time) {
   const int result = __real_clock_gettime(clock, time);
   if (clock < 0 && cpu_clock_is_coarse) time->tv_nsec -= time->tv_nsec % 10'000'000;
+  if (clock < 0 && after_next_cpu_clock) std::exchange(after_next_cpu_clock, nullptr)();
   return result;
 }
 
@@ -35,6 +39,12 @@ using namespace std::chrono_literals;
 using ::testing::HasSubstr;
 
 double computing_ms(const PhaseStats& phase) { return in_ms(phase.computing_ns); }
+
+void keep_to_one_core() {
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+}
 
 void compute_then_sleep() {
   OBS_PHASE("outer");
@@ -232,9 +242,7 @@ TEST(SelfTimeSplit, ShowsAThreadAsBlockedWhileItIsAndNeverFalls) {
 
 TEST(SelfTimeSplit, AWaitForACoreIsPreemptedAlsoInAPhaseThatSleeps) {
   set_profiling({.cpu = true});
-  cpu_set_t one{};
-  CPU_SET(sched_getcpu(), &one);
-  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  keep_to_one_core();
   std::atomic<bool> done = false;
   std::thread rival([&] {
     while (!done) compute_for(1ms);
@@ -255,9 +263,7 @@ TEST(SelfTimeSplit, AWaitForACoreIsPreemptedAlsoInAPhaseThatSleeps) {
 }
 
 TEST(SelfTimeSplit, WaitsForACoreWhileItWasOffAreNoPartOfALongCall) {
-  cpu_set_t one{};
-  CPU_SET(sched_getcpu(), &one);
-  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  keep_to_one_core();
   const auto expect_only_sleeps = [] {
     const PhaseStats phase = phase_at({"long"});
     EXPECT_GT(phase.blocked_ns, phase.preempted_ns);
@@ -325,11 +331,30 @@ TEST(SelfTimeSplit, AnEarlierSleepOfARunningCallStaysOutOfAWindow) {
   EXPECT_NEAR(computing_ms(phase_at({"both"})), 60, 15);
 }
 
+TEST(SelfTimeSplit, AThreadThatLosesItsCoreAsItIsReadKeepsItsSleepAsBlocked) {
+  keep_to_one_core();
+  set_profiling({.cpu = true});
+  OBS_PHASE("long");
+  std::this_thread::sleep_for(80ms);
+  std::atomic<bool> may_start = false;
+  std::atomic<bool> done = false;
+  const std::jthread rival([&] {
+    may_start.wait(false);
+    compute_for(60ms);
+    done = true;
+  });
+  after_next_cpu_clock = [&] {
+    may_start = true;
+    may_start.notify_one();
+    while (!done) sched_yield();
+  };
+  EXPECT_GT(in_ms(phase_at({"long"}).blocked_ns), 70);
+  EXPECT_TRUE(done);
+}
+
 TEST(SelfTimeSplit, APhaseThatNeverSleepsIsNotBlockedByTheSleepsAroundIt) {
   set_profiling({.cpu = true});
-  cpu_set_t one{};
-  CPU_SET(sched_getcpu(), &one);
-  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  keep_to_one_core();
   std::atomic<bool> done = false;
   std::thread rival([&] {
     while (!done) compute_for(1ms);

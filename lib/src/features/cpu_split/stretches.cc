@@ -46,6 +46,7 @@ constexpr std::uint64_t slept_ns_per_delay_read = 1'000'000;
 // The run delay leaves out a wait for a core that is still going on. This allows for one.
 constexpr std::uint64_t unreported_delay_ns = 100'000'000;
 constexpr int max_stretch_rounds = 3;
+constexpr std::int64_t longest_reading_ns = 500'000;
 
 std::uint64_t growth(std::int64_t from, std::int64_t to, std::uint64_t most) noexcept {
   return to > from ? std::min(static_cast<std::uint64_t>(to - from), most) : 0;
@@ -310,6 +311,28 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
   return now;
 }
 
+std::optional<OffCpuTime> read_running_wait(const ThreadState& thread, const OffCpuMeter& meter,
+                                            std::int64_t now_ns) noexcept {
+  const std::int64_t accounted_ns = meter.off_cpu_ns.read();
+  const std::optional<std::int64_t> cpu_ns = read_cpu_ns(thread.cpu_clock);
+  if (!cpu_ns) return std::nullopt;
+  const std::uint64_t ns = growth(accounted_ns, profiled_off_cpu_ns(meter, now_ns, *cpu_ns), UINT64_MAX);
+  const bool can_explain = ns >= slept_ns_per_delay_read && kernel_counts_sleeps;
+  OffCpuTime wait;
+  if (const std::optional<ThreadStatus> status = can_explain ? read_thread_status(thread.id) : std::nullopt) {
+    wait.preempted_ns = ns;
+    if (status->sleeps != meter.sleeps.read()) {
+      const bool lacks_a_core = status->runnable && read_cpu_ns(thread.cpu_clock) == cpu_ns;
+      const std::optional<std::int64_t> delay_ns = profiled_run_delay_ns(thread, meter);
+      wait.preempted_ns = growth(meter.run_delay_ns.read(), delay_ns.value_or(0), ns);
+      wait.blocked_ns = delay_ns ? ns - wait.preempted_ns : 0;
+      if (lacks_a_core) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
+    }
+  }
+  wait.unexplained_ns = ns - wait.ns();
+  return wait;
+}
+
 }  // namespace
 
 void apply_cpu_switch(const ThreadState& thread, OffCpuMeter& meter) noexcept {
@@ -358,24 +381,13 @@ CallSplit split_of_innermost_call(const ThreadState& thread, const OffCpuMeter& 
 std::optional<OffCpuTime> running_off_cpu_time(const ThreadState& thread, const OffCpuMeter& meter,
                                                Stamp since) noexcept {
   if (thread.clock.get().source() != ThreadSource::wall || clock_is_manual()) return OffCpuTime{};
-  const std::int64_t accounted_ns = meter.off_cpu_ns.read();
-  const std::int64_t now_ns = wall_ns();
-  const std::optional<std::int64_t> cpu_ns = read_cpu_ns(thread.cpu_clock);
-  if (!cpu_ns) return std::nullopt;
-  const std::uint64_t ns = growth(accounted_ns, profiled_off_cpu_ns(meter, now_ns, *cpu_ns), UINT64_MAX);
-  const bool can_explain = ns >= slept_ns_per_delay_read && kernel_counts_sleeps;
-  OffCpuTime wait;
-  if (const std::optional<ThreadStatus> status = can_explain ? read_thread_status(thread.id) : std::nullopt) {
-    wait.preempted_ns = ns;
-    if (status->sleeps != meter.sleeps.read()) {
-      const bool lacks_a_core = status->runnable && read_cpu_ns(thread.cpu_clock) == cpu_ns;
-      const std::optional<std::int64_t> delay_ns = profiled_run_delay_ns(thread, meter);
-      wait.preempted_ns = growth(meter.run_delay_ns.read(), delay_ns.value_or(0), ns);
-      wait.blocked_ns = delay_ns ? ns - wait.preempted_ns : 0;
-      if (lacks_a_core) wait.blocked_ns -= std::min(wait.blocked_ns, unreported_delay_ns);
-    }
+  std::optional<OffCpuTime> wait;
+  // A reader that loses its core between two of the kernel's figures may find that wait in only one of them.
+  for (int round = 0; round < max_stretch_rounds; ++round) {
+    const std::int64_t now_ns = wall_ns();
+    wait = read_running_wait(thread, meter, now_ns);
+    if (wall_ns() - now_ns < longest_reading_ns) break;
   }
-  wait.unexplained_ns = ns - wait.ns();
   if (is_in_transition(thread) || thread.last_stamp.read().bits != since.bits) return std::nullopt;
   return wait;
 }
