@@ -331,25 +331,35 @@ TEST(SelfTimeSplit, AnEarlierSleepOfARunningCallStaysOutOfAWindow) {
   EXPECT_NEAR(computing_ms(phase_at({"both"})), 60, 15);
 }
 
-TEST(SelfTimeSplit, AThreadThatLosesItsCoreAsItIsReadKeepsItsSleepAsBlocked) {
-  keep_to_one_core();
-  set_profiling({.cpu = true});
-  OBS_PHASE("long");
-  std::this_thread::sleep_for(80ms);
-  std::atomic<bool> may_start = false;
-  std::atomic<bool> done = false;
-  const std::jthread rival([&] {
-    may_start.wait(false);
-    compute_for(60ms);
-    done = true;
-  });
-  after_next_cpu_clock = [&] {
-    may_start = true;
-    may_start.notify_one();
+/// The calling thread waits 60 ms for its core, just after its next read of a CPU clock.
+void lose_the_core_at_the_next_read() {
+  after_next_cpu_clock = [] {
+    std::atomic<bool> done = false;
+    const std::jthread rival([&] {
+      compute_for(60ms);
+      done = true;
+    });
     while (!done) sched_yield();
   };
-  EXPECT_GT(in_ms(phase_at({"long"}).blocked_ns), 70);
-  EXPECT_TRUE(done);
+}
+
+TEST(SelfTimeSplit, ASleepStaysBlockedIfTheThreadLosesItsCoreAsItIsRead) {
+  keep_to_one_core();
+  set_profiling({.cpu = true});
+  {
+    OBS_PHASE("running");
+    std::this_thread::sleep_for(80ms);
+    lose_the_core_at_the_next_read();
+    EXPECT_GT(in_ms(phase_at({"running"}).blocked_ns), 70);
+    EXPECT_FALSE(after_next_cpu_clock);
+  }
+  {
+    OBS_PHASE("ending");
+    std::this_thread::sleep_for(80ms);
+    lose_the_core_at_the_next_read();
+  }
+  EXPECT_FALSE(after_next_cpu_clock);
+  EXPECT_GT(in_ms(phase_at({"ending"}).blocked_ns), 70);
 }
 
 TEST(SelfTimeSplit, APhaseThatNeverSleepsIsNotBlockedByTheSleepsAroundIt) {

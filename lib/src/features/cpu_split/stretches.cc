@@ -295,7 +295,12 @@ Stamp end_stretch(ThreadState& thread, Stamp now) noexcept {
   for (int round = 0; round < max_stretch_rounds; ++round) {
     const std::int64_t cpu_ns = read_cpu_ns(thread.cpu_clock).value_or(0);
     // The call's start takes longer with cold caches, so the stamp after it is the closer one, unless it had a wait.
-    if (const Stamp after = stamp_after(thread, now); ns_between(now, after) < stretch_bounds_ns[1]) now = after;
+    const Stamp after = stamp_after(thread, now);
+    const bool had_wait = ns_between(now, after) >= stretch_bounds_ns[1];
+    // The run delay would have that wait in it, so a long stretch takes it in and is read again.
+    const bool starts_over = had_wait && round == 0 && ns_between(from, now) >= always_measured_stretch_ns;
+    if (!had_wait || starts_over) now = after;
+    if (starts_over) continue;
     const std::uint64_t stretch_ns = ns_between(from, now);
     const std::int64_t off_cpu_ns = profiled_off_cpu_ns(meter, thread.wall_ns_at(now), cpu_ns);
     const std::uint64_t found_ns = growth(meter.off_cpu_ns.get(), off_cpu_ns, INT64_MAX);
