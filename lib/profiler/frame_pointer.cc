@@ -76,9 +76,10 @@ std::uintptr_t find_frame_pointer(const FunctionEntry& entry, const StartFrame& 
     if (is_pushed) pushed = std::max(pushed, static_cast<std::uintptr_t>(-rule.offset));
   }
   const std::string_view code(reinterpret_cast<const char*>(entry.function()), frame.address - entry.function());
-  const std::uintptr_t unaligned = frame.stack_pointer + size_of_locals(code) + pushed - 2 * word_size;
-  // Clang aligns a frame by pushing a register that the tables do not list.
-  const std::uintptr_t lowest = (unaligned + frame_alignment - 1) / frame_alignment * frame_alignment;
+  // Clang aligns a frame without locals by pushing a register that the tables do not list.
+  const std::uintptr_t locals = std::max(size_of_locals(code), word_size);
+  const std::uintptr_t lowest =
+      (frame.stack_pointer + locals + pushed - 2 * word_size) / frame_alignment * frame_alignment;
   if (!may_vary_in_size(code) && function_with(stack.word_at(lowest + word_size).value_or(1) - 1) != 0) return lowest;
   for (std::uintptr_t place = lowest; place < lowest + largest_frame; place += frame_alignment) {
     const std::optional<std::uintptr_t> return_address = stack.word_at(place + word_size);

@@ -7,7 +7,6 @@
 
 #include <array>
 #include <atomic>
-#include <functional>
 #include <latch>
 #include <mutex>
 #include <thread>
@@ -19,7 +18,7 @@
 namespace {
 
 std::atomic<bool> cpu_clock_is_coarse = false;
-thread_local std::function<void()> after_next_cpu_clock;
+thread_local void (*after_next_cpu_clock)() = nullptr;
 
 }  // namespace
 
@@ -28,7 +27,7 @@ extern "C" int __real_clock_gettime(clockid_t clock, timespec* time);
 extern "C" int __wrap_clock_gettime(clockid_t clock, timespec* time) {
   const int result = __real_clock_gettime(clock, time);
   if (clock < 0 && cpu_clock_is_coarse) time->tv_nsec -= time->tv_nsec % 10'000'000;
-  if (clock < 0 && after_next_cpu_clock) std::exchange(after_next_cpu_clock, nullptr)();
+  if (clock < 0 && after_next_cpu_clock != nullptr) std::exchange(after_next_cpu_clock, nullptr)();
   return result;
 }
 
@@ -351,14 +350,14 @@ TEST(SelfTimeSplit, ASleepStaysBlockedIfTheThreadLosesItsCoreAsItIsRead) {
     std::this_thread::sleep_for(80ms);
     lose_the_core_at_the_next_read();
     EXPECT_GT(in_ms(phase_at({"running"}).blocked_ns), 70);
-    EXPECT_FALSE(after_next_cpu_clock);
+    EXPECT_EQ(after_next_cpu_clock, nullptr);
   }
   {
     OBS_PHASE("ending");
     std::this_thread::sleep_for(80ms);
     lose_the_core_at_the_next_read();
   }
-  EXPECT_FALSE(after_next_cpu_clock);
+  EXPECT_EQ(after_next_cpu_clock, nullptr);
   EXPECT_GT(in_ms(phase_at({"ending"}).blocked_ns), 70);
 }
 
