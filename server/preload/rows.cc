@@ -21,6 +21,7 @@
 #include "recorder/registry/problems.h"
 #include "recorder/suppress_recording.h"
 #include "recorder/threads.h"
+#include "signal_sets.h"
 
 namespace observatory::preload {
 namespace {
@@ -60,7 +61,9 @@ std::string row_name(std::string_view thread) {
 
 /// Pools often block every signal in their threads, for the sake of the signals that the program handles.
 void let_samples_in() noexcept {
-  if (!detail::samples_with(SIGURG)) return;
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  if (!is_blanket(blocked) || !detail::samples_with(SIGURG)) return;
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, SIGURG);

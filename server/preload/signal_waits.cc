@@ -7,6 +7,10 @@
 
 #include "next_function.h"
 #include "platform/sample_signal.h"
+#include "signal_sets.h"
+
+using namespace observatory::detail;   // NOLINT(google-build-using-namespace)
+using namespace observatory::preload;  // NOLINT(google-build-using-namespace)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
@@ -16,7 +20,8 @@ OBS_WRAPPER int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespe
   // A thread that waits gets no new sample, so one that it meets has taken none of the time.
   for (;;) {
     const int signal = OBS_NEXT(sigtimedwait)(set, info, timeout);
-    if (signal < 0 || !observatory::detail::is_sample(*info)) return signal;
+    // A signal that the program has listed may have merged with the sample.
+    if (signal < 0 || !is_sample(*info) || !samples_with(signal) || !is_blanket(*set)) return signal;
   }
 }
 
@@ -30,18 +35,15 @@ OBS_WRAPPER int sigwait(const sigset_t* set, int* signal) {
   }
 }
 
-// While the handler of SIGURG is ours, the program has left it ignored, and so would not be woken by it.
 OBS_WRAPPER int sigsuspend(const sigset_t* mask) {
-  sigset_t more = *mask;
-  if (observatory::detail::samples_with(SIGURG)) sigaddset(&more, SIGURG);
-  return OBS_NEXT(sigsuspend)(&more);
+  drop_pending_samples();
+  return OBS_NEXT(sigsuspend)(mask);
 }
 
-// What is read from this descriptor cannot be sifted. A program that lists its signals keeps SIGURG.
+// What is read from this descriptor cannot be sifted.
 OBS_WRAPPER int signalfd(int descriptor, const sigset_t* set, int flags) noexcept {
-  constexpr int never_listed = SIGSTKFLT;
   sigset_t fewer = *set;
-  if (sigismember(set, never_listed) == 1 && observatory::detail::samples_with(SIGURG)) sigdelset(&fewer, SIGURG);
+  if (is_blanket(fewer) && samples_with(SIGURG)) sigdelset(&fewer, SIGURG);
   return OBS_NEXT(signalfd)(descriptor, &fewer, flags);
 }
 

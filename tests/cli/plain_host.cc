@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <thread>
 
 namespace {
 
@@ -90,6 +91,21 @@ bool by_signalfd(const sigset_t& all) {
   return read(signalfd(-1, &all, 0), &info, sizeof info) > 0 && info.ssi_signo == SIGALRM;
 }
 
+/// It blocks SIGURG by name, and waits for it beside another thread.
+void wait_for_urgent_data() {
+  sigset_t urgent;
+  sigemptyset(&urgent);
+  sigaddset(&urgent, SIGURG);
+  sigprocmask(SIG_BLOCK, &urgent, nullptr);
+  std::thread([] { kill(getpid(), SIGURG); }).join();
+  const timespec no_time{};
+  siginfo_t info{};
+  while (sigtimedwait(&urgent, &info, &no_time) == SIGURG) {
+    if (info.si_code == SI_USER) return;
+  }
+  std::abort();
+}
+
 void take_step(char* step, char** arguments) {
   const auto is = [&](const char* name) { return std::strcmp(step, name) == 0; };
   if (is("burn")) burn_cycles();
@@ -101,6 +117,7 @@ void take_step(char* step, char** arguments) {
   if (is("sigwait")) wait_for_alarm(by_sigwait);
   if (is("sigsuspend")) wait_for_alarm(by_sigsuspend);
   if (is("signalfd")) wait_for_alarm(by_signalfd);
+  if (is("urgent")) wait_for_urgent_data();
   if (is("daemon") && daemon(1, 1) != 0) std::abort();
   if (is("execveat")) execveat(AT_FDCWD, "/bin/true", arguments, environ, 0);
   if (is("_exit")) _exit(0);

@@ -58,6 +58,12 @@ bool are_from_kernel(const siginfo_t* info, const void* context) noexcept {
   return reinterpret_cast<std::uintptr_t>(info) - reinterpret_cast<std::uintptr_t>(context) == distance;
 }
 
+bool take_pending(int signal, siginfo_t* info) noexcept {
+  const std::uint64_t only = std::uint64_t{1} << (signal - 1);
+  const timespec no_time{};
+  return syscall(SYS_rt_sigtimedwait, &only, info, &no_time, sizeof only) > 0;
+}
+
 void on_sample_signal(int signal, siginfo_t* info, void* context) noexcept {
   if (!are_from_kernel(info, context) || !is_sample(*info)) {
     if (signal != shared_signal || !has_handler(hosts_action)) return;
@@ -70,12 +76,8 @@ void on_sample_signal(int signal, siginfo_t* info, void* context) noexcept {
   const bool by_timer = info->si_code == SI_TIMER;
   const bool was_blocked = sigismember(&interrupted.uc_sigmask, signal) == 1;
   sample_handler.load()({interrupted, by_timer ? 1 + static_cast<std::uint64_t>(info->si_overrun) : 0, was_blocked});
-  if (was_blocked && signal == first_signal) {
-    // That of the other source would interrupt a second call.
-    const std::uint64_t only_ours = std::uint64_t{1} << (signal - 1);
-    const timespec no_time{};
-    syscall(SYS_rt_sigtimedwait, &only_ours, nullptr, &no_time, sizeof only_ours);
-  }
+  // That of the other source would interrupt a second call.
+  if (was_blocked && signal == first_signal) take_pending(signal, nullptr);
   errno = error;
 }
 
@@ -120,6 +122,18 @@ bool samples_with(int signal) noexcept { return signal == sample_signal && has_s
 bool is_sample(const siginfo_t& info) noexcept {
   if (info.si_signo != first_signal && info.si_signo != shared_signal) return false;
   return info.si_code == POLL_IN || (info.si_code == SI_TIMER && info.si_value.sival_ptr == &sample_handler);
+}
+
+void drop_pending_samples() noexcept {
+  if (!has_sample_signal()) return;
+  const int error = errno;
+  siginfo_t info{};
+  while (take_pending(sample_signal, &info)) {
+    if (is_sample(info)) continue;
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), os_thread_id(), info.si_signo, &info);
+    break;
+  }
+  errno = error;
 }
 
 void leave_sample_signal() noexcept {

@@ -28,11 +28,14 @@ bool take_sample_signal(SampleHandler handler, void (*rehearse)(const ucontext_t
 /// False once the host has replaced the handler or reset it.
 bool has_sample_signal() noexcept;
 
-/// Whether samples come by this signal now. Safe in a signal handler, like the next.
+/// Whether samples come by this signal now. Safe in a signal handler, like the next two.
 bool samples_with(int signal) noexcept;
 
 /// Whether one of the two sources sent it.
 bool is_sample(const siginfo_t& info) noexcept;
+
+/// The calling thread's. A pending signal of that number that is no sample becomes this thread's.
+void drop_pending_samples() noexcept;
 
 /// Puts back what was there, unless the host has changed it.
 void leave_sample_signal() noexcept;
