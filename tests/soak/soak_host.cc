@@ -7,6 +7,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -46,7 +47,12 @@ void churn(const std::stop_token& stop) {
 void fill_recent_samples(const std::string& switches) {
   obs_set_profile((switches + ",hz=10000").c_str());
   while (std::clock() < 4 * CLOCKS_PER_SEC) run_job(jobs++);
-  obs_set_profile(switches.c_str());
+}
+
+/// A module's symbols are read at the first sample in it, so the high rate stays until the load has met them all.
+void slow_down_sampling(const char* switches) {
+  std::this_thread::sleep_for(std::chrono::seconds(25));
+  obs_set_profile(switches);
 }
 
 }  // namespace
@@ -60,7 +66,9 @@ int main() {
 
   // The trace, the samples and the history fill early, so that any growth after the warm-up is a leak.
   observatory::set_limits({.trace_bytes = 512 << 10});
-  if (const char* switches = std::getenv("OBSERVATORY_PROFILE")) fill_recent_samples(switches);
+  const char* switches = std::getenv("OBSERVATORY_PROFILE");
+  if (switches != nullptr) fill_recent_samples(switches);
+  const std::size_t history_bytes = (switches != nullptr ? 192U : 32U) << 10U;
   OBS_PHASE("main");
   const observatory::CallbackGauge gauge("soak_jobs", "Jobs started.", [] { return static_cast<double>(jobs); });
   const observatory::CallbackGauge heap("soak_heap_kib", "Heap in use.", [] {
@@ -68,7 +76,7 @@ int main() {
     return static_cast<double>((info.uordblks + info.hblkhd) >> 10U);
   });
   const observatory::Server server =
-      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = 32 << 10});
+      observatory::serve({.host = "127.0.0.1", .port = 0, .token = "", .history_bytes = history_bytes});
   if (!server) {
     std::fprintf(stderr, "%s\n", server.error().c_str());
     return 1;
@@ -79,6 +87,7 @@ int main() {
   int order = 0;
   {
     const std::array churners{std::jthread(churn), std::jthread(churn)};
+    if (switches != nullptr) slow_down_sampling(switches);
     sigwait(&orders, &order);
   }
   std::printf("done %lu %lu\n", jobs.load(), items.load());
