@@ -116,9 +116,9 @@ void walk_stack_from(const StartFrame& start, StackReader* other, std::span<cons
 }
 
 bool is_standard_library(std::uint32_t module) noexcept {
-  constexpr std::array<std::string_view, 8> names{
-      "/libc.so",      "/ld-linux",   "/libstdc++.so", "/libc++.so",
-      "/libc++abi.so", "/libasan.so", "/libtsan.so",   "/libobservatory_preload.so"};
+  constexpr std::array<std::string_view, 9> names{"/libc.so",      "/libm.so",    "/ld-linux",
+                                                  "/libstdc++.so", "/libc++.so",  "/libc++abi.so",
+                                                  "/libasan.so",   "/libtsan.so", "/libobservatory_preload.so"};
   const std::string_view path = module == 0 ? "" : module_by_number(module).path.data();
   return std::ranges::any_of(names, [&](std::string_view name) { return path.find(name) != std::string_view::npos; });
 }
