@@ -197,3 +197,17 @@ test('a window in which the heap was not sampled has live bytes, and no figure f
   assert.deepEqual(columns(ms), ['live', 'allocated']);
   assert.deepEqual(columns(0), ['live']);
 });
+
+test('the dump of a window says what was allocated only if the heap was sampled in it', () => {
+  const holding = (seconds, sampledSeconds, live) => {
+    const bytes = { allocated_bytes: 900 * sampledSeconds, live_bytes: live };
+    return dumpOf([phase('a', seconds * ms, [], { heap: { ...bytes, functions: [{ name: 'grow', ...bytes }] } })],
+      { elapsed_ns: seconds * 1000 * ms, heap_profiled_ns: sampledSeconds * 1000 * ms });
+  };
+  const earlier = holding(1, 1, 800);
+  const written = (later) => writeDump({ shown: difference(later, earlier), later, earlier, holds: '' });
+  assert.equal(JSON.parse(written(holding(2, 2, 600))).phases[0].heap.allocated_bytes, 900);
+  const unsampled = written(holding(2, 1, 600));
+  assert.doesNotMatch(unsampled, /allocated_bytes/);
+  assert.equal(readDump(unsampled).root.children[0].heap[0].children[0].live, 600);
+});

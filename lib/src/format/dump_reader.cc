@@ -60,10 +60,11 @@ WaitStats read_wait(const JsonCursor& at) {
 }
 
 HeapStats read_heap(const JsonCursor& at) {
+  const std::optional<JsonCursor> allocated = at.find("allocated_bytes");
   const std::optional<JsonCursor> growth = at.find("growth_bytes");
-  return {at["allocated_bytes"].sum(), at["live_bytes"].sum(),
+  return {allocated ? allocated->sum() : 0, at["live_bytes"].sum(),
           growth ? static_cast<double>(growth->signed_whole()) : at["live_bytes"].sum(),
-          read_functions(at["functions"], heap_weights)};
+          read_functions(at["functions"], allocated ? heap_weights : unsampled_heap_weights)};
 }
 
 // Not inlined, which keeps its locals off the stack of the recursion over children.

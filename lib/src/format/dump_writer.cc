@@ -55,6 +55,7 @@ class DumpWriter {
     json_.field_if_set("instances", snapshot.instances);
     json_.field("resets", snapshot.resets);
     json_.field("phase_cost_ns", snapshot.phase_cost_ns);
+    is_heap_sampled_ = snapshot.heap_profiled_ns != 0;
     is_split_ = snapshot.cpu_profiled_ns != 0;
     array_field("phases", snapshot.phases);
     is_split_ = false;
@@ -121,11 +122,12 @@ class DumpWriter {
   }
 
   void members(const HeapStats& heap) {
-    json_.field("allocated_bytes", Whole{heap.allocated_bytes});
+    const bool knows_allocated = is_heap_sampled_ || heap.allocated_bytes != 0;
+    if (knows_allocated) json_.field("allocated_bytes", Whole{heap.allocated_bytes});
     json_.field("live_bytes", Whole{heap.live_bytes});
     if (heap.growth_bytes != heap.live_bytes)
       json_.field("growth_bytes", static_cast<std::int64_t>(std::clamp(heap.growth_bytes, -9e18, 9e18)));
-    array_field("functions", heap.functions, heap_weights);
+    array_field("functions", heap.functions, knows_allocated ? heap_weights : unsampled_heap_weights);
   }
 
   // Not inlined, which keeps the totals off the stack of the recursion over children.
@@ -299,6 +301,7 @@ class DumpWriter {
 
   JsonWriter json_;
   bool is_split_ = false;  ///< The phases being written are those of a snapshot that splits self time.
+  bool is_heap_sampled_ = false;
 };
 
 }  // namespace

@@ -43,6 +43,8 @@ using FunctionWeights = std::span<const FunctionWeight>;
 inline constexpr FunctionWeights cpu_weights = std::span(function_weights).first(1);
 inline constexpr FunctionWeights wait_weights = std::span(function_weights).subspan(1, 1);
 inline constexpr FunctionWeights heap_weights = std::span(function_weights).last(2);
+/// Those of a heap in a span in which it was not sampled. Frees are seen then, and allocations are not.
+inline constexpr FunctionWeights unsampled_heap_weights = heap_weights.last(1);
 
 /// Leaves the children alone.
 void add_weights(FunctionStats& sum, const FunctionStats& more) noexcept;

@@ -75,5 +75,14 @@ TEST(WaitsAndHeap, TheTreeOfAWindowWithoutSamplingHasNothingAllocated) {
                                ::testing::Not(HasSubstr(" 0 B"))));
 }
 
+TEST(WaitsAndHeap, TheDumpOfAWindowWithoutSamplingHasNothingAllocated) {
+  Snapshot later = waiting_and_holding(1, 6);
+  later.elapsed_ns *= 2;
+  const std::string dump = written_as(Format::json, later - waiting_and_holding(1, 8));
+  EXPECT_THAT(dump, HasSubstr(R"("heap":{"live_bytes":6291456,"growth_bytes":-2097152,)"));
+  EXPECT_THAT(dump, ::testing::Not(HasSubstr("allocated_bytes")));
+  EXPECT_EQ(written_as(Format::json, read_dump(dump).snapshot), dump);
+}
+
 }  // namespace
 }  // namespace observatory

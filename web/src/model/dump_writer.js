@@ -8,30 +8,31 @@ function setSum(json, key, value) {
   (second === undefined ? json : json[first] ??= {})[second ?? first] = value;
 }
 
-/** @param {Sampled} one @param {TreeKind} kind */
-const weightsJson = (one, kind) => Object.fromEntries(weights[kind].map(([field, key]) => [key, one[field]]));
+/** @param {Sampled} one @param {[Weight, string][]} known */
+const weightsJson = (one, known) => Object.fromEntries(known.map(([field, key]) => [key, one[field]]));
 
-/** @param {TreeKind} kind @param {Sampled[]} [functions] @returns {object[] | undefined} */
-function functionsJson(kind, functions) {
+/** @param {[Weight, string][]} known @param {Sampled[]} [functions] @returns {object[] | undefined} */
+function functionsJson(known, functions) {
   return functions?.map((one) => {
     const { name, file, line, children } = one;
-    return { name, file, line, ...weightsJson(one, kind), children: functionsJson(kind, children) };
+    return { name, file, line, ...weightsJson(one, known), children: functionsJson(known, children) };
   });
 }
 
-/** @param {Phase} phase @param {string} prefix Of the keys. */
-function samplesJson({ functions, waits, heap }, prefix = '') {
-  /** @param {Sampled} one @param {TreeKind} kind */
-  const top = (one, kind) => ({ ...weightsJson(one, kind), functions: functionsJson(kind, one.children) });
+/** @param {Phase} phase @param {Dump} shown @param {string} prefix Of the keys. */
+function samplesJson({ functions, waits, heap }, shown, prefix = '') {
+  /** @param {Sampled} one @param {[Weight, string][]} known */
+  const top = (one, known) => ({ ...weightsJson(one, known), functions: functionsJson(known, one.children) });
   return {
-    [`${prefix}functions`]: functionsJson('functions', functions),
-    [`${prefix}waits`]: waits?.map((wait) => ({ kind: wait.name, on: wait.file, ...top(wait, 'waits') })),
-    [`${prefix}heap`]: heap && top(heap[0], 'heap'),
+    [`${prefix}functions`]: functionsJson(weights.functions, functions),
+    [`${prefix}waits`]: waits?.map((wait) => ({ kind: wait.name, on: wait.file, ...top(wait, weights.waits) })),
+    [`${prefix}heap`]: heap
+      && top(heap[0], weights.heap.filter(([field]) => field !== 'allocated' || shown.heapProfiled)),
   };
 }
 
-/** @param {Phase[]} phases @param {boolean} split Whether any time is. @returns {object[]} */
-function phasesJson(phases, split) {
+/** @param {Phase[]} phases @param {Dump} shown @returns {object[]} */
+function phasesJson(phases, shown) {
   return phases.filter((phase) => !phase.idle || flatten([phase]).some(({ heap }) => heap)).map((phase) => {
     const { name, open, duration: d } = phase;
     const json = {
@@ -45,8 +46,8 @@ function phasesJson(phases, split) {
         allocated_bytes: 0, peak_bytes: phase.peak, absolute_peak_bytes: phase.absolutePeak,
         peak_detail: phase.peakDetail, freed_elsewhere: phase.freedElsewhere || undefined,
       },
-      computing_ns: split ? phase.computing : undefined,
-      ...samplesJson(phase), children: phasesJson(phase.children, split),
+      computing_ns: shown.cpuProfiled ? phase.computing : undefined,
+      ...samplesJson(phase, shown), children: phasesJson(phase.children, shown),
     };
     for (const { field, key, required } of measures) if (required || phase[field]) setSum(json, key, phase[field]);
     if (d) setSum(json, 'duration.sum_ns', d.sum);
@@ -86,8 +87,8 @@ export function writeDump({ shown, later, earlier, holds }) {
   if (!earlier) return later.holds ? later.text : `{"holds":${JSON.stringify(holds)},${later.text.trim().slice(1)}`;
   const json = {
     holds, ...JSON.parse(later.text), excess: undefined, elapsed_ns: shown.elapsed,
-    phases: phasesJson(shown.root.children, !!shown.cpuProfiled), metrics: shown.metrics.map(metricJson),
-    ...samplesJson(shown.root, 'outside_'),
+    phases: phasesJson(shown.root.children, shown), metrics: shown.metrics.map(metricJson),
+    ...samplesJson(shown.root, shown, 'outside_'),
   };
   for (const { field, key } of processMeasures) setSum(json, key, shown[field]);
   /** @param {any[]} runs */
