@@ -22,8 +22,13 @@ struct RecordedCpu final : ThreadPart {
   Cell<std::int64_t> last_ns;    ///< Zero until it exits.
 };
 
+/// About what it costs to read another thread's CPU clock.
+constexpr double clock_reading_ns = 2000;
+
 constinit std::int64_t retired_cpu_ns = 0;  // Under the retired lock.
-constinit UnmarkedCpu unmarked_cpu;         // Under the collector lock.
+// Under the collector lock.
+constinit UnmarkedCpu unmarked_cpu;
+constinit double host_ns_at_last_reading = 0;
 // Written only before the first record.
 constinit bool started_among_threads = false;
 constinit std::int64_t main_threads_earlier_ns = 0;
@@ -63,13 +68,18 @@ void retire_cpu_time(const ThreadState& thread) noexcept {
 }
 
 UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled) {
-  std::int64_t known_ns = quiet_threads_cpu_ns();
+  const double host_ns = process_cpu_ns - static_cast<double>(quiet_threads_cpu_ns());
+  // In an idle program, reading every clock would cost more time than it could find.
+  if (host_ns - host_ns_at_last_reading < clock_reading_ns * static_cast<double>(all_threads.size()))
+    return unmarked_cpu;
+  std::int64_t known_ns = 0;
   for (const ThreadRef& thread : split_threads([&] { known_ns += retired_cpu_ns; })) {
     const std::optional<std::int64_t> ns = recorded_cpu_ns(*thread);
     if (!ns) return unmarked_cpu;
     known_ns += *ns;
   }
-  const double rise_ns = std::max(process_cpu_ns - static_cast<double>(known_ns) - unmarked_cpu.ns, 0.0);
+  host_ns_at_last_reading = host_ns;
+  const double rise_ns = std::max(host_ns - static_cast<double>(known_ns) - unmarked_cpu.ns, 0.0);
   unmarked_cpu.ns += rise_ns;
   if (was_sampled) unmarked_cpu.while_sampled_ns += rise_ns;
   return unmarked_cpu;
@@ -79,6 +89,7 @@ void restart_unmarked_cpu() noexcept {
   retired_cpu_ns = main_threads_earlier_ns = 0;
   started_among_threads = false;
   unmarked_cpu = {};
+  host_ns_at_last_reading = 0;
   forget_quiet_threads();
 }
 
