@@ -34,8 +34,8 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
     "memory/memory|tasks/tasks|metrics/(metrics|families)|captures/(captures|run_[a-z]*)|cpu_split/stretches"
     "format/zone(_segment)?"
     # What runs for each thread, path or series of a snapshot, and for each value of a dump.
-    "recorder/(node|thread_reading|registry/path_totals)|collect/thread_reader|metrics/(series_totals|metric_list)"
-    "model/duration_bins|format/json_writer")
+    "recorder/(node|thread_reading|registry/path_totals)|collect/(prefetch|thread_reader)"
+    "metrics/(series_totals|metric_list)|model/duration_bins|format/json_writer")
   set_source_files_properties(${fast_sources} ${optional_sources} PROPERTIES COMPILE_OPTIONS -O2)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # These give each object a private variant of an inline function, which the linker cannot merge with the others.

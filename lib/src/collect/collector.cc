@@ -1,9 +1,12 @@
 #include "collect/collector.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <mutex>
+#include <span>
 #include <unordered_map>
 
+#include "collect/prefetch.h"
 #include "collect/reported_totals.h"
 #include "collect/retired.h"
 #include "collect/thread_reader.h"
@@ -55,7 +58,10 @@ std::vector<ThreadRef> collect_all(CollectorState& state, const FeatureReaders& 
   // In a snapshot that lists no thread, one that has vanished looks like an idle one, so it can wait its turn.
   lists_threads ? retire_vanished_threads() : retire_some_vanished_threads();
   std::vector<ThreadRef> threads = split_threads([&] { all.paths = retired_paths(); });
-  for (const ThreadRef& thread : threads) read_thread(*thread, lists_threads, all);
+  for (std::size_t i = 0; i < threads.size(); ++i) {
+    if (i % threads_per_prefetch == 0) prefetch_threads(std::span(threads).subspan(i));
+    read_thread(*threads[i], lists_threads, all);
+  }
 
   // After the threads, so that none's time exceeds it.
   state.elapsed_ns = std::max(state.elapsed_ns, process_age_ns());

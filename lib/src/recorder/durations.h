@@ -67,6 +67,8 @@ class Durations {
       if (word >= one_call) take(static_cast<std::uint32_t>(word & bin_mask), word >> bin_bits);
     }
   }
+  /// Only for a prefetch: without a guard, the block may have been freed.
+  [[nodiscard]] const void* bins_address() const noexcept { return block_.load(std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t sum_ns() const noexcept { return HalfNs{sum_half_ns_.get()}.ns(); }
   [[nodiscard]] std::uint64_t max_ns() const noexcept { return max_.get(); }
   [[nodiscard]] std::uint64_t recent_max_ns() const noexcept { return recent_max_.get(); }
