@@ -15,6 +15,8 @@ namespace {
 
 /// Twice what jq 1.6 reads, which the deepest recorded tree stays within. It bounds every recursion over a dump.
 constexpr int max_json_depth = 512;
+/// Most arrays and objects are no longer than this. To read through one is cheaper than to keep its end.
+constexpr std::uint32_t short_json_bytes = 64;
 
 /// `read` counts the bytes that the parser took, and the end of the text as one more.
 [[noreturn]] void fail_syntax(std::string_view text, std::size_t read, bool has_begun, std::string_view message) {
@@ -58,7 +60,23 @@ std::uint32_t closing_quote(std::string_view text, std::uint32_t offset) noexcep
 }
 
 bool is_separator(char byte) noexcept { return byte <= ' ' || byte == ',' || byte == ':'; }
+bool is_opening(char byte) noexcept { return byte == '{' || byte == '['; }
 bool is_closing(char byte) noexcept { return byte == '}' || byte == ']'; }
+
+/// Just past the array or object that opens at `start`, if that is short.
+std::optional<std::uint32_t> short_end(std::string_view text, std::uint32_t start) noexcept {
+  int depth = 0;
+  bool is_in_string = false;
+  for (std::uint32_t offset = start; offset - start < short_json_bytes; ++offset) {
+    const char byte = text[offset];
+    if (byte == '\\') ++offset;
+    if (byte == '"') is_in_string = !is_in_string;
+    if (is_in_string) continue;
+    if (is_opening(byte)) ++depth;
+    if (is_closing(byte) && --depth == 0) return offset + 1;
+  }
+  return std::nullopt;
+}
 
 std::uint64_t bit_of(std::string_view key) noexcept {
   return std::uint64_t{1} << (key.empty() ? 0 : key.size() * 7 + static_cast<unsigned char>(key[0])) % 64;
@@ -88,7 +106,13 @@ JsonText::JsonText(std::string_view json) : text(json.substr(json.starts_with("\
   for (std::uint32_t offset = 0; offset < text.size(); ++offset) {
     const char byte = text[offset];
     if (byte == '"') offset = closing_quote(text, offset);
-    if (byte == '{' || byte == '[') open.push_back(&ends.emplace_back());
+    if (is_opening(byte)) {
+      if (const std::optional<std::uint32_t> end = short_end(text, offset)) {
+        offset = *end - 1;
+      } else {
+        open.push_back(&ends.emplace_back());
+      }
+    }
     if (!is_closing(byte)) continue;
     *open.back() = {offset + 1, static_cast<std::uint32_t>(ends.size())};
     open.pop_back();
@@ -102,8 +126,9 @@ std::string_view JsonCursor::take() noexcept {
   auto [offset, brackets] = end_;
   while (is_separator(text[offset])) ++offset;
   start_ = {offset, brackets};
-  if (text[offset] == '{' || text[offset] == '[') {
-    end_ = json_->ends[brackets];
+  if (is_opening(text[offset])) {
+    const std::optional<std::uint32_t> end = short_end(text, offset);
+    end_ = end ? JsonText::Place{*end, brackets} : json_->ends[brackets];
   } else if (text[offset] == '"') {
     end_.offset = closing_quote(text, offset) + 1;
   } else {

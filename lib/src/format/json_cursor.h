@@ -26,11 +26,11 @@ struct JsonText {
 
   struct Place {
     std::uint32_t offset = 0;
-    std::uint32_t brackets = 0;  ///< How many arrays and objects open before it.
+    std::uint32_t brackets = 0;  ///< How many long arrays and objects open before it.
   };
 
   std::string_view text;
-  std::deque<Place> ends;  ///< Just past each array and object, in the order in which they open.
+  std::deque<Place> ends;  ///< Just past each long array and object, in the order in which they open.
 };
 
 /// A value in a JsonText, read as the type that is expected there. Any other type throws BadDump with the value's

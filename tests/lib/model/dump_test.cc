@@ -140,6 +140,14 @@ TEST(ReadDump, TakesADumpAsEditorsAndToolsSaveIt) {
             UINT64_MAX);
 }
 
+TEST(ReadDump, StepsOverUnknownValuesOfAnyLengthAndWithBracketsInTheirText) {
+  const std::string dump = dump_of(sample_snapshot());
+  for (std::size_t length = 0; length < 150; ++length) {
+    const std::string unknown = R"("new":[{"a":"\"]})" + std::string(length, '[') + R"("},[[]],{}],"phases":)";
+    EXPECT_EQ(dump_of(snapshot_in(replaced(dump, R"("phases":)", unknown))), dump) << length;
+  }
+}
+
 TEST(ReadDump, SaysThatADumpCutAtAnyByteIsTruncated) {
   const std::string dump = dump_of({.process = {"é\n"}, .phase_cost_ns = -1e-7, .threads = {{1, "", {{"", 1, true}}}}});
   for (std::size_t size = 1; size + 1 < dump.size(); ++size) {

@@ -90,8 +90,8 @@ function readSampled(json, kind, where, depth) {
   const id = `${line}\0${file}\0${name}`;
   const one = { id, name, file, line, cpu: 0, blocked: 0, allocated: 0, live: 0, growth: 0, children };
   for (const [field, key] of weights[kind]) {
-    if (field === 'allocated') one.allocated = optional(json, key, where) ?? 0;
-    else one[field] = field !== 'growth' ? required(json, key, where) : Number.isFinite(json[key]) ? json[key] : one.live;
+    if (field === 'growth') one.growth = Number.isFinite(json[key]) ? json[key] : one.live;
+    else one[field] = field === 'allocated' ? optional(json, key, where) ?? 0 : required(json, key, where);
   }
   return one;
 }
