@@ -45,7 +45,9 @@ void follow_wanted_profiling() {
   present_period_ns = is_on ? wanted_ns : 0;
   if (is_on != functions_switch.is_on() && process_state.started_ns != 0 && !clock_is_manual()) {
     const std::lock_guard lock(locks->collector);
-    try_allocating([&] { read_unmarked_cpu(static_cast<double>(process_state.cpu_ns_since_start()), !is_on); });
+    try_allocating([&] {
+      read_unmarked_cpu(static_cast<double>(process_state.cpu_ns_since_start()), !is_on, UnmarkedReading::exact);
+    });
   }
   functions_switch.set(is_on);
   note_switches(wanted.cpu || wanted.waits, present_period_ns);
@@ -76,7 +78,8 @@ class FunctionsReader final : public FeatureReader {
   }
 
   void complete(Collected& all) override {
-    unmarked_ = read_unmarked_cpu(all.times.cpu_ns, functions_switch.is_on());
+    unmarked_ = read_unmarked_cpu(all.times.cpu_ns, functions_switch.is_on(),
+                                  request_.is_baseline ? UnmarkedReading::exact : UnmarkedReading::may_lag);
     all.times.unmarked_cpu_ns = unmarked_.ns;
     if (lists_functions()) all.times.functions_profiled_ns = functions_switch.time_on_ns(all.times.elapsed_ns);
   }

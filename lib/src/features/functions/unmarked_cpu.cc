@@ -67,11 +67,11 @@ void retire_cpu_time(const ThreadState& thread) noexcept {
   if (own != nullptr) retired_cpu_ns += std::max<std::int64_t>(own->last_ns.read() - own->before_ns.get(), 0);
 }
 
-UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled) {
+UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled, UnmarkedReading reading) {
   const double host_ns = process_cpu_ns - static_cast<double>(quiet_threads_cpu_ns());
   // In an idle program, reading every clock would cost more time than it could find.
-  if (host_ns - host_ns_at_last_reading < clock_reading_ns * static_cast<double>(all_threads.size()))
-    return unmarked_cpu;
+  const double cost_ns = clock_reading_ns * static_cast<double>(all_threads.size());
+  if (reading == UnmarkedReading::may_lag && host_ns - host_ns_at_last_reading < cost_ns) return unmarked_cpu;
   std::int64_t known_ns = 0;
   for (const ThreadRef& thread : split_threads([&] { known_ns += retired_cpu_ns; })) {
     const std::optional<std::int64_t> ns = recorded_cpu_ns(*thread);

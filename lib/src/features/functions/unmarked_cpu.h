@@ -22,9 +22,12 @@ struct UnmarkedCpu {
   double while_sampled_ns = 0;
 };
 
+/// A reading that others are counted from must be exact.
+enum class UnmarkedReading { exact, may_lag };
+
 /// `process_cpu_ns` counts from the start, and was read before the call. `was_sampled` is of the time since the last
 /// one. Under the collector lock.
-UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled);
+UnmarkedCpu read_unmarked_cpu(double process_cpu_ns, bool was_sampled, UnmarkedReading reading);
 
 /// For the child of a fork(), which has one thread.
 void restart_unmarked_cpu() noexcept;
