@@ -125,7 +125,8 @@ TEST(Verdicts, AnIdlePhaseNeitherFailsNorHidesASlowdownWhicheverSideMarksIt) {
     return run;
   };
   EXPECT_FALSE(compared(serving(100, 10, true), serving(900, 10, true)).fails());
-  EXPECT_EQ(compared(serving(900, 10, false), serving(890, 20, true)).total.verdict, Verdict::slower);
+  EXPECT_THAT(as_text(compared(serving(900, 10, false), serving(890, 20, true))),
+              ::testing::ContainsRegex("^Slower .* only one side marks as idle is left out of both"));
 }
 
 TEST(Verdicts, MarkingOrRenamingAWaitAsIdleIsNoChangeAndNorIsANewOne) {
@@ -143,7 +144,24 @@ TEST(Verdicts, MarkingOrRenamingAWaitAsIdleIsNoChangeAndNorIsANewOne) {
     EXPECT_EQ(verdict(other, marked), Verdict::same);
     EXPECT_EQ(verdict(marked, other), Verdict::same);
   }
-  EXPECT_THAT(as_text(compared(program({taking("loop", 110)}, 0), looping(70, "epoll", 100, true))),
+}
+
+TEST(Verdicts, OneThatRestsOnWhetherTheOtherSideHasAWaitUnmarkedIsUnsure) {
+  const auto serving = [](int loop, int wait, int work = 40) {
+    Snapshot run = program({taking("loop", loop), taking("work", work)}, 0);
+    if (wait != 0) run.phases[0].children.emplace_back(taking("epoll", wait)).idle = true;
+    return run;
+  };
+  for (const Comparison& unclear :
+       {compared(serving(10, 100), serving(30, 0)), compared(serving(30, 0), serving(10, 100)),
+        compared(serving(110, 0), serving(70, 100))}) {
+    EXPECT_TRUE(unclear.rests_on_idle);
+    EXPECT_EQ(unclear.count(Verdict::slower) + unclear.count(Verdict::faster), 0U);
+    EXPECT_THAT(as_text(unclear), ::testing::ContainsRegex("^Cannot tell whether the whole changed\\..* unmarked"));
+  }
+  EXPECT_EQ(compared(serving(10, 100), serving(30, 0, 400)).total.verdict, Verdict::slower);
+  EXPECT_EQ(compared(serving(10, 100), serving(15, 0)).total.verdict, Verdict::slower);
+  EXPECT_THAT(as_text(compared(serving(10, 100), serving(150, 0))),
               ::testing::ContainsRegex("^Slower .* only one side has is counted"));
 }
 

@@ -191,15 +191,9 @@ void compare_paths(Comparison& comparison, const std::vector<SharedRow>& rows, c
   });
 }
 
-}  // namespace
-
-std::size_t Comparison::count(Verdict verdict) const noexcept {
-  return static_cast<std::size_t>(std::ranges::count(paths, verdict, &PathChange::verdict));
-}
-
-Comparison compare(const Runs& runs, const CompareOptions& options) {
+Comparison compare_once(const Runs& runs, const CompareOptions& options, OneSidedIdle if_doubtful) {
   Comparison comparison{options, runs.selection(), {runs.count(Side::before), runs.count(Side::after)}, runs.failed()};
-  const std::vector<SharedRow> rows = shared_rows(runs, options.by_name);
+  const std::vector<SharedRow> rows = shared_rows(runs, options.by_name, if_doubtful);
   const Samples whole = sum_of(rows);
   const Samples tested = options.per_call ? at_usual_calls(whole, rows[0].calls) : whole;
 
@@ -211,6 +205,40 @@ Comparison compare(const Runs& runs, const CompareOptions& options) {
   comparison.span = judge.alone(describe({}, runs.spans_ns(), nullptr), runs.spans_ns());
   compare_paths(comparison, rows, runs, judge);
   comparison.one_sided_idle = std::ranges::max_element(rows, {}, &SharedRow::one_sided_idle)->one_sided_idle;
+  return comparison;
+}
+
+/// Makes unsure each verdict that `other` does not share. More runs would not settle those.
+void keep_common_verdicts(Comparison& comparison, const Comparison& other) {
+  const auto keep_if_common = [&](PathChange& row, Verdict its_verdict) {
+    if (row.verdict == its_verdict) return;
+    row = {.path = std::move(row.path), .amount = row.amount, .calls = row.calls, .per_call = row.per_call};
+    comparison.rests_on_idle = true;
+  };
+  keep_if_common(comparison.total, other.total.verdict);
+  std::map<Path, Verdict> verdicts;
+  for (const PathChange& row : other.paths) verdicts.emplace(row.path, row.verdict);
+  for (PathChange& row : comparison.paths) {
+    if (const auto found = verdicts.find(row.path); found != verdicts.end()) keep_if_common(row, found->second);
+  }
+  std::ranges::stable_sort(comparison.paths, {}, &PathChange::verdict);
+  comparison.rests_on_idle = comparison.rests_on_idle || comparison.fails() != other.fails();
+}
+
+}  // namespace
+
+std::size_t Comparison::count(Verdict verdict) const noexcept {
+  return static_cast<std::size_t>(std::ranges::count(paths, verdict, &PathChange::verdict));
+}
+
+Comparison compare(const Runs& runs, const CompareOptions& options) {
+  Comparison comparison = compare_once(runs, options, OneSidedIdle::left_out);
+  if (comparison.one_sided_idle == OneSidedIdle::doubtful)
+    keep_common_verdicts(comparison, compare_once(runs, options, OneSidedIdle::counted));
+  comparison.has_one_sided_mark = std::ranges::any_of(runs.paths(), [](const PathRuns& path) {
+    return path.is_marked_idle.before != path.is_marked_idle.after && !path.idle_runs.before.empty() &&
+           !path.idle_runs.after.empty();
+  });
   const Runs* live = runs.by_live_bytes();
   if (live != nullptr && (live->has_phases(Side::before) || live->has_phases(Side::after))) {
     comparison.by_live_bytes.push_back(compare(*live, options));

@@ -61,6 +61,8 @@ struct Comparison {
       0;  ///< Those after that are slower than any before, by the threshold. Ranks make little of them.
   bool too_few_runs = false;  ///< No change of the whole could be shown, however large.
   OneSidedIdle one_sided_idle = OneSidedIdle::none;
+  bool rests_on_idle = false;       ///< Some verdict is unsure, since counting a doubtful idle phase would change it.
+  bool has_one_sided_mark = false;  ///< Both sides have a phase that only one of them marks as idle.
   std::vector<Comparison> by_live_bytes{};  ///< One, beside that of the allocated bytes of a sampled heap.
 
   [[nodiscard]] std::size_t count(Verdict verdict) const noexcept;

@@ -69,6 +69,8 @@ int diff_verb(DiffCall call) {
   if (!destination.is_descriptor()) say(headline(comparison));
   if (comparison.fails()) return regression_status;
   if (call.is_gate && comparison.too_few_runs) throw Failure("--fail-over could never fail", advice(comparison));
+  if (call.is_gate && comparison.rests_on_idle)
+    throw Failure("--fail-over cannot judge an idle phase that only one side has", advice(comparison));
   return 0;
 }
 

@@ -80,11 +80,12 @@ double Runs::add_level(Side side, const Snapshot& run, const std::vector<PhaseSt
     }
     const bool counts = selected || detail::name_matches(phase.name, selection_.filter);
     PathRuns& path = paths_[place];
-    if (phase.idle && !path.is_idle && !is_bytes(selection_.quantity)) {
-      path = {.path = std::move(path.path), .parent = parent, .is_idle = true, .idle_runs = std::move(path.runs)};
+    if (phase.idle && !is_bytes(selection_.quantity)) {
+      if (!path.is_idle()) path = {.path = std::move(path.path), .parent = parent, .idle_runs = std::move(path.runs)};
+      path.is_marked_idle[side] = true;
     }
     const double amount = amount_in(phase, selection_.quantity, run);
-    if (counts && path.is_idle) {
+    if (counts && path.is_idle()) {
       path.idle_runs[side].push_back({count(side), amount});
     } else if (counts) {
       add_figures(side, path, amount, static_cast<double>(phase.calls) + phase.open, phase.functions);

@@ -53,8 +53,11 @@ struct PathRuns {
   std::size_t parent = 0;
   BySide<std::vector<PathFigures>> runs{};               ///< Only those in which it ran.
   std::map<std::string, BySide<double>> functions_ns{};  ///< Each one's own sampled time, summed over the runs.
-  bool is_idle = false;                                  ///< In any run, so that marking it as idle is no gain.
-  BySide<std::vector<PathFigures>> idle_runs{};          ///< An idle path has these in place of `runs`.
+  BySide<bool> is_marked_idle{};
+  BySide<std::vector<PathFigures>> idle_runs{};  ///< An idle path has these in place of `runs`.
+
+  /// In any run, so that marking it as idle is no gain.
+  [[nodiscard]] bool is_idle() const noexcept { return is_marked_idle.before || is_marked_idle.after; }
 };
 
 /// What a comparison needs of each run. Threads: one.

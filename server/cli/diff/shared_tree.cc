@@ -12,8 +12,8 @@
 namespace observatory::cli {
 namespace {
 
-// Of an idle phase's time. A smaller difference between the sides is taken for noise.
-constexpr double least_unmarked_share = 0.1;
+// A difference between the sides of under this share of an idle phase's time is taken for noise.
+constexpr double wait_noise = 0.1;
 
 void add_to_runs(Samples& sums, const BySide<std::vector<PathFigures>>& runs, double PathFigures::*figure) {
   for (const Side side : {Side::before, Side::after}) {
@@ -43,17 +43,20 @@ std::vector<bool> find_shared(const std::vector<PathRuns>& paths, bool by_name) 
 }
 
 /// A wait that one side has marked as a new idle phase may be in the other's row, under no name or another. If that row
-/// is the larger one, it counts on both, so that marking it is no gain. `idle` has the paths that are on one side only.
-void add_newly_marked_waits(SharedRow& row, const std::vector<const PathRuns*>& idle, const Runs& runs) {
+/// is larger by as much, it counts on both, so that marking it is no gain. `idle` has the paths on one side only.
+void add_newly_marked_waits(SharedRow& row, const std::vector<const PathRuns*>& idle, const Runs& runs,
+                            OneSidedIdle if_doubtful) {
   Samples waits = sum_by_run({}, &PathFigures::amount, runs);
   for (const PathRuns* path : idle) add_to_runs(waits, path->idle_runs, &PathFigures::amount);
   const Side marked = median(waits.after) > median(waits.before) ? Side::after : Side::before;
   const Side other = marked == Side::after ? Side::before : Side::after;
   const double room = median(row.amounts[other]) - median(row.amounts[marked]);
   if (median(waits[other]) != 0 || median(waits[marked]) == 0) return;
-  const bool counts = room >= least_unmarked_share * median(waits[marked]);
-  row.one_sided_idle = counts ? OneSidedIdle::counted : OneSidedIdle::left_out;
-  if (counts) add_each(row.amounts[marked], waits[marked]);
+  const double share = room / median(waits[marked]);
+  using enum OneSidedIdle;
+  row.one_sided_idle = share >= 1 - wait_noise ? counted : share >= wait_noise ? doubtful : left_out;
+  if ((row.one_sided_idle == doubtful ? if_doubtful : row.one_sided_idle) == counted)
+    add_each(row.amounts[marked], waits[marked]);
 }
 
 /// What each run's calls would have cost at the baseline's amounts per call.
@@ -72,7 +75,7 @@ Samples loads_of(const std::vector<SharedRow>& rows) {
 
 }  // namespace
 
-std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name) {
+std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name, OneSidedIdle if_doubtful) {
   const std::vector<PathRuns>& paths = runs.paths();
   const std::vector<bool> shared = find_shared(paths, by_name);
 
@@ -98,7 +101,7 @@ std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name) {
     row.amounts = sum_by_run(row.own, &PathFigures::amount, runs);
     for (const PathRuns* path : row.unshared) add_to_runs(row.amounts, path->runs, &PathFigures::amount);
   }
-  for (const auto& [row, idle] : unshared_idle) add_newly_marked_waits(rows[row], idle, runs);
+  for (const auto& [row, idle] : unshared_idle) add_newly_marked_waits(rows[row], idle, runs, if_doubtful);
   rows[0].calls = loads_of(rows);
   return rows;
 }

@@ -13,7 +13,12 @@ namespace observatory::cli {
 using Samples = BySide<std::vector<double>>;
 
 /// What becomes of an idle phase that only one side has. Later ones matter more.
-enum class OneSidedIdle : std::uint8_t { none, left_out, counted };
+enum class OneSidedIdle : std::uint8_t {
+  none,
+  left_out,
+  counted,
+  doubtful,  ///< The other side's row is larger by a part of the wait, which may be that wait or may be work.
+};
 
 /// It points into the Runs that it was made from.
 struct SharedRow {
@@ -26,8 +31,8 @@ struct SharedRow {
   OneSidedIdle one_sided_idle = OneSidedIdle::none;
 };
 
-/// The root's row comes first.
-std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name);
+/// The root's row comes first. `if_doubtful` is `left_out` or `counted`.
+std::vector<SharedRow> shared_rows(const Runs& runs, bool by_name, OneSidedIdle if_doubtful);
 
 /// The amount of each run.
 Samples sum_of(const std::vector<SharedRow>& rows);

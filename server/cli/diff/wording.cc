@@ -25,6 +25,7 @@ std::string verdict_sentence(const Comparison& comparison) {
   if (total.verdict == Verdict::slower) return (is_memory ? "Larger" : "Slower") + (" as a whole: " + change);
   if (total.verdict == Verdict::faster) return (is_memory ? "Smaller" : "Faster") + (" as a whole: " + change);
   if (total.verdict == Verdict::same) return "The same as a whole, within " + threshold + ": " + change;
+  if (comparison.rests_on_idle) return "Cannot tell whether the whole changed.";
   if (std::isnan(total.change)) return "Cannot tell: no phase has calls on both sides.";
   if (comparison.too_few_runs) return "Cannot tell from so few runs whether the whole changed: they give " + change;
   return "Cannot tell whether the whole changed by " + threshold + " or more: the runs give " + change;
@@ -88,8 +89,10 @@ std::string headline(const Comparison& comparison) {
   if (comparison.one_sided_idle != OneSidedIdle::none) {
     line += " An idle phase that only one side has is ";
     line += comparison.one_sided_idle == OneSidedIdle::counted ? "counted, since the other may have that wait unmarked."
+            : comparison.rests_on_idle                         ? "left out, but the other may have that wait unmarked."
                                                                : "left out.";
   }
+  if (comparison.has_one_sided_mark) line += " A phase that only one side marks as idle is left out of both.";
   if (comparison.failed_runs != 0) line += ' ' + counted(comparison.failed_runs, "run") + " failed.";
   if (quantity == Quantity::live_bytes) return "Live bytes: " + line;
   if (comparison.by_live_bytes.empty()) return line;
@@ -115,6 +118,7 @@ std::string method_line(const Comparison& comparison) {
 }
 
 std::string advice(const Comparison& comparison) {
+  if (comparison.rests_on_idle) return "Give that wait a phase on both sides, or compare them with --cpu.";
   if (std::isnan(comparison.total.change)) return "Compare them without --per-call.";
   if (comparison.too_few_runs) {
     return "Too few runs to show any change. Use at least " + counted(fewest_runs(1), "run") + " a side; 10 is usual.";
