@@ -205,6 +205,32 @@ TEST_F(Captures, OfTheFastestNameGiveWayOnceThereAreTooManyNames) {
   reset();
   run_for("after the reset", 1);
   EXPECT_TRUE(is_kept("after the reset"));
+  EXPECT_THAT(problems(), IsEmpty());
+}
+
+TEST_F(Captures, OfANameThatReturnsListNoRunThatALostOneMayHaveBeaten) {
+  const auto run_for = [&](const std::string& name, int ns) {
+    const Capture run(name);
+    call("work", std::chrono::nanoseconds(ns));
+  };
+  const auto listed = [](std::vector<SlowRun> SlowestRuns::*ranking) {
+    const Snapshot now = snapshot();
+    std::vector<std::uint64_t> durations;
+    for (const SlowestRuns& list : now.slowest) {
+      if (list.name == "back")
+        std::ranges::transform(list.*ranking, std::back_inserter(durations), &SlowRun::duration_ns);
+    }
+    return durations;
+  };
+  run_for("back", 900);
+  for (int i = 0; i < 300; ++i) run_for(std::to_string(i), 1000);
+  for (const int ns : {5000, 2, 1500}) run_for("back", ns);
+  EXPECT_THAT(listed(&SlowestRuns::runs), ElementsAre(5000, 1500));
+  EXPECT_THAT(listed(&SlowestRuns::recent), ElementsAre(5000, 1500));
+  pass(std::chrono::minutes(6));
+  run_for("back", 3);
+  EXPECT_THAT(listed(&SlowestRuns::runs), ElementsAre(5000, 1500));
+  EXPECT_THAT(listed(&SlowestRuns::recent), ElementsAre(3));
 }
 
 }  // namespace

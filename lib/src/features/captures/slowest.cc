@@ -73,6 +73,10 @@ struct Minute {
 struct Rankings {
   Ranking ever{};
   std::array<Minute, recent_minutes> minutes{};
+  /// A name that took another's place may have lost runs shorter than this. Until `admitted_minute` has passed out of
+  /// a ranking, the place of any such run in it is unknown.
+  std::uint64_t least_known_ns = 0;
+  std::uint64_t admitted_minute = 0;
 };
 
 /// A run that its threshold rejects would not rank in its minute, let alone overall.
@@ -115,21 +119,25 @@ std::uint64_t slowest_ns_of(const SlowList* list) noexcept {
 }
 
 /// Past the limit, the name whose slowest run is the fastest gives way to one with a slower run. Under the lock.
-SlowList* slow_list_of(Name& name, std::uint64_t duration_ns) {
+SlowList* slow_list_of(Name& name, const SlowRun& run) {
   if (name.threshold != &admission_threshold) return static_cast<SlowList*>(name.threshold.load());
   if (slow_list_count < max_ranked_names) {
     name.threshold = slow_lists[slow_list_count] = new SlowList{{}, &name};
     return slow_lists[slow_list_count++];
   }
   SlowList* fastest = std::ranges::min(slow_lists, {}, slowest_ns_of);
-  admission_threshold.ns = slowest_ns_of(fastest);
-  admission_threshold.until_wall_ns = INT64_MAX;
-  const bool is_slower = duration_ns > slowest_ns_of(fastest);
-  record_problem(ProblemKind::slowest_limit, is_slower ? fastest->name->text : name.text);
-  if (!is_slower) return nullptr;
+  // A reset() leaves the lists empty, and then none has anything to lose.
+  if (fastest->rankings.ever.front()) {
+    const std::uint64_t fastest_ns = slowest_ns_of(fastest);
+    admission_threshold.ns = fastest_ns;
+    admission_threshold.until_wall_ns = INT64_MAX;
+    const bool is_slower = run.duration_ns > fastest_ns;
+    record_problem(ProblemKind::slowest_limit, is_slower ? fastest->name->text : name.text);
+    if (!is_slower) return nullptr;
+    fastest->rankings = {.least_known_ns = fastest_ns, .admitted_minute = run.ended_ns / minute_ns};
+  }
   std::exchange(fastest->name, &name)->threshold = &admission_threshold;
   fastest->until_wall_ns = RunThreshold::expired;
-  fastest->rankings = {};
   name.threshold = fastest;
   return fastest;
 }
@@ -182,10 +190,11 @@ std::vector<SlowRun> runs_in(const Ranking& ranking, bool with_functions) {
 
 Ranking recent_ranking(const Rankings& rankings, std::uint64_t this_minute) noexcept {
   Ranking recent;
+  const std::uint64_t least_ns = this_minute < rankings.admitted_minute + recent_minutes ? rankings.least_known_ns : 0;
   for (std::uint64_t back = std::min<std::uint64_t>(recent_minutes, this_minute + 1); back-- > 0;) {
     const Minute& minute = rankings.minutes[(this_minute - back) % recent_minutes];
     for (const SharedRun& kept : minute.ranking) {
-      if (kept && minute.number == this_minute - back) rank_run(recent, kept);
+      if (kept && minute.number == this_minute - back && kept->run.duration_ns >= least_ns) rank_run(recent, kept);
     }
   }
   return recent;
@@ -193,13 +202,13 @@ Ranking recent_ranking(const Rankings& rankings, std::uint64_t this_minute) noex
 
 void rank_in(Name& name, const SharedRun& kept) {
   const auto lock = lock_slow_lists();
-  SlowList* own = slow_list_of(name, kept->run.duration_ns);
+  SlowList* own = slow_list_of(name, kept->run);
   if (own == nullptr) return;
   SlowList& list = *own;
   const std::uint64_t number = kept->run.ended_ns / minute_ns;
   Minute& minute = list.rankings.minutes[number % recent_minutes];
   if (minute.number != number) minute = {number};
-  rank_run(list.rankings.ever, kept);
+  if (kept->run.duration_ns >= list.rankings.least_known_ns) rank_run(list.rankings.ever, kept);
   rank_run(minute.ranking, kept);
   if (!minute.ranking.back()) return;
   list.ns = minute.ranking.back()->run.duration_ns;

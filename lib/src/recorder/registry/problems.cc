@@ -42,7 +42,7 @@ constexpr std::array problem_texts{
         "capture_limit",
         "Capture \"{1}\" is inside too many others, so it has no tree of its own. Use a Phase for inner levels."},
     ProblemText{"slowest_limit",
-                "The slowest runs of Capture \"{1}\" are not kept: 300 other names have slower ones. "
+                "Slow runs of Capture \"{1}\" were not kept: 300 other names had slower ones. "
                 "Put what varies in the detail."},
     ProblemText{"ended_out_of_order",
                 "Phase \"{1}\" ended with \"{2}\" still open inside it, which was ended too. End the inner one first, "
