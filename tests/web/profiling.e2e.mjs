@@ -42,6 +42,8 @@ suite('profiling', (visit) => {
     await checkAccess(page);
 
     await page.button('Phases').click();
+    // A thread's row may have that name too.
+    await page.getByRole('treegrid', { name: 'Phases' }).waitFor();
     await page.row('commit').locator('.label').click();
     await eventually(async () => assert.match((await page.section('Waits')).join(), /lock, held by .*in .*≈/));
     await page.button('Call stacks').click();
