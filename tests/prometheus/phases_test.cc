@@ -223,8 +223,10 @@ TEST_F(ExportedPhases, TreesOwnOverflowRowRepeatsNoSeries) {
 
 TEST(ExportedClock, SampledTimesAreCalledEstimates) {
   observatory::set_clock(observatory::Clock::sampled);
+  observatory::set_budget("p", milliseconds(1));
   { OBS_PHASE("p"); }
   const Scraped scraped = scrape();
+  EXPECT_THAT(scraped.starting_with("observatory_phase_over_budget"), IsEmpty());
   EXPECT_THAT(scraped.body, HasSubstr("Estimated by sampling.\n# TYPE observatory_phase_self_seconds_total"));
   EXPECT_THAT(scraped.body, HasSubstr("clock=\"sampled\"} 1\n"));
   EXPECT_THAT(scraped.starting_with("observatory_phase_duration"), IsEmpty());

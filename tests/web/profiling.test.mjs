@@ -11,7 +11,7 @@ import { phasesTab } from '../../web/src/model/phases_tab.js';
 import { summary } from '../../web/src/model/summary.js';
 import { timeline } from '../../web/src/model/timeline.js';
 import { foldId, parseView } from '../../web/src/model/view.js';
-import { dumpOf, phase, profiledText, sampled } from './made_dumps.mjs';
+import { dumpOf, phase, profiledText, sampled, timed } from './made_dumps.mjs';
 
 const ms = 1e6;
 const profiled = (...inputs) => readDump(profiledText(...inputs));
@@ -210,4 +210,13 @@ test('the dump of a window says what was allocated only if the heap was sampled 
   const unsampled = written(holding(2, 1, 600));
   assert.doesNotMatch(unsampled, /allocated_bytes/);
   assert.equal(readDump(unsampled).root.children[0].heap[0].children[0].live, 600);
+});
+
+test('calls over budget are unknown, and not zero, where no call was timed', () => {
+  const late = (more) => {
+    const tab = show(dumpOf([phase('a', ms, [], { budget_ns: 5 * ms, ...more })]));
+    return tab.outline.columns.some(({ id }) => id === 'late') ? tab.cell(tab.node('a'), 'late').text : undefined;
+  };
+  assert.equal(late({ duration: timed(1, ms) }), '0');
+  assert.equal(late({}), undefined);
 });

@@ -55,6 +55,7 @@ class DumpWriter {
     json_.field_if_set("instances", snapshot.instances);
     json_.field("resets", snapshot.resets);
     json_.field("phase_cost_ns", snapshot.phase_cost_ns);
+    is_clock_sampled_ = snapshot.clock == "sampled";
     is_heap_sampled_ = snapshot.heap_profiled_ns != 0;
     is_split_ = snapshot.cpu_profiled_ns != 0;
     array_field("phases", snapshot.phases);
@@ -143,7 +144,8 @@ class DumpWriter {
 
   void measure_fields(const MeasureTotals& totals, PhasePart part) {
     for (const Measure& row : measures) {
-      const bool is_written = totals.is_written(row, row.in_dump) || (row.in_dump == Presence::with_split && is_split_);
+      const Presence presence = presence_under_clock(row, row.in_dump, is_clock_sampled_);
+      const bool is_written = totals.is_written(row, presence) || (presence == Presence::with_split && is_split_);
       if (row.field.part == part && is_written) json_.field(row.key, Whole{totals[row]});
     }
   }
@@ -301,6 +303,7 @@ class DumpWriter {
 
   JsonWriter json_;
   bool is_split_ = false;  ///< The phases being written are those of a snapshot that splits self time.
+  bool is_clock_sampled_ = false;
   bool is_heap_sampled_ = false;
 };
 

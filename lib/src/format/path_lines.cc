@@ -32,11 +32,13 @@ void for_each_spelled_path(const Outline& outline, char separator, Spell spell, 
 void write_nvp(ZoneText& out, const Outline& outline) {
   if (outline.estimated()) out << '"' << estimates_label << "\"=1\n";
   const auto spell = [](std::string_view name) { return percent_escaped(name, "%/\"=\\"); };
-  for_each_spelled_path(outline, '/', spell, [&out](const std::string& path, const OutlineRow& row) {
+  const bool has_memory =
+      std::ranges::any_of(outline.snapshot().phases, [](const PhaseStats& phase) { return phase.memory.has_value(); });
+  for_each_spelled_path(outline, '/', spell, [&](const std::string& path, const OutlineRow& row) {
     if (row.masked) return;
     const PhaseStats& phase = *row.phase;
     out << '"' << path << "_time\"=" << milliseconds_text(phase.total_ns, 6) << '\n';
-    out << '"' << path << "_space\"=" << whole_number(measure::allocated_bytes.value(phase)) << '\n';
+    if (has_memory) out << '"' << path << "_space\"=" << whole_number(measure::allocated_bytes.value(phase)) << '\n';
   });
 }
 

@@ -74,8 +74,9 @@ class Pipeline {
       idle_ns += outline_.idle_ns_in(*row.phase);
       if (row.phase->memory && row.phase->memory->peak_bytes > highest.peak_bytes) highest = *row.phase->memory;
     }
-    PhaseStats total{.memory = MemoryStats{.peak_detail = highest.peak_detail}};
+    PhaseStats total;
     sums.store(total);
+    if (total.memory) total.memory->peak_detail = highest.peak_detail;
     add("Total", total, idle_ns);
   }
 

@@ -144,6 +144,11 @@ inline constexpr const Measure& duration_count = measures[measure_index("count")
 inline constexpr const Measure& duration_sum_ns = measures[measure_index("sum_ns")];
 }  // namespace measure
 
+/// The sampled clock times no call, so a zero would claim that none was over its budget.
+constexpr Presence presence_under_clock(const Measure& row, Presence presence, bool is_sampled) noexcept {
+  return is_sampled && &row == &measure::over_budget_calls ? Presence::unless_zero : presence;
+}
+
 /// The measures of one or more phases, each aggregated as its row says. A peak that one of them lacks because its
 /// memory is freed elsewhere is absent, since the highest that is known may not be the highest.
 class MeasureTotals {

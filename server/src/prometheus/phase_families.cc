@@ -30,8 +30,8 @@ std::vector<const Measure*> exported_measures(detail::SeriesBy by) {
 }
 
 void add_measure(Batches& out, std::initializer_list<std::string_view> labels, const Measure& measure,
-                 const detail::MeasureTotals& totals) {
-  const detail::Presence presence = measure.prometheus.presence;
+                 const detail::MeasureTotals& totals, bool sampled) {
+  const detail::Presence presence = detail::presence_under_clock(measure, measure.prometheus.presence, sampled);
   if (presence != detail::Presence::with_split && !totals.is_written(measure, presence)) return;
   const bool is_time = measure.unit == detail::MeasureUnit::nanoseconds;
   out.add(labels, is_time ? ns_as_seconds(totals[measure]) : totals[measure]);
@@ -43,9 +43,9 @@ void add_path_families(Batches& out, const std::vector<PathRow>& rows, const Sna
   for (const Measure* measure : exported_measures(detail::SeriesBy::path)) {
     if (measure->prometheus.presence == detail::Presence::with_split && snapshot.cpu_profiled_ns == 0) continue;
     start_family(out, *measure, sampled);
-    for (const PathRow& row : rows) add_measure(out, {row.phase, row.path}, *measure, row.totals);
+    for (const PathRow& row : rows) add_measure(out, {row.phase, row.path}, *measure, row.totals, sampled);
     if (measure->field.part != detail::PhasePart::heap) continue;
-    add_measure(out, {detail::outside_name, detail::outside_name}, *measure, outside);
+    add_measure(out, {detail::outside_name, detail::outside_name}, *measure, outside, sampled);
   }
   start_family(out, LibraryFamily::idle);
   for (const PathRow& row : rows) {
@@ -132,7 +132,7 @@ void add_duration_family(Batches& out, const std::vector<NameRow>& rows, std::si
 void add_name_families(Batches& out, const std::vector<NameRow>& rows, bool sampled) {
   for (const Measure* measure : exported_measures(detail::SeriesBy::name)) {
     start_family(out, *measure, sampled);
-    for (const NameRow& row : rows) add_measure(out, {row.name}, *measure, row.totals);
+    for (const NameRow& row : rows) add_measure(out, {row.name}, *measure, row.totals, sampled);
   }
   start_family(out, LibraryFamily::stalled_threads);
   for (const NameRow& row : rows) {

@@ -90,7 +90,7 @@ TEST(TextReports, NamesCannotBreakLinesOrCommandATerminal) {
 TEST(TextReports, EmptySnapshotGivesNoNaN) {
   EXPECT_EQ(text_of({}, {Format::tree}), "0 ns elapsed\n\nNo phases.\n");
   EXPECT_THAT(fields_of(text_of({}, {Format::flat})).back(), ElementsAre("Total", "0.00ms", "0.00%", "0", "0.00%"));
-  EXPECT_THAT(fields_of(text_of({}, {Format::pipeline})).back(), ElementsAre("Total", "0.000", "0.0%", "0"));
+  EXPECT_THAT(fields_of(text_of({}, {Format::pipeline})).back(), ElementsAre("Total", "0.000", "0.0%"));
   EXPECT_EQ(text_of({}, {Format::nvp}), "");
   EXPECT_EQ(text_of({}, {Format::folded}), "");
 }
@@ -205,6 +205,19 @@ TEST(PathReports, FoldedFramesKeepTheWidthOfTheirHiddenChildren) {
   const PhaseStats hidden = phase_of("_b", 1, 20, {phase_of("_c", 1, 300)});
   const Snapshot snapshot{.phases = {phase_of("a", 1, 1, {hidden, phase_of("_d", 1, 4000)})}};
   EXPECT_EQ(text_of(snapshot, {Format::folded}), "a 1\na;(hidden) 4320\n");
+}
+
+TEST(TextReports, HaveNoBytesIfNoPhaseHasReportedAny) {
+  const Snapshot snapshot{.phases = {phase_of("a", 1, 1'000'000)}};
+  EXPECT_EQ(text_of(snapshot, {Format::nvp}), "\"a_time\"=1.000000\n");
+  EXPECT_THAT(fields_of(text_of(snapshot, {Format::pipeline})).back(), ElementsAre("Total", "1.000", "100.0%"));
+}
+
+TEST(TextReports, TheDumpHasNoCountOfCallsOverBudgetUnderTheSampledClock) {
+  Snapshot snapshot{.clock = "tsc", .phases = {{.name = "a", .calls = 1, .budget_ns = 5}}};
+  EXPECT_THAT(text_of(snapshot, {Format::json}), HasSubstr(R"("budget_ns":5,"over_budget_calls":0,)"));
+  snapshot.clock = "sampled";
+  EXPECT_THAT(text_of(snapshot, {Format::json}), HasSubstr(R"("budget_ns":5,"children")"));
 }
 
 TEST(PathReports, SeparatorsInNamesMakeNoFalseLevels) {

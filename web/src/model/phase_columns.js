@@ -68,6 +68,9 @@ export function counterColumns(phases, hidden) {
   }));
 }
 
+/** Unknown where no call was timed, as under the sampled clock. @param {Phase} phase */
+export const lateCalls = ({ budget, overBudget, duration }) => overBudget || (budget && duration ? 0 : undefined);
+
 /** @param {Phase[]} phases @param {boolean} hidden @returns {Column<Phase>[]} Those that any phase has a value for. */
 function extraColumns(phases, hidden) {
   const sized = { width: 88, kind: 'bytes' };
@@ -77,7 +80,7 @@ function extraColumns(phases, hidden) {
   const columns = [
     column(timed('wait', 'Wait', 'Time suspended in a Task. No part of the total'), (p) => p.wait || undefined, time),
     column({ id: 'late', label: 'Over budget', hint: 'Calls that took longer than their budget', width: 100 },
-      (p) => (p.budget || p.overBudget ? p.overBudget : undefined), number),
+      lateCalls, number),
     column({ id: 'allocated', label: 'Allocated', hint: 'Bytes asked for, children included', ...sized },
       (p) => p.allocated || undefined, bytes),
     column({ id: 'freed', label: 'Freed', hint: 'Whoever allocated them, children included', ...sized },

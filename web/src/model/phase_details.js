@@ -5,7 +5,9 @@ import { distribution, mean, outermostCalls } from './durations.js';
 import { bytes, number, percent, plural, rate, time } from './format.js';
 import { functionsSection, splitSections } from './function_details.js';
 import { callers, hasCaller, mergeByName, outermostAmong } from './merge.js';
-import { aboveWall, counterRate, isTooShort, overheadShare, peakText, perSecond, timesOf } from './phase_columns.js';
+import {
+  aboveWall, counterRate, isTooShort, lateCalls, overheadShare, peakText, perSecond, timesOf,
+} from './phase_columns.js';
 import { childKey, flatten, heaviest, isHidden, pathTo, phaseAt, sum } from './phase.js';
 import { noPlot, plot, ratesOf } from './plot.js';
 import { heapSections } from './memory_tab.js';
@@ -36,7 +38,7 @@ function facts(phase, dump, hidden, longest) {
     ['Max', duration?.max, time],
     ['p50', duration?.p50, time], ['p90', duration?.p90, time], ['p99', duration?.p99, time],
     ['Running', dump.instances ? undefined : phase.open, number], ['Wait', phase.wait || undefined, time],
-    ['Budget', phase.budget || undefined, time], ['Over budget', phase.budget ? phase.overBudget : undefined, number],
+    ['Budget', phase.budget || undefined, time], ['Over budget', phase.budget ? lateCalls(phase) : undefined, number],
     ['Overhead', phase.overhead || undefined, (ns) => `≥${time(ns)}`],
     ['Allocated', phase.allocated || undefined, bytes], ['Freed', phase.freed || undefined, bytes],
     ['Peak', peakOf(phase.peak), String], ['Absolute peak', peakOf(phase.absolutePeak), String],
