@@ -1,7 +1,7 @@
 #pragma once
 
+#include <initializer_list>
 #include <mutex>
-#include <optional>
 
 #include "base/locks.h"
 #include "recorder/feature.h"
@@ -12,16 +12,16 @@
 
 namespace observatory::detail {
 
-/// Makes a change that threads must hear of, and that features do if it is of a `setting`.
+/// Makes a change that threads must hear of, and that features do if it is of some `settings`.
 template <class Change>
-void change_setting(std::optional<Setting> setting, Change change) noexcept {
+void change_setting(std::initializer_list<Setting> settings, Change change) noexcept {
   {
     const SuppressRecording suppress;
     start_up();
     const std::lock_guard lock(locks->settings);
     try_allocating([&] {
       change();
-      if (setting) apply_setting(*setting);
+      for (const Setting setting : settings) apply_setting(setting);
     });
   }
   request_from_all_threads(settings_changed);

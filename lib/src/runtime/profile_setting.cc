@@ -24,7 +24,7 @@ constinit std::atomic<bool> has_dropped_holds{false};
 
 template <class Change>
 void change_profiling(Change change) noexcept {
-  change_setting(std::nullopt, [&] {
+  change_setting({}, [&] {
     change();
     if (profile_holds != nullptr) has_held_switches = true;
     Profiling wanted = programs_profiling;

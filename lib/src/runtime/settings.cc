@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -52,7 +51,7 @@ void set_enabled(bool enabled) noexcept {
 
 void set_clock(Clock clock) noexcept {
   if (detail::is_reentered("set_clock()")) return;
-  change_setting(detail::Setting::clock, [&] {
+  change_setting({detail::Setting::clock}, [&] {
     // What has been recorded so far is priced on the clock that it was recorded with.
     if (clock != detail::process_state.clock) detail::try_allocating([] { detail::collect({.threads = false}, {}); });
     detail::process_state.clock = clock;
@@ -78,12 +77,12 @@ void set_limits(const Limits& limits) noexcept {
     detail::record_problem(detail::ProblemKind::bad_setting, "Limits::trace_bytes", "Use zero, or 256 KiB to 1 GiB.");
   }
   if (detail::is_reentered("set_limits()")) return;
-  change_setting(detail::Setting::trace_bytes, [&] { detail::limits.trace_bytes = trace_bytes; });
+  change_setting({detail::Setting::trace_bytes}, [&] { detail::limits.trace_bytes = trace_bytes; });
 }
 
 void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcept {
   if (detail::is_reentered("set_budget()")) return;
-  change_setting(detail::Setting::budgets, [&] {
+  change_setting({detail::Setting::budgets}, [&] {
     if (budget.count() < 0) {
       return detail::record_problem(detail::ProblemKind::bad_setting,
                                     "The negative budget of \"" + std::string(phase) + '"',
@@ -100,7 +99,7 @@ void set_budget(std::string_view phase, std::chrono::nanoseconds budget) noexcep
 
 void set_idle(std::string_view phase) noexcept {
   if (detail::is_reentered("set_idle()")) return;
-  change_setting(detail::Setting::budgets, [&] {
+  change_setting({detail::Setting::budgets}, [&] {
     detail::set_name_idle(phase);
     ++detail::process_state.budget_changes;
   });
@@ -125,9 +124,9 @@ void set_thread_name(std::string_view name) noexcept {
   detail::note_thread(*thread);
 }
 
-testing::ManualClock::ManualClock() noexcept { change_setting(std::nullopt, detail::start_manual_clock); }
+testing::ManualClock::ManualClock() noexcept { change_setting({}, detail::start_manual_clock); }
 
-testing::ManualClock::~ManualClock() { change_setting(std::nullopt, detail::stop_manual_clock); }
+testing::ManualClock::~ManualClock() { change_setting({}, detail::stop_manual_clock); }
 
 void testing::ManualClock::advance(std::chrono::nanoseconds step) noexcept {
   {

@@ -111,7 +111,7 @@ bool WaitSampler::look_at(Watched& watched, std::int64_t now_ns, std::int64_t ne
     remember_wait(watched);
     watched.wait.reset();
     watched.cpu_ns = cpu_ns.value_or(-1);
-    if (watched.is_gone || read_cpu_ns(clock) != cpu_ns) return true;
+    if (watched.is_gone || read_cpu_ns(clock) != watched.cpu_ns) return true;
     if (thread != nullptr) watched.stamp = thread->last_stamp.read();
     const Path& path = innermost_path(thread);
     const std::optional<BlockedCall> call = read_blocked_call(watched.id);
