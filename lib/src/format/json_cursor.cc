@@ -15,7 +15,7 @@ namespace {
 
 /// Twice what jq 1.6 reads, which the deepest recorded tree stays within. It bounds every recursion over a dump.
 constexpr int max_json_depth = 512;
-/// Most arrays and objects are no longer than this. To read through one is cheaper than to keep its end.
+/// Most arrays and objects are no longer than this. To read through those each time saves the memory for their ends.
 constexpr std::uint32_t short_json_bytes = 64;
 
 /// `read` counts the bytes that the parser took, and the end of the text as one more.
